@@ -1,0 +1,1 @@
+"""Chaos and load generator for Kubernetes GPU schedulers."""

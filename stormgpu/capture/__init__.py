@@ -1,0 +1,1 @@
+"""What turns a cluster's activity into rows of the run directory."""

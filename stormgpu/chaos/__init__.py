@@ -1,0 +1,1 @@
+"""Faults: one module per family, written against the target."""

@@ -1,0 +1,1 @@
+"""The commands: the only code that prints or picks an exit code."""

@@ -1,0 +1,1 @@
+"""One run: its phases, its task tree, its shutdown."""

@@ -1,0 +1,1 @@
+"""The Kubernetes API: transport, requests, list-and-watch."""

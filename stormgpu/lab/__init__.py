@@ -1,0 +1,1 @@
+"""Install, start and stop the local control plane."""

@@ -1,0 +1,1 @@
+"""Job state during a run, for progress, triggers, lockstep and the run's end."""

@@ -1,0 +1,1 @@
+"""Profile and seed to timed operations. No I/O but reading traces."""

@@ -1,0 +1,59 @@
+"""What a plan is made of."""
+
+from typing import Literal
+
+import msgspec
+
+from stormgpu.spec.faults import Fault
+
+
+class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
+    """One job. `gpus` is for all its pods together; CPU and memory are for each pod."""
+
+    # For a lockstep job, the earliest time.
+    at_s: float
+    job: str
+    load: str
+    tenant: str
+    priority: str | None = None
+    kind: Literal["Job", "Pod"] = "Job"
+    pods: int = 1
+    gpus: int = 1
+    cpu_milli: int = 0
+    memory_bytes: int = 0
+    # The GPU models it may run on; empty for any.
+    models: tuple[str, ...] = ()
+    # None runs for ever.
+    runtime_s: float | None = 1.0
+    # Its pods exit with an error at the end of their run time, and are not retried.
+    fails: bool = False
+    # Told to stop, a pod needs `shutdown_s` and is killed after `grace_s`.
+    grace_s: int = 30
+    shutdown_s: float = 0.0
+    lockstep: bool = False
+
+
+class Inject(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="fault"):
+    """One occurrence of a fault."""
+
+    at_s: float
+    id: str
+    fault: Fault
+    # For a node fault, `count` of `nodes` are hit: all of them, unless the pick is `busiest`.
+    nodes: tuple[str, ...] = ()
+    count: int = 0
+    # For choices that can only be made during the run, such as which pods to kill.
+    seed: int = 0
+    # The number of pods at which the fault's trigger fires.
+    trigger_pods: int = 0
+
+
+class Node(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    pool: str
+    gpus: int
+    cpu_milli: int
+    memory_bytes: int
+    model: str
+    rack: str | None = None
+    max_pods: int = 110

@@ -1,0 +1,1 @@
+"""The run directory: manifest, Arrow tables, undo journal."""

@@ -1,0 +1,1 @@
+"""One module per scheduler: objects to create, kinds to watch, promises made."""

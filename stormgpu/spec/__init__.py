@@ -1,0 +1,1 @@
+"""What users write: profiles, fault plans and checks, parsed and validated."""

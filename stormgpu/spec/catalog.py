@@ -1,0 +1,46 @@
+"""The shipped checks. Each SQL file describes itself in a YAML comment at its top."""
+
+import functools
+from typing import Literal
+
+import msgspec
+
+from stormgpu.spec import shipped
+
+Unit = Literal["count", "duration", "rate", "share", "number"]
+# The last four name something in the profile, and `phase` is before, during or after.
+OptionType = Unit | Literal["phase", "tenant", "priority", "load", "fault"]
+
+
+class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What one check file says about itself."""
+
+    name: str
+    sql: str
+    summary: str
+    # A premise is about the experiment, so breaking one is inconclusive. Premises and invariants run unasked.
+    # A threshold runs when a profile names it, and `repeats` compares the runs of one plan.
+    role: Literal["premise", "invariant", "threshold", "repeats"]
+    reads: list[str] = []
+    # The keys that set a limit, all in `unit`. `pNN` stands for any percentile, such as p50 or p99.9.
+    limits: list[str] = []
+    unit: Unit = "count"
+    higher_is_better: bool = False
+    # Whether a profile may name the check without a limit.
+    limit_optional: bool = False
+    options: dict[str, OptionType] = {}
+    # Its violations are certain even where the capture has gaps or a premise is broken.
+    certain: bool = False
+    # It says nothing unless faults landed.
+    needs_faults: bool = False
+    # It runs unasked only on a scheduler that makes this promise.
+    promise: str | None = None
+
+
+@functools.cache
+def catalog() -> dict[str, CheckKind]:
+    kinds = {}
+    for path in sorted(shipped.CHECKS.glob("*.sql")):
+        header, _, sql = path.read_text(encoding="utf-8").removeprefix("/*").partition("*/")
+        kinds[path.stem] = msgspec.convert({**msgspec.yaml.decode(header), "name": path.stem, "sql": sql}, CheckKind)
+    return kinds

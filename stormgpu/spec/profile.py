@@ -1,0 +1,65 @@
+"""A profile once it is resolved: defaults filled in, times in seconds, CPU in millicores, memory in bytes."""
+
+from typing import Literal
+
+import msgspec
+
+from stormgpu.spec.faults import Fault
+
+
+class Replicas(msgspec.Struct, frozen=True, kw_only=True):
+    scheduler: int = 1
+    controller_manager: int = 1
+    apiserver: int = 1
+    etcd: int = 1
+
+
+class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
+    kubernetes: str = "1.34.3"
+    # An absolute path: a folder that holds etcd and the three kube-* programs, used instead of installing them.
+    binaries: str | None = None
+    replicas: Replicas = Replicas()
+    # Off, every scheduler replica is active. Controller managers always elect a leader.
+    leader_election: bool = True
+    timers: Literal["short", "stock"] = "short"
+    rate_limits: Literal["lifted", "stock"] = "lifted"
+    restart_delay_s: float = 2.0
+    # Extra flags by component (scheduler, controller-manager, apiserver, etcd), each without its dashes.
+    flags: dict[str, dict[str, str]] = {}
+
+
+class Priority(msgspec.Struct, frozen=True, kw_only=True):
+    value: int
+    preempts: bool = True
+
+
+class Tenant(msgspec.Struct, frozen=True, kw_only=True):
+    quota: int | None = None
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    """One limit of one check. `queue_wait: {p50: 1s, p95: 5s}` is two of these."""
+
+    name: str
+    stat: str | None = None
+    limit: float | None = None
+    options: dict[str, str | float] = {}
+    # The text of a check that the user wrote: a SELECT that returns violations.
+    sql: str | None = None
+
+
+class Profile(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    description: str = ""
+    seed: int = 0
+    repeat: int = 1
+    timeout_s: float = 600.0
+    # How long nothing may move before a run with unfinished jobs ends.
+    settle_s: float = 10.0
+    # How far apart two watches may report the same moment.
+    watch_skew_s: float = 2.0
+    lab: LabSettings = LabSettings()
+    priorities: dict[str, Priority] = {}
+    tenants: dict[str, Tenant] = {}
+    faults: list[Fault] = []
+    checks: list[Check] = []

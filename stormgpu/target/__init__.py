@@ -1,0 +1,1 @@
+"""The cluster that a run is aimed at."""
