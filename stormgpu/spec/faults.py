@@ -38,6 +38,8 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     for_s: float | None = None
     every_s: float | None = None
     times: int = 1
+    # `every` without `times`. Planning works out `times` and clears this.
+    until_last_arrival: bool = False
     jitter_s: float = 0.0
 
     # A component and which of its replicas. Without a target the fault hits nodes, or pods for pod-kill.

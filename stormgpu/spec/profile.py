@@ -5,6 +5,9 @@ from typing import Literal
 import msgspec
 
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.workload import Load, NodePool, NodeTrace
+
+DEFAULT_TENANT = "default"
 
 
 class Replicas(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,12 +57,22 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     seed: int = 0
     repeat: int = 1
     timeout_s: float = 600.0
+    # The profile set no timeout, so `timeout_s` counts from the plan's end. Planning adds that and clears this.
+    timeout_follows_plan: bool = False
     # How long nothing may move before a run with unfinished jobs ends.
     settle_s: float = 10.0
     # How far apart two watches may report the same moment.
     watch_skew_s: float = 2.0
     lab: LabSettings = LabSettings()
+    nodes: list[NodePool | NodeTrace] = msgspec.field(default_factory=lambda: [NodePool()])
     priorities: dict[str, Priority] = {}
     tenants: dict[str, Tenant] = {}
+    load: list[Load] = []
     faults: list[Fault] = []
     checks: list[Check] = []
+    # Where each entry of the four lists was written, for mistakes that only planning can find.
+    origins: dict[str, list[str]] = {}
+
+    def origin(self, section: Literal["nodes", "load", "faults", "checks"], index: int) -> str:
+        places = self.origins.get(section, [])
+        return places[index] if index < len(places) else f"{self.name}: {section}.{index}"

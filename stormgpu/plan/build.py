@@ -1,0 +1,99 @@
+"""A profile to its plan."""
+
+import heapq
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from stormgpu.plan.cluster import plan_nodes
+from stormgpu.plan.feasibility import Feasibility
+from stormgpu.plan.injections import plan_faults, with_times
+from stormgpu.plan.jobs import Template, load_jobs
+from stormgpu.plan.operations import Inject, Node, Submit
+from stormgpu.plan.survey import Survey
+from stormgpu.spec.catalog import catalog
+from stormgpu.spec.problems import Problems, unknown
+from stormgpu.spec.profile import Priority, Profile, Tenant
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: Profile
+    nodes: list[Node]
+    tenants: dict[str, Tenant]
+    priorities: dict[str, Priority]
+    faults: list[Inject]
+    survey: Survey
+    # How the input was interpreted, and what in it is unlikely to be meant.
+    notes: list[str]
+    warnings: list[str]
+    # By load. Kept so that a file that changes during the run changes nothing.
+    traces: Mapping[str, Sequence[Template]]
+
+    @property
+    def job_count(self) -> int:
+        return self.survey.total.jobs
+
+    def jobs(self) -> Iterator[Submit]:
+        """Every job in time order, made as it is asked for. Each call gives the same ones."""
+        return _jobs(self.profile, self.traces)
+
+
+def make_plan(profile: Profile) -> Plan:
+    problems = Problems()
+    notes: list[str] = []
+    nodes = plan_nodes(profile, problems, notes)
+    traces: dict[str, Sequence[Template]] = {}
+    problems.raise_any()
+
+    survey = Survey()
+    feasibility = Feasibility(nodes, profile.tenants, None if profile.timeout_follows_plan else profile.timeout_s)
+    named_jobs = {part.job for fault in profile.faults for part in (fault, fault.when) if part and part.job}
+    for job in _jobs(profile, traces):
+        survey.add(job, named_jobs)
+        feasibility.examine(job)
+
+    tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
+    priorities = profile.priorities
+    faults = plan_faults(profile, nodes, survey, problems)
+    kinds = dict.fromkeys(fault.kind for fault in profile.faults)
+    _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
+    problems.raise_any()
+
+    profile = _resolved(profile, survey, faults)
+    warnings = [*feasibility.warnings(), *_fault_warnings(profile, faults)]
+    return Plan(profile, nodes, tenants, priorities, faults, survey, notes, warnings, traces)
+
+
+def _jobs(profile: Profile, traces: Mapping[str, Sequence[Template]]) -> Iterator[Submit]:
+    loads = (load_jobs(load, profile.seed, traces.get(load.name)) for load in profile.load)
+    return iter(heapq.merge(*loads, key=lambda job: job.at_s))
+
+
+def _check_options(profile: Profile, known: Mapping[str, Collection[str]], problems: Problems) -> None:
+    for index, check in enumerate(profile.checks):
+        for option, value in check.options.items():
+            what = catalog()[check.name].options[option]
+            if what in known and value not in known[what]:
+                message = unknown(f"{what} of this plan", str(value), known[what])
+                problems.add(f"{profile.origin('checks', index)}.{check.name}.{option}", message)
+
+
+def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile:
+    timeout_s = profile.timeout_s
+    if profile.timeout_follows_plan:
+        timeout_s += math.ceil(max([survey.total.last_s, *(i.at_s + (i.fault.for_s or 0.0) for i in faults)]))
+    counted = [with_times(fault, survey) for fault in profile.faults]
+    return replace(profile, timeout_s=timeout_s, timeout_follows_plan=False, faults=counted)
+
+
+def _fault_warnings(profile: Profile, faults: list[Inject]) -> Iterator[str]:
+    if late := [inject.id for inject in faults if inject.at_s >= profile.timeout_s]:
+        count = f"{len(late):,} fault{'s' * (len(late) > 1)}"
+        yield f"{count} will not be injected before the timeout of {profile.timeout_s:g}s (first: {late[0]})"
+    if not faults:
+        for name in dict.fromkeys(check.name for check in profile.checks if check.sql is None):
+            if catalog()[name].needs_faults:
+                yield f"check {name} will be inconclusive: it judges faults, and the plan has none"

@@ -1,0 +1,38 @@
+"""A profile's pools to its nodes."""
+
+from stormgpu.errors import InputError
+from stormgpu.plan.operations import Node
+from stormgpu.spec import limits
+from stormgpu.spec.problems import Problems
+from stormgpu.spec.profile import Profile
+from stormgpu.spec.workload import NodePool
+
+
+def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[Node]:
+    nodes: dict[str, Node] = {}
+    for index, entry in enumerate(profile.nodes):
+        where = profile.origin("nodes", index)
+        assert isinstance(entry, NodePool)
+        added = _pool_nodes(entry)
+        if taken := next((node.name for node in added if node.name in nodes), None):
+            problems.add(where, f"there is already a node called {taken}; give each pool its own `pool` name")
+        nodes.update((node.name, node) for node in added)
+        if len(nodes) > limits.NODES:
+            raise InputError(f"{where}: more than the limit of {limits.NODES:,} nodes in all")
+    return list(nodes.values())
+
+
+def _pool_nodes(pool: NodePool) -> list[Node]:
+    return [
+        Node(
+            name=f"{pool.pool}-{index}",
+            pool=pool.pool,
+            gpus=pool.gpus,
+            cpu_milli=pool.cpu_milli,
+            memory_bytes=pool.memory_bytes,
+            model=pool.model,
+            rack=f"{pool.pool}-rack-{index * pool.racks // pool.count}" if pool.racks else None,
+            max_pods=pool.max_pods,
+        )
+        for index in range(pool.count)
+    ]

@@ -1,0 +1,51 @@
+"""Finds the jobs that can never run, so that nobody blames the scheduler for them."""
+
+import functools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from stormgpu.plan.operations import Node, Submit
+from stormgpu.spec.profile import Tenant
+
+
+class Feasibility:
+    def __init__(self, nodes: Sequence[Node], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
+        self._node_types = Counter((n.gpus, n.cpu_milli, n.memory_bytes, n.model, n.max_pods) for n in nodes)
+        self._quotas = {name: tenant.quota for name, tenant in tenants.items() if tenant.quota is not None}
+        self._timeout_s = timeout_s
+        self._obstacle = functools.lru_cache(maxsize=4096)(self._find_obstacle)
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._first: dict[tuple[str, str], str] = {}
+
+    def examine(self, job: Submit) -> None:
+        if obstacle := self._obstacle(job.pods, job.gpus // job.pods, job.cpu_milli, job.memory_bytes, job.models):
+            self._note(job, obstacle)
+        elif job.gpus > self._quotas.get(job.tenant, job.gpus):
+            self._note(job, f"can never fit the quota of {job.tenant}, {self._quotas[job.tenant]} GPUs")
+        if self._timeout_s is not None and job.at_s >= self._timeout_s:
+            self._note(job, f"will not be submitted before the timeout of {self._timeout_s:g}s")
+
+    def warnings(self) -> list[str]:
+        return [
+            f"load {load}: {count:,} job{'s' * (count > 1)} {reason} (first: {self._first[load, reason]})"
+            for (load, reason), count in self._counts.items()
+        ]
+
+    def _note(self, job: Submit, reason: str) -> None:
+        self._counts[job.load, reason] += 1
+        self._first.setdefault((job.load, reason), job.job)
+
+    def _find_obstacle(self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...]) -> str | None:
+        room, model_exists = 0, False
+        for (*capacity, model, max_pods), count in self._node_types.items():
+            if not models or model in models:
+                model_exists = True
+                fitting = (has // needs for has, needs in zip(capacity, (gpus, cpu, memory), strict=True) if needs)
+                room += count * min([max_pods, *fitting])
+                if room >= pods:
+                    return None
+        if not model_exists:
+            return f"can never run: no node has the GPU model {' or '.join(models)}"
+        if room:
+            return "can never fit the cluster with all pods at once"
+        return "can never fit a node: none has the GPUs, CPU and memory for one pod"

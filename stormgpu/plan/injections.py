@@ -1,0 +1,105 @@
+"""A profile's faults to timed occurrences with their nodes."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from stormgpu.plan import targets
+from stormgpu.plan.draws import uniforms
+from stormgpu.plan.jobs import DIGITS
+from stormgpu.plan.operations import Inject, Node
+from stormgpu.plan.survey import Survey
+from stormgpu.spec import limits
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.problems import Problems
+from stormgpu.spec.profile import Profile
+
+
+def plan_faults(profile: Profile, nodes: Sequence[Node], survey: Survey, problems: Problems) -> list[Inject]:
+    injects: list[Inject] = []
+    for index, written in enumerate(profile.faults):
+        fault = with_times(written, survey)
+        try:
+            if len(injects) + fault.times > limits.FAULTS:
+                raise ValueError(f"more than the limit of {limits.FAULTS:,} occurrences in all; set a lower `times`")
+            targets.check_replica(fault, profile.lab.replicas)
+            injects += _occurrences(_aim(fault, nodes, survey), uniforms(profile.seed, "fault", index))
+        except ValueError as error:
+            problems.add(profile.origin("faults", index), str(error))
+    injects.sort(key=lambda inject: inject.at_s)
+    return list(_numbered(_with_picks(injects)))
+
+
+def with_times(fault: Fault, survey: Survey) -> Fault:
+    if not fault.until_last_arrival or fault.every_s is None:
+        return fault
+    repeats = math.floor(round((survey.total.last_s - fault.at_s) / fault.every_s, DIGITS))
+    return replace(fault, times=1 + max(repeats, 0), until_last_arrival=False)
+
+
+def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
+    """The fault with all its candidate nodes, but no time or id yet."""
+    names: tuple[str, ...] = ()
+    count = 0
+    if fault.kind == "pod-kill":
+        planned = targets.planned_pods(fault.job, fault.load, survey)
+        if (count := fault.count or 0) > planned:
+            raise ValueError(f"`count` asks for {count:,} pods, but only {planned:,} are planned")
+        if fault.nodes or fault.pool or fault.rack:
+            names = targets.candidates(fault, nodes)
+    elif fault.target is None:
+        names = targets.candidates(fault, nodes)
+        count = targets.node_count(fault, len(names))
+    trigger_pods = targets.trigger_pods(fault.when, survey) if fault.when else 0
+    return Inject(at_s=0.0, id="", fault=fault, nodes=names, count=count, trigger_pods=trigger_pods)
+
+
+def _occurrences(aimed: Inject, draws: Iterator[float]) -> Iterator[Inject]:
+    fault = aimed.fault
+    for index in range(fault.times):
+        at_s = fault.at_s + index * (fault.every_s or 0.0) + next(draws) * fault.jitter_s
+        yield replace(aimed, at_s=round(at_s, DIGITS), seed=int(next(draws) * 2**31))
+
+
+def _end_s(inject: Inject) -> float:
+    fault = inject.fault
+    # A trigger can fire at any time, and a deleted node never returns.
+    return math.inf if fault.for_s is None or fault.when or fault.delete else inject.at_s + fault.for_s
+
+
+def _with_picks(injects: list[Inject]) -> list[Inject]:
+    """Narrows each random pick to its nodes. A node that is already broken would hide the second fault's effect."""
+    on_nodes = [
+        (index, inject)
+        for index, inject in enumerate(injects)
+        if inject.nodes and inject.fault.kind != "pod-kill" and inject.fault.pick == "random"
+    ]
+    # Faults with no choice claim their nodes first, even those that come later.
+    claims = [(i.at_s, _end_s(i), i.nodes) for _, i in on_nodes if i.count == len(i.nodes)]
+    picked = list(injects)
+    for index, inject in on_nodes:
+        if inject.count == len(inject.nodes):
+            continue
+        start_s, end_s = inject.at_s, _end_s(inject)
+        claims = [claim for claim in claims if claim[1] >= start_s]
+        taken = {name for from_s, _, names in claims if from_s <= end_s for name in names}
+        draws = uniforms(inject.seed, "nodes")
+        chosen = _sample([name for name in inject.nodes if name not in taken], inject.count, draws)
+        if len(chosen) < inject.count:
+            chosen += _sample([name for name in inject.nodes if name in taken], inject.count - len(chosen), draws)
+        picked[index] = replace(inject, nodes=tuple(sorted(chosen)))
+        claims.append((start_s, end_s, picked[index].nodes))
+    return picked
+
+
+def _sample(names: list[str], count: int, draws: Iterator[float]) -> list[str]:
+    return [names.pop(int(next(draws) * len(names))) for _ in range(min(count, len(names)))]
+
+
+def _numbered(injects: list[Inject]) -> Iterator[Inject]:
+    seen: Counter[str] = Counter()
+    for inject in injects:
+        seen[inject.fault.kind] += 1
+        yield replace(inject, id=f"{inject.fault.kind}-{seen[inject.fault.kind]}")

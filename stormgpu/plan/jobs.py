@@ -1,0 +1,85 @@
+"""One load to its jobs."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from stormgpu.plan.arrivals import arrival_times
+from stormgpu.plan.draws import sampler, uniforms
+from stormgpu.plan.operations import Submit
+from stormgpu.spec import limits
+from stormgpu.spec.profile import DEFAULT_TENANT
+from stormgpu.spec.workload import Load, Lockstep
+
+# Times are rounded to microseconds, which also hides last-digit differences between platforms' `log` and `exp`.
+DIGITS = 6
+
+_CEILINGS = {
+    "pods": limits.PODS_PER_JOB,
+    "gpus": limits.GPUS_PER_POD,
+    "cpu_milli": limits.CPU_MILLI,
+    "memory_bytes": limits.MEMORY_BYTES,
+    "runtime_s": limits.SECONDS,
+}
+
+
+class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """A job before its load's own keys apply: a row of a trace, or just the defaults. Sizes are for each pod."""
+
+    at_s: float = 0.0
+    tenant: str = DEFAULT_TENANT
+    priority: str | None = None
+    models: tuple[str, ...] = ()
+    pods: int = 1
+    gpus: int = 1
+    cpu_milli: int = 0
+    memory_bytes: int = 0
+    runtime_s: float | None = 1.0
+    fails: bool = False
+
+
+def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterator[Submit]:
+    """The load's jobs in time order."""
+    templates: Iterable[Template] = itertools.repeat(Template(), load.jobs or 0) if trace is None else trace
+    given = _given(load, seed)
+    lockstep = isinstance(load.arrival, Lockstep)
+    for index, template in enumerate(templates):
+        job = msgspec.structs.replace(template, **{field: next(values) for field, values in given.items()})
+        yield Submit(
+            at_s=round(load.start_s + job.at_s, DIGITS),
+            job=f"{load.name}-{index}",
+            load=load.name,
+            tenant=job.tenant,
+            priority=job.priority,
+            kind=load.kind,
+            pods=round(job.pods),
+            gpus=round(job.pods) * round(job.gpus),
+            cpu_milli=round(job.cpu_milli),
+            memory_bytes=round(job.memory_bytes),
+            models=job.models,
+            runtime_s=None if job.runtime_s is None else round(float(job.runtime_s), DIGITS),
+            fails=job.fails and job.runtime_s is not None,
+            grace_s=load.grace_s,
+            shutdown_s=load.shutdown_s,
+            lockstep=lockstep,
+        )
+
+
+def _given(load: Load, seed: int) -> dict[str, Iterator[Any]]:
+    """An endless supply of values for each field of Template that the load sets."""
+
+    def draws(field: str) -> Iterator[float]:
+        return uniforms(seed, "load", load.name, field)
+
+    fixed = {"tenant": load.tenant, "priority": load.priority, "models": tuple(load.models or ())}
+    given: dict[str, Iterator[Any]] = {field: itertools.repeat(value) for field, value in fixed.items() if value}
+    for field, ceiling in _CEILINGS.items():
+        if (distribution := getattr(load, field)) is not None:
+            given[field] = map(sampler(distribution, ceiling=ceiling, whole=field != "runtime_s"), draws(field))
+    if load.arrival is not None:
+        given["at_s"] = arrival_times(load.arrival, draws("arrival"))
+    if (failure_rate := load.failure_rate) is not None:
+        given["fails"] = (u < failure_rate for u in draws("fails"))
+    return given

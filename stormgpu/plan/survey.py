@@ -1,0 +1,51 @@
+"""What a plan's jobs add up to, found in one pass without keeping them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from stormgpu.plan.operations import Submit
+
+
+@dataclass
+class Demand:
+    jobs: int = 0
+    pods: int = 0
+    gpus: int = 0
+    # Of the jobs that end; the others' GPUs are in `gpus_forever`.
+    gpu_seconds: float = 0.0
+    gpus_forever: int = 0
+    first_s: float = 0.0
+    last_s: float = 0.0
+
+    def add(self, job: Submit) -> None:
+        if not self.jobs:
+            self.first_s = job.at_s
+        self.last_s = job.at_s
+        self.jobs += 1
+        self.pods += job.pods
+        self.gpus += job.gpus
+        if job.runtime_s is None:
+            self.gpus_forever += job.gpus
+        else:
+            self.gpu_seconds += job.gpus * job.runtime_s
+
+
+@dataclass
+class Survey:
+    total: Demand = field(default_factory=Demand)
+    loads: dict[str, Demand] = field(default_factory=dict)
+    tenants: dict[str, Demand] = field(default_factory=dict)
+    priorities: set[str] = field(default_factory=set)
+    # Only of the jobs that faults name.
+    pods_of_job: dict[str, int] = field(default_factory=dict)
+
+    def add(self, job: Submit, named_jobs: Collection[str]) -> None:
+        self.total.add(job)
+        for demands, key in ((self.loads, job.load), (self.tenants, job.tenant)):
+            if key not in demands:
+                demands[key] = Demand()
+            demands[key].add(job)
+        if job.priority:
+            self.priorities.add(job.priority)
+        if job.job in named_jobs:
+            self.pods_of_job[job.job] = job.pods

@@ -1,0 +1,75 @@
+"""Resolves what a fault names against the plan. Each function raises ValueError for a target that is not there."""
+
+import math
+from collections.abc import Sequence
+
+from stormgpu.plan.operations import Node
+from stormgpu.plan.survey import Survey
+from stormgpu.spec.faults import Fault, Trigger
+from stormgpu.spec.problems import unknown
+from stormgpu.spec.profile import Replicas
+
+
+def check_replica(fault: Fault, replicas: Replicas) -> None:
+    if fault.target and fault.replica == "follower" and getattr(replicas, fault.target.replace("-", "_")) < 2:
+        raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")
+
+
+def candidates(fault: Fault, nodes: Sequence[Node]) -> tuple[str, ...]:
+    """The nodes that the fault's selectors leave."""
+    scope = ""
+    for what, wanted in (("pool", fault.pool), ("rack", fault.rack)):
+        if wanted is not None:
+            known = dict.fromkeys(filter(None, (getattr(node, what) for node in nodes)))
+            if wanted not in known:
+                raise ValueError(unknown(what + scope, wanted, known))
+            nodes = [node for node in nodes if getattr(node, what) == wanted]
+            scope = f" in {what} {wanted}:"
+    if fault.nodes:
+        by_name = {node.name: node for node in nodes}
+        for name in fault.nodes:
+            if name not in by_name:
+                remedy = f"; for a number of nodes write `count: {name}`" if name.isdigit() else ""
+                raise ValueError(unknown("node" + scope, name, by_name) + remedy)
+        nodes = [by_name[name] for name in fault.nodes]
+    if fault.kind == "gpu-failure":
+        able = [node for node in nodes if node.gpus >= fault.gpus]
+        if not able or (fault.nodes and able != nodes):
+            lacking = next(node for node in nodes if node.gpus < fault.gpus)
+            raise ValueError(f"cannot fail {fault.gpus} GPUs on {lacking.name}, which has {lacking.gpus}")
+        nodes = able
+    return tuple(node.name for node in nodes)
+
+
+def node_count(fault: Fault, available: int) -> int:
+    if fault.share is not None:
+        return _share_of(fault.share, available)
+    if fault.count is None:
+        return available if (fault.nodes or fault.rack) and fault.pick == "random" else 1
+    if fault.count > available:
+        raise ValueError(f"`count` asks for {fault.count:,} nodes, but there are only {available:,} to pick from")
+    return fault.count
+
+
+def planned_pods(job: str | None, load: str | None, survey: Survey) -> int:
+    if job is not None:
+        if job not in survey.pods_of_job:
+            ranges = ", ".join(f"{name}-0 to {name}-{demand.jobs - 1}" for name, demand in survey.loads.items())
+            raise ValueError(f"unknown job {job!r}; the plan has {ranges}")
+        return survey.pods_of_job[job]
+    if load is not None and load not in survey.loads:
+        raise ValueError(unknown("load", load, survey.loads))
+    return survey.total.pods if load is None else survey.loads[load].pods
+
+
+def trigger_pods(trigger: Trigger, survey: Survey) -> int:
+    planned = planned_pods(trigger.job, trigger.load, survey)
+    pods = trigger.count or _share_of(trigger.share or 1.0, planned)
+    if pods > planned:
+        raise ValueError(f"`when` waits for {pods:,} pods, but only {planned:,} are planned, so it would never fire")
+    return pods
+
+
+def _share_of(share: float, total: int) -> int:
+    # Rounded first: 7% of 100 is 7.000000000000001 in binary, which would become 8.
+    return max(1, math.ceil(round(share * total, 6)))

@@ -1,0 +1,79 @@
+"""The top level of a profile and of a fault plan."""
+
+from collections.abc import Callable
+
+from stormgpu.spec import names
+from stormgpu.spec import scalars as s
+from stormgpu.spec.language.checks import check_shape
+from stormgpu.spec.language.faults import FaultShape
+from stormgpu.spec.language.lab import LAB
+from stormgpu.spec.language.loads import LOAD
+from stormgpu.spec.language.nodes import NODES
+from stormgpu.spec.profile import Priority, Tenant
+from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, MapOf, Record, Scalar, Schema, Shape, Then
+
+SEED = s.whole(0, 2**63 - 1)
+# Kubernetes keeps higher values for its own classes.
+PRIORITY_VALUE = s.whole(-(2**31), 10**9)
+
+_PRIORITY = Either(
+    scalar=Then(PRIORITY_VALUE, lambda value, _: Priority(value=value)),
+    mapping=Record(
+        Priority,
+        {
+            "value": Key(PRIORITY_VALUE, "Higher goes first.", required=True),
+            "preempts": Key(s.BOOLEAN, "Whether its jobs may evict lower ones."),
+        },
+    ),
+)
+_TENANT = Record(Tenant, {"quota": Key(s.whole(0, 10**9), "A hard limit on the tenant's GPUs.")})
+_FAULTS = ListOf(FaultShape(), may_be_empty=True)
+_DESCRIPTION = Key(s.TEXT, "What this is for.")
+
+
+def _checks() -> Key:
+    return Key(ListOf(check_shape(), may_be_empty=True), "Thresholds. The safety invariants always run.")
+
+
+def fault_plan_shape() -> Shape:
+    keys = {
+        "description": _DESCRIPTION,
+        "faults": Key(_FAULTS, "The list of faults.", required=True),
+        "checks": _checks(),
+    }
+    return Either(mapping=Record(dict, keys), sequence=Then(_FAULTS, lambda faults, _: {"faults": faults}))
+
+
+def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
+    """Reads a profile as the arguments of Profile, but with a whole fault plan under `faults`."""
+    faults = Either(
+        sequence=Then(_FAULTS, lambda faults, _: {"faults": faults}),
+        scalar=Then(Scalar("a fault plan", str, {"type": "string"}), read_fault_plan),
+    )
+    return Record(
+        dict,
+        {
+            "description": _DESCRIPTION,
+            "seed": Key(SEED, "The same profile and seed give the same plan."),
+            "repeat": Key(s.whole(1, 1000), "How often the plan is run, each time from a clean state."),
+            "timeout": Key(s.INTERVAL, "The run ends by then; by default 10m after the plan's end.", "timeout_s"),
+            "settle": Key(s.DURATION, "How long nothing may move before a run with unfinished jobs ends.", "settle_s"),
+            "watch_skew": Key(s.DURATION, "How far apart two watches may report one moment.", "watch_skew_s"),
+            "lab": Key(LAB, "The local control plane."),
+            "nodes": Key(NODES, "Pools of simulated nodes; by default 4 nodes of 8 GPUs."),
+            "priorities": Key(MapOf(s.name(names.PRIORITY), _PRIORITY), "Priority classes by name."),
+            "tenants": Key(MapOf(s.name(names.TENANT), _TENANT), "Tenants by name."),
+            "load": Key(ListOf(LOAD), "It lists the streams of jobs, such as {name: train, jobs: 100}.", required=True),
+            "faults": Key(faults, "A list of faults, or the name or path of a fault plan."),
+            "checks": _checks(),
+        },
+    )
+
+
+def profile_schema() -> Schema:
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "stormgpu profile",
+        # Describing a profile opens no fault plan.
+        **profile_shape(lambda _name, _at: {}).schema(),
+    }

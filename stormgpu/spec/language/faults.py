@@ -1,0 +1,178 @@
+"""The entries of `faults`."""
+
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from stormgpu.spec import limits, names, units
+from stormgpu.spec import scalars as s
+from stormgpu.spec.faults import Component, Fault, FaultKind, PartitionMode, Trigger
+from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.shapes import Cursor, Fields, Key, Mistakes, Record, Scalar, Schema
+
+_STATES = ("pending", "bound", "running", "finished")
+_COMPONENTS = get_args(Component)
+_RELAYED = ("scheduler", "controller-manager")
+
+_TIMING = ("kind", "at", "when", "every", "times", "jitter")
+_NODE_SELECTORS = ("nodes", "pool", "rack", "count", "share", "pick")
+_ON_NODES = (*_TIMING, "for", "target", *_NODE_SELECTORS)
+_ON_COMPONENTS = (*_TIMING, "for", "target", "replica")
+
+
+@dataclass(frozen=True)
+class _Kind:
+    keys: tuple[str, ...]
+    # Without `for`. None is for ever.
+    lasts_s: float | None
+    targets: tuple[str, ...] = ("nodes", "busiest")
+
+
+_KINDS = {
+    "node-loss": _Kind((*_ON_NODES, "delete"), None),
+    "node-drain": _Kind(_ON_NODES, None),
+    "node-flap": _Kind((*_ON_NODES, "period"), 10.0),
+    "gpu-failure": _Kind((*_ON_NODES, "gpus"), None),
+    "pod-kill": _Kind((*_TIMING, "nodes", "pool", "rack", "count", "share", "job", "load", "graceful"), 0.0, ()),
+    "controller-kill": _Kind((*_ON_COMPONENTS, "graceful"), None, _COMPONENTS),
+    "controller-pause": _Kind(_ON_COMPONENTS, 10.0, _COMPONENTS),
+    "partition": _Kind((*_ON_NODES, "replica", "mode"), 10.0, (*_RELAYED, "nodes", "busiest")),
+    "latency": _Kind((*_ON_NODES, "replica", "delay"), 10.0, (*_RELAYED, "nodes", "busiest")),
+}
+
+
+def _amount(text: str) -> dict[str, float]:
+    if "%" not in text and "." not in text:
+        return {"count": units.whole(text, 1, limits.JOBS * limits.PODS_PER_JOB)}
+    share = units.share(text)
+    if share == 0 or (share == 1 and "%" not in text):
+        raise ValueError("expected a number of pods, such as 10, or a share above 0, such as 50% or 100%")
+    return {"share": share}
+
+
+def _trigger(job: str | None = None, load: str | None = None, **states: Any) -> Trigger:
+    ((state, amount),) = states.items()
+    return Trigger(**{"state": state, "job": job, "load": load, **amount})
+
+
+def _exclusive(fields: Fields, *pairs: tuple[str, str]) -> Mistakes:
+    for first, second in pairs:
+        if first in fields and second in fields:
+            yield second, f"give either `{first}` or `{second}`, not both"
+
+
+def _trigger_rules(fields: Fields) -> Mistakes:
+    yield from _exclusive(fields, ("job", "load"))
+    if sum(state in fields for state in _STATES) != 1:
+        yield "", f"needs exactly one of {', '.join(_STATES)}"
+
+
+def _rules(fields: Fields) -> Mistakes:
+    yield from _exclusive(fields, ("when", "every"), ("count", "share"), ("job", "load"))
+    if fields.get("times", 1) > 1 and "every" not in fields:
+        yield "times", "needs `every`, the time between occurrences"
+    if fields.get("delete") and fields.get("for", 0) is None:
+        yield "for", "the node is deleted once `for` is over, so it cannot be forever"
+    if fields["kind"] == "latency" and "delay" not in fields:
+        yield "", "latency needs a `delay`, such as 200ms"
+    if fields.get("pick") == "random" and _means_busiest(fields):
+        yield "pick", "contradicts `busiest`"
+
+    kind, target = _KINDS[fields["kind"]], fields.get("target")
+    if target not in kind.targets and (target or kind.targets == _COMPONENTS):
+        yield "target", f"{fields['kind']} needs one of these targets: {', '.join(kind.targets)}"
+    elif target in _COMPONENTS:
+        yield from ((key, f"selects nodes, but the target is {target}") for key in _NODE_SELECTORS if key in fields)
+    elif "replica" in fields:
+        yield "replica", f"needs a `target`: {' or '.join(_RELAYED)}"
+
+
+def _means_busiest(fields: Fields) -> bool:
+    return fields.get("target") == "busiest" or (fields.get("nodes") == ["busiest"] and fields["kind"] != "pod-kill")
+
+
+_AMOUNT = Scalar("a number of pods or a share", _amount, {"type": ["number", "string"]})
+_JOB = s.name(names.JOB)
+_TRIGGER = Record(
+    _trigger,
+    {
+        **{state: Key(_AMOUNT, f"This many pods, or this share of the planned, are {state}.") for state in _STATES},
+        "job": Key(_JOB, "Counts only this job's pods."),
+        "load": Key(s.reference(names.LOAD), "Counts only this load's pods."),
+    },
+    _trigger_rules,
+)
+_ANY_KIND = Record(
+    dict,
+    {
+        "kind": Key(s.word("kind of fault", *get_args(FaultKind)), "What to break.", required=True),
+        "at": Key(s.DURATION, "When; with `when`, the time from which the trigger is watched.", "at_s"),
+        "when": Key(_TRIGGER, "Waits for an observed state."),
+        "for": Key(s.LIFETIME, "How long until it is healed.", "for_s"),
+        "every": Key(s.INTERVAL, "Repeats it; without `times`, until the last job has arrived.", "every_s"),
+        "times": Key(s.whole(1, limits.FAULTS), "How often it happens."),
+        "jitter": Key(s.DURATION, "Delays each occurrence by a seeded random time up to this.", "jitter_s"),
+        "target": Key(s.word("target", *_COMPONENTS, "nodes", "busiest"), "A component, or nodes."),
+        "replica": Key(s.word("replica", "leader", "follower", "all"), "Which copies of the component."),
+        "nodes": Key(s.one_or_more(s.name(names.NODE)), "Nodes by name."),
+        "pool": Key(s.reference(names.POOL), "Picks from this pool."),
+        "rack": Key(s.name(names.RACK), "Picks from this rack; alone, the whole rack."),
+        "count": Key(s.whole(1, limits.JOBS), "How many nodes; for pod-kill, pods."),
+        "share": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Which share of the nodes or pods, rounded up."),
+        "pick": Key(s.word("pick", "random", "busiest"), "How nodes are chosen."),
+        "job": Key(_JOB, "pod-kill: only this job's pods."),
+        "load": Key(s.reference(names.LOAD), "pod-kill: only this load's pods."),
+        "delete": Key(s.BOOLEAN, "node-loss: deletes the Node instead of bringing it back."),
+        "graceful": Key(s.BOOLEAN, "controller-kill, pod-kill: an orderly stop instead of a crash."),
+        "mode": Key(s.word("mode", *get_args(PartitionMode)), "partition: how traffic is cut."),
+        "delay": Key(s.INTERVAL, "latency: added in each direction.", "delay_s"),
+        "period": Key(s.INTERVAL, "node-flap: one cycle of NotReady and Ready.", "period_s"),
+        "gpus": Key(s.whole(1, limits.GPUS_PER_POD), "gpu-failure: devices on each node."),
+    },
+    _rules,
+)
+
+
+@dataclass(frozen=True)
+class WrittenFault:
+    """A fault whose defaults are still open, since one of them comes from the lab's settings."""
+
+    fields: Fields
+    where: str
+
+    def resolve(self, lab: LabSettings) -> Fault:
+        fields = dict(self.fields)
+        kind = fields["kind"]
+        if _means_busiest(fields):
+            fields["pick"] = "busiest"
+            if fields.get("nodes") == ["busiest"]:
+                del fields["nodes"]
+        if fields.get("target") not in _COMPONENTS:
+            fields["target"] = None
+        if kind == "controller-kill":
+            fields.setdefault("for_s", lab.restart_delay_s)
+        fields.setdefault("for_s", 0.0 if fields.get("delete") else _KINDS[kind].lasts_s)
+        if kind == "pod-kill" and "share" not in fields:
+            fields.setdefault("count", 1)
+        return Fault(**fields, until_last_arrival="every_s" in fields and "times" not in fields)
+
+
+class FaultShape:
+    """Which keys a fault takes depends on its kind."""
+
+    def read(self, at: Cursor) -> WrittenFault:
+        written = at.value.get("kind")
+        kind = written.data.strip().lower() if written and isinstance(written.data, str) else ""
+        record = _ANY_KIND
+        if kind in _KINDS:
+            own = _KINDS[kind].keys
+            refusal = f"does not apply to {kind}, which takes {', '.join(own[1:])}"
+            refused = {key: refusal for key in record.keys if key not in own}
+            record = replace(record, keys={key: record.keys[key] for key in own}, refused=refused)
+        return WrittenFault(record.read(at), at.where)
+
+    def schema(self) -> Schema:
+        by_kind = [
+            {"if": {"properties": {"kind": {"const": name}}}, "then": {"propertyNames": {"enum": list(kind.keys)}}}
+            for name, kind in _KINDS.items()
+        ]
+        return {**_ANY_KIND.schema(), "allOf": by_kind}

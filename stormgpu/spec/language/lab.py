@@ -1,0 +1,74 @@
+"""The `lab` section."""
+
+import re
+from typing import get_args
+
+from stormgpu.spec import scalars as s
+from stormgpu.spec.faults import Component
+from stormgpu.spec.problems import quote
+from stormgpu.spec.profile import LabSettings, Replicas
+from stormgpu.spec.shapes import Key, MapOf, Record, Scalar, Then
+
+_VERSION = r"v?(1\.[0-9]{1,3}(\.[0-9]{1,3})?)"
+# The lab stays on loopback and admits only its own credentials. Flags are matched by their words rather than
+# listed, so that those of later releases are covered too. A configuration file could set any of them.
+_RESERVED_FLAG = re.compile(
+    r"(^|-)(address(es)?|ports?|urls?|host(name)?|listen|advertise|servers|master|kubeconfig|proxy|discovery|egress"
+    r"|auth|authentication|authorization|anonymous|oidc|requestheader|token|credentials|audiences"
+    r"|tls|cert|certfile|ca|cafile|keyfile|crl|allowed)(-|$)"
+    r"|^(service-account|initial-cluster|service-cluster-ip|endpoint-reconciler)"
+    r"|^(config|config-file|data-dir|name|enable-v2)$"
+)
+
+
+def _version(text: str) -> str:
+    if not (match := re.fullmatch(_VERSION, text)):
+        raise ValueError(f"expected a Kubernetes version such as 1.34.3, got {quote(text)}")
+    return match[1]
+
+
+def _flag(text: str) -> str:
+    # Kubernetes programs read `_` in a flag's name as `-`.
+    flag = text.lstrip("-").replace("_", "-")
+    if not re.fullmatch(r"[a-z][a-z0-9-]*", flag):
+        raise ValueError(f"expected a flag's name, such as kube-api-qps, got {quote(text)}")
+    if _RESERVED_FLAG.search(flag):
+        raise ValueError(f"--{flag} could change the lab's addresses, ports, storage or authentication; remove it")
+    return flag
+
+
+_COPIES = s.whole(1, 5)
+_REPLICAS = Record(
+    Replicas,
+    {
+        "scheduler": Key(_COPIES, "Copies of kube-scheduler."),
+        "controller-manager": Key(_COPIES, "Copies of kube-controller-manager.", "controller_manager"),
+        "apiserver": Key(_COPIES, "Copies of kube-apiserver."),
+        "etcd": Key(
+            Then(Scalar("1 or 3", s.word("etcd size", "1", "3").parse, {"enum": [1, 3]}), lambda size, _: int(size)),
+            "Members of etcd.",
+        ),
+    },
+)
+_FLAGS = MapOf(Scalar("a flag's name", _flag, {}), s.TEXT)
+
+LAB = Record(
+    LabSettings,
+    {
+        "kubernetes": Key(
+            Scalar("a version", _version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
+            "The Kubernetes version to install.",
+        ),
+        "binaries": Key(s.PATH, "A folder with etcd and the three kube-* programs, used instead of installing them."),
+        "replicas": Key(_REPLICAS, "How many copies of each component run."),
+        "leader_election": Key(s.BOOLEAN, "When false, every scheduler replica is active."),
+        "timers": Key(s.word("setting", "short", "stock"), "Whether failure timers are shortened."),
+        "rate_limits": Key(s.word("setting", "lifted", "stock"), "Whether components' API rate limits are lifted."),
+        "restart_delay": Key(s.DURATION, "How long a killed component stays down.", "restart_delay_s"),
+        "flags": Key(
+            Record(dict, {component: Key(_FLAGS, f"Flags for {component}.") for component in get_args(Component)}),
+            "Extra command-line flags, by component.",
+        ),
+    },
+    refused={"kueue": "Kueue is not supported yet: the lab runs kube-scheduler only; remove this key"},
+)

@@ -1,0 +1,102 @@
+"""The entries of `load`."""
+
+from stormgpu.spec import limits, names
+from stormgpu.spec import scalars as s
+from stormgpu.spec.language.distributions import distribution
+from stormgpu.spec.shapes import Cursor, Either, Fields, Key, Mistakes, OneKey, Record, Then
+from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike
+
+_FLOW = s.at_least(s.RATE, 1 / 86_400, "1/d")
+
+
+def _spike_rules(fields: Fields) -> Mistakes:
+    if "every" in fields and fields["every"] < fields["for"]:
+        yield "every", "must be at least `for`"
+    if "every" not in fields and fields["base"] == 0:
+        yield "base", "can be 0/s only with `every`: jobs left after a single spike would never arrive"
+
+
+_WAVES = Record(
+    Burst,
+    {
+        "size": Key(s.whole(1, limits.JOBS), "Jobs in each burst.", required=True),
+        "every": Key(s.INTERVAL, "The time between bursts.", "every_s", required=True),
+    },
+)
+_RAMP = Record(
+    Ramp,
+    {
+        "from": Key(s.RATE, "The rate at the start.", "from_rate", required=True),
+        "to": Key(_FLOW, "The rate at the end of the ramp, and after it.", "to_rate", required=True),
+        "over": Key(s.INTERVAL, "How long the ramp takes.", "over_s", required=True),
+    },
+)
+_SPIKE = Record(
+    Spike,
+    {
+        "base": Key(s.RATE, "The rate outside the spike.", required=True),
+        "peak": Key(_FLOW, "The rate in the spike.", required=True),
+        "at": Key(s.DURATION, "When the spike begins, from the load's start.", "at_s", required=True),
+        "for": Key(s.INTERVAL, "How long it lasts.", "for_s", required=True),
+        "every": Key(s.INTERVAL, "Repeats the spike.", "every_s"),
+    },
+    _spike_rules,
+)
+_ARRIVAL = Either(
+    scalar=Then(s.word("arrival", "burst", "lockstep"), lambda word, _: Burst() if word == "burst" else Lockstep()),
+    mapping=OneKey(
+        "arrival",
+        {
+            "constant": Then(_FLOW, lambda rate, _: Constant(rate)),
+            "poisson": Then(_FLOW, lambda rate, _: Poisson(rate)),
+            "burst": _WAVES,
+            "ramp": _RAMP,
+            "spike": _SPIKE,
+        },
+    ),
+)
+
+
+def _whole_seconds(seconds: float, _: Cursor) -> int:
+    if seconds != int(seconds):
+        raise ValueError("Kubernetes counts a grace period in whole seconds")
+    return int(seconds)
+
+
+def _load_rules(fields: Fields) -> Mistakes:
+    if "trace" in fields:
+        if "jobs" in fields:
+            yield "jobs", "a trace brings its own jobs; use `limit` to take only the first ones"
+    else:
+        if "jobs" not in fields:
+            yield "jobs", "give the number of `jobs`, or a `trace`"
+        yield from ((key, "applies only with `trace`") for key in ("speedup", "limit") if key in fields)
+    if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
+        yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
+
+
+LOAD = Record(
+    Load,
+    {
+        "name": Key(s.name(names.LOAD), "Its jobs are called <name>-0, <name>-1 and so on.", required=True),
+        "jobs": Key(s.whole(1, limits.JOBS), "How many jobs."),
+        "trace": Key(s.PATH, "A CSV or JSON Lines file of jobs to replay. Other keys override its columns."),
+        "speedup": Key(s.at_least(s.NUMBER, 0.001, "0.001"), "Divides the trace's arrival times and run times."),
+        "limit": Key(s.whole(1, limits.TRACE_ROWS), "Takes only the trace's first jobs."),
+        "start": Key(s.DURATION, "When the load begins.", "start_s"),
+        "arrival": Key(_ARRIVAL, "How its jobs arrive; by default all at once."),
+        "kind": Key(s.word("kind", "Job", "Pod"), "Whether to submit Jobs or bare Pods."),
+        "tenant": Key(s.reference(names.TENANT), "One of `tenants`."),
+        "priority": Key(s.reference(names.PRIORITY), "One of `priorities`."),
+        "model": Key(s.one_or_more(s.name(names.MODEL)), "The GPU models its jobs may run on.", "models"),
+        "pods": Key(distribution(s.whole(1, limits.PODS_PER_JOB), smooth=False), "Pods in each job."),
+        "gpus": Key(distribution(s.whole(0, limits.GPUS_PER_POD), smooth=False), "GPUs for each pod."),
+        "cpu": Key(distribution(s.CPU), "Cores for each pod.", "cpu_milli"),
+        "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
+        "runtime": Key(distribution(s.LIFETIME, parameter=s.DURATION), "How long each job runs.", "runtime_s"),
+        "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
+        "grace": Key(Then(s.DURATION, _whole_seconds), "The pods' termination grace period.", "grace_s"),
+        "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
+    },
+    _load_rules,
+)

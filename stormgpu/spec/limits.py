@@ -1,0 +1,16 @@
+"""How much input is accepted. Each limit is far above real use; beyond it, input is refused before work is done."""
+
+PROFILE_BYTES = 1 << 20
+NESTING = 32
+# Counted with aliases expanded, which is what stops a few lines of YAML from standing for billions of values.
+YAML_VALUES = 200_000
+TRACE_BYTES = 256 << 20
+TRACE_ROWS = 2_000_000
+JOBS = 5_000_000
+NODES = 20_000
+FAULTS = 5_000
+PODS_PER_JOB = 10_000
+GPUS_PER_POD = 1_024
+CPU_MILLI = 100_000_000
+MEMORY_BYTES = 1 << 50
+SECONDS = 3650 * 86_400

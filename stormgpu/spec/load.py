@@ -1,0 +1,162 @@
+"""From a path or a shipped name to a resolved profile."""
+
+import contextlib
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stormgpu.errors import InputError
+from stormgpu.spec import limits, shipped
+from stormgpu.spec.document import Source, Value, read_document
+from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape
+from stormgpu.spec.overrides import apply_override
+from stormgpu.spec.problems import Problems, unknown
+from stormgpu.spec.profile import DEFAULT_TENANT, LabSettings, Profile
+from stormgpu.spec.shapes import Cursor, Fields, Invalid
+from stormgpu.spec.workload import NodePool
+
+
+def load_profile(
+    source: str, *, overrides: Sequence[str] = (), seed: int | None = None, faults: str | None = None
+) -> Profile:
+    """Reads and validates a profile. `faults` names a fault plan that is added to the profile's own faults."""
+    problems = Problems()
+    path = _locate("profile", source, Path(), shipped.PROFILES)
+    root = read_document(path, problems)
+    if not isinstance(root.data, dict):
+        raise InputError(f"{root.place}: a profile is a YAML mapping, at least `load: [{{name: train, jobs: 100}}]`")
+    for override in overrides:
+        root = apply_override(root, override, problems)
+
+    at = Cursor(root, problems, _declared(root))
+    fields: Fields = {}
+    added: Fields = {}
+    with contextlib.suppress(Invalid):
+        fields = profile_shape(_read_fault_plan).read(at)
+    _check_unique(at, "load", "name")
+    _check_unique(at, "nodes", "pool")
+    if faults is not None:
+        with contextlib.suppress(Invalid):
+            added = _read_fault_plan(faults, _option(at, "--faults", faults))
+    if seed is not None:
+        with contextlib.suppress(Invalid):
+            fields["seed"] = SEED.read(_option(at, "--seed", str(seed)))
+    problems.raise_any()
+    return _assemble(path.stem, fields, added, at)
+
+
+def shipped_profiles() -> list[tuple[str, str]]:
+    """The name and description of each."""
+    return _described(shipped.PROFILES)
+
+
+def shipped_fault_plans() -> list[tuple[str, str]]:
+    """The name and description of each."""
+    return _described(shipped.FAULT_PLANS)
+
+
+def _shipped_in(folder: Path) -> dict[str, Path]:
+    files = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.yaml")}
+    return dict(sorted(files.items()))
+
+
+def _described(folder: Path) -> list[tuple[str, str]]:
+    found = {name: read_document(path, Problems()).get("description") for name, path in _shipped_in(folder).items()}
+    return [(name, " ".join(str(text.data).split()) if text else "") for name, text in found.items()]
+
+
+def _locate(what: str, source: str, folder: Path, shipped_folder: Path) -> Path:
+    path, known = folder / source, _shipped_in(shipped_folder)
+    try:
+        # Not `is_file`, which would turn away a pipe. A folder that shares a shipped name must not hide it.
+        if path.exists() and not path.is_dir():
+            return path
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if source in known:
+        return known[source]
+    raise InputError(f"no file {path}, and {unknown(f'shipped {what}', source, known)}")
+
+
+def _option(at: Cursor, flag: str, text: str) -> Cursor:
+    return replace(at, value=Value(text, Source(flag, Path(), has_lines=False)))
+
+
+def _read_fault_plan(source: str, at: Cursor) -> Fields:
+    try:
+        path = _locate("fault plan", source, at.value.source.folder, shipped.FAULT_PLANS)
+        root = read_document(path, at.problems)
+    except InputError as error:
+        raise at.mistake(str(error)) from None
+    plan: Fields = fault_plan_shape().read(replace(at, value=root, path=""))
+    return plan
+
+
+def _items(at: Cursor, section: str) -> list[Cursor]:
+    """The entries of `load` or `nodes` as written, whether or not they are valid."""
+    if not at.value.get(section):
+        return []
+    at = at.child(section)
+    items = at.value.data
+    return [at.child(str(index), item) for index, item in enumerate(items)] if isinstance(items, list) else [at]
+
+
+def _text(item: Cursor, key: str, default: str = "") -> str:
+    value = item.value.get(key)
+    return value.data.strip() if value and isinstance(value.data, str) else default
+
+
+def _declared(root: Value) -> dict[str, Collection[str]]:
+    """Taken from the text as written, so that a wrong reference is reported beside any other mistake."""
+    at = Cursor(root, Problems(), {})
+    loads, pools = _items(at, "load"), _items(at, "nodes")
+
+    def keys(section: str) -> list[str]:
+        value = root.get(section)
+        return list(value.data) if value and isinstance(value.data, dict) else []
+
+    declared: dict[str, Collection[str]] = {
+        "load": [_text(load, "name") for load in loads],
+        "priority": keys("priorities"),
+    }
+    # Without `tenants` there is no quota that a misspelt name could escape, so loads may name any.
+    if keys("tenants"):
+        declared["tenant"] = [*keys("tenants"), DEFAULT_TENANT]
+    if not any(pool.value.get("trace") for pool in pools):
+        declared["pool"] = [_text(pool, "pool", NodePool().pool) for pool in pools] or [NodePool().pool]
+    return declared
+
+
+def _check_unique(at: Cursor, section: str, key: str) -> None:
+    first: dict[str, Cursor] = {}
+    for item in _items(at, section):
+        if (name := _text(item, key)) and first.setdefault(name, item) is not item:
+            item.child(key).mistake(f"{name!r} is already the {key} of {first[name].path}; rename one")
+
+
+def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
+    own = fields.pop("faults", {})
+    faults = [*own.get("faults", []), *added.get("faults", [])]
+    written_checks = [*fields.pop("checks", []), *own.get("checks", []), *added.get("checks", [])]
+    checks, check_origins = [], []
+    for written in written_checks:
+        for check in written.checks:
+            # A profile and its fault plan may well ask for the same thing.
+            if check not in checks:
+                checks.append(check)
+                check_origins.append(written.where)
+    if (jobs := sum(load.jobs or 0 for load in fields["load"])) > limits.JOBS:
+        raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
+    return Profile(
+        name=name,
+        **fields,
+        timeout_follows_plan="timeout_s" not in fields,
+        faults=[fault.resolve(fields.get("lab", LabSettings())) for fault in faults],
+        checks=checks,
+        origins={
+            "load": [item.where for item in _items(at, "load")],
+            "nodes": [item.where for item in _items(at, "nodes")],
+            "faults": [fault.where for fault in faults],
+            "checks": check_origins,
+        },
+    )

@@ -1,0 +1,50 @@
+"""Rules for the names that reach Kubernetes."""
+
+import re
+from dataclasses import dataclass
+
+from stormgpu.spec.problems import quote
+
+
+@dataclass(frozen=True)
+class NameRule:
+    what: str
+    max_length: int
+    pattern: str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+    alphabet: str = "lower-case letters, digits and '-'"
+    reserved_prefix: str | None = None
+
+    def check(self, text: str) -> str:
+        if len(text) > self.max_length:
+            raise ValueError(f"a {self.what} name has at most {self.max_length} characters, got {quote(text)}")
+        if not re.fullmatch(self.pattern, text):
+            example = f"; try {tidy!r}" if (tidy := self._tidy(text)) else ""
+            raise ValueError(
+                f"a {self.what} name has only {self.alphabet}, and a letter or digit at each end, "
+                f"got {quote(text)}{example}"
+            )
+        if self.reserved_prefix and text.startswith(self.reserved_prefix):
+            raise ValueError(f"Kubernetes reserves {self.what} names that begin with {self.reserved_prefix!r}")
+        return text
+
+    def normalise(self, text: str) -> str:
+        """The valid name for one that another system chose, such as `team-a` for `Team A`."""
+        return self.check(self._tidy(text) or text)
+
+    def _tidy(self, text: str) -> str:
+        for candidate in (text, text.lower(), re.sub(r"\s+", "-", text)):
+            if re.fullmatch(self.pattern, candidate):
+                return candidate
+        return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+TENANT = NameRule("tenant", 30)
+PRIORITY = NameRule("priority", 30, reserved_prefix="system-")
+# With `-<index>` a job's name stays within 52 characters, which leaves room for the suffixes of its pods.
+LOAD = NameRule("load", 44)
+JOB = NameRule("job", 52)
+POOL = NameRule("pool", 40)
+RACK = NameRule("rack", 63)
+# A node's name is also the value of its hostname label, hence 63 and not 253.
+NODE = NameRule("node", 63, rf"{TENANT.pattern}(\.{TENANT.pattern})*", "lower-case letters, digits, '-' and '.'")
+MODEL = NameRule("model", 63, "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?", "letters, digits, '-', '_' and '.'")

@@ -1,0 +1,124 @@
+"""Node pools and loads once they are resolved."""
+
+from typing import Literal
+
+import msgspec
+
+
+class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
+    pool: str = "gpu"
+    count: int = 4
+    gpus: int = 8
+    cpu_milli: int = 96_000
+    memory_bytes: int = 768 << 30
+    model: str = "H100"
+    max_pods: int = 110
+    racks: int = 0
+
+
+class NodeTrace(msgspec.Struct, frozen=True, kw_only=True, tag="trace"):
+    trace: str
+    limit: int | None = None
+    # For rows that do not say.
+    pool: str | None = None
+    max_pods: int = 110
+
+
+class Fixed(msgspec.Struct, frozen=True, tag="fixed"):
+    # None is a run time of `forever`.
+    value: float | None
+
+
+class Choice(msgspec.Struct, frozen=True, tag="choice"):
+    values: list[float | None]
+    weights: list[float]
+
+
+class Uniform(msgspec.Struct, frozen=True, kw_only=True, tag="uniform"):
+    min: float
+    max: float
+
+
+class Normal(msgspec.Struct, frozen=True, kw_only=True, tag="normal"):
+    mean: float
+    stddev: float
+    max: float | None = None
+
+
+class LogNormal(msgspec.Struct, frozen=True, kw_only=True, tag="lognormal"):
+    median: float
+    p95: float
+    max: float | None = None
+
+
+class Exponential(msgspec.Struct, frozen=True, kw_only=True, tag="exponential"):
+    mean: float
+    max: float | None = None
+
+
+Distribution = Fixed | Choice | Uniform | Normal | LogNormal | Exponential
+
+
+class Burst(msgspec.Struct, frozen=True, kw_only=True, tag="burst"):
+    """`size` jobs at once, every `every_s`; without a size, all of them."""
+
+    size: int | None = None
+    every_s: float = 0.0
+
+
+class Lockstep(msgspec.Struct, frozen=True, tag="lockstep"):
+    pass
+
+
+class Constant(msgspec.Struct, frozen=True, tag="constant"):
+    rate: float
+
+
+class Poisson(msgspec.Struct, frozen=True, tag="poisson"):
+    rate: float
+
+
+class Ramp(msgspec.Struct, frozen=True, kw_only=True, tag="ramp"):
+    """The rate moves linearly, then stays at `to_rate`."""
+
+    from_rate: float
+    to_rate: float
+    over_s: float
+
+
+class Spike(msgspec.Struct, frozen=True, kw_only=True, tag="spike"):
+    """The rate is `base`, but `peak` for `for_s` from `at_s`, and again every `every_s`."""
+
+    base: float
+    peak: float
+    at_s: float
+    for_s: float
+    every_s: float | None = None
+
+
+Arrival = Burst | Lockstep | Constant | Poisson | Ramp | Spike
+
+
+class Load(msgspec.Struct, frozen=True, kw_only=True):
+    """A stream of jobs. What is None comes from the trace, or else is the default."""
+
+    name: str
+    jobs: int | None = None
+    trace: str | None = None
+    speedup: float = 1.0
+    limit: int | None = None
+    start_s: float = 0.0
+    arrival: Arrival | None = None
+    kind: Literal["Job", "Pod"] = "Job"
+    tenant: str | None = None
+    priority: str | None = None
+    models: list[str] | None = None
+    pods: Distribution | None = None
+    # These three are for each pod.
+    gpus: Distribution | None = None
+    cpu_milli: Distribution | None = None
+    memory_bytes: Distribution | None = None
+    runtime_s: Distribution | None = None
+    failure_rate: float | None = None
+    grace_s: int = 30
+    shutdown_s: float = 0.0
