@@ -7,15 +7,18 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from stormgpu.errors import InputError
 from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
 from stormgpu.plan.jobs import Template, load_jobs
 from stormgpu.plan.operations import Inject, Node, Submit
 from stormgpu.plan.survey import Survey
+from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
+from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.problems import Problems, unknown
-from stormgpu.spec.profile import Priority, Profile, Tenant
+from stormgpu.spec.profile import DEFAULT_TENANT, Priority, Profile, Tenant
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def make_plan(profile: Profile) -> Plan:
     problems = Problems()
     notes: list[str] = []
     nodes = plan_nodes(profile, problems, notes)
-    traces: dict[str, Sequence[Template]] = {}
+    traces = _read_traces(profile, problems, notes)
     problems.raise_any()
 
     survey = Survey()
@@ -56,7 +59,8 @@ def make_plan(profile: Profile) -> Plan:
         feasibility.examine(job)
 
     tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
-    priorities = profile.priorities
+    from_traces = sorted(survey.priorities - profile.priorities.keys())
+    priorities = profile.priorities | {name: Priority(value=numeric_priority(name) or 0) for name in from_traces}
     faults = plan_faults(profile, nodes, survey, problems)
     kinds = dict.fromkeys(fault.kind for fault in profile.faults)
     _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
@@ -64,7 +68,29 @@ def make_plan(profile: Profile) -> Plan:
 
     profile = _resolved(profile, survey, faults)
     warnings = [*feasibility.warnings(), *_fault_warnings(profile, faults)]
+    # Where the profile declares some of a trace's names, the others may well be slips.
+    if unranked := [name for name in from_traces if numeric_priority(name) is None]:
+        remark = f"these priorities are not under `priorities`, so their value is 0: {_some(unranked)}"
+        (warnings if profile.priorities else notes).append(remark)
+    if profile.tenants and (unlimited := sorted(tenants.keys() - profile.tenants.keys() - {DEFAULT_TENANT})):
+        warnings.append(f"these tenants are not under `tenants`, so they have no quota: {_some(unlimited)}")
     return Plan(profile, nodes, tenants, priorities, faults, survey, notes, warnings, traces)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
+
+
+def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, list[Template]]:
+    traces = {}
+    jobs = sum(load.jobs or 0 for load in profile.load)
+    for index, load in enumerate(profile.load):
+        if load.trace is not None:
+            traces[load.name], remarks = read_jobs(load, load.trace, problems)
+            notes += [f"load {load.name}: {remark}" for remark in remarks]
+            if (jobs := jobs + len(traces[load.name])) > limits.JOBS:
+                raise InputError(f"{profile.origin('load', index)}: more than the limit of {limits.JOBS:,} jobs in all")
+    return traces
 
 
 def _jobs(profile: Profile, traces: Mapping[str, Sequence[Template]]) -> Iterator[Submit]:

@@ -1,7 +1,10 @@
 """A profile's pools to its nodes."""
 
+from pathlib import Path
+
 from stormgpu.errors import InputError
 from stormgpu.plan.operations import Node
+from stormgpu.plan.traces.nodes import read_nodes
 from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems
 from stormgpu.spec.profile import Profile
@@ -12,8 +15,11 @@ def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[N
     nodes: dict[str, Node] = {}
     for index, entry in enumerate(profile.nodes):
         where = profile.origin("nodes", index)
-        assert isinstance(entry, NodePool)
-        added = _pool_nodes(entry)
+        if isinstance(entry, NodePool):
+            added = _pool_nodes(entry)
+        else:
+            added, remarks = read_nodes(entry, problems)
+            notes += [f"{Path(entry.trace).name}: {remark}" for remark in remarks]
         if taken := next((node.name for node in added if node.name in nodes), None):
             problems.add(where, f"there is already a node called {taken}; give each pool its own `pool` name")
         nodes.update((node.name, node) for node in added)

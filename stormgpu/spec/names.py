@@ -1,6 +1,7 @@
 """Rules for the names that reach Kubernetes."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from stormgpu.spec.problems import quote
@@ -35,7 +36,8 @@ class NameRule:
         for candidate in (text, text.lower(), re.sub(r"\s+", "-", text)):
             if re.fullmatch(self.pattern, candidate):
                 return candidate
-        return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+        unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        return re.sub(r"[^a-z0-9]+", "-", unaccented.casefold()).strip("-")
 
 
 TENANT = NameRule("tenant", 30)

@@ -20,7 +20,7 @@ class NodeTrace(msgspec.Struct, frozen=True, kw_only=True, tag="trace"):
     trace: str
     limit: int | None = None
     # For rows that do not say.
-    pool: str | None = None
+    pool: str = "gpu"
     max_pods: int = 110
 
 

@@ -33,7 +33,7 @@ _POOL = Record(
         "cpu": Key(s.CPU, "Cores on each node.", "cpu_milli"),
         "memory": Key(s.MEMORY, "Memory on each node.", "memory_bytes"),
         "model": Key(s.name(names.MODEL), "The GPU model."),
-        "max_pods": Key(s.whole(1, 100_000), "The most pods on one node."),
+        "max_pods": Key(s.whole(1, limits.PODS_PER_NODE), "The most pods on one node."),
         "racks": Key(s.whole(1, limits.NODES), "Spreads the nodes, in order, over <pool>-rack-0 and so on."),
         "trace": Key(s.PATH, "A CSV or JSON Lines file of nodes."),
         "limit": Key(s.whole(1, limits.NODES), "Takes only the trace's first nodes."),

@@ -1,0 +1,1 @@
+"""Jobs and nodes from CSV and JSON Lines files."""

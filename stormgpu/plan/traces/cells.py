@@ -1,0 +1,97 @@
+"""Values as spreadsheets and other schedulers write them."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from stormgpu.spec import limits, names, units
+from stormgpu.spec.problems import quote
+
+_DIGITS_AND_UNIT = re.compile(r"([0-9][0-9.,'\u2019\s]*[0-9]|[0-9])(\s*[A-Za-z%].*)?")
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,'\u2019\s])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]([0-9]+))?")
+_CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,5}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+# Late enough for Unix time in seconds, and too early for Unix time in milliseconds.
+_LATEST_S = 10**10
+
+
+def decimal_mark(text: str) -> str | None:
+    """The mark that this cell uses for decimals, if it leaves no doubt."""
+    match = _DIGITS_AND_UNIT.fullmatch(text)
+    marked = match and not _EITHER_WAY.fullmatch(match[1]) and re.fullmatch(r"[0-9]+([.,])[0-9]+", match[1])
+    return marked[1] if marked else None
+
+
+def plain_number(text: str, is_decimal_mark: Callable[[str], bool]) -> str:
+    """`text` with a decimal point, and without digit groups or leading zeros."""
+    if not (match := _DIGITS_AND_UNIT.fullmatch(text)):
+        return text
+    digits, unit = match[1], match[2] or ""
+    if doubtful := _EITHER_WAY.fullmatch(digits):
+        if not is_decimal_mark(doubtful[1]):
+            raise ValueError(
+                f"{quote(text)} could be {digits.replace(doubtful[1], '')} or {float(digits.replace(',', '.')):g}; "
+                "save the file without thousands separators, as comma-separated values with decimal points"
+            )
+    elif grouped := _GROUPED.fullmatch(digits):
+        digits = grouped[1].replace(grouped[2], "") + (f".{grouped[3]}" if grouped[3] else "")
+    return re.sub(r"^0+(?=[0-9])", "", digits.replace(",", ".")) + unit
+
+
+def amount(text: str, high: float) -> float:
+    if not 0 <= (value := units.number(text)) <= high:
+        raise ValueError(f"must be from 0 to {high:,}, got {text}")
+    return value
+
+
+def seconds(text: str) -> float:
+    """A bare number of seconds, a duration with units, or `[D-]H:MM:SS`."""
+    if clock := _CLOCK.fullmatch(text):
+        days, hours, minutes, rest = (float(part or 0) for part in clock.groups())
+        return min(((days * 24 + hours) * 60 + minutes) * 60 + rest, limits.SECONDS)
+    if ":" in text:
+        raise ValueError(f"expected seconds, a duration such as 90s, or H:MM:SS in full, got {quote(text)}")
+    return units.duration(text) if text[-1].isalpha() else amount(text, limits.SECONDS)
+
+
+def lifetime(text: str) -> float | None:
+    return None if text.lower() == "forever" else seconds(text)
+
+
+class Moment(NamedTuple):
+    s: float
+    # Moments of different forms have no common origin.
+    form: str = "seconds"
+
+
+def moment(text: str) -> Moment:
+    """Seconds from any origin, or an ISO 8601 timestamp."""
+    if not re.match(r"[0-9]{1,4}[-/.][0-9A-Za-z]{1,3}[-/.][0-9]", text):
+        return Moment(seconds(text) if ":" in text or text[-1].isalpha() else amount(text, _LATEST_S))
+    try:
+        stamp = datetime.fromisoformat(re.sub(r"\s*(UTC|Z)$", "Z", text.upper()).replace("/", "-"))
+    except ValueError:
+        raise ValueError(f"expected a time as YYYY-MM-DD HH:MM:SS, or seconds, got {quote(text)}") from None
+    if stamp.tzinfo:
+        return Moment(stamp.timestamp(), "a timestamp with a zone")
+    return Moment(stamp.replace(tzinfo=UTC).timestamp(), "a timestamp without a zone")
+
+
+def models(text: str) -> tuple[str, ...]:
+    listed = (part.strip() for part in re.split(r"[|,;]", text))
+    return tuple(dict.fromkeys(names.MODEL.normalise(model) for model in listed if model))
+
+
+def flag(text: str) -> bool:
+    return text == "1" if text in ("0", "1") else units.boolean(text)
+
+
+def scaled(factor: int, high: int) -> Callable[[str], int]:
+    """Reads a column that has its unit in its name."""
+
+    def parse(text: str) -> int:
+        return math.ceil(amount(text, high // factor) * factor)
+
+    return parse

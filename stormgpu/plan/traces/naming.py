@@ -1,0 +1,25 @@
+"""Turns a trace's names into ones that Kubernetes takes."""
+
+from stormgpu.spec.names import NameRule
+from stormgpu.spec.problems import quote
+
+
+class Renamer:
+    """Normalises names, and refuses to merge two that differ by more than letter case."""
+
+    def __init__(self, rule: NameRule) -> None:
+        self._rule = rule
+        self._originals: dict[str, str] = {}
+
+    def __call__(self, text: str) -> str:
+        name = self._rule.normalise(text)
+        if (first := self._originals.setdefault(name, text)).lower() != text.lower():
+            raise ValueError(f"{quote(first)} and {quote(text)} would both become {name!r}; rename one")
+        return name
+
+    def notes(self) -> list[str]:
+        changed = [(text, name) for name, text in self._originals.items() if name not in (text, text.lower())]
+        if not changed:
+            return []
+        text, name = changed[0]
+        return [f"changed {len(changed):,} of the {self._rule.what} names to suit Kubernetes: {quote(text)} is {name}"]

@@ -1,0 +1,43 @@
+"""A trace of nodes: Alibaba's openb node list, or stormgpu's own columns."""
+
+from typing import Any
+
+from stormgpu.plan.operations import Node
+from stormgpu.plan.traces.naming import Renamer
+from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, whole
+from stormgpu.spec import limits, names
+from stormgpu.spec.problems import Problems
+from stormgpu.spec.workload import NodePool, NodeTrace
+
+
+def read_nodes(trace: NodeTrace, problems: Problems) -> tuple[list[Node], list[str]]:
+    """The trace's nodes, and notes on how it was read."""
+    renamers = {"name": Renamer(names.NODE), "pool": Renamer(names.POOL), "rack": Renamer(names.RACK)}
+    columns = {
+        **{field: Column(field, renamer, numeric=False) for field, renamer in renamers.items()},
+        **dict.fromkeys(["sn", "node"], Column("name", renamers["name"], numeric=False)),
+        **dict.fromkeys(["gpus", "gpu"], whole("gpus", 0, limits.GPUS_PER_POD)),
+        **SIZE_COLUMNS,
+        "model": Column("model", names.MODEL.normalise, numeric=False),
+        "max_pods": whole("max_pods", 1, limits.PODS_PER_NODE),
+    }
+    table = Table(trace.trace, columns)
+    usual = NodePool()
+    defaults: dict[str, Any] = {"pool": trace.pool, "max_pods": trace.max_pods}
+    defaults |= {"cpu_milli": usual.cpu_milli, "memory_bytes": usual.memory_bytes, "model": usual.model}
+    nodes: dict[str, Node] = {}
+    incomplete = 0
+    for place, fields in table.records(trace.limit, limits.NODES, problems):
+        if "name" not in fields:
+            problems.add(place, "the node's name is missing; give it in a column `name`")
+        elif fields["name"] in nodes:
+            problems.add(place, f"there is already a node called {fields['name']}")
+        else:
+            if not fields["gpus"]:
+                fields.setdefault("model", "none")
+            incomplete += not {"cpu_milli", "memory_bytes", "model"} <= fields.keys()
+            nodes[fields["name"]] = Node(**defaults | fields)
+    notes = [*table.notes(), *(note for renamer in renamers.values() for note in renamer.notes())]
+    if incomplete:
+        notes.append(f"{incomplete:,} of its nodes lack a cpu, memory or model, and take a pool's defaults")
+    return list(nodes.values()), notes

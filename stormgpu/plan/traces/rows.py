@@ -1,0 +1,135 @@
+"""Splits a CSV or JSON Lines file into rows of text, however it was saved."""
+
+import csv
+import functools
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from stormgpu.errors import InputError
+from stormgpu.spec.problems import Problems
+
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 50
+
+
+class Row(NamedTuple):
+    line: int
+    columns: tuple[str, ...]
+    cells: list[str]
+
+
+@functools.lru_cache(maxsize=1024)
+def column_name(heading: str) -> str:
+    """`Runtime (s)`, `runtime-s` and `runtimeS` are all `runtime_s`."""
+    if not re.search(r"[KMGT]iB", heading):
+        heading = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading)
+    return re.sub(r"\W+", "_", heading.lower()).strip("_")
+
+
+class Rows:
+    """The data rows of `text`. A CSV's header is its first row with a column out of `landmarks`."""
+
+    def __init__(self, label: str, text: str, landmarks: Collection[str]) -> None:
+        self._label = label
+        self._text = text
+        self._landmarks = landmarks
+        first = next((line.strip() for _, line in self._lines() if not _is_filler(line)), "")
+        if re.match(r"\[\s*(\{|$)", first):
+            raise InputError(f"{label}: this is a JSON array; write one object a line, as `jq -c '.[]'` does")
+        # None for JSON Lines.
+        self.delimiter: str | None = None
+        if not first.startswith("{"):
+            self.delimiter, self._header_line = self._find_header()
+
+    def read(self, problems: Problems) -> Iterator[Row]:
+        return self._json_rows(problems) if self.delimiter is None else self._csv_rows(self.delimiter, problems)
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        # Neither `splitlines`, which also splits at U+2028 inside a cell, nor a second copy of a large file.
+        return enumerate((match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", self._text)), 1)
+
+    def _find_header(self) -> tuple[str, int]:
+        lone_heading = None
+        for number, line in self._lines():
+            if number > _TITLE_LINES:
+                break
+            splits = {delimiter: _headings(line[:100_000], delimiter) for delimiter in _DELIMITERS}
+            fitting = [d for d, headings in splits.items() if any(name in self._landmarks for name in headings)]
+            if fitting and not line.startswith("# "):
+                delimiter = max(fitting, key=lambda d: len(splits[d]))
+                if sum(map(bool, splits[delimiter])) > 1:
+                    return delimiter, number
+                # Either the only column, or a title such as "GPUs" above the real header.
+                lone_heading = lone_heading or (delimiter, number)
+        if lone_heading:
+            return lone_heading
+        raise InputError(
+            f"{self._label}: found no header row with a column {' or '.join(self._landmarks)} in the first "
+            f"{_TITLE_LINES} lines; name the columns, and separate them by commas, semicolons, tabs or bars"
+        )
+
+    def _csv_rows(self, delimiter: str, problems: Problems) -> Iterator[Row]:
+        lines = (line for number, line in self._lines() if number >= self._header_line)
+        # Strict, since a quote left open would otherwise swallow every later row.
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        line = self._header_line
+        try:
+            header = [heading.strip() for heading in next(reader)]
+            columns = tuple(map(column_name, header))
+            width = max(index for index, column in enumerate(columns, 1) if column)
+            while True:
+                line = self._header_line + reader.line_num
+                if (raw := next(reader, None)) is None:
+                    return
+                cells = [cell.strip() for cell in raw]
+                # The header comes again where files were joined.
+                if not any(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+                    continue
+                if cells[0].startswith("#") and (len(cells) < width or not cells[0][1:].isdigit()):
+                    continue
+                if len(cells) < width or any(cells[width:]):
+                    problems.add(
+                        f"{self._label}:{line}",
+                        f"the header has {width} columns but this row has {len(cells)}; "
+                        f"complete or remove it, and quote any cell that holds {delimiter!r}",
+                    )
+                else:
+                    yield Row(line, columns[:width], cells[:width])
+        except csv.Error as error:
+            raise InputError(f"{self._label}:{line}: not valid CSV: {error}; check this row's quotes") from None
+
+    def _json_rows(self, problems: Problems) -> Iterator[Row]:
+        # Numbers stay text and objects stay pairs, so that NaN and repeated keys meet the same checks as in a CSV.
+        decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple)
+        for number, line in self._lines():
+            if _is_filler(line):
+                continue
+            try:
+                pairs = decoder.decode(line.strip().lstrip("\ufeff"))
+                reason = "" if isinstance(pairs, tuple) else "this is no object"
+            except json.JSONDecodeError as error:
+                reason = f"{error.msg} at column {error.colno}"
+            except RecursionError:
+                reason = "nested too deeply"
+            if reason:
+                problems.add(f"{self._label}:{number}", f"expected one whole JSON object on each line: {reason}")
+            else:
+                yield Row(number, tuple(column_name(key) for key, _ in pairs), [_cell(value) for _, value in pairs])
+
+
+def _is_filler(line: str) -> bool:
+    return line.isspace() or line.lstrip().startswith(("#", "//"))
+
+
+def _headings(line: str, delimiter: str) -> list[str]:
+    return [column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "|".join(value)
+    if isinstance(value, list | tuple):
+        return "{...}"
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,136 @@
+"""Reads the columns that a kind of trace knows, and reports the rest."""
+
+import difflib
+import functools
+import itertools
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stormgpu.errors import InputError
+from stormgpu.plan.traces import cells
+from stormgpu.plan.traces.rows import Row, Rows
+from stormgpu.spec import limits, units
+from stormgpu.spec.problems import Problems, quote
+from stormgpu.spec.text import read_text
+
+# How databases and data frames write a missing value.
+_MISSING = {"", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N", "-"}
+
+
+@dataclass(frozen=True)
+class Column:
+    field: str
+    parse: Callable[[str], Any]
+    numeric: bool = True
+
+
+def whole(field: str, low: int, high: int) -> Column:
+    return Column(field, functools.partial(units.whole, low=low, high=high))
+
+
+# Jobs and nodes state their size in the same ways.
+SIZE_COLUMNS = {
+    "cpu": Column("cpu_milli", units.cpu_milli),
+    "cpu_milli": whole("cpu_milli", 0, limits.CPU_MILLI),
+    "memory": Column("memory_bytes", units.memory_bytes),
+    "memory_bytes": whole("memory_bytes", 0, limits.MEMORY_BYTES),
+    "memory_mib": Column("memory_bytes", cells.scaled(1 << 20, limits.MEMORY_BYTES)),
+    "memory_gib": Column("memory_bytes", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
+}
+
+
+class Table:
+    """A trace file. Every row must have the field `gpus`; `unused` fields are not even read."""
+
+    def __init__(self, path: str, columns: Mapping[str, Column], unused: Collection[str] = ()) -> None:
+        self.path = path
+        self.ignored: dict[str, None] = {}
+        self._columns = columns
+        self._unused = unused
+        text = read_text(Path(path), limits.TRACE_BYTES)
+        self._line_count = text.count("\n")
+        self._rows = Rows(path, text, [name for name, column in columns.items() if column.field == "gpus"])
+        # Traces repeat a few headers and values many times.
+        self._layout = functools.lru_cache(maxsize=1024)(self._find_layout)
+        self._value = functools.lru_cache(maxsize=65_536)(self._parse)
+
+    def records(self, limit: int | None, most: int, problems: Problems) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The place and fields of each of the first `limit` rows. An empty cell gives no field."""
+        too_many = InputError(f"{self.path}: more than the limit of {most:,} rows; take the first ones with `limit`")
+        if limit is None and self._line_count > 2 * limits.TRACE_ROWS:
+            raise too_many
+        count = 0
+        for count, row in enumerate(itertools.islice(self._rows.read(problems), limit), 1):
+            if count > most:
+                raise too_many
+            if (fields := self._fields(row, problems)) is not None:
+                yield f"{self.path}:{row.line}", fields
+        if not count:
+            problems.add(self.path, "has no rows of data")
+
+    def notes(self) -> list[str]:
+        return [f"ignored the columns {', '.join(list(self.ignored)[:20])}"] if self.ignored else []
+
+    def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
+        try:
+            layout = self._layout(row.columns)
+        except ValueError as error:
+            place = f"{self.path}: header" if self._rows.delimiter else f"{self.path}:{row.line}"
+            raise InputError(f"{place}: {error}") from None
+        fields, valid = {}, True
+        for index, name in layout:
+            if (text := row.cells[index]) not in _MISSING:
+                try:
+                    fields[self._columns[name].field] = self._value(name, text)
+                except ValueError as error:
+                    problems.add(f"{self.path}:{row.line}: {name}", str(error))
+                    valid = False
+        if valid and "gpus" not in fields:
+            problems.add(f"{self.path}:{row.line}", "the number of GPUs is missing; write 0 for none")
+            valid = False
+        return fields if valid else None
+
+    def _find_layout(self, names: tuple[str, ...]) -> list[tuple[int, str]]:
+        by_field: dict[str, tuple[int, str]] = {}
+        for index, name in enumerate(names):
+            if name in self._columns:
+                field = self._columns[name].field
+                if field in by_field:
+                    raise ValueError(f"the columns {by_field[field][1]} and {name} give the same thing; keep one")
+                by_field[field] = index, name
+        absent = [name for name, column in self._columns.items() if column.field not in {*by_field, *self._unused}]
+        for name in names:
+            if name and name not in self._columns:
+                # Ignoring `runtme` or `memory_gb` would quietly give every row the default.
+                alike = difflib.get_close_matches(name[:100], absent, n=1, cutoff=0.85)
+                if alike := alike or [known for known in absent if name.rpartition("_")[0] == known]:
+                    raise ValueError(f"unknown column {quote(name)}; did you mean {alike[0]!r}? Rename or remove it")
+                self.ignored[name[:60]] = None
+        return [column for field, column in by_field.items() if field not in self._unused]
+
+    def _parse(self, name: str, text: str) -> Any:
+        column = self._columns[name]
+        return column.parse(cells.plain_number(text, self._is_decimal_mark) if column.numeric else text)
+
+    def _is_decimal_mark(self, mark: str) -> bool:
+        """Settles `1,234` and `1.234` by the file's other numbers, or else by its format."""
+        if self._rows.delimiter is None:
+            return mark == "."
+        # Spreadsheets choose semicolons where the comma is the decimal mark, so there a point proves nothing.
+        usual = set() if self._rows.delimiter == ";" else {"."}
+        return (self._marks_seen or usual) == {mark}
+
+    @functools.cached_property
+    def _marks_seen(self) -> set[str]:
+        numeric = {name for name, column in self._columns.items() if column.numeric}
+        # The main pass reports broken rows; this one only samples the numbers.
+        rows = itertools.islice(self._rows.read(_Unreported()), 20_000)
+        texts = {text for row in rows for name, text in zip(row.columns, row.cells, strict=True) if name in numeric}
+        return {mark for mark in map(cells.decimal_mark, texts) if mark}
+
+
+class _Unreported(Problems):
+    def add(self, where: str, message: str) -> None:
+        pass
