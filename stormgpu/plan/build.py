@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from stormgpu.errors import InputError
+from stormgpu.plan import advice
 from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
@@ -18,7 +19,7 @@ from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.problems import Problems, unknown
-from stormgpu.spec.profile import DEFAULT_TENANT, Priority, Profile, Tenant
+from stormgpu.spec.profile import Priority, Profile, Tenant
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ def make_plan(profile: Profile) -> Plan:
         survey.add(job, named_jobs)
         feasibility.examine(job)
 
+    _check_spans(profile, survey, problems)
+
     tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
     from_traces = sorted(survey.priorities - profile.priorities.keys())
     priorities = profile.priorities | {name: Priority(value=numeric_priority(name) or 0) for name in from_traces}
@@ -67,18 +70,10 @@ def make_plan(profile: Profile) -> Plan:
     problems.raise_any()
 
     profile = _resolved(profile, survey, faults)
-    warnings = [*feasibility.warnings(), *_fault_warnings(profile, faults)]
-    # Where the profile declares some of a trace's names, the others may well be slips.
-    if unranked := [name for name in from_traces if numeric_priority(name) is None]:
-        remark = f"these priorities are not under `priorities`, so their value is 0: {_some(unranked)}"
-        (warnings if profile.priorities else notes).append(remark)
-    if profile.tenants and (unlimited := sorted(tenants.keys() - profile.tenants.keys() - {DEFAULT_TENANT})):
-        warnings.append(f"these tenants are not under `tenants`, so they have no quota: {_some(unlimited)}")
+    warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
+    # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
+    (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
     return Plan(profile, nodes, tenants, priorities, faults, survey, notes, warnings, traces)
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
 
 
 def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, list[Template]]:
@@ -98,6 +93,13 @@ def _jobs(profile: Profile, traces: Mapping[str, Sequence[Template]]) -> Iterato
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 
 
+def _check_spans(profile: Profile, survey: Survey, problems: Problems) -> None:
+    for index, load in enumerate(profile.load):
+        if survey.loads[load.name].last_s > limits.SECONDS:
+            days = limits.SECONDS // 86_400
+            problems.add(profile.origin("load", index), f"its last job is due after the limit of {days} days")
+
+
 def _check_options(profile: Profile, known: Mapping[str, Collection[str]], problems: Problems) -> None:
     for index, check in enumerate(profile.checks):
         for option, value in check.options.items():
@@ -113,13 +115,3 @@ def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile
         timeout_s += math.ceil(max([survey.total.last_s, *(i.at_s + (i.fault.for_s or 0.0) for i in faults)]))
     counted = [with_times(fault, survey) for fault in profile.faults]
     return replace(profile, timeout_s=timeout_s, timeout_follows_plan=False, faults=counted)
-
-
-def _fault_warnings(profile: Profile, faults: list[Inject]) -> Iterator[str]:
-    if late := [inject.id for inject in faults if inject.at_s >= profile.timeout_s]:
-        count = f"{len(late):,} fault{'s' * (len(late) > 1)}"
-        yield f"{count} will not be injected before the timeout of {profile.timeout_s:g}s (first: {late[0]})"
-    if not faults:
-        for name in dict.fromkeys(check.name for check in profile.checks if check.sql is None):
-            if catalog()[name].needs_faults:
-                yield f"check {name} will be inconclusive: it judges faults, and the plan has none"

@@ -24,7 +24,8 @@ def load_profile(
     path = _locate("profile", source, Path(), shipped.PROFILES)
     root = read_document(path, problems)
     if not isinstance(root.data, dict):
-        raise InputError(f"{root.place}: a profile is a YAML mapping, at least `load: [{{name: train, jobs: 100}}]`")
+        found = "the file is empty" if root.data is None else "this is no mapping of `key: value`"
+        raise InputError(f"{root.place}: {found}; the smallest profile is `load: [{{name: train, jobs: 100}}]`")
     for override in overrides:
         root = apply_override(root, override, problems)
 
@@ -62,7 +63,7 @@ def _shipped_in(folder: Path) -> dict[str, Path]:
 
 def _described(folder: Path) -> list[tuple[str, str]]:
     found = {name: read_document(path, Problems()).get("description") for name, path in _shipped_in(folder).items()}
-    return [(name, " ".join(str(text.data).split()) if text else "") for name, text in found.items()]
+    return [(name, " ".join(str(text.data or "").split()) if text else "") for name, text in found.items()]
 
 
 def _locate(what: str, source: str, folder: Path, shipped_folder: Path) -> Path:

@@ -39,7 +39,7 @@ def _with(parent: Value, steps: list[str], new: Value) -> Value:
         index = _index(items, step)
         if removes:
             del items[index]
-        elif rest and _check_name(items[index]) == step:
+        elif _check_name(items[index]) == step:
             items[index] = _with(items[index], steps, new)
         else:
             items[index] = _with(items[index], rest, new)

@@ -15,7 +15,7 @@ class Problems:
 
     def add(self, where: str, message: str) -> None:
         self._lines[f"{where}: {message}"] = None
-        if len(self._lines) == _SHOWN:
+        if len(self._lines) >= _SHOWN:
             raise self._error(f"stopped after {_SHOWN} mistakes")
 
     def raise_any(self) -> None:
@@ -25,7 +25,7 @@ class Problems:
     def _error(self, heading: str) -> InputError:
         if len(self._lines) == 1:
             return InputError(*self._lines)
-        return InputError("\n  ".join([f"{heading}:", *self._lines]))
+        return InputError("\n  ".join([f"{heading}:", *list(self._lines)[:_SHOWN]]))
 
 
 def quote(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 from pathlib import Path
-from typing import Any
 
 from stormgpu.spec import units
 from stormgpu.spec.names import NameRule
@@ -79,7 +78,7 @@ def one_or_more(shape: Shape) -> Shape:
     )
 
 
-def _existing_path(text: Any, at: Cursor) -> str:
+def _existing_path(text: str, at: Cursor) -> str:
     try:
         path = (at.value.source.folder / Path(text).expanduser()).resolve()
         path.stat()

@@ -69,8 +69,11 @@ class Scalar:
     wanted: str
     parse: Callable[[str], Any]
     json: Schema
+    may_be_empty: bool = False
 
     def read(self, at: Cursor) -> Any:
+        if at.value.data is None and self.may_be_empty:
+            return self.parse("")
         if not isinstance(at.value.data, str):
             raise at.expected(self.wanted)
         try:

@@ -28,8 +28,11 @@ def read_text(path: Path, max_bytes: int) -> str:
         if data.startswith(magic):
             raise InputError(f"{path}: this is {what}; unpack or export it as plain text")
     text = _decode(data)
-    if text is None or "\0" in text:
+    if text is None:
         raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}:{line}: holds a NUL byte, so it is damaged or not UTF-8; save it as UTF-8 text")
     # Ctrl-Z ends files that DOS tools wrote.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 

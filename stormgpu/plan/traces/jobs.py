@@ -80,12 +80,24 @@ def read_jobs(load: Load, path: str, problems: Problems) -> tuple[list[Template]
             problems.add(place, str(error))
     notes = [*table.notes(), *tenants.notes(), *priorities.notes(), *reader.conclude(problems)]
 
+    if load.arrival is None and not table.has("at_s") and _look_like_dates(jobs):
+        problems.add(
+            path,
+            "its arrival times look like a spreadsheet's day numbers; format them as YYYY-MM-DD HH:MM:SS, "
+            "or call the column at_s if they are seconds",
+        )
+
     jobs.sort(key=lambda job: job.at_s)
     origin_s = jobs[0].at_s if jobs else 0.0
     for index, job in enumerate(jobs):
         runtime_s = job.runtime_s / load.speedup if job.runtime_s and reader.has_runtimes else job.runtime_s
         jobs[index] = replace(job, at_s=(job.at_s - origin_s) / load.speedup, runtime_s=runtime_s)
     return jobs, notes
+
+
+def _look_like_dates(jobs: list[Template]) -> bool:
+    # A spreadsheet counts days from 1900. These are the years 2000 to 2050, with a time of day.
+    return all(36_526 <= job.at_s < 55_153 for job in jobs) and any(job.at_s % 1 for job in jobs)
 
 
 class _Reader:

@@ -1,5 +1,8 @@
 """Turns a trace's names into ones that Kubernetes takes."""
 
+import re
+import unicodedata
+
 from stormgpu.spec.names import NameRule
 from stormgpu.spec.problems import quote
 
@@ -12,6 +15,9 @@ class Renamer:
         self._originals: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
+        if re.search(r"[\x00-\x1f]", text):
+            raise ValueError(f"{quote(text)} holds a line break or another control character; remove it")
+        text = unicodedata.normalize("NFKC", text)
         name = self._rule.normalise(text)
         if (first := self._originals.setdefault(name, text)).lower() != text.lower():
             raise ValueError(f"{quote(first)} and {quote(text)} would both become {name!r}; rename one")

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,9 @@ from stormgpu.spec import limits, units
 from stormgpu.spec.problems import Problems, quote
 from stormgpu.spec.text import read_text
 
-# How databases and data frames write a missing value.
-_MISSING = {"", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N", "-"}
+# How databases write a missing value. Not NaN, which is a failed calculation, nor NA, which can be a tenant.
+_MISSING = {"", "NULL", "null", "\\N", "-"}
+_TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,14 @@ class Table:
 
     def __init__(self, path: str, columns: Mapping[str, Column], unused: Collection[str] = ()) -> None:
         self.path = path
-        self.ignored: dict[str, None] = {}
+        self._ignored: dict[str, None] = {}
+        self._present: set[str] = set()
+        self._empty: Counter[str] = Counter()
         self._columns = columns
         self._unused = unused
         text = read_text(Path(path), limits.TRACE_BYTES)
+        if not text or text.isspace():
+            raise InputError(f"{path}: the file is empty")
         self._line_count = text.count("\n")
         self._rows = Rows(path, text, [name for name, column in columns.items() if column.field == "gpus"])
         # Traces repeat a few headers and values many times.
@@ -71,7 +77,15 @@ class Table:
             problems.add(self.path, "has no rows of data")
 
     def notes(self) -> list[str]:
-        return [f"ignored the columns {', '.join(list(self.ignored)[:20])}"] if self.ignored else []
+        notes = [f"ignored the columns {', '.join(list(self._ignored)[:20])}"] if self._ignored else []
+        sizes = (name for name in (*SIZE_COLUMNS, "pods") if self._empty[name])
+        return notes + [
+            f"{name} is empty in {self._empty[name]:,} of its rows, which take the default" for name in sizes
+        ]
+
+    def has(self, column: str) -> bool:
+        """Whether any row read so far has this column."""
+        return column in self._present
 
     def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
         try:
@@ -79,9 +93,14 @@ class Table:
         except ValueError as error:
             place = f"{self.path}: header" if self._rows.delimiter else f"{self.path}:{row.line}"
             raise InputError(f"{place}: {error}") from None
+        if self._rows.delimiter and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS:
+            problems.add(f"{self.path}:{row.line}", "this looks like a row of totals; remove it, or rename it if not")
+            return None
         fields, valid = {}, True
         for index, name in layout:
-            if (text := row.cells[index]) not in _MISSING:
+            if (text := row.cells[index]) in _MISSING:
+                self._empty[name] += 1
+            else:
                 try:
                     fields[self._columns[name].field] = self._value(name, text)
                 except ValueError as error:
@@ -100,6 +119,7 @@ class Table:
                 if field in by_field:
                     raise ValueError(f"the columns {by_field[field][1]} and {name} give the same thing; keep one")
                 by_field[field] = index, name
+        self._present.update(name for _, name in by_field.values())
         absent = [name for name, column in self._columns.items() if column.field not in {*by_field, *self._unused}]
         for name in names:
             if name and name not in self._columns:
@@ -107,7 +127,7 @@ class Table:
                 alike = difflib.get_close_matches(name[:100], absent, n=1, cutoff=0.85)
                 if alike := alike or [known for known in absent if name.rpartition("_")[0] == known]:
                     raise ValueError(f"unknown column {quote(name)}; did you mean {alike[0]!r}? Rename or remove it")
-                self.ignored[name[:60]] = None
+                self._ignored[name[:60]] = None
         return [column for field, column in by_field.items() if field not in self._unused]
 
     def _parse(self, name: str, text: str) -> Any:

@@ -28,7 +28,7 @@ _PRIORITY = Either(
 )
 _TENANT = Record(Tenant, {"quota": Key(s.whole(0, 10**9), "A hard limit on the tenant's GPUs.")})
 _FAULTS = ListOf(FaultShape(), may_be_empty=True)
-_DESCRIPTION = Key(s.TEXT, "What this is for.")
+_DESCRIPTION = Key(Scalar("text", str, {"type": ["string", "number", "null"]}, may_be_empty=True), "What this is for.")
 
 
 def _checks() -> Key:
@@ -38,7 +38,7 @@ def _checks() -> Key:
 def fault_plan_shape() -> Shape:
     keys = {
         "description": _DESCRIPTION,
-        "faults": Key(_FAULTS, "The list of faults.", required=True),
+        "faults": Key(_FAULTS, "It lists what to break, such as {at: 10s, kind: node-loss}.", required=True),
         "checks": _checks(),
     }
     return Either(mapping=Record(dict, keys), sequence=Then(_FAULTS, lambda faults, _: {"faults": faults}))
