@@ -1,0 +1,210 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from stormgpu.plan.operations import Node
+from stormgpu.spec import limits
+from tests.spec.profiles import LOAD, plan, refusal
+
+DATA = Path(__file__).with_name("data")
+PUBLIC = Path(__file__).resolve().parents[3] / "shared" / "traces"
+PLAIN = (DATA / "jobs.csv").read_text()
+HEADER, BODY = PLAIN.split("\n", 1)
+
+
+def replaying(folder, content, keys=""):
+    (folder / "jobs.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    return f"load: [{{name: a, trace: jobs.csv, {keys}}}]\n"
+
+
+def jobs(folder, content, keys=""):
+    return list(plan(folder, replaying(folder, content, keys)).jobs())
+
+
+def test_plain_layout(tmp_path):
+    planned = plan(tmp_path, replaying(tmp_path, PLAIN, "speedup: 10, start: 1s"))
+    found = list(planned.jobs())
+    assert [(job.job, job.at_s, job.runtime_s, job.pods, job.gpus, job.fails) for job in found] == [
+        ("a-0", 1, 9.05, 1, 1, False),
+        ("a-1", 2.225, 360, 2, 16, False),
+        ("a-2", 4, 150, 1, 1, True),
+        ("a-3", 121, 4.5, 1, 0, False),
+    ]
+    assert (found[1].cpu_milli, found[1].memory_bytes, found[1].models) == (32_000, 256 << 30, ("H100", "A100"))
+    assert (set(planned.tenants), set(planned.priorities)) == ({"vision", "speech"}, {"batch", "urgent"})
+    assert "load a: 1 of its jobs ask for a fraction of a GPU, rounded up to a whole one" in planned.notes
+
+
+def test_openb_layout(tmp_path):
+    found = jobs(tmp_path, (DATA / "openb_pods.csv").read_text())
+    assert [(job.at_s, job.runtime_s, job.gpus, job.priority, job.fails, job.models) for job in found] == [
+        (0, 800, 1, "ls", False, ()),
+        (200, 60, 1, "be", True, ("T4", "V100M16")),
+        (400, 30, 8, "burstable", False, ()),
+        (12_000, 0, 0, "be", False, ()),
+    ]
+    assert (found[0].cpu_milli, found[0].memory_bytes) == (7000, 20 << 30)
+
+
+SAVED = {
+    "jsonl": (DATA / "jobs.jsonl").read_text(),
+    "bom-crlf": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf16-tabs": PLAIN.replace(",", "\t").encode("utf-16"),
+    "decimal-commas": "sep=;\n" + PLAIN.replace(",", ";").replace(".", ","),
+    "headings": PLAIN.replace(HEADER, HEADER.upper().replace("RUNTIME", "Runtime (s)")),
+    "titles": "GPUs\nExported on Monday,,\n\n" + PLAIN,
+    "blank-rows": f"{HEADER}\n\n,,,,,,,,,,\n# a comment\n{BODY}\n\n",
+    "padding": PLAIN.replace(",", " , ").replace("\n", ",,\n"),
+    "joined": PLAIN.replace("notebook", f"{HEADER}\nnotebook"),
+    "unsorted": "\n".join([HEADER, *reversed(BODY.splitlines())]),
+    "units": PLAIN.replace("3600", "1 h").replace("1500", "0:25:00").replace("Gi", " GiB").replace("1200", "1 200"),
+    "letter-case": PLAIN.replace("vision", "Vision", 1).replace("true", "TRUE"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_the_same_jobs_however_saved(tmp_path, form):
+    assert jobs(tmp_path, SAVED[form]) == jobs(tmp_path, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("content", "runtime_s"),
+    [
+        ("gpus,runtime\n1,1.250", 1.25),
+        ("gpus;runtime\n1;1,250\n1;0,5", 1.25),
+        ("gpus;runtime\n1;1.250\n1;0.5", 1.25),
+        ("gpus;runtime\n1;1.250,5", 1250.5),
+        ('gpus,runtime\n1,"1,250,000"', 1_250_000),
+        ("gpus,runtime\n1,1-01:00:00", 90_000),
+        ("gpus,runtime\n1,forever", None),
+        ("num_gpu,creation_time,scheduled_time,deletion_time\n1,0,5,", None),
+    ],
+)
+def test_run_times(tmp_path, content, runtime_s):
+    assert jobs(tmp_path, content)[0].runtime_s == runtime_s
+
+
+def test_timestamps(tmp_path):
+    found = jobs(tmp_path, "submit_time,gpus\n2024-03-01T10:00:30+01:00,1\n2024-03-01 09:00:00 UTC,2")
+    assert [(job.at_s, job.gpus) for job in found] == [(0, 2), (30, 1)]
+
+
+def test_a_load_s_keys_override_even_broken_columns(tmp_path):
+    found = jobs(
+        tmp_path, PLAIN.replace("3600", "?"), "limit: 3, runtime: forever, arrival: {constant: 2/s}, tenant: t"
+    )
+    assert [(job.at_s, job.runtime_s, job.tenant) for job in found] == [
+        (0, None, "t"),
+        (0.5, None, "t"),
+        (1, None, "t"),
+    ]
+
+
+def test_names_that_a_trace_brings(tmp_path):
+    content = "gpus,tenant,priority,cpu,comment\n1,Équipe A,100,1,\n1,NA,-5,1,\n1,,high,,\n1,t,hgih,1,"
+    planned = plan(tmp_path, replaying(tmp_path, content) + "tenants: {t: {quota: 4}}\npriorities: {high: 7}")
+    assert {name: tenant.quota for name, tenant in planned.tenants.items()} == {
+        "t": 4,
+        "equipe-a": None,
+        "na": None,
+        "default": None,
+    }
+    assert {name: p.value for name, p in planned.priorities.items()} == {
+        "high": 7,
+        "100": 100,
+        "minus-5": -5,
+        "hgih": 0,
+    }
+    assert [warning.rpartition(": ")[2] for warning in planned.warnings] == ["equipe-a, na", "hgih"]
+    for note in ("ignored the columns comment", "cpu is empty in 1", "'Équipe A' is equipe-a", "no run times"):
+        assert note in "\n".join(planned.notes)
+
+
+def test_a_plan_no_longer_needs_its_file(tmp_path):
+    planned = plan(tmp_path, replaying(tmp_path, PLAIN))
+    (tmp_path / "jobs.csv").unlink()
+    assert len(list(planned.jobs())) == planned.job_count == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\n", "the file is empty"),
+        ("at,gpus\n", "no rows of data"),
+        ("a,b\n1,2", "no header row"),
+        ("gpus,runtme\n1,2", "did you mean 'runtime'"),
+        ("gpus,runtime_ms\n1,2", "unknown column 'runtime_ms'"),
+        ("gpus,cpu,cpu_milli\n1,2,3", "give the same thing"),
+        ("at,gpus\n0,1\n5", "jobs.csv:3: the header has 2 columns but this row has 1"),
+        ("at,gpus\n0,5,1", "this row has 3"),
+        ('name,gpus\n"a,1\nb,1', "jobs.csv:2: not valid CSV"),
+        ("name,gpus\na,1\nTotal,1", "jobs.csv:3: this looks like a row of totals"),
+        ("at,gpus\n0,", "number of GPUs is missing"),
+        ("at,gpus\n0,1\n,1", "jobs.csv:3: has no arrival time"),
+        ("runtime,gpus\n,1\n1,1", "jobs.csv:2: has no run time"),
+        ("cpu,gpus\nNaN,1", "jobs.csv:2: cpu: expected"),
+        ("at,gpus\n0,-1", "must be from 0"),
+        ("memory,gpus\n16,1", "needs a unit"),
+        ("runtime,gpus\n1:30,1", "H:MM:SS in full"),
+        ("runtime;gpus\n1,250;1", "could be 1250 or 1.25"),
+        ("runtime;gpus\n1.250;1", "could be 1250 or 1.25"),
+        ("runtime\tgpus\n1.250\t0,5", "could be 1250 or 1.25"),
+        ("at,gpus\n01/02/2024 10:00,1", "YYYY-MM-DD"),
+        ("at,gpus\n45352.375,1\n45353.5,1", "day numbers"),
+        ("at,gpus\n1709283600000,1", "must be from 0"),
+        ("at,gpus\n2024-03-01 10:00,1\n2024-03-01 10:00Z,1", "use one form"),
+        ("num_gpu,creation_time,deletion_time\n1,5,4", "before the job began"),
+        ("tenant,gpus\na_b,1\na.b,1", "would both become 'a-b'"),
+        ("tenant,gpus\n研究,1", "a tenant name has only"),
+        ("tenant,gpus\na\x1b[0m,1", "control character"),
+        ('[{"gpus": 1}]', "JSON array"),
+        ('{"gpus": 1}\n{"gpus": 1', "jobs.csv:2: expected one whole JSON object"),
+        ('{"gpus": 1, "gpus": 2}', "give the same thing"),
+        ('{"gpus": NaN}', "expected a number"),
+        ('{"op": "submit", "pods": 2, "gpus": 16}', "output of `plan --json`"),
+        pytest.param('{"gpus": 1, "x": ' + "[" * 200_000, "expected one whole JSON object", id="deep"),
+        pytest.param("at,gpus\n" + "0,x\n" * 1000, "stopped after 50 mistakes", id="many"),
+    ],
+)
+def test_refuses(tmp_path, content, message):
+    assert message in refusal(tmp_path, replaying(tmp_path, content))
+
+
+def test_limit_gets_past_the_row_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TRACE_ROWS", 3)
+    assert "more than the limit of 3 rows" in refusal(tmp_path, replaying(tmp_path, PLAIN))
+    assert len(jobs(tmp_path, PLAIN, "limit: 3")) == 3
+
+
+def test_node_layouts(tmp_path):
+    text = f"nodes: [{{trace: '{DATA}/openb_nodes.csv', pool: old}}, {{trace: '{DATA}/nodes.csv', limit: 1}}]"
+    first, _, no_gpus, last = plan(tmp_path, LOAD + text).nodes
+    assert first == Node(name="sample-node-a", pool="old", gpus=4, cpu_milli=48_000, memory_bytes=192 << 30, model="T4")
+    assert (no_gpus.gpus, no_gpus.model) == (0, "none")
+    assert (last.name, last.pool, last.rack, last.memory_bytes) == ("dgx-01", "train", "r1", 2 << 40)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("name,gpus\na,1\nA,1", "nodes.csv:3: there is already a node called a"), ("gpus\n1", "name is missing")],
+)
+def test_refuses_nodes(tmp_path, content, message):
+    (tmp_path / "nodes.csv").write_text(content)
+    assert message in refusal(tmp_path, LOAD + "nodes: {trace: nodes.csv}")
+
+
+@pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public openb trace is not beside the checkout")
+def test_the_public_openb_trace(tmp_path):
+    text = f"""\
+nodes: {{trace: '{PUBLIC}/openb_node_list_gpu_node.csv'}}
+load:
+  - {{name: timed, trace: '{PUBLIC}/openb_pod_list_default.csv'}}
+  - {{name: untimed, trace: '{PUBLIC}/openb_pod_list_multigpu50.csv', runtime: forever}}
+"""
+    planned = plan(tmp_path, text)
+    assert Counter(node.gpus for node in planned.nodes) == {8: 617, 2: 518, 4: 54, 1: 24}
+    assert Counter(job.gpus for job in planned.jobs() if job.load == "timed") == {0: 1088, 1: 6989, 2: 16, 4: 15, 8: 44}
+    assert planned.job_count == 8152 + 9061
+    for note in ("timed: 3,078 of its jobs ask for a fraction", "timed: 897 of its jobs never ran", "no arrival times"):
+        assert note in "\n".join(planned.notes)
