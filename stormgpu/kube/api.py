@@ -1,0 +1,101 @@
+"""Ordinary API calls: JSON in, JSON out, retried while the failure may pass."""
+
+import contextlib
+from collections.abc import AsyncIterator, Container
+from typing import Any
+
+import httpx
+import msgspec
+import trio
+
+from stormgpu.errors import ToolError
+from stormgpu.kube.endpoint import Endpoint
+from stormgpu.kube.resources import Resource
+from stormgpu.kube.transport import JSON, Pool
+
+Json = dict[str, Any]
+MERGE_PATCH = "application/merge-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+
+
+class ApiError(ToolError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Status(msgspec.Struct):
+    message: str
+
+
+def explanation(body: bytes) -> str:
+    """The server's words for a failure: a Status, or the plain text that throttling answers with."""
+    try:
+        return msgspec.json.decode(body, type=_Status).message
+    except msgspec.DecodeError:
+        return body[:500].decode(errors="replace").strip()
+
+
+def may_pass(status: int) -> bool:
+    return status == 429 or status >= 500
+
+
+def backoff_s(attempt: int) -> float:
+    """The pause after a failed attempt, counted from 1, when the server names none."""
+    return min(0.05 * 2.0 ** min(attempt, 10), 1.0)
+
+
+class Api:
+    def __init__(self, pool: Pool, client: httpx.AsyncClient) -> None:
+        self.pool = pool
+        self._client = client
+
+    async def call(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        *,
+        content_type: str = JSON,
+        accept: str = JSON,
+        allow: Container[int] = (),
+        patience_s: float = 30.0,
+    ) -> httpx.Response:
+        """Returns a success, or a reply whose status is in `allow`."""
+        give_up = trio.current_time() + patience_s
+        content = None if body is None else msgspec.json.encode(body)
+        attempt = 0
+        while True:
+            attempt += 1
+            status, pause_s = None, backoff_s(attempt)
+            try:
+                reply = await self._client.request(
+                    method, path, content=content, headers={"content-type": content_type, "accept": accept}
+                )
+            except httpx.TransportError as error:
+                problem = str(error)
+            else:
+                status = reply.status_code
+                if reply.is_success or status in allow:
+                    return reply
+                problem = f"{status} {explanation(reply.content)}"
+                pause_s = float(reply.headers.get("retry-after", pause_s))
+            if (status and not may_pass(status)) or trio.current_time() + pause_s > give_up:
+                raise ApiError(f"{method} {path} failed: {problem}", status)
+            await trio.sleep(pause_s)
+
+    async def get(self, path: str) -> Json:
+        found: Json = (await self.call("GET", path)).json()
+        return found
+
+    async def ensure(self, resource: Resource, body: Json) -> None:
+        """Creates an object, unless one of that name exists."""
+        await self.call("POST", resource.path(body["metadata"].get("namespace")), body, allow=(409,))
+
+
+@contextlib.asynccontextmanager
+async def open_api(endpoint: Endpoint, connections: int = 16) -> AsyncIterator[Api]:
+    pool = Pool(endpoint, connections)
+    # The pool picks the address; the URL's host is never looked up.
+    async with httpx.AsyncClient(transport=pool, base_url="https://apiserver", timeout=30, trust_env=False) as client:
+        yield Api(pool, client)

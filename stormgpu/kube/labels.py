@@ -1,0 +1,18 @@
+"""The labels and annotations through which the load, the simulated nodes and the views recognise each other."""
+
+GPU = "nvidia.com/gpu"
+GPU_MODEL = "nvidia.com/gpu.product"
+
+RUN = "stormgpu.io/run"
+JOB = "stormgpu.io/job"
+TENANT = "stormgpu.io/tenant"
+POOL = "stormgpu.io/pool"
+RACK = "stormgpu.io/rack"
+SIMULATED = "stormgpu.io/simulated"
+
+# What a simulated node does with a pod. Without RUNTIME the pod runs for ever.
+RUNTIME = "stormgpu.io/runtime-seconds"
+SHUTDOWN = "stormgpu.io/shutdown-seconds"
+EXIT_CODE = "stormgpu.io/exit-code"
+GANG_SIZE = "stormgpu.io/gang-size"
+GANG_INDEX = "batch.kubernetes.io/job-completion-index"

@@ -1,0 +1,230 @@
+"""HTTP/1.1 over TLS, as cheaply as Trio allows.
+
+httpx's own pool costs over ten times the CPU for each request, and trio.SSLStream yields to the scheduler several
+times for each TLS record, so this drives non-blocking SSL sockets itself and parses with httptools.
+Failures are httpx's: after ConnectError nothing was sent; after any other TransportError the outcome is unknown.
+"""
+
+import contextlib
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+import httptools
+import httpx
+import trio
+from trio.lowlevel import wait_readable, wait_writable
+
+from stormgpu.kube.endpoint import Address, Endpoint
+
+JSON = "application/json"
+_CONNECT_TIMEOUT_S = 5.0
+# The API server closes an unused connection after about 36 s. Dropping ours first avoids a race with that.
+_IDLE_S = 20.0
+_READ_BYTES = 256 << 10
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    retry_after_s: float | None = None
+
+
+class Connection:
+    def __init__(self, tls: ssl.SSLSocket, address: Address) -> None:
+        self._tls = tls
+        self._parser = httptools.HttpResponseParser(self)
+        self._parts: list[bytes] = []
+        self.address = address
+        self.status = 0
+        self.retry_after_s: float | None = None
+        self.complete = False
+        self.reusable = False
+        self.used_at = 0.0
+
+    @classmethod
+    async def open(cls, address: Address, context: ssl.SSLContext) -> "Connection":
+        async with await trio.open_tcp_stream(*address) as stream:
+            plain = socket.socket(fileno=stream.socket.detach())
+        with plain:
+            plain.setblocking(False)
+            tls = context.wrap_socket(plain, server_hostname=address[0], do_handshake_on_connect=False)
+        try:
+            while True:
+                try:
+                    tls.do_handshake()
+                    return cls(tls, address)
+                except ssl.SSLWantReadError:
+                    await wait_readable(tls)
+                except ssl.SSLWantWriteError:
+                    await wait_writable(tls)
+        except BaseException:
+            tls.close()
+            raise
+
+    async def request(self, method: str, target: str, body: bytes, content_type: str, accept: str) -> None:
+        """Sends, and waits for the head of the reply."""
+        self.status, self.retry_after_s, self.complete = 0, None, False
+        head = (
+            f"{method} {target} HTTP/1.1\r\nHost: {self.address[0]}\r\nUser-Agent: stormgpu\r\nAccept: {accept}\r\n"
+            f"Content-Type: {content_type}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        unsent = head.encode() + body
+        while unsent:
+            try:
+                unsent = unsent[self._tls.send(unsent) :]
+            except ssl.SSLWantWriteError:
+                await wait_writable(self._tls)
+            except OSError as error:
+                raise httpx.WriteError(str(error)) from error
+        while not self.status:
+            await self._receive()
+
+    async def read_some(self) -> bytes:
+        """The next part of the body, or nothing at its end."""
+        while not self._parts and not self.complete:
+            await self._receive()
+        return self._take()
+
+    async def read_reply(self) -> Reply:
+        while not self.complete:
+            await self._receive()
+        return Reply(self.status, self._take(), self.retry_after_s)
+
+    def alive(self) -> bool:
+        """An idle connection has nothing to read, unless the server has closed it."""
+        try:
+            self._tls.recv(1)
+        except OSError as error:
+            return isinstance(error, ssl.SSLWantReadError)
+        return False
+
+    def close(self) -> None:
+        self._tls.close()
+
+    def _take(self) -> bytes:
+        parts, self._parts = self._parts, []
+        return b"".join(parts)
+
+    async def _receive(self) -> None:
+        await wait_readable(self._tls)
+        received = 0
+        try:
+            # Each recv takes a whole TLS record, so nothing is left decrypted where wait_readable cannot see it.
+            while received < _READ_BYTES and not self.complete:
+                data = self._tls.recv(16 << 10)
+                if not data:
+                    raise ConnectionResetError("the server closed the connection")
+                received += len(data)
+                self._parser.feed_data(data)
+        except ssl.SSLWantReadError:
+            pass
+        except (OSError, httptools.HttpParserError) as error:
+            raise httpx.ReadError(str(error)) from error
+
+    # httptools calls these.
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if len(name) == 11 and name.lower() == b"retry-after" and value.isdigit():
+            self.retry_after_s = float(value)
+
+    def on_headers_complete(self) -> None:
+        self.status = self._parser.get_status_code()
+        self.reusable = self._parser.should_keep_alive()
+
+    def on_body(self, part: bytes) -> None:
+        self._parts.append(part)
+
+    def on_message_complete(self) -> None:
+        self.complete = True
+
+
+class Pool(httpx.AsyncBaseTransport):
+    """At most `size` requests at a time. Hot paths call `send`; the rest come through an httpx client."""
+
+    def __init__(self, endpoint: Endpoint, size: int) -> None:
+        self._addresses = list(endpoint.addresses)
+        self._context = endpoint.tls()
+        self._slots = trio.Semaphore(size)
+        self._idle: list[Connection] = []
+
+    async def send(
+        self,
+        method: str,
+        target: str,
+        body: bytes = b"",
+        *,
+        content_type: str = JSON,
+        accept: str = JSON,
+        timeout_s: float = 30.0,
+    ) -> Reply:
+        try:
+            self._slots.acquire_nowait()
+        except trio.WouldBlock:
+            await self._slots.acquire()
+        connection = None
+        try:
+            connection = self._reuse() or await self._connect()
+            with trio.move_on_after(timeout_s) as waiting:
+                await connection.request(method, target, body, content_type, accept)
+                reply = await connection.read_reply()
+            if waiting.cancelled_caught:
+                self._avoid(connection.address)
+                raise httpx.ReadTimeout(f"no answer in {timeout_s:g} s")
+            if connection.reusable:
+                connection.used_at = trio.current_time()
+                self._idle.append(connection)
+                connection = None
+            return reply
+        finally:
+            if connection:
+                connection.close()
+            self._slots.release()
+
+    @contextlib.asynccontextmanager
+    async def stream(self, target: str) -> AsyncIterator[Connection]:
+        """A GET on a connection of its own, which counts against no limit."""
+        with contextlib.closing(await self._connect()) as connection:
+            await connection.request("GET", target, b"", JSON, JSON)
+            yield connection
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        reply = await self.send(
+            request.method,
+            request.url.raw_path.decode(),
+            await request.aread(),
+            content_type=request.headers.get("content-type", JSON),
+            accept=request.headers["accept"],
+            timeout_s=request.extensions["timeout"]["read"],
+        )
+        headers = {} if reply.retry_after_s is None else {"retry-after": f"{reply.retry_after_s:g}"}
+        return httpx.Response(reply.status, content=reply.body, headers=headers)
+
+    async def aclose(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _reuse(self) -> Connection | None:
+        while self._idle:
+            connection = self._idle.pop()
+            fresh = trio.current_time() - connection.used_at < _IDLE_S
+            if fresh and connection.address == self._addresses[0] and connection.alive():
+                return connection
+            connection.close()
+        return None
+
+    async def _connect(self) -> Connection:
+        problem = ""
+        for address in list(self._addresses):
+            try:
+                with trio.fail_after(_CONNECT_TIMEOUT_S):
+                    return await Connection.open(address, self._context)
+            except (OSError, trio.TooSlowError) as error:
+                problem = f"{address[0]}:{address[1]}: {str(error.__cause__ or error) or 'timed out'}"
+                self._avoid(address)
+        raise httpx.ConnectError(f"cannot connect to {problem}")
+
+    def _avoid(self, address: Address) -> None:
+        self._addresses.remove(address)
+        self._addresses.append(address)

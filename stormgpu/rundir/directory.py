@@ -1,0 +1,119 @@
+"""The layout of a run directory."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from stormgpu.errors import InputError, ToolError
+from stormgpu.rundir import tables
+from stormgpu.rundir.manifest import FORMAT, Manifest
+from stormgpu.rundir.segments import TableWriter
+
+_RESERVE_BYTES = 256 << 10
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+def claim(path: Path) -> None:
+    """Makes the folder that a run, or a set of repeats, is written to. Nothing is ever overwritten."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if any(path.iterdir()):
+            raise InputError(f"{path} is not empty", "A run is never overwritten: give --out a new or empty folder.")
+    except OSError as error:
+        raise InputError(f"cannot use {path} for the run: {error.strerror}", "Choose another --out.") from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Leaves either the old content or the new, whenever the process dies."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise ToolError(f"cannot write {path}: {error.strerror}") from error
+
+
+class RunDir:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.logs = path / "logs"
+        self.capture = path / "capture"
+        self.plan = path / "plan"
+        self._manifest = path / "manifest.json"
+
+    @classmethod
+    def create(cls, path: Path, manifest: Manifest) -> "RunDir":
+        claim(path)
+        run = cls(path)
+        try:
+            run.logs.mkdir()  # Of two runs that found the folder empty, one fails here.
+        except OSError as error:
+            raise InputError(f"cannot use {path} for the run: {error.strerror}", "Choose another --out.") from error
+        run.write_manifest(manifest)
+        return run
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        replace_file(self._manifest, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+    def read_manifest(self) -> Manifest:
+        try:
+            text = self._manifest.read_bytes()
+            found = msgspec.json.decode(text, type=_Format).format
+            if found > FORMAT:
+                raise InputError(
+                    f"{self.path} has format {found}, and this stormgpu reads up to {FORMAT}", "Upgrade stormgpu."
+                )
+            return msgspec.json.decode(text, type=Manifest)
+        except OSError as error:
+            raise InputError(
+                f"{self.path} is not a run directory: cannot read manifest.json ({error.strerror})",
+                "Give the folder that `stormgpu run` printed.",
+            ) from error
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{self._manifest} is damaged, or not stormgpu's: {error}") from error
+
+    def plan_writer(self, table: str) -> TableWriter:
+        return TableWriter(self.plan / table, tables.PLAN[table])
+
+    def capture_writers(self, source: str) -> dict[str, TableWriter]:
+        return {name: TableWriter(self.capture / source / name, schema) for name, schema in tables.CAPTURE.items()}
+
+    def journal(self, entry: dict[str, object]) -> None:
+        """Appends to undo.jsonl, and returns once the entry is on disk."""
+        path = self.path / "undo.jsonl"
+        try:
+            with path.open("ab") as file:
+                file.write(msgspec.json.encode(entry) + b"\n")
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise ToolError(f"cannot write {path}: {error.strerror}") from error
+
+    @contextlib.contextmanager
+    def reserve_space(self) -> Iterator[None]:
+        """Holds back room for the manifest and the verdict, in case the capture fills the disk."""
+        reserve = self.path / ".reserve"
+        replace_file(reserve, os.urandom(_RESERVE_BYTES))
+        try:
+            yield
+        finally:
+            reserve.unlink(missing_ok=True)
+
+
+def repeat_folder(path: Path, number: int) -> Path:
+    return path / f"repeat-{number}"
+
+
+def repeats_in(path: Path) -> list[Path]:
+    """The runs in a folder of repeats; none for any other path."""
+    folders = (repeat_folder(path, number) for number in itertools.count(1))
+    return list(itertools.takewhile(lambda folder: os.path.isfile(folder / "manifest.json"), folders))  # noqa: PTH113

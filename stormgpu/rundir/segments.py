@@ -1,0 +1,92 @@
+"""A table on disk: a folder of numbered, zstd-compressed Arrow IPC streams.
+
+Streams rather than IPC files, because a file is unreadable until its footer is written and a run can be killed.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from stormgpu.errors import ToolError
+
+_BATCH_ROWS = 2048
+_SEGMENT_BYTES = 64 << 20
+_OPTIONS = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level=1), use_threads=False)
+
+
+class TableWriter:
+    """Buffers rows, given as tuples in the schema's order. What `flush` has written survives the process."""
+
+    def __init__(self, folder: Path, schema: pa.Schema) -> None:
+        self._folder = folder
+        self._schema = schema
+        self._rows: list[tuple[Any, ...]] = []
+        self._segments = 0
+        self._open: tuple[BinaryIO, pa.ipc.RecordBatchStreamWriter] | None = None
+        self._broken = False
+        self.rows = 0
+
+    def append(self, row: tuple[Any, ...]) -> None:
+        self._rows.append(row)
+        if len(self._rows) >= _BATCH_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        rows, self._rows = self._rows, []
+        # Rows after a lost batch would hide the hole, so a table that failed once stays as it is.
+        if not rows or self._broken:
+            return
+        columns = [pa.array(*pair) for pair in zip(zip(*rows, strict=True), self._schema.types, strict=True)]
+        try:
+            file, stream = self._open or self._start_segment()
+            stream.write_batch(pa.record_batch(columns, schema=self._schema))
+            file.flush()
+            if file.tell() >= _SEGMENT_BYTES:
+                self._end_segment()
+        except OSError as error:
+            raise self._failure(error) from error
+        self.rows += len(rows)
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        finally:
+            try:
+                self._end_segment()
+            except OSError as error:
+                if not self._broken:
+                    raise self._failure(error) from error
+
+    def _start_segment(self) -> tuple[BinaryIO, pa.ipc.RecordBatchStreamWriter]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        file = (self._folder / f"{self._segments:06}.arrows").open("xb")
+        self._segments += 1
+        self._open = file, pa.ipc.new_stream(file, self._schema, options=_OPTIONS)
+        return self._open
+
+    def _end_segment(self) -> None:
+        if self._open:
+            (file, stream), self._open = self._open, None
+            with file:
+                if not self._broken:
+                    stream.close()
+
+    def _failure(self, error: OSError) -> ToolError:
+        self._broken = True
+        return ToolError(
+            f"cannot write {self._folder}: {error.strerror or error}", "Free some space, or choose another --out."
+        )
+
+
+def read_batches(folder: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Every whole batch of a table. A segment that was cut short gives what it has."""
+    for path in sorted(folder.glob("*.arrows")):
+        try:
+            with pa.OSFile(str(path)) as file:
+                for batch in pa.ipc.open_stream(file):
+                    if batch.schema == schema:
+                        yield batch
+        except (pa.ArrowException, OSError):
+            continue
