@@ -1,0 +1,134 @@
+"""Child processes that cannot outlive us."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import trio
+
+from stormgpu.errors import ToolError
+
+# Asks the kernel for SIGKILL when the parent dies, which ends a stopped process too, and then becomes the program.
+# A preexec_fn could do the same, but is unsafe in a process that has threads.
+_TIE = """
+import ctypes, os, signal, sys
+ctypes.CDLL(None).prctl(1, signal.SIGKILL)
+if os.getppid() == int(sys.argv[1]):
+    os.execv(sys.argv[2], sys.argv[2:])
+"""
+
+# Its standard input ends when we do, however that happens. Dying programs may still be writing, hence the retries.
+_JANITOR = """
+import os, shutil, sys, time
+sys.stdin.read()
+for _ in range(50):
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    if not os.path.exists(sys.argv[1]):
+        break
+    time.sleep(0.1)
+"""
+
+_POLL_S = 0.05
+
+
+def tied_to_us(command: Sequence[str]) -> list[str]:
+    """`command`, made to die with this process. Start it from the main thread: the kernel watches the thread."""
+    return [sys.executable, "-ISc", _TIE, str(os.getpid()), *command]
+
+
+@contextlib.contextmanager
+def private_folder(parent: Path | None) -> Iterator[Path]:
+    """A folder that only this user can read, removed even if we are killed."""
+    folder = tempfile.mkdtemp(prefix="stormgpu-lab-", dir=parent)
+    with subprocess.Popen(
+        [sys.executable, "-ISc", _JANITOR, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ):
+        yield Path(folder)
+
+
+def log_tail(log: Path, lines: int = 15) -> str:
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 8192))
+        tail = file.read().decode(errors="replace").splitlines()[-lines:]
+    return "\n".join([f"The end of {log}:", *(f"  {line[:300]}" for line in tail)])
+
+
+class Process:
+    """One replica of a component."""
+
+    def __init__(self, component: str, index: int, command: Sequence[str], env: Mapping[str, str], logs: Path) -> None:
+        self.component = component
+        self.name = f"{component}-{index}"
+        self.log = logs / f"{self.name}.log"
+        # While a fault holds it down, nothing restarts it.
+        self.holds = 0
+        # How many faults keep it stopped.
+        self.freezes = 0
+        self._command = command
+        self._env = env
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child and self._child.poll() is None else None
+
+    @property
+    def frozen(self) -> bool:
+        try:
+            return Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+        except OSError:
+            return False
+
+    def start(self) -> None:
+        """Starts it, unless it runs or is held down."""
+        if self.pid or self.holds:
+            return
+        try:
+            with self.log.open("ab") as log:
+                # A session of its own keeps the terminal's Ctrl-C away from it.
+                self._child = subprocess.Popen(
+                    tied_to_us(self._command),
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    env=self._env,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise ToolError(f"cannot start {self.name}: {error}") from error
+
+    def signal(self, number: signal.Signals) -> None:
+        if pid := self.pid:
+            os.killpg(pid, number)
+
+    def stop(self) -> None:
+        self.signal(signal.SIGKILL)
+        if self._child:
+            self._child.wait()
+
+    def raise_if_dead(self) -> None:
+        if self._child and not self.pid:
+            raise ToolError(f"{self.name} exited with status {self._child.returncode}. {log_tail(self.log)}")
+
+    async def supervise(self, restart_delay_s: float, exited: Callable[["Process", int], None]) -> None:
+        """Restarts it whenever it exits, as a Deployment would."""
+        while True:
+            child = self._child
+            assert child
+            while child.poll() is None:
+                await trio.sleep(_POLL_S)
+            exited(self, child.returncode)
+            restart_at = trio.current_time() + restart_delay_s
+            while self._child is child:
+                await trio.sleep(_POLL_S)
+                if trio.current_time() >= restart_at:
+                    self.start()

@@ -1,0 +1,92 @@
+"""All simulated nodes, behind one watch on pods and one on nodes."""
+
+import logging
+from collections import defaultdict
+
+import trio
+
+from stormgpu.kube import labels, objects
+from stormgpu.kube.api import Api
+from stormgpu.kube.resources import NODES, PODS
+from stormgpu.kube.watch import Change, Watch
+from stormgpu.sim.kubelet import Kubelet, Shared
+from stormgpu.sim.protocol import Afflict, Command, Crash
+
+_REGISTERING = 16
+_log = logging.getLogger(__name__)
+
+
+class _Sink:
+    def __init__(self, kubelets: dict[str, Kubelet]) -> None:
+        self._kubelets = kubelets
+
+    def connected(self, sent: float, status: int | None, problem: str) -> None:
+        if problem:
+            _log.warning("watch failed: %s", problem)
+
+
+class _Pods(_Sink):
+    def listed(self, listed: list[Change], missed_since: float | None) -> None:
+        pods = [objects.decode_pod(raw) for _, _, raw in listed]
+        present = defaultdict(set)
+        for pod in pods:
+            present[pod.spec.node_name].add(pod.metadata.uid)
+        for name, kubelet in self._kubelets.items():
+            kubelet.saw_all_pods(present[name])
+        for pod in sorted(pods, key=lambda pod: not pod.terminal):
+            self._deliver(pod, False)
+
+    def changed(self, changes: list[Change]) -> None:
+        for kind, _, raw in changes:
+            self._deliver(objects.decode_pod(raw), kind == "DELETED")
+
+    def _deliver(self, pod: objects.Pod, gone: bool) -> None:
+        if kubelet := self._kubelets.get(pod.spec.node_name):
+            kubelet.saw_pod(pod, gone)
+
+
+class _Nodes(_Sink):
+    def listed(self, listed: list[Change], missed_since: float | None) -> None:
+        self.changed(listed)
+
+    def changed(self, changes: list[Change]) -> None:
+        for kind, identity, raw in changes:
+            if kind != "DELETED" and (kubelet := self._kubelets.get(identity.name)):
+                kubelet.saw_node(objects.decode_node(raw))
+
+
+class Fleet:
+    def __init__(self, api: Api, shared: Shared) -> None:
+        self._api = api
+        self._shared = shared
+        self._kubelets = {node.name: Kubelet(node, shared) for node in shared.setup.nodes}
+
+    async def start(self) -> None:
+        waiting = enumerate(self._kubelets.values())
+
+        async def register() -> None:
+            for index, kubelet in waiting:
+                await kubelet.register(index / len(self._kubelets))
+
+        async with trio.open_nursery() as nursery:
+            for _ in range(_REGISTERING):
+                nursery.start_soon(register)
+        ours = f"{labels.RUN}={self._shared.setup.run_id}"
+        for watch in (
+            Watch(self._api, PODS.path(), _Pods(self._kubelets), fieldSelector="spec.nodeName!="),
+            Watch(self._api, NODES.path(), _Nodes(self._kubelets), labelSelector=ours),
+        ):
+            await watch.list()
+            self._shared.nursery.start_soon(watch.follow)
+
+    def obey(self, command: Command) -> int:
+        if isinstance(command, Afflict):
+            for name in command.nodes:
+                self._kubelets[name].afflict(command.fault, command.affliction)
+        elif isinstance(command, Crash):
+            uids = set(command.pod_uids)
+            for kubelet in self._kubelets.values():
+                kubelet.crash(uids)
+        else:
+            return sum(command.fault in kubelet.link.hit_by for kubelet in self._kubelets.values())
+        return 0

@@ -1,0 +1,199 @@
+"""One simulated node: its heartbeat, its status and the lives of its pods."""
+
+import logging
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+import trio
+
+from stormgpu.errors import ToolError
+from stormgpu.kube import labels, objects
+from stormgpu.kube.api import Json, explanation
+from stormgpu.kube.resources import LEASES, NODES, PODS
+from stormgpu.kube.transport import Pool
+from stormgpu.plan.operations import Node
+from stormgpu.sim import status
+from stormgpu.sim.ledger import Ledger, Rejection
+from stormgpu.sim.link import Link
+from stormgpu.sim.protocol import Affliction, Setup
+from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Container, Gang
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Shared:
+    """What all nodes of the simulator have in common."""
+
+    setup: Setup
+    nursery: trio.Nursery
+    # Apart, so that a flood of pod updates cannot queue in front of a heartbeat.
+    heartbeats: Pool
+    pod_updates: Pool
+    gangs: dict[tuple[str, str], Gang] = field(default_factory=dict)
+
+
+@dataclass
+class _Tenancy:
+    pod: objects.Pod
+    container: Container
+    life: trio.CancelScope = field(default_factory=trio.CancelScope)
+    running: bool = False
+    # It was running when the node lost power.
+    lost: bool = False
+
+
+class Kubelet:
+    def __init__(self, spec: Node, shared: Shared) -> None:
+        self.link = Link()
+        self._spec = spec
+        self._shared = shared
+        self._ledger = Ledger(spec)
+        self._pods: dict[str, _Tenancy] = {}
+        # Pod updates on their way to the node: when each arrives, the pod, and whether it is gone from the API.
+        self._inbox: deque[tuple[float, objects.Pod, bool]] = deque()
+        self._posting = trio.Lock()
+
+    async def register(self, phase: float) -> None:
+        """`phase`, from 0 to 1, spreads the fleet's heartbeats over their interval."""
+        name, run_id, pool = self._spec.name, self._shared.setup.run_id, self._shared.pod_updates
+        reply = await self.link.send(pool, "POST", NODES.path(), status.node(self._spec, run_id))
+        if reply.status != 201:
+            raise ToolError(f"cannot register node {name}: {explanation(reply.body)}")
+        lease = status.lease(name, objects.decode_node(reply.body).metadata.uid, run_id)
+        await self.link.send(pool, "POST", LEASES.path(status.LEASE_NAMESPACE), lease)
+        self._shared.nursery.start_soon(self._beat, phase)
+
+    def afflict(self, fault: str, affliction: Affliction | None) -> None:
+        before = self._condition()
+        self.link.afflict(fault, affliction)
+        if affliction is None:
+            self._ledger.mend_gpus(fault)
+        elif affliction.off:
+            for tenancy in self._pods.values():
+                tenancy.lost = tenancy.lost or tenancy.running
+                tenancy.container.kill()
+        elif affliction.failed_gpus:
+            self.crash(self._ledger.break_gpus(fault, affliction.failed_gpus))
+        if self._condition() != before:
+            self._shared.nursery.start_soon(self._post_status)
+
+    def crash(self, uids: set[str]) -> None:
+        for uid in uids & self._pods.keys():
+            self._pods[uid].container.kill()
+
+    def saw_node(self, node: objects.Node) -> None:
+        """A renewed lease does not make a node Ready again: only a new status does."""
+        if node.ready != self._condition()[0] and not self._posting.statistics().tasks_waiting:
+            self._shared.nursery.start_soon(self._post_status)
+
+    def saw_pod(self, pod: objects.Pod, gone: bool) -> None:
+        if not self.link.afflictions and not self._inbox:
+            self._handle(pod, gone)
+            return
+        self._inbox.append((trio.current_time() + self.link.delay_s(), pod, gone))
+        if len(self._inbox) == 1:
+            self._shared.nursery.start_soon(self._drain_inbox)
+
+    def saw_all_pods(self, uids: set[str]) -> None:
+        known = {uid: tenancy.pod for uid, tenancy in self._pods.items()}
+        known |= {pod.metadata.uid: pod for _, pod, _ in self._inbox}
+        for uid in known.keys() - uids:
+            self.saw_pod(known[uid], True)
+
+    def _condition(self) -> tuple[bool, int]:
+        return not any(each.not_ready for each in self.link.afflictions.values()), self._ledger.healthy_gpus
+
+    async def _beat(self, phase: float) -> None:
+        interval_s = self._shared.setup.heartbeat_s
+        path = LEASES.path(status.LEASE_NAMESPACE, self._spec.name)
+        due = trio.current_time() + phase * interval_s
+        while True:
+            await trio.sleep_until(due)
+            due = trio.current_time() + interval_s
+            await self.link.send(self._shared.heartbeats, "PATCH", path, {"spec": status.renewal()}, 2 * interval_s)
+
+    async def _post_status(self) -> None:
+        async with self._posting:
+            await self.link.passable("outbound")
+            patch = {"status": status.node_status(self._spec, *self._condition())}
+            await self.link.send(self._shared.heartbeats, "PATCH", f"{NODES.path(None, self._spec.name)}/status", patch)
+
+    async def _drain_inbox(self) -> None:
+        while self._inbox:
+            await trio.sleep_until(self._inbox[0][0])
+            await self.link.passable("inbound")
+            # As after a relist, only the last word on each pod counts, and pods that have left make room first.
+            arrived = {}
+            while self._inbox and self._inbox[0][0] <= trio.current_time():
+                _, pod, gone = self._inbox.popleft()
+                arrived[pod.metadata.uid] = pod, gone
+            for pod, gone in sorted(arrived.values(), key=lambda update: not (update[1] or update[0].terminal)):
+                self._handle(pod, gone)
+
+    def _handle(self, pod: objects.Pod, gone: bool) -> None:
+        uid, deleting = pod.metadata.uid, pod.metadata.deletion_timestamp is not None
+        tenancy = self._pods.get(uid)
+        if gone or pod.terminal:
+            # Whoever ended it, it is never revived.
+            if tenancy:
+                del self._pods[uid]
+                self._ledger.release(uid)
+                tenancy.life.cancel()
+            if deleting and not gone and pod.metadata.deletion_grace_period_seconds:
+                self._shared.nursery.start_soon(self._remove, pod)
+            return
+        if not tenancy:
+            tenancy = self._pods[uid] = _Tenancy(pod, Container(pod))
+            verdict = None if deleting else self._ledger.admit(pod)
+            self._shared.nursery.start_soon(self._live, tenancy, verdict, deleting)
+        if deleting:
+            tenancy.container.terminate(pod.metadata.deletion_grace_period_seconds)
+        elif tenancy.running and pod.status.has("Ready", "False"):
+            # The node controller does this to the pods of a node that it has not heard from.
+            self._shared.nursery.start_soon(self._report, pod, status.ready_again(), pod.metadata.resource_version)
+
+    async def _live(self, tenancy: _Tenancy, rejection: Rejection | None, unwanted: bool) -> None:
+        pod = tenancy.pod
+        with tenancy.life:
+            if rejection:
+                _log.warning("%s rejects pod %s: %s", self._spec.name, pod.metadata.name, rejection.message)
+                await self._report(pod, status.rejected(*rejection))
+            elif unwanted:
+                await self._report(pod, status.exited(pod, None, SIGTERM_CODE))
+            else:
+                started = status.now()
+                await self._report(pod, status.running(pod, started))
+                code = await self._run(tenancy)
+                # Freed before anyone can learn of the end, so that the pod that follows always fits.
+                self._ledger.release(pod.metadata.uid)
+                await self.link.passable("outbound")
+                ending = (SIGKILL_CODE, "ContainerStatusUnknown") if tenancy.lost else (code, None)
+                await self._report(pod, status.exited(pod, started, *ending))
+
+    async def _run(self, tenancy: _Tenancy) -> int:
+        container, metadata = tenancy.container, tenancy.pod.metadata
+        gang = Gang(container.gang_size, container.runtime_s)
+        if container.gang_size > 1 and math.isfinite(container.runtime_s):
+            gang = self._shared.gangs.setdefault((metadata.namespace, metadata.labels.get(labels.JOB, "")), gang)
+        tenancy.running = True
+        gang.join(container)
+        try:
+            return await container.exit_code()
+        finally:
+            tenancy.running = False
+            gang.leave(container)
+
+    async def _report(self, pod: objects.Pod, new: Json, only_at_version: str | None = None) -> None:
+        # The UID keeps the patch off a later pod of the same name.
+        metadata = {"uid": pod.metadata.uid, **({"resourceVersion": only_at_version} if only_at_version else {})}
+        path = f"{PODS.path(pod.metadata.namespace, pod.metadata.name)}/status"
+        reply = await self.link.send(self._shared.pod_updates, "PATCH", path, {"metadata": metadata, "status": new})
+        if reply.status not in (200, 404, 409):
+            _log.warning("status of pod %s refused: %s", pod.metadata.name, explanation(reply.body))
+
+    async def _remove(self, pod: objects.Pod) -> None:
+        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": pod.metadata.uid}}
+        path = PODS.path(pod.metadata.namespace, pod.metadata.name)
+        await self.link.send(self._shared.pod_updates, "DELETE", path, options)

@@ -1,0 +1,56 @@
+"""What a node has handed out, and whether one more pod fits."""
+
+from typing import NamedTuple
+
+from stormgpu.kube import labels, objects
+from stormgpu.plan.operations import Node
+
+
+class Rejection(NamedTuple):
+    reason: str
+    message: str
+
+
+class Ledger:
+    def __init__(self, spec: Node) -> None:
+        self._capacity = {"pods": spec.max_pods, "cpu": spec.cpu_milli, "memory": spec.memory_bytes}
+        self._used = dict.fromkeys(self._capacity, 0)
+        self._held: dict[str, dict[str, int]] = {}
+        # The pod on each device, and the fault that has broken a device.
+        self._devices: list[str | None] = [None] * spec.gpus
+        self._broken: dict[int, str] = {}
+
+    @property
+    def healthy_gpus(self) -> int:
+        return len(self._devices) - len(self._broken)
+
+    def admit(self, pod: objects.Pod) -> Rejection | None:
+        gpus = int(pod.spec.request(labels.GPU))
+        free = [index for index, holder in enumerate(self._devices) if not holder and index not in self._broken]
+        if gpus > len(free):
+            return Rejection("UnexpectedAdmissionError", f"wants {gpus} of {labels.GPU}, and {len(free)} are free")
+        wanted = {"pods": 1, "cpu": round(pod.spec.request("cpu") * 1000), "memory": round(pod.spec.request("memory"))}
+        for resource, amount in wanted.items():
+            if amount > (left := self._capacity[resource] - self._used[resource]):
+                return Rejection(f"OutOf{resource}", f"wants {amount} of {resource}, and {left} is free")
+        for resource, amount in wanted.items():
+            self._used[resource] += amount
+        self._held[pod.metadata.uid] = wanted
+        for index in free[:gpus]:
+            self._devices[index] = pod.metadata.uid
+        return None
+
+    def release(self, uid: str) -> None:
+        for resource, amount in self._held.pop(uid, {}).items():
+            self._used[resource] -= amount
+        self._devices = [None if holder == uid else holder for holder in self._devices]
+
+    def break_gpus(self, fault: str, count: int) -> set[str]:
+        """Breaks devices, those in use first, and returns the pods that were on them."""
+        healthy = [index for index in range(len(self._devices)) if index not in self._broken]
+        chosen = sorted(healthy, key=lambda index: not self._devices[index])[:count]
+        self._broken |= dict.fromkeys(chosen, fault)
+        return {holder for index in chosen if (holder := self._devices[index])}
+
+    def mend_gpus(self, fault: str) -> None:
+        self._broken = {index: cause for index, cause in self._broken.items() if cause != fault}

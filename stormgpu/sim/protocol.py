@@ -1,0 +1,44 @@
+"""What passes between stormgpu and the simulator's process: one JSON value a line, and one answer to each."""
+
+import msgspec
+
+from stormgpu.kube.endpoint import Endpoint
+from stormgpu.plan.operations import Node
+from stormgpu.spec.faults import PartitionMode
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    endpoint: Endpoint
+    run_id: str
+    nodes: list[Node]
+    heartbeat_s: float
+
+
+class Affliction(msgspec.Struct, frozen=True, kw_only=True):
+    """What one fault does to a node while it lasts. Several may apply at once."""
+
+    off: bool = False
+    not_ready: bool = False
+    cut: PartitionMode | None = None
+    delay_s: float = 0.0
+    failed_gpus: int = 0
+
+
+class Afflict(msgspec.Struct, frozen=True, tag=True):
+    fault: str
+    nodes: list[str]
+    # None lifts the fault.
+    affliction: Affliction | None
+
+
+class Crash(msgspec.Struct, frozen=True, tag=True):
+    pod_uids: list[str]
+
+
+class CountHits(msgspec.Struct, frozen=True, tag=True):
+    """Asks on how many nodes a fault has held or delayed a message."""
+
+    fault: str
+
+
+Command = Afflict | Crash | CountHits

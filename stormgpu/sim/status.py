@@ -1,0 +1,107 @@
+"""The objects and status patches that a kubelet would send."""
+
+from datetime import UTC, datetime
+
+from stormgpu.kube import labels, objects
+from stormgpu.kube.api import Json
+from stormgpu.plan.operations import Node
+
+LEASE_NAMESPACE = "kube-node-lease"
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def node(spec: Node, run_id: str) -> Json:
+    tags = {
+        "kubernetes.io/hostname": spec.name,
+        "kubernetes.io/os": "linux",
+        labels.RUN: run_id,
+        labels.POOL: spec.pool,
+        labels.SIMULATED: "true",
+    }
+    if spec.gpus:
+        tags |= {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(spec.gpus), labels.GPU_MODEL: spec.model}
+    if spec.rack:
+        tags[labels.RACK] = spec.rack
+    return {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, spec.gpus)}
+
+
+def node_status(spec: Node, ready: bool, healthy_gpus: int) -> Json:
+    capacity = {
+        "cpu": f"{spec.cpu_milli}m",
+        "memory": str(spec.memory_bytes),
+        "pods": str(spec.max_pods),
+        labels.GPU: str(spec.gpus),
+    }
+    conditions = [
+        ("MemoryPressure", False, "KubeletHasSufficientMemory"),
+        ("DiskPressure", False, "KubeletHasNoDiskPressure"),
+        ("PIDPressure", False, "KubeletHasSufficientPID"),
+        ("Ready", ready, "KubeletReady" if ready else "KubeletNotReady"),
+    ]
+    times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), now())
+    return {
+        "capacity": capacity,
+        "allocatable": {**capacity, labels.GPU: str(healthy_gpus)},
+        "conditions": [
+            {"type": kind, "status": str(value), "reason": reason, "message": "simulated by stormgpu", **times}
+            for kind, value, reason in conditions
+        ],
+    }
+
+
+def renewal() -> Json:
+    return {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+
+
+def lease(name: str, node_uid: str, run_id: str) -> Json:
+    owner = {"apiVersion": "v1", "kind": "Node", "name": name, "uid": node_uid}
+    return {
+        "metadata": {"name": name, "labels": {labels.RUN: run_id}, "ownerReferences": [owner]},
+        "spec": {"holderIdentity": name, "leaseDurationSeconds": 40, **renewal()},
+    }
+
+
+def _conditions(value: bool, *kinds: str) -> list[Json]:
+    return [{"type": kind, "status": str(value), "lastTransitionTime": now()} for kind in kinds]
+
+
+def _containers(pod: objects.Pod, state: Json) -> list[Json]:
+    up = "running" in state
+    return [
+        {"name": c.name, "image": c.image, "imageID": "", "ready": up, "started": up, "restartCount": 0, "state": state}
+        for c in pod.spec.containers
+    ]
+
+
+def running(pod: objects.Pod, started: str) -> Json:
+    return {
+        "phase": "Running",
+        "startTime": started,
+        "conditions": _conditions(True, "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"),
+        "containerStatuses": _containers(pod, {"running": {"startedAt": started}}),
+    }
+
+
+def ready_again() -> Json:
+    return {"conditions": _conditions(True, "Ready")}
+
+
+def exited(pod: objects.Pod, started: str | None, code: int, reason: str | None = None) -> Json:
+    ending = {
+        "exitCode": code,
+        "reason": reason or ("Error" if code else "Completed"),
+        "startedAt": started,
+        "finishedAt": now(),
+    }
+    return {
+        "phase": "Failed" if code else "Succeeded",
+        "conditions": _conditions(False, "PodReadyToStartContainers", "ContainersReady", "Ready"),
+        "containerStatuses": _containers(pod, {"terminated": ending}),
+    }
+
+
+def rejected(reason: str, message: str) -> Json:
+    return {"phase": "Failed", "reason": reason, "message": f"Pod was rejected: {message}"}

@@ -1,0 +1,85 @@
+"""A simulated container, and the clock that a gang of them shares."""
+
+import math
+
+import trio
+
+from stormgpu.kube import labels, objects
+
+SIGKILL_CODE, SIGTERM_CODE = 137, 143
+
+
+def _number(pod: objects.Pod, annotation: str, default: float) -> float:
+    """Anyone with the lab's kubeconfig can write these, so nonsense counts as absent."""
+    try:
+        value = float(pod.metadata.annotations[annotation])
+    except (KeyError, ValueError):
+        return default
+    return value if 0 <= value < 1e9 else default
+
+
+class Container:
+    """Exits at the earlier of two instants: when its work is done, and when it is stopped."""
+
+    def __init__(self, pod: objects.Pod) -> None:
+        self.runtime_s = _number(pod, labels.RUNTIME, math.inf)
+        self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))
+        self.index = pod.metadata.annotations.get(labels.GANG_INDEX, pod.metadata.uid)
+        self._shutdown_s = _number(pod, labels.SHUTDOWN, 0)
+        self._done = math.inf, int(_number(pod, labels.EXIT_CODE, 0))
+        self._stopped = math.inf, SIGKILL_CODE
+        self._waiting = trio.CancelScope()
+
+    def finish_at(self, when: float) -> None:
+        self._done = when, self._done[1]
+        self._rearm()
+
+    def terminate(self, grace_s: float) -> None:
+        self._stop(*((self._shutdown_s, SIGTERM_CODE) if self._shutdown_s <= grace_s else (grace_s, SIGKILL_CODE)))
+
+    def kill(self) -> None:
+        self._stop(0, SIGKILL_CODE)
+
+    async def exit_code(self) -> int:
+        with self._waiting:
+            await trio.sleep_forever()
+        return min(self._done, self._stopped)[1]
+
+    def _stop(self, after_s: float, code: int) -> None:
+        self._stopped = min(self._stopped, (trio.current_time() + after_s, code))
+        self._rearm()
+
+    def _rearm(self) -> None:
+        self._waiting.deadline = min(self._done[0], self._stopped[0])
+
+
+class Gang:
+    """Its run time passes only while a container runs for every index. With none left, it starts over."""
+
+    def __init__(self, size: int, runtime_s: float) -> None:
+        self._size = size
+        self._runtime_s = runtime_s
+        self._left_s = runtime_s
+        self._since: float | None = None
+        self._members: set[Container] = set()
+
+    def join(self, container: Container) -> None:
+        self._members.add(container)
+        self._reckon()
+
+    def leave(self, container: Container) -> None:
+        self._members.discard(container)
+        self._reckon()
+
+    def _reckon(self) -> None:
+        now = trio.current_time()
+        if self._since is not None:
+            self._left_s -= now - self._since
+        # Once the work is done it stays done: a pod that replaces one whose success was never heard has no peers.
+        done = self._since is not None and self._left_s <= 1e-6
+        whole = done or len({member.index for member in self._members}) >= self._size
+        if not self._members and not done:
+            self._left_s = self._runtime_s
+        self._since = now if whole else None
+        for member in self._members:
+            member.finish_at(now + self._left_s if whole else math.inf)

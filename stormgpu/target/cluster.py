@@ -1,0 +1,98 @@
+"""A lab with its simulated nodes, fitted to a plan and ready for load."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from stormgpu.errors import ToolError
+from stormgpu.kube import objects
+from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.resources import NODES
+from stormgpu.kube.watch import Change, Watch
+from stormgpu.lab.lab import Lab, Needs, open_lab
+from stormgpu.lab.settings import timers
+from stormgpu.plan.build import Plan
+from stormgpu.rundir.manifest import Timer
+from stormgpu.sim.protocol import Setup
+from stormgpu.target.simulator import Simulator, open_simulator
+
+MAX_IN_FLIGHT = 64
+
+
+@dataclass
+class Cluster:
+    lab: Lab
+    nodes: Simulator
+    timers: dict[str, Timer]
+    # As any client sees the cluster.
+    api: Api
+    # Through an API server that no fault touches.
+    observer: Api
+
+
+class _Admitted:
+    """Learns when the node controller has lifted the not-ready taint from every node."""
+
+    def __init__(self, count: int) -> None:
+        self.names: set[str] = set()
+        self.all = trio.Event()
+        self._count = count
+
+    def listed(self, listed: list[Change], missed_since: float | None) -> None:
+        self.changed(listed)
+
+    def changed(self, changes: list[Change]) -> None:
+        self.names.update(identity.name for _, identity, raw in changes if not objects.decode_node(raw).spec.taints)
+        if len(self.names) >= self._count:
+            self.all.set()
+
+    def connected(self, sent: float, status: int | None, problem: str) -> None:
+        pass
+
+
+def _needs(plan: Plan) -> Needs:
+    settings = plan.profile.lab
+    faults = [inject.fault for inject in plan.faults]
+    replicated = settings.replicas.scheduler > 1 or settings.replicas.controller_manager > 1
+    return Needs(
+        timers=timers(settings, len(plan.nodes), faults=bool(faults)),
+        relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
+        observer=any(fault.target == "apiserver" for fault in faults),
+        audit=replicated or any(fault.target for fault in faults),
+    )
+
+
+async def _await_nodes(api: Api, count: int) -> None:
+    admitted = _Admitted(count)
+    watch = Watch(api, NODES.path(), admitted)
+    patience_s = 60 + count / 10
+    await watch.list()
+    with trio.move_on_after(patience_s):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(watch.follow)
+            await admitted.all.wait()
+            nursery.cancel_scope.cancel()
+    if not admitted.all.is_set():
+        raise ToolError(
+            f"only {len(admitted.names)} of {count} nodes were ready after {patience_s:.0f} s",
+            "See controller-manager-0.log and nodes.log among the logs.",
+        )
+
+
+@contextlib.asynccontextmanager
+async def open_cluster(plan: Plan, run_id: str, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+    needs = _needs(plan)
+    async with (
+        open_lab(plan.profile.lab, needs, logs, say) as lab,
+        open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
+        open_api(lab.observer) as observer,
+    ):
+        say(f"Adding {len(plan.nodes):,} simulated nodes with {sum(node.gpus for node in plan.nodes):,} GPUs")
+        heartbeat_s = needs.timers["node_heartbeat"].seconds
+        setup = Setup(endpoint=lab.endpoint, run_id=run_id, nodes=plan.nodes, heartbeat_s=heartbeat_s)
+        async with open_simulator(setup, logs) as nodes:
+            await _await_nodes(api, len(plan.nodes))
+            yield Cluster(lab, nodes, needs.timers, api, observer)

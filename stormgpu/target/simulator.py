@@ -1,0 +1,67 @@
+"""Our end of the simulator's process."""
+
+import contextlib
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import trio
+
+from stormgpu.errors import ToolError
+from stormgpu.lab.process import log_tail, tied_to_us
+from stormgpu.sim.channel import Channel
+from stormgpu.sim.protocol import Command, Setup
+
+
+class Simulator:
+    def __init__(self, channel: Channel, log: Path) -> None:
+        self._channel = channel
+        self._log = log
+        self._turn = trio.Lock()
+
+    async def ask(self, message: Setup | Command) -> int:
+        async with self._turn:
+            answer = b""
+            # An answer left unread would be taken for the next one's. Nothing follows a cancelled Setup.
+            with (
+                trio.move_on_after(float("inf") if isinstance(message, Setup) else 10) as scope,
+                contextlib.suppress(trio.BrokenResourceError),
+            ):
+                scope.shield = not isinstance(message, Setup)
+                await self._channel.send(message)
+                answer = await self._channel.receive()
+        if not answer:
+            raise self.failure()
+        return int(answer)
+
+    def failure(self) -> ToolError:
+        return ToolError(f"the simulated nodes stopped. {log_tail(self._log)}")
+
+
+@contextlib.asynccontextmanager
+async def open_simulator(setup: Setup, logs: Path) -> AsyncIterator[Simulator]:
+    """Yields once every node is registered."""
+    log = logs / "nodes.log"
+    ours, theirs = socket.socketpair()
+    with theirs, log.open("ab") as output:
+        command = tied_to_us([sys.executable, "-P", "-m", "stormgpu.sim"])
+        child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=output, stderr=output, start_new_session=True)
+    channel = Channel(ours)
+    simulator = Simulator(channel, log)
+
+    async def watch_over() -> None:
+        while child.poll() is None:
+            await trio.sleep(0.2)
+        raise simulator.failure()
+
+    try:
+        async with channel.stream, trio.open_nursery() as nursery:
+            await simulator.ask(setup)
+            nursery.start_soon(watch_over)
+            yield simulator
+            nursery.cancel_scope.cancel()
+    finally:
+        child.kill()
+        child.wait()
