@@ -1,0 +1,86 @@
+"""Watches, written to the tape as they arrive."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import trio
+
+from stormgpu.capture.tape import Tape
+from stormgpu.kube.api import Api
+from stormgpu.kube.resources import Resource
+from stormgpu.kube.watch import Change, Watch
+
+
+class Listener(Protocol):
+    def __call__(self, kind: str, changes: list[Change], complete: bool) -> None:
+        """With `complete`, these are all the objects of that kind."""
+
+
+class KindSink:
+    def __init__(self, kind: str, tape: Tape, listener: Listener) -> None:
+        self._kind = kind
+        self._tape = tape
+        self._listener = listener
+        self._attempt = 0
+
+    def listed(self, objects: list[Change], missed_since: float | None) -> None:
+        now = self._tape.now()
+        if missed_since is not None:
+            # On disk before the rows that it casts doubt on.
+            gaps = self._tape.tables["gaps"]
+            gaps.append((self._kind, self._tape.at(missed_since), now, "the watch expired (410 Gone)", True))
+            gaps.flush()
+        self._write(now, objects, True)
+
+    def changed(self, changes: list[Change]) -> None:
+        self._write(self._tape.now(), changes, False)
+
+    def connected(self, sent: float, status: int | None, problem: str) -> None:
+        self._attempt += 1
+        sent_s, outcome = self._tape.at(sent), "ok" if status == 200 else "refused"
+        self._tape.tables["requests"].append(
+            ("watch", self._kind, None, self._attempt, sent_s, sent_s, self._tape.now(), status, outcome, problem)
+        )
+
+    def _write(self, now: float, changes: list[Change], listed: bool) -> None:
+        kind, append = self._kind, self._tape.tables["events"].append
+        for change, who, raw in changes:
+            append((now, kind, change, who.namespace, who.name, who.uid, who.resource_version, listed, raw))
+        self._listener(kind, changes, listed)
+
+
+class Recorder:
+    def __init__(
+        self, api: Api, tape: Tape, watches: Iterable[tuple[Resource, str | None]], listener: Listener
+    ) -> None:
+        self._tape = tape
+        self._watches = {
+            resource.kind: Watch(api, resource.path(namespace), KindSink(resource.kind, tape, listener))
+            for resource, namespace in watches
+        }
+
+    async def snapshot(self) -> None:
+        """Records what exists before the run. Call it first."""
+        for watch in self._watches.values():
+            await watch.list()
+
+    async def follow(self) -> None:
+        async with trio.open_nursery() as nursery:
+            for watch in self._watches.values():
+                nursery.start_soon(watch.follow)
+
+    async def catch_up(self, patience_s: float) -> None:
+        """A watch can be open and far behind. One that is not shown to be current ends in a gap."""
+        behind = dict(self._watches)
+
+        async def confirm(kind: str) -> None:
+            await behind[kind].catch_up()
+            del behind[kind]
+
+        with trio.move_on_after(patience_s):
+            async with trio.open_nursery() as nursery:
+                for kind in self._watches:
+                    nursery.start_soon(confirm, kind)
+        for kind, watch in behind.items():
+            since = self._tape.at(watch.heard_at or 0)
+            self._tape.tables["gaps"].append((kind, since, self._tape.now(), "the watch never caught up", False))

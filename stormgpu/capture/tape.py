@@ -1,0 +1,51 @@
+"""The open tables of one source, and the clock that their times are on."""
+
+import contextlib
+import time
+
+import trio
+
+from stormgpu.rundir.directory import RunDir
+
+_FLUSH_S = 0.25
+
+
+class Tape:
+    def __init__(self, run: RunDir, source: str) -> None:
+        self.tables = run.capture_writers(source)
+        self._origin: float | None = None
+        self.started_at = 0.0
+
+    def start(self) -> None:
+        """Second 0 is now. Whatever was recorded earlier is at second 0 too."""
+        self._origin, self.started_at = time.monotonic(), time.time()
+
+    def now(self) -> float:
+        return self.at(time.monotonic())
+
+    def at(self, monotonic: float) -> float:
+        return 0.0 if self._origin is None else max(0.0, monotonic - self._origin)
+
+    def at_unix(self, unix: float) -> float:
+        """Measured against the wall clock as it is now, which may have been set since second 0."""
+        return self.now() - (time.time() - unix)
+
+    async def sleep_until(self, t_s: float) -> None:
+        while (left_s := t_s - self.now()) > 0:
+            await trio.sleep(left_s)
+
+    async def keep_flushed(self, kinds: list[str], stall_s: float) -> None:
+        """Also notices when this process itself stood still, since all times taken just after that are late."""
+        while True:
+            before = self.now()
+            await trio.sleep(_FLUSH_S)
+            for table in self.tables.values():
+                table.flush()
+            if self.now() - before > _FLUSH_S + stall_s:
+                for kind in kinds:
+                    self.tables["gaps"].append((kind, before, self.now(), "stormgpu itself was stalled", False))
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as closing:
+            for table in self.tables.values():
+                closing.callback(table.close)

@@ -1,0 +1,116 @@
+"""Faults of the control plane: kill, pause, and a cut or slow link to the API server."""
+
+import contextlib
+import signal
+import time
+
+import trio
+
+from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.lab.lab import CONTROLLERS
+from stormgpu.lab.process import Process
+from stormgpu.lab.relay import Impairment
+
+_ELECTION_TIMEOUT_S = 30
+_SHUTDOWN_GRACE_S = 30
+
+
+class _ComponentFault(Injection):
+    async def aim(self) -> None:
+        assert self.fault.target
+        replicas = self.cluster.lab.processes[self.fault.target]
+        with trio.move_on_after(_ELECTION_TIMEOUT_S):
+            # Between two leaders there is none to hit, so wait for the next.
+            while True:
+                alive = [process for process in replicas if process.pid]
+                leaders = [process for process in alive if await self.cluster.lab.leads(process)][:1]
+                followers = [process for process in alive if leaders and process not in leaders][:1]
+                if chosen := {"leader": leaders, "follower": followers, "all": alive and replicas}[self.fault.replica]:
+                    self._processes: list[Process] = chosen
+                    self._hit_leader = any(leader in chosen for leader in leaders)
+                    self.targets = [process.name for process in chosen]
+                    return
+                await trio.sleep(0.1)
+        raise Missed(f"no {self.fault.target} replica was there to hit as {self.fault.replica}")
+
+    async def restored(self) -> None:
+        for process in self._processes:
+            while not await self.cluster.lab.healthy(process):
+                await trio.sleep(0.1)
+
+
+class ControllerKill(_ComponentFault):
+    undo = "start the processes again"
+
+    async def inject(self) -> None:
+        self._old = {process: process.pid for process in self._processes}
+        for process in self._processes:
+            process.holds += 1
+            process.signal(signal.SIGTERM if self.fault.graceful else signal.SIGKILL)
+
+    async def landed(self) -> str:
+        await self._exited()
+        return "exited"
+
+    async def heal(self) -> None:
+        # As a kubelet does: the new process starts when the old one has left, or its grace period is over.
+        with trio.move_on_after(_SHUTDOWN_GRACE_S):
+            await self._exited()
+        for process in self._processes:
+            process.stop()
+            process.holds -= 1
+            process.start()
+
+    async def _exited(self) -> None:
+        await until(lambda: all(pid is None or process.pid != pid for process, pid in self._old.items()))
+
+
+class ControllerPause(_ComponentFault):
+    undo = "thaw the processes"
+
+    async def inject(self) -> None:
+        self._lease = f"kube-{self.fault.target}"
+        self._holder = self.live.leases.get(self._lease, ("", 0))[0]
+        for process in self._processes:
+            process.freezes += 1
+            process.signal(signal.SIGSTOP)
+
+    async def landed(self) -> str:
+        await until(lambda: all(process.frozen for process in self._processes))
+        if self.fault.target not in CONTROLLERS or not self._hit_leader or not self._holder:
+            return "stopped"
+        lease_s = self.cluster.timers["leader_lease"].seconds
+        while True:
+            holder, renewed_at = self.live.leases[self._lease]
+            if holder != self._holder:
+                return "stopped, and the lease changed hands"
+            if time.monotonic() - renewed_at > lease_s:
+                return "stopped, and the lease ran out"
+            await trio.sleep(0.05)
+
+    async def heal(self) -> None:
+        for process in self._processes:
+            process.freezes -= 1
+            if not process.freezes:
+                process.signal(signal.SIGCONT)
+
+
+class ControllerLink(_ComponentFault):
+    undo = "let the relays carry traffic as usual"
+
+    async def inject(self) -> None:
+        cut = self.fault.kind == "partition"
+        self._undo = contextlib.ExitStack()
+        self._impairments = []
+        for name in self.targets:
+            impairment = Impairment(mode=self.fault.mode) if cut else Impairment(delay_s=self.fault.delay_s)
+            self._undo.enter_context(self.cluster.lab.relays[name].impaired(impairment))
+            self._impairments.append(impairment)
+
+    async def landed(self) -> str:
+        await until(lambda: all(impairment.hits for impairment in self._impairments))
+        reset = self.fault.kind == "partition" and self.fault.mode == "reset"
+        return "the relay reset connections" if reset else "the relay held bytes"
+
+    async def heal(self) -> None:
+        self._undo.close()

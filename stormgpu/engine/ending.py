@@ -1,0 +1,43 @@
+"""When a run is over."""
+
+import time
+from collections.abc import Callable
+
+import trio
+
+from stormgpu.chaos.nemesis import Nemesis
+from stormgpu.live.state import Live
+from stormgpu.plan.build import Plan
+from stormgpu.rundir.manifest import Ending
+from stormgpu.spec.catalog import catalog
+
+# What no_stuck_jobs and no_leaks allow by default: kube-scheduler's longest backoff.
+_PATIENCE_S = 10.0
+
+
+def _verdict_time_s(plan: Plan) -> float:
+    """How long after a fault a job must be seen waiting before every recovery check can tell."""
+    limits = [_PATIENCE_S]
+    for check in plan.profile.checks:
+        if check.sql is None and (kind := catalog()[check.name]).needs_faults:
+            limits += [check.limit] if check.limit and kind.unit == "duration" else []
+            limits += [float(check.options["within"])] if "within" in check.options else []
+    return max(limits) + plan.profile.watch_skew_s
+
+
+async def await_end(plan: Plan, live: Live, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
+    profile = plan.profile
+    after_fault_s = _verdict_time_s(plan)
+    # After faults, leave time for what finished jobs held to be seen to return.
+    quotas = any(tenant.quota is not None for tenant in plan.tenants.values())
+    linger_s = 0 if not plan.faults else _PATIENCE_S if quotas else profile.watch_skew_s
+    while True:
+        await trio.sleep(0.1)
+        if not load_sent() or nemesis.busy:
+            continue
+        quiet_s = time.monotonic() - live.moved_at
+        if not live.jobs:
+            if quiet_s >= linger_s:
+                return "finished"
+        elif quiet_s >= profile.settle_s and nemesis.idle_s() >= after_fault_s and not live.will_move():
+            return "settled"

@@ -1,0 +1,91 @@
+"""Open-loop submission: a job is sent when it is due, whatever became of those before it."""
+
+import time
+from collections.abc import Iterable
+
+import httpx
+import msgspec
+import trio
+
+from stormgpu.capture.tape import Tape
+from stormgpu.kube.api import backoff_s, explanation, may_pass
+from stormgpu.kube.transport import Pool, Reply
+from stormgpu.live.state import Live
+from stormgpu.plan.operations import Submit
+from stormgpu.schedulers.kube import Kube
+
+# How long the cluster must be still before a lockstep decision counts as final.
+_STILL_S = 0.25
+
+
+def classify(reply: Reply) -> tuple[str, bool]:
+    """The outcome of a create, and whether to try again."""
+    # Names are fixed by the plan, so an object that already exists is that of an earlier attempt.
+    if reply.status < 300 or (reply.status == 409 and b'"AlreadyExists"' in reply.body):
+        return "ok", False
+    if reply.status >= 500:
+        return "unknown", True
+    # Any other 409 is a race on the quota's status. A server that is starting refuses with a 403.
+    return "refused", may_pass(reply.status) or reply.status == 409 or b"not yet ready" in reply.body
+
+
+class Submitter:
+    def __init__(self, pool: Pool, in_flight: int, scheduler: Kube, tape: Tape, live: Live) -> None:
+        self._pool = pool
+        # Held across retries, so that a server that asks for a pause gets one.
+        self._slots = trio.Semaphore(in_flight)
+        self._scheduler = scheduler
+        self._tape = tape
+        self._live = live
+        self.sent = 0
+        self.lag_s = 0.0
+
+    async def open_loop(self, jobs: Iterable[Submit]) -> None:
+        async with trio.open_nursery() as nursery:
+            for job in jobs:
+                await self._tape.sleep_until(job.at_s)
+                await self._submit(job, job.at_s, nursery)
+
+    async def lockstep(self, jobs: Iterable[Submit]) -> None:
+        """Each job waits for the decision on the last, and then for a new second: the API's timestamps are whole."""
+        for job in jobs:
+            await self._tape.sleep_until(job.at_s)
+            await trio.sleep(1.01 - time.time() % 1)
+            async with trio.open_nursery() as nursery:
+                await self._submit(job, self._tape.now(), nursery)
+            while not self._live.all_decided() or time.monotonic() - self._live.moved_at < _STILL_S:
+                await trio.sleep(0.02)
+
+    async def _submit(self, job: Submit, due_s: float, nursery: trio.Nursery) -> None:
+        await self._slots.acquire()
+        self._live.expect(job)
+        nursery.start_soon(self._create, job, due_s)
+        self.sent += 1
+        self.lag_s = self._tape.now() - due_s
+
+    async def _create(self, job: Submit, due_s: float) -> None:
+        resource, body = self._scheduler.manifest(job)
+        path = resource.path(body["metadata"]["namespace"])
+        content = msgspec.json.encode(body)
+        attempt, again = 0, True
+        while again:
+            attempt += 1
+            sent_s, pause_s = self._tape.now(), backoff_s(attempt)
+            status, outcome, message = None, "unknown", "the run ended first"
+            try:
+                reply = await self._pool.send("POST", path, content)
+                status, (outcome, again) = reply.status, classify(reply)
+                message = "" if status < 300 else explanation(reply.body)
+                pause_s = reply.retry_after_s or pause_s
+            except httpx.TransportError as error:
+                outcome, message = "refused" if isinstance(error, httpx.ConnectError) else "unknown", str(error)
+            finally:
+                times = due_s, sent_s, self._tape.now()
+                self._tape.tables["requests"].append(
+                    ("create", resource.kind, job.job, attempt, *times, status, outcome, message)
+                )
+            if again:
+                await trio.sleep(pause_s)
+        self._slots.release()
+        if outcome == "refused":
+            self._live.finish(job.job)

@@ -1,0 +1,168 @@
+"""What the cluster is doing right now. A job is forgotten once it finishes, so memory follows the backlog."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import trio
+
+from stormgpu.kube import labels, objects
+from stormgpu.kube.watch import Change
+from stormgpu.live.jobs import LiveJob, LivePod, Stage
+from stormgpu.plan.build import Plan
+from stormgpu.plan.operations import Submit
+
+# The first two come before Complete and Failed, which wait for pods that a dead node will never release.
+_ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
+
+
+class LiveNode(NamedTuple):
+    ready: bool
+    cordoned: bool
+    # It has a not-ready or an unreachable taint.
+    dead: bool
+    gpus: int
+
+
+class Tally(NamedTuple):
+    waiting: int
+    running: int
+    finished: int
+    gpus_held: int
+    gpus: int
+
+
+class Live:
+    def __init__(self, plan: Plan) -> None:
+        self._quotas = {name: tenant.quota for name, tenant in plan.tenants.items()}
+        self.jobs: dict[str, LiveJob] = {}
+        self.nodes: dict[str, LiveNode] = {}
+        # For each leader lease, its holder and the monotonic instant of its last renewal.
+        self.leases: dict[str, tuple[str, float]] = {}
+        self.moved_at = time.monotonic()
+        self.changed = trio.Event()
+        self._finished = 0
+        self._finished_pods: Counter[str] = Counter()
+        # Kept only for the jobs that a trigger names.
+        triggers = [inject.fault.when for inject in plan.faults]
+        self._finished_pods_of = {trigger.job: 0 for trigger in triggers if trigger and trigger.job}
+
+    def expect(self, job: Submit) -> None:
+        self.jobs[job.job] = LiveJob(job)
+        self.moved_at = time.monotonic()
+
+    def hear(self, kind: str, changes: list[Change], complete: bool) -> None:
+        if complete:
+            self._forget_all_but(kind, changes)
+        for change, identity, raw in changes:
+            gone = change == "DELETED"
+            if kind == "Pod":
+                self._hear_pod(objects.decode_pod(raw), gone)
+            elif kind == "Job":
+                job = objects.decode_job(raw)
+                if gone or any(job.status.has(ending) for ending in _ENDINGS):
+                    self.finish(job.metadata.labels.get(labels.JOB, ""))
+            elif kind == "Node":
+                self._hear_node(objects.decode_node(raw), gone)
+            elif kind == "Lease":
+                self.leases[identity.name] = objects.decode_lease(raw).spec.holder_identity, time.monotonic()
+        if self.changed.statistics().tasks_waiting:
+            self.changed.set()
+            self.changed = trio.Event()
+
+    def pods(self) -> Iterator[tuple[LiveJob, LivePod]]:
+        return ((job, pod) for job in self.jobs.values() for pod in job.pods.values())
+
+    def count(self, stage: Stage, job: str | None, load: str | None) -> int:
+        """Pods at a stage, in one job, one load or the whole run."""
+        if job:
+            done = self._finished_pods_of.get(job, 0) if stage == "finished" else 0
+            return self.jobs[job].count(stage) if job in self.jobs else done
+        done = self._finished_pods[load] if load else self._finished_pods.total()
+        unfinished = sum(each.count(stage) for each in self.jobs.values() if load in (None, each.plan.load))
+        return unfinished + (done if stage == "finished" else 0)
+
+    def gpus_by_node(self) -> Counter[str]:
+        held: Counter[str] = Counter()
+        for job, pod in self.pods():
+            if pod.node:
+                held[pod.node] += job.gpus_each
+        return held
+
+    def tally(self) -> Tally:
+        # A busy Job controller can take many seconds to say that a job is over.
+        done = sum(len(job.succeeded) >= job.plan.pods for job in self.jobs.values())
+        whole = sum(job.running for job in self.jobs.values())
+        ready = {name: node.gpus for name, node in self.nodes.items() if node.ready}
+        held = sum(gpus for name, gpus in self.gpus_by_node().items() if name in ready)
+        return Tally(len(self.jobs) - whole, whole - done, self._finished + done, held, sum(ready.values()))
+
+    def will_move(self) -> bool:
+        """Whether something is certain to happen, however long it has been quiet."""
+        if any(job.running and job.plan.runtime_s is not None for job in self.jobs.values()):
+            return True
+        for _, pod in self.pods():
+            # On a live node a deleted pod will exit, and on a dead one any other will be evicted.
+            if pod.node and pod.deleting == (pod.node in self.nodes and self.nodes[pod.node].ready):
+                return True
+        return self._owed_a_pod()
+
+    def all_decided(self) -> bool:
+        """Whether every pod that can exist does, and either runs or has been found not to fit."""
+        return all(pod.decided for _, pod in self.pods()) and not self._owed_a_pod()
+
+    def _owed_a_pod(self) -> bool:
+        """Whether a job lacks a pod that its quota has room for: it is on its way, or waits out a backoff."""
+        charged: Counter[str] = Counter()
+        for job in self.jobs.values():
+            charged[job.plan.tenant] += job.gpus_each * len(job.pods)
+        return any(
+            job.missing > 0
+            and ((quota := self._quotas[job.plan.tenant]) is None or charged[job.plan.tenant] + job.gpus_each <= quota)
+            for job in self.jobs.values()
+        )
+
+    def _hear_pod(self, pod: objects.Pod, gone: bool) -> None:
+        if not (job := self.jobs.get(pod.metadata.labels.get(labels.JOB, ""))):
+            return
+        if gone or pod.terminal:
+            self._end_pod(
+                job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
+            )
+        elif (live := LivePod.of(pod)) != job.pods.get(live.uid):
+            job.pods[live.uid] = live
+            self.moved_at = time.monotonic()
+
+    def _end_pod(self, job: LiveJob, uid: str, succeeded: bool) -> None:
+        if job.pods.pop(uid, None):
+            self.moved_at = time.monotonic()
+        if succeeded:
+            job.succeeded.add(uid)
+        if job.plan.kind == "Pod":
+            self.finish(job.plan.job)
+
+    def _hear_node(self, node: objects.Node, gone: bool) -> None:
+        if gone:
+            self.nodes.pop(node.metadata.name, None)
+        else:
+            gpus = int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
+            dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
+            self.nodes[node.metadata.name] = LiveNode(node.ready, node.spec.unschedulable, dead, gpus)
+
+    def finish(self, name: str) -> None:
+        if job := self.jobs.pop(name, None):
+            self._finished += 1
+            self._finished_pods[job.plan.load] += job.plan.pods
+            if name in self._finished_pods_of:
+                self._finished_pods_of[name] = job.plan.pods
+            self.moved_at = time.monotonic()
+
+    def _forget_all_but(self, kind: str, present: list[Change]) -> None:
+        if kind == "Node":
+            self.nodes.clear()
+        elif kind == "Pod":
+            uids = {identity.uid for _, identity, _ in present}
+            for job, pod in list(self.pods()):
+                if pod.uid not in uids:
+                    self._end_pod(job, pod.uid, False)

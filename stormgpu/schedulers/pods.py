@@ -1,0 +1,50 @@
+"""The pod of a job, the same under every scheduler. It satisfies the `restricted` Pod Security level."""
+
+from stormgpu.kube import labels
+from stormgpu.kube.api import Json
+from stormgpu.plan.operations import Submit
+
+# Simulated nodes pull nothing.
+_IMAGE = "stormgpu.invalid/simulated:1"
+_POD_SECURITY = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+_CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+
+
+def pod_template(job: Submit, run_id: str, priority_class: str | None) -> Json:
+    behaviour = {
+        labels.RUNTIME: job.runtime_s,
+        labels.SHUTDOWN: job.shutdown_s or None,
+        labels.EXIT_CODE: 1 if job.fails else None,
+        labels.GANG_SIZE: job.pods if job.pods > 1 else None,
+    }
+    requests = {}
+    if job.cpu_milli:
+        requests["cpu"] = f"{job.cpu_milli}m"
+    if job.memory_bytes:
+        requests["memory"] = str(job.memory_bytes)
+    limits = {labels.GPU: str(job.gpus // job.pods)} if job.gpus else {}
+    container = {
+        "name": "work",
+        "image": _IMAGE,
+        "resources": {"requests": requests | limits, "limits": limits},
+        "securityContext": _CONTAINER_SECURITY,
+    }
+    spec: Json = {
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": False,
+        "terminationGracePeriodSeconds": job.grace_s,
+        "securityContext": _POD_SECURITY,
+        "containers": [container],
+    }
+    if priority_class:
+        spec["priorityClassName"] = priority_class
+    if job.models:
+        terms = [{"matchExpressions": [{"key": labels.GPU_MODEL, "operator": "In", "values": job.models}]}]
+        spec["affinity"] = {
+            "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
+        }
+    metadata = {
+        "labels": {labels.RUN: run_id, labels.JOB: job.job, labels.TENANT: job.tenant},
+        "annotations": {key: str(value) for key, value in behaviour.items() if value is not None},
+    }
+    return {"metadata": metadata, "spec": spec}
