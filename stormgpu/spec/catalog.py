@@ -17,7 +17,9 @@ class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
     name: str
     sql: str
+    # What should hold, and what to say when it does not.
     summary: str
+    violation: str
     # A premise is about the experiment, so breaking one is inconclusive. Premises and invariants run unasked.
     # A threshold runs when a profile names it, and `repeats` compares the runs of one plan.
     role: Literal["premise", "invariant", "threshold", "repeats"]

@@ -1,0 +1,11 @@
+/*
+summary: The capture saw the whole run.
+violation: the capture missed part of the run
+role: premise
+*/
+CREATE VIEW summary AS SELECT count(*) AS examined FROM events;
+
+SELECT kind, from_s, to_s, reason FROM gaps
+UNION ALL
+SELECT NULL, end_s(), NULL, 'the run was interrupted' WHERE getvariable('ended') = 'interrupted'
+ORDER BY from_s, kind;

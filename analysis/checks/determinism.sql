@@ -1,0 +1,23 @@
+/*
+summary: Runs of one plan make the same decisions.
+violation: the runs decided differently
+role: repeats
+reads: [Job, Pod]
+limits: [ran, order, preempted, placement, shape]
+unit: share
+higher_is_better: true
+limit_optional: true
+*/
+-- One run's decisions, in order. A job's pods are numbered as they are bound, since their names are random.
+WITH bound AS (
+    SELECT *, row_number() OVER (PARTITION BY job ORDER BY bound_rv) AS nth FROM _pods WHERE bound_rv IS NOT NULL
+),
+decisions AS (
+    SELECT 'bound' AS action, job, nth, node, bound_s AS t_s, bound_rv AS rv FROM bound
+    UNION ALL
+    SELECT 'preempted', job, nth, node, deleting_s, deleting_rv FROM bound WHERE preempted
+)
+SELECT action, job, nth, node, d.t_s, j.started_s IS NOT NULL AS ran,
+    concat_ws('/', n.model, n.gpus, n.cpu_milli, n.memory_bytes, n.max_pods) AS node_type
+FROM decisions d JOIN jobs j USING (job) LEFT JOIN nodes n USING (node)
+ORDER BY rv;

@@ -1,0 +1,40 @@
+/*
+summary: No binding takes a node past its GPUs.
+violation: pods were bound to a node beyond its GPUs
+role: invariant
+reads: [Pod, Node]
+promise: capacity
+certain: true
+*/
+-- Pods are ordered by version, so no timing is involved, and each counts only while it is known to have lived.
+CREATE TABLE holders AS
+FROM _pods WHERE gpus > 0 AND bound_rv < coalesce(alive_until_rv, bound_rv + 1);
+
+CREATE TABLE bindings AS
+WITH steps AS (
+    SELECT node, uid, bound_rv AS rv, gpus AS step FROM holders
+    UNION ALL
+    SELECT node, NULL, alive_until_rv, -gpus FROM holders WHERE alive_until_rv IS NOT NULL
+),
+levels AS (SELECT uid, sum(step) OVER (PARTITION BY node ORDER BY rv) AS gpus_bound FROM steps)
+SELECT node, pod, bound_s, bound_rv, gpus_bound FROM holders JOIN levels USING (uid) WHERE binding_seen;
+
+CREATE VIEW summary AS
+SELECT count(*) AS examined, (SELECT count_if(gpus > 0) > 0 FROM jobs) AS applies FROM bindings;
+
+-- Nodes come on another watch, so a binding is allowed the most that its node offered around that time.
+WITH over AS (
+    SELECT b.*, max(s.gpus) AS node_gpus
+    FROM bindings b
+    JOIN node_states s ON s.node = b.node
+        AND s.from_s <= b.bound_s + skew_s() AND coalesce(s.to_s, end_s()) >= b.bound_s - skew_s()
+    WHERE NOT EXISTS (FROM gaps g WHERE g.kind = 'Node' AND b.bound_s BETWEEN g.from_s AND coalesce(g.to_s, end_s()))
+        OR b.gpus_bound > (SELECT n.gpus FROM nodes n WHERE n.node = b.node)
+    GROUP BY ALL
+    HAVING b.gpus_bound > max(s.gpus)
+)
+SELECT o.node, o.bound_s AS t_s, o.gpus_bound, o.node_gpus, string_agg(h.pod, ' ' ORDER BY h.bound_rv) AS pods
+FROM over o
+JOIN holders h ON h.node = o.node AND h.bound_rv <= o.bound_rv AND o.bound_rv < coalesce(h.alive_until_rv, o.bound_rv + 1)
+GROUP BY o.node, o.bound_s, o.bound_rv, o.gpus_bound, o.node_gpus
+ORDER BY o.bound_rv;

@@ -1,0 +1,32 @@
+/*
+summary: No accepted job is lost or doubled, and none has more successes than completions.
+violation: jobs were lost, doubled or miscounted
+role: invariant
+reads: [Job, Pod]
+*/
+CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT NULL;
+
+CREATE VIEW summary AS SELECT count(*) AS examined FROM accepted;
+
+WITH by_pods AS (
+    SELECT job, count(*) AS seen, count_if(succeeded) AS successes, count_if(phase = 'Succeeded') AS clean_exits,
+        -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
+        count_if(deleting_s <= ended_s AND disruption IS NULL AND pod NOT IN (SELECT target FROM _hits)) AS unexplained
+    FROM _pods
+    GROUP BY job
+)
+SELECT j.job, j.state, j.submitted_s,
+    CASE
+        WHEN j.uid IS NULL THEN 'accepted, but never seen'
+        WHEN o.copies > 1 OR (j.kind = 'Pod' AND p.seen > j.pods) THEN 'created more than once'
+        WHEN j.state = 'deleted' AND (j.kind = 'Job' OR p.unexplained > 0) THEN 'deleted before it finished'
+        WHEN greatest(o.successes, p.successes) > j.pods
+            THEN greatest(o.successes, p.successes) || ' successes for ' || j.pods || ' completions'
+        WHEN j.state = 'succeeded' AND coalesce(p.clean_exits, 0) < j.pods AND j.finished_s + skew_s() < end_s()
+            THEN 'complete with ' || coalesce(p.clean_exits, 0) || ' of ' || j.pods || ' pods succeeded'
+    END AS problem
+FROM accepted j
+LEFT JOIN _job_objects o USING (job)
+LEFT JOIN by_pods p USING (job)
+WHERE problem IS NOT NULL
+ORDER BY j.submitted_s, j.job;

@@ -1,0 +1,15 @@
+/*
+summary: The API server answered for every planned job.
+violation: some planned jobs never reached the cluster
+role: premise
+*/
+CREATE VIEW summary AS SELECT count(*) AS examined FROM jobs WHERE load IS NOT NULL;
+
+-- A bare pod that quota turns down was delivered: the refusal is the cluster's decision on it.
+WITH answers AS (
+    SELECT name AS job, arg_max(message, attempt) AS last_answer FROM requests WHERE verb = 'create' GROUP BY name
+)
+SELECT job, state, due_s, last_answer
+FROM jobs LEFT JOIN answers USING (job)
+WHERE submitted_s IS NULL AND NOT (state = 'refused' AND kind = 'Pod' AND contains(last_answer, 'exceeded quota'))
+ORDER BY due_s, job;

@@ -1,0 +1,20 @@
+/*
+summary: Jobs start soon enough after they are due.
+violation: jobs waited too long to start
+role: threshold
+reads: [Job, Pod]
+limits: [max, mean, pNN]
+unit: duration
+options: {tenant: tenant, priority: priority, load: load, phase: phase}
+*/
+CREATE TABLE samples AS
+SELECT job, tenant, priority, gpus, due_s, started_s, wait_s AS seconds, started_s IS NULL AS open
+FROM _selected_jobs JOIN waits USING (job)
+WHERE first AND _in_phase(due_s);
+
+CREATE TABLE summary AS FROM _durations('samples', 'jobs had not started');
+
+SELECT job, tenant, priority, gpus, due_s, started_s, seconds AS wait_s
+FROM samples
+WHERE seconds > _limit() AND (SELECT measured FROM summary) > _limit()
+ORDER BY seconds DESC, job;

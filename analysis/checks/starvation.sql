@@ -1,0 +1,26 @@
+/*
+summary: No job goes without running for too long at a stretch, be it before its start or after a preemption.
+violation: jobs went too long without running
+role: threshold
+reads: [Job, Pod]
+limits: [max]
+unit: duration
+options: {tenant: tenant, priority: priority, load: load, phase: phase}
+*/
+CREATE TABLE samples AS
+SELECT job, tenant, priority, gpus, from_s, to_s, wait_s AS seconds, to_s IS NULL AND finished_s IS NULL AS open
+FROM _selected_jobs JOIN waits USING (job)
+WHERE _in_phase(from_s);
+
+CREATE TABLE summary AS FROM _durations('samples', 'jobs were still waiting');
+
+WITH starts AS (
+    SELECT t_s, CAST(sum(n) OVER (ORDER BY t_s) AS BIGINT) AS so_far
+    FROM (SELECT started_s AS t_s, count(*) AS n FROM jobs WHERE started_s IS NOT NULL GROUP BY ALL)
+)
+SELECT job, tenant, priority, gpus, from_s, to_s, seconds AS wait_s,
+    coalesce(b.so_far, 0) - coalesce(a.so_far, 0) AS started_meanwhile
+FROM (SELECT *, coalesce(to_s, from_s + seconds) AS until_s FROM samples WHERE seconds > _limit()) s
+ASOF LEFT JOIN starts a ON a.t_s <= s.from_s
+ASOF LEFT JOIN starts b ON b.t_s < s.until_s
+ORDER BY seconds DESC, job;

@@ -1,0 +1,22 @@
+/*
+summary: Jobs start at a high enough rate, from when the first is due until the last has started.
+violation: jobs started too slowly
+role: threshold
+reads: [Job, Pod]
+limits: [min]
+unit: rate
+higher_is_better: true
+options: {tenant: tenant, priority: priority, load: load, phase: phase}
+*/
+CREATE TABLE summary AS
+WITH offered AS (FROM _selected_jobs WHERE submitted_s IS NOT NULL),
+span AS (
+    SELECT count(*) AS jobs, count(started_s) FILTER (_in_phase(started_s)) AS started, min(due_s) AS first_s,
+        max(coalesce(started_s, finished_s, end_s())) AS last_s
+    FROM offered
+)
+SELECT started, seconds, CASE WHEN seconds > 0 THEN jobs ELSE 0 END AS examined,
+    CASE WHEN examined > 0 THEN started / seconds END AS measured
+FROM (SELECT *, _phase_s(first_s, last_s) AS seconds FROM span);
+
+SELECT started, seconds, measured AS jobs_per_s FROM summary WHERE measured < _limit();

@@ -1,0 +1,47 @@
+-- The run itself. Every time in every view is in seconds from its start; a time that never came is NULL.
+
+CREATE MACRO utc(t_s) AS make_timestamp(CAST((getvariable('started_at') + t_s) * 1e6 AS BIGINT));
+-- When observation ended. The views of jobs, pods and nodes stop here.
+CREATE MACRO end_s() AS getvariable('end_s');
+-- How far apart two watches may report the same moment.
+CREATE MACRO skew_s() AS getvariable('watch_skew_s');
+-- One of the manifest's timers, in seconds.
+CREATE MACRO timer(name) AS CAST(json_extract(getvariable('manifest'), '$.timers.' || name || '.seconds') AS DOUBLE);
+
+-- The API server writes 1000 as 1k.
+CREATE MACRO _quantity(text) AS CAST(
+    TRY_CAST(regexp_replace(text, '[a-zA-Z]+$', '') AS DOUBLE) * CASE regexp_extract(text, '[a-zA-Z]*$')
+        WHEN 'm' THEN 1e-3 WHEN 'k' THEN 1e3 WHEN 'M' THEN 1e6 WHEN 'G' THEN 1e9
+        WHEN 'Ki' THEN 2 ** 10 WHEN 'Mi' THEN 2 ** 20 WHEN 'Gi' THEN 2 ** 30 WHEN 'Ti' THEN 2 ** 40 WHEN 'Pi' THEN 2 ** 50
+        WHEN 'T' THEN 1e12 WHEN 'P' THEN 1e15 ELSE 1
+    END AS DOUBLE);
+CREATE MACRO _condition(conditions, wanted, state) AS
+    list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
+
+CREATE VIEW events AS
+SELECT t_s, kind, type, namespace, name, uid, TRY_CAST(resource_version AS BIGINT) AS resource_version, listed,
+    CAST(object AS JSON) AS object
+FROM _capture_events;
+
+CREATE TABLE requests AS FROM _capture_requests;
+
+CREATE VIEW gpu_samples AS FROM _capture_gpu_samples;
+
+CREATE VIEW writes AS FROM _capture_writes;
+
+CREATE TABLE exits AS FROM _capture_exits;
+
+CREATE TABLE gaps AS
+SELECT kind, from_s, to_s, reason FROM _capture_gaps
+UNION ALL
+-- A capture that was not closed vouches for each kind only up to the last event of that kind.
+SELECT kind, coalesce(max(t_s), 0), NULL, getvariable('unclosed')
+FROM (SELECT unnest(getvariable('watched')) AS kind)
+LEFT JOIN (SELECT kind, t_s FROM _capture_events WHERE getvariable('unclosed') IS NOT NULL) USING (kind)
+WHERE getvariable('unclosed') IS NOT NULL
+GROUP BY kind;
+
+-- An object that a later LIST does not show was deleted during a gap.
+CREATE TABLE _relists AS SELECT kind, to_s FROM _capture_gaps WHERE relisted AND to_s <= end_s();
+CREATE MACRO _vanished_s(of_kind, last_seen_s) AS
+    (SELECT min(r.to_s) FROM _relists r WHERE r.kind = of_kind AND r.to_s > last_seen_s);

@@ -1,0 +1,39 @@
+-- Every planned fault, whether or not it happened.
+CREATE TABLE faults AS
+WITH steps AS (
+    SELECT id, arg_max(targets, t_s) AS targets,
+        min(t_s) FILTER (step = 'injected') AS injected_s,
+        min(t_s) FILTER (step = 'confirmed') AS confirmed_s,
+        min(t_s) FILTER (step = 'healed') AS healed_s,
+        min(t_s) FILTER (step = 'restored') AS restored_s,
+        any_value(detail) FILTER (step IN ('confirmed', 'missed')) AS evidence
+    FROM _capture_fault_steps
+    GROUP BY id
+)
+SELECT id, kind, array_to_string(targets, ',') AS target, injected_s, confirmed_s, healed_s, restored_s, evidence,
+    component, coalesce(targets, []) AS targets, at_s AS due_s, for_s
+FROM _plan_faults LEFT JOIN steps USING (id)
+ORDER BY coalesce(injected_s, at_s), id;
+
+-- Each target of each fault that was injected. `over_s` is when it was seen to be well again, at the latest the end.
+CREATE TABLE _hits AS
+SELECT id, kind, component, unnest(targets) AS target, injected_s, confirmed_s,
+    least(healed_s, end_s()) AS healed_s, least(restored_s, end_s()) AS over_s
+FROM faults
+WHERE injected_s IS NOT NULL;
+
+-- The run cut into stretches: before the first fault, during any, and after one while no other lasts.
+CREATE TABLE phases AS
+WITH spans AS (SELECT DISTINCT injected_s, over_s FROM _hits),
+cuts AS (
+    SELECT t AS from_s, lead(t) OVER (ORDER BY t) AS to_s
+    FROM (SELECT 0.0::DOUBLE AS t UNION SELECT end_s() UNION SELECT injected_s FROM spans UNION SELECT over_s FROM spans)
+)
+SELECT CASE
+        WHEN EXISTS (FROM spans WHERE injected_s <= from_s AND from_s < over_s) THEN 'during'
+        WHEN EXISTS (FROM spans WHERE injected_s <= from_s) THEN 'after'
+        ELSE 'before'
+    END AS phase, from_s, to_s
+FROM cuts
+WHERE to_s IS NOT NULL
+ORDER BY from_s;

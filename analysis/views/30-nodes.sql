@@ -1,0 +1,51 @@
+CREATE TABLE _node_events AS
+WITH parsed AS (
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, name AS node, from_json(object, '{
+        "metadata": {"labels": "MAP(VARCHAR, VARCHAR)"},
+        "spec": {"unschedulable": "BOOLEAN", "taints": [{"key": "VARCHAR", "effect": "VARCHAR"}]},
+        "status": {"allocatable": "MAP(VARCHAR, VARCHAR)", "capacity": "MAP(VARCHAR, VARCHAR)",
+                   "conditions": [{"type": "VARCHAR", "status": "VARCHAR"}]}}') AS o
+    FROM _capture_events
+    WHERE kind = 'Node' AND t_s <= end_s()
+)
+SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels,
+    o.status.allocatable AS allocatable, o.status.capacity AS capacity,
+    _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
+    coalesce(o.spec.unschedulable, false) AS cordoned,
+    coalesce([t.key FOR t IN o.spec.taints IF t.effect <> 'PreferNoSchedule'], []) AS taints
+FROM parsed;
+
+CREATE TABLE nodes AS
+SELECT node, labels['stormgpu.io/pool'] AS pool,
+    CAST(coalesce(_quantity(capacity['nvidia.com/gpu']), 0) AS BIGINT) AS gpus,
+    labels['nvidia.com/gpu.product'] AS model, labels['stormgpu.io/rack'] AS rack,
+    CAST(_quantity(allocatable['cpu']) * 1000 AS BIGINT) AS cpu_milli,
+    CAST(_quantity(allocatable['memory']) AS BIGINT) AS memory_bytes,
+    CAST(_quantity(allocatable['pods']) AS BIGINT) AS max_pods
+FROM _node_events
+QUALIFY row_number() OVER (PARTITION BY node ORDER BY rv DESC) = 1
+ORDER BY node;
+
+-- A deleted node has a last stretch in which it is dead and has no GPUs.
+CREATE TABLE node_states AS
+WITH seen AS (
+    SELECT node, t_s, rv, ready AND NOT gone AS ready, NOT (gone OR cordoned OR len(taints) > 0) AS schedulable,
+        CASE WHEN gone THEN 0 ELSE CAST(coalesce(_quantity(allocatable['nvidia.com/gpu']), 0) AS BIGINT) END AS gpus,
+        gone OR list_has_any(taints, ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']) AS dead
+    FROM _node_events
+    UNION ALL
+    SELECT node, vanished_s, rv + 1, false, false, 0, true
+    FROM (
+        SELECT node, rv, _vanished_s('Node', last_s) AS vanished_s
+        FROM (SELECT node, max(rv) AS rv, max(t_s) AS last_s FROM _node_events GROUP BY node)
+    )
+    WHERE vanished_s IS NOT NULL
+),
+changes AS (
+    FROM seen
+    QUALIFY [ready::INT, schedulable::INT, gpus, dead::INT]
+        IS DISTINCT FROM lag([ready::INT, schedulable::INT, gpus, dead::INT]) OVER (PARTITION BY node ORDER BY rv, t_s)
+)
+SELECT node, t_s AS from_s, lead(t_s) OVER (PARTITION BY node ORDER BY rv, t_s) AS to_s, ready, schedulable, gpus, dead
+FROM changes
+ORDER BY node, rv;

@@ -1,0 +1,67 @@
+CREATE TABLE _pod_events AS
+WITH parsed AS (
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
+        "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
+                     "ownerReferences": [{"name": "VARCHAR"}],
+                     "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT"},
+        "spec": {"nodeName": "VARCHAR", "containers": [{"resources": {"requests": {"nvidia.com/gpu": "VARCHAR"}}}]},
+        "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
+                   "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
+                   "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"}}}]}}') AS o
+    FROM _capture_events
+    WHERE kind = 'Pod' AND t_s <= end_s()
+)
+SELECT t_s, rv, listed, namespace, name, uid,
+    CASE WHEN o.metadata.labels['stormgpu.io/run'] = getvariable('run_id') THEN o.metadata.labels['stormgpu.io/job']
+        ELSE namespace || '/' || coalesce(o.metadata.ownerReferences[1].name, name)
+    END AS job,
+    o.spec.nodeName AS node,
+    CAST(coalesce(list_sum([_quantity(c.resources.requests['nvidia.com/gpu']) FOR c IN o.spec.containers]), 0) AS BIGINT)
+        AS gpus,
+    o.status.phase AS phase,
+    type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
+    o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
+    o.metadata.deletionGracePeriodSeconds AS grace_s,
+    _condition(o.status.conditions, 'PodScheduled', 'False') IS NOT NULL AS unschedulable,
+    (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
+    o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
+    o.status.containerStatuses[1].state.terminated.exitCode AS exit_code
+FROM parsed;
+
+-- Versions order the pods' changes exactly; times only say when we heard of them.
+CREATE TABLE _pods AS
+WITH lives AS (
+    SELECT uid, any_value(name) AS pod, any_value(namespace) AS namespace, arg_min(job, rv) AS job,
+        any_value(node) AS node, max(gpus) AS gpus, arg_max(phase, rv) AS phase,
+        min(t_s) AS created_s, min(rv) AS created_rv, NOT arg_min(listed, (rv, t_s)) AS creation_seen,
+        min(t_s) FILTER (unschedulable) AS unschedulable_s,
+        min(t_s) FILTER (node IS NOT NULL) AS bound_s, min(rv) FILTER (node IS NOT NULL) AS bound_rv,
+        NOT arg_min(listed, (rv, t_s)) FILTER (node IS NOT NULL) AS binding_seen,
+        min(t_s) FILTER (phase IN ('Running', 'Succeeded')) AS started_s,
+        min(rv) FILTER (phase IN ('Running', 'Succeeded')) AS started_rv,
+        min(t_s) FILTER (deleting) AS deleting_s, min(rv) FILTER (deleting) AS deleting_rv, max(grace_s) AS grace_s,
+        min(t_s) FILTER (ended) AS end_seen_s, min(rv) FILTER (ended) AS ended_rv,
+        arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
+        coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,
+        arg_max(disruption, rv) AS disruption, arg_max(reason, rv) AS reason, arg_max(exit_code, rv) AS exit_code,
+        arg_max_null(nominated, rv) AS nominated
+    FROM _pod_events
+    GROUP BY uid
+),
+closed AS (SELECT *, coalesce(end_seen_s, _vanished_s('Pod', last_s)) AS ended_s FROM lives)
+SELECT *,
+    -- A pod that ended during a gap is known to have lived only until it was last seen.
+    CASE WHEN NOT end_listed THEN ended_rv WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END AS alive_until_rv,
+    -- From here it no longer counts toward its job, though it may hold its GPUs a little longer.
+    least(deleting_s, ended_s) AS stopped_s,
+    coalesce(least(deleting_rv, ended_rv), CASE WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END) AS stopped_rv,
+    -- A pod that is told to stop may exit with 0, which is not its work done.
+    coalesce(phase = 'Succeeded' AND (deleting_rv IS NULL OR ended_rv < deleting_rv), false) AS succeeded,
+    -- The scheduler marks its victim first, and the victim may still finish before it is deleted.
+    coalesce(disruption = 'PreemptionByScheduler', false) AND deleting_s IS NOT NULL AND NOT succeeded AS preempted
+FROM closed;
+
+CREATE VIEW pods AS
+SELECT uid, pod, job, node, gpus, phase, created_s, bound_s, started_s, deleting_s, ended_s, bound_rv, ended_rv,
+    namespace, unschedulable_s, preempted, disruption, reason, exit_code
+FROM _pods;

@@ -1,0 +1,34 @@
+-- What a check's options select. Outside a check there are none, and everything is selected.
+
+CREATE MACRO _option(name) AS json_extract_string(getvariable('options'), '$.' || name);
+CREATE MACRO _selects(name, value) AS _option(name) IS NULL OR _option(name) IS NOT DISTINCT FROM value;
+CREATE MACRO _limit() AS CAST(getvariable('limit') AS DOUBLE);
+
+CREATE VIEW _selected_jobs AS
+FROM jobs WHERE _selects('tenant', tenant) AND _selects('priority', priority) AND _selects('load', load);
+
+CREATE VIEW _selected_phases AS FROM phases WHERE _selects('phase', phase);
+CREATE VIEW _selected_faults AS FROM faults WHERE _selects('fault', kind);
+
+CREATE MACRO _in_phase(t_s) AS
+    _option('phase') IS NULL OR EXISTS (FROM _selected_phases ph WHERE ph.from_s <= t_s AND t_s < ph.to_s);
+-- How much of a stretch lies in the selected phase.
+CREATE MACRO _phase_s(a, b) AS
+    (SELECT coalesce(sum(greatest(0, least(b, ph.to_s) - greatest(a, ph.from_s))), 0) FROM _selected_phases ph);
+
+-- The statistic that the limit is on: max, mean or a percentile by nearest rank.
+CREATE MACRO _statistic(samples) AS CASE getvariable('stat')
+    WHEN 'max' THEN list_max(samples)
+    WHEN 'mean' THEN list_sum(samples) / len(samples)
+    ELSE list_sort(samples)[
+        greatest(1, CAST(ceil(TRY_CAST(getvariable('stat')[2:] AS DOUBLE) / 100 * len(samples) - 1e-9) AS BIGINT))]
+END;
+
+-- Holds durations to the limit. `samples` has the columns seconds and open. An open one has not ended, so it is a
+-- lower bound, which can break a limit but never satisfy one.
+CREATE MACRO _durations(samples, noun) AS TABLE
+SELECT count(*) AS examined, _statistic(list(seconds)) AS measured,
+    CASE WHEN _statistic(list(CASE WHEN open THEN 'inf'::DOUBLE ELSE seconds END)) > _limit()
+        THEN count_if(open) || ' ' || noun || ' when the run ended, so the value is only a lower bound'
+    END AS doubt
+FROM query_table(samples);

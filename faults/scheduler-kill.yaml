@@ -1,0 +1,3 @@
+description: The leading scheduler is killed, and restarts.
+faults:
+  - {at: 2s, kind: controller-kill, target: scheduler}

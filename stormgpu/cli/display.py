@@ -1,0 +1,53 @@
+"""Progress while a run goes on: redrawn in place on a terminal, a line now and then elsewhere."""
+
+import contextlib
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from stormgpu.engine.run import Progress
+
+_LINE_EVERY_S = 5
+
+
+class Display:
+    def __init__(self, console: Console, live: Live | None) -> None:
+        self._console = console
+        self._live = live
+        self._line_s = 0.0
+
+    def say(self, text: str) -> None:
+        self._console.print(Text(text), soft_wrap=True)
+
+    def progress(self, progress: Progress) -> None:
+        t_s, planned, sent, lag_s, events, jobs = progress
+        if self._live:
+            grid = Table.grid(padding=(0, 2))
+            for name, done, total, remark in (
+                ("sent", sent, planned, f"{lag_s:.1f} s late" if lag_s >= 0.5 and sent < planned else ""),
+                ("finished", jobs.finished, planned, f"{jobs.running:,} running, {jobs.waiting:,} waiting"),
+                ("GPUs held", jobs.gpus_held, jobs.gpus, "simulated"),
+            ):
+                grid.add_row(name, ProgressBar(max(total, 1), done, width=24), f"{done:,}/{total:,}", remark)
+            grid.add_row("elapsed", f"{t_s:.0f} s", "", f"{events:,} events captured")
+            self._live.update(grid, refresh=True)
+        elif abs(t_s - self._line_s) >= _LINE_EVERY_S:
+            self._line_s = t_s
+            self.say(
+                f"{t_s:5.1f} s  sent {sent:,}/{planned:,}, waiting {jobs.waiting:,}, running {jobs.running:,}, "
+                f"finished {jobs.finished:,}, GPUs held {jobs.gpus_held:,}/{jobs.gpus:,}"
+            )
+
+
+@contextlib.contextmanager
+def open_display() -> Iterator[Display]:
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        yield Display(console, None)
+        return
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+        yield Display(console, live)

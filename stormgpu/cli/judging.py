@@ -1,0 +1,119 @@
+"""`stormgpu check` and `stormgpu sql`: the commands that read a run."""
+
+import csv
+import itertools
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stormgpu.cli import exits
+from stormgpu.cli.messages import complain, say
+from stormgpu.errors import InputError, ToolError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from stormgpu.judge.result import Result
+    from stormgpu.spec.profile import Check
+
+_TABLE_ROWS = 1000
+_run_argument = click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+
+
+def _console() -> "Console":
+    """A log or a pipe has no width, and a name broken over two lines cannot be searched for."""
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else 10_000)
+
+
+def deliver(path: Path, extra: Sequence["Check"] = (), *, save: bool) -> "Result":
+    """Judges, and prints the summary."""
+    from stormgpu.judge.verdict import judge
+    from stormgpu.report import files, terminal
+
+    results = judge(path, extra)
+    try:
+        for folder, result in results.items() if save else ():
+            files.write(folder, result)
+    except ToolError as error:
+        complain(error)
+    console = _console()
+    for part in ("", *terminal.summary(results[path])):
+        console.print(part)
+    click.echo(f"Run directory: {path}")
+    return results[path]
+
+
+@click.command()
+@_run_argument
+@click.option(
+    "--check",
+    "files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE.sql",
+    help="Also run this SELECT, whose rows are violations. The stored verdict is then left as it is.",
+)
+def check(path: Path, files: tuple[Path, ...]) -> int:
+    """Judge a run again, from its directory alone."""
+    from stormgpu.spec.limits import PROFILE_BYTES
+    from stormgpu.spec.profile import Check
+    from stormgpu.spec.text import read_text
+
+    extra = [Check(name=file.stem, sql=read_text(file, PROFILE_BYTES)) for file in files]
+    result = deliver(path, extra, save=not extra)
+    if result.error:
+        say(f"The run ended in an error: {result.error}")
+    return exits.code_for(result.verdict, error=bool(result.error))
+
+
+@click.command()
+@_run_argument
+@click.argument("query")
+@click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
+def sql(path: Path, query: str, style: str) -> None:
+    """Query a run's views with DuckDB SQL."""
+    from stormgpu.judge.database import open_database
+    from stormgpu.judge.query import select
+    from stormgpu.rundir.directory import repeats_in
+
+    if repeats := repeats_in(path):
+        raise InputError(f"{path} holds {len(repeats)} repeats", f"Query one of them, such as {repeats[0]}.")
+    with open_database(path) as db:
+        if db.unclosed:
+            say(f"Warning: partial data: {db.unclosed}.")
+        {"table": _print_table, "csv": _print_csv, "json": _print_json}[style](*select(db.sql, query, "the query"))
+
+
+def _print_table(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    from stormgpu.report.terminal import table
+
+    shown = list(itertools.islice(rows, _TABLE_ROWS + 1))
+    _console().print(table(columns, shown[:_TABLE_ROWS]))
+    if len(shown) > _TABLE_ROWS:
+        say(f"These are the first {_TABLE_ROWS:,} rows; --format csv and --format json give all.")
+
+
+def _print_csv(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    def inert(value: object) -> object:
+        """A spreadsheet would run such text as a formula."""
+        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows(map(inert, row) for row in itertools.chain([columns], rows))
+
+
+def _print_json(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    from stormgpu.report.files import to_json
+
+    if repeated := {name for name in columns if columns.count(name) > 1}:
+        raise InputError(f"the query has more than one column named {min(repeated)}", "Rename one with AS.")
+    out = sys.stdout.buffer
+    out.write(b"[")
+    for index, row in enumerate(rows):
+        out.write((b",\n" if index else b"") + to_json(dict(zip(columns, row, strict=True))))
+    out.write(b"]\n")

@@ -1,0 +1,133 @@
+"""Runs checks, and decides which passes and failures are earned."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from stormgpu.errors import InputError
+from stormgpu.judge.database import Database
+from stormgpu.judge.query import Row, select
+from stormgpu.judge.result import CheckResult
+from stormgpu.spec.catalog import CheckKind, catalog
+from stormgpu.spec.profile import Check
+
+_ROWS_KEPT = 20
+# What each premise means for the checks that rest on it, when it is broken.
+_PREMISES = {
+    "load_delivered": "the load was not delivered",
+    "lab_healthy": "the lab broke by itself",
+    "faults_landed": "a fault did not land",
+}
+
+
+def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
+    kinds = catalog()
+    named = [*db.manifest.profile.checks, *extra]
+    shipped = {check.name for check in named if check.sql is None}
+    unasked = [
+        Check(name=name)
+        for name, kind in kinds.items()
+        if kind.role in ("premise", "invariant") and name not in shipped
+        if kind.promise is None or kind.promise in db.manifest.promises
+    ]
+    measured: list[tuple[CheckKind, CheckResult]] = []
+    for check in [*unasked, *named]:
+        if check.sql is not None:
+            measured.append(_run_users(db, check))
+        elif check.name not in kinds:
+            raise InputError(f"{db.path} asks for {check.name}, which this stormgpu does not know", "Upgrade stormgpu.")
+        elif kinds[check.name].role != "repeats":
+            result, applies = _run_shipped(db, kinds[check.name], check)
+            if applies or check.name in shipped:
+                measured.append((kinds[check.name], result))
+    broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
+    for kind, result in measured:
+        if kind.role == "premise" or (result.verdict == "fail" and kind.certain):
+            continue
+        # With any doubt, a pass could hide a violation, and a fail could be our own doing.
+        if doubt := _doubt(db, kind, result, broken):
+            result.verdict, result.reason = "inconclusive", doubt
+    order = ["premise", "invariant", "threshold"]
+    return [result for _, result in sorted(measured, key=lambda pair: order.index(pair[0].role))]
+
+
+def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
+    if db.unclosed:
+        return db.unclosed
+    query = "SELECT DISTINCT kind FROM gaps WHERE list_contains(?::VARCHAR[], kind) ORDER BY kind"
+    if gaps := db.sql.execute(query, [kind.reads]).fetchall():
+        return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap"
+    rests_on_faults = kind.needs_faults or "phase" in result.options
+    for premise, meaning in _PREMISES.items():
+        if premise in broken and (premise != "faults_landed" or rests_on_faults):
+            return meaning
+    return None
+
+
+def _offenders(columns: list[str], rows: Any) -> tuple[int, list[dict[str, Any]]]:
+    kept: list[Row] = list(itertools.islice(rows, _ROWS_KEPT))
+    return len(kept) + sum(1 for _ in rows), [dict(zip(columns, row, strict=True)) for row in kept]
+
+
+def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResult, bool]:
+    """The file's last statement gives the violations, and its `summary` says what was examined."""
+    db.set(options=msgspec.json.encode(check.options).decode(), stat=check.stat or "max", limit=check.limit)
+    db.sql.begin()
+    try:
+        violations, rows = _offenders(*select(db.sql, kind.sql, kind.name))
+        summary = _offenders(*select(db.sql, "FROM summary", kind.name))[1][0]
+    finally:
+        db.sql.rollback()
+        db.set(options="{}")
+    value = summary.get("measured", violations)
+    result = CheckResult(
+        name=kind.name,
+        verdict="pass",
+        measured=None if value is None else round(float(value), 6),
+        limit=0 if check.limit is None else check.limit,
+        examined=int(summary["examined"]),
+        reason=summary.get("note") or "",
+        stat=check.stat,
+        unit=kind.unit,
+        higher_is_better=kind.higher_is_better,
+        options=check.options,
+        violations=violations,
+        rows=rows,
+    )
+    if violations:
+        result.verdict = "inconclusive" if kind.role == "premise" else "fail"
+        result.reason = kind.violation
+    elif doubt := summary.get("doubt") or (None if result.examined else "there was nothing to examine"):
+        result.verdict, result.reason = "inconclusive", doubt
+    return result, summary.get("applies", True) is not False
+
+
+def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
+    """We cannot tell what it reads, so every gap touches it, and the jobs are what it examined."""
+    assert check.sql is not None
+    kind = CheckKind(
+        name=check.name,
+        sql=check.sql,
+        summary="",
+        violation="the query returned rows",
+        role="threshold",
+        reads=db.manifest.watched,
+    )
+    violations, rows = _offenders(*select(db.sql, check.sql, f"{check.name}.sql", alone=True))
+    examined = db.sql.execute("SELECT count(submitted_s) FROM jobs").fetchall()[0][0]
+    result = CheckResult(
+        name=check.name,
+        verdict="pass",
+        measured=violations,
+        limit=0,
+        examined=examined,
+        violations=violations,
+        rows=rows,
+    )
+    if violations:
+        result.verdict, result.reason = "fail", kind.violation
+    elif not examined:
+        result.verdict, result.reason = "inconclusive", "there was nothing to examine"
+    return kind, result

@@ -1,0 +1,62 @@
+"""What judging gives: the content of verdict.json."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+
+from stormgpu.spec.catalog import Unit
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+class CheckResult(msgspec.Struct, kw_only=True):
+    # The name, numbered from its second use on.
+    id: str = ""
+    name: str
+    verdict: Verdict
+    measured: float | None = None
+    limit: float | None = None
+    examined: int = 0
+    reason: str = ""
+    # What `measured` and `limit` are, and of what.
+    stat: str | None = None
+    unit: Unit = "count"
+    higher_is_better: bool = False
+    options: dict[str, str | float] = {}
+    # How many offending rows there are, and the first of them.
+    violations: int = 0
+    rows: list[dict[str, Any]] = []
+
+
+class Result(msgspec.Struct, kw_only=True):
+    verdict: Verdict
+    checks: list[CheckResult]
+    run: str
+    profile: str
+    scheduler: str
+    seed: int
+    ended: str
+    duration_s: float
+    error: str | None = None
+    simulated_nodes: bool = True
+    # Jobs by state.
+    jobs: dict[str, int] = {}
+    faults: list[dict[str, Any]] = []
+    notes: list[str] = []
+    # For a set of repeats, the folder of each.
+    repeats: list[str] = []
+
+
+def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
+def numbered(checks: list[CheckResult]) -> list[CheckResult]:
+    uses: Counter[str] = Counter()
+    for check in checks:
+        uses[check.name] += 1
+        check.id = check.name if uses[check.name] == 1 else f"{check.name}-{uses[check.name]}"
+    return checks

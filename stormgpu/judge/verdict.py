@@ -1,0 +1,100 @@
+"""The verdict on one run, or on a folder of repeats."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from stormgpu.judge import determinism
+from stormgpu.judge.checks import run_checks
+from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.query import select
+from stormgpu.judge.result import CheckResult, Result, numbered, overall
+from stormgpu.rundir.directory import repeats_in
+from stormgpu.spec.profile import Check
+
+
+def judge(path: Path, extra: Sequence[Check] = ()) -> dict[Path, Result]:
+    """The result for `path`, and before it those of the repeats that it holds."""
+    repeats = repeats_in(path)
+    results, histories = {}, []
+    for folder in repeats or [path]:
+        with open_database(folder) as db:
+            profile = db.manifest.profile
+            results[folder] = result = _judge_run(db, extra)
+            if repeats:
+                histories.append(determinism.history(db, result))
+    if repeats:
+        results[path] = _over_all(results, profile.repeat, determinism.compare(histories, profile))
+    elif profile.repeat == 1:
+        result.checks = numbered([*result.checks, *determinism.compare([], profile)])
+        result.verdict = overall(check.verdict for check in result.checks)
+    return results
+
+
+def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
+    manifest = db.manifest
+    checks = numbered(run_checks(db, extra))
+    columns, faults = select(db.sql, "SELECT * EXCLUDE (targets, component, due_s, for_s) FROM faults", "faults")
+    return Result(
+        verdict=overall(check.verdict for check in checks),
+        checks=checks,
+        run=manifest.id,
+        profile=manifest.profile.name,
+        scheduler=manifest.scheduler,
+        seed=manifest.seed,
+        ended=manifest.ended or "killed",
+        duration_s=round(db.end_s, 3),
+        error=manifest.error,
+        simulated_nodes=manifest.simulated_nodes,
+        faults=[dict(zip(columns, row, strict=True)) for row in faults],
+        jobs=dict(db.sql.execute("SELECT state, count(*) FROM jobs GROUP BY state ORDER BY 2 DESC, 1").fetchall()),
+        notes=[*manifest.notes, *_notes(db)],
+    )
+
+
+def _notes(db: Database) -> list[str]:
+    notes = []
+    lag, retries = db.sql.execute(
+        "SELECT max(sent_s - due_s) FILTER (attempt = 1), count_if(attempt > 1) FROM requests WHERE verb = 'create'"
+    ).fetchall()[0]
+    if lag and (lag >= 1 or retries):
+        notes.append(
+            f"Jobs were sent up to {lag:.1f} s late, with {retries:,} retries. Waits count from when they were due."
+        )
+    shortened = [
+        f"{name.replace('_', ' ')} {timer.seconds:g} s (stock {timer.stock_seconds:g} s)"
+        for name, timer in db.manifest.timers.items()
+        if timer.seconds < timer.stock_seconds
+    ]
+    if shortened and db.manifest.planned_faults:
+        notes.append(f"Shortened timers, so recovery is faster than on a stock cluster: {', '.join(shortened)}.")
+    return notes
+
+
+def _over_all(results: dict[Path, Result], planned: int, across: list[CheckResult]) -> Result:
+    """Each check stands once, at its worst."""
+    worst: dict[str, tuple[tuple[int, float], CheckResult]] = {}
+    for folder, result in results.items():
+        for check in result.checks:
+            value = (check.measured or 0) * (-1 if check.higher_is_better else 1)
+            badness = ["pass", "inconclusive", "fail"].index(check.verdict), value
+            if check.id not in worst or badness > worst[check.id][0]:
+                reason = check.reason and f"{folder.name}: {check.reason}"
+                worst[check.id] = badness, msgspec.structs.replace(check, reason=reason)
+    checks = [*(check for _, check in worst.values()), *across]
+    if len(results) < planned:
+        reason = f"only {len(results)} of {planned} repeats were run"
+        checks.insert(
+            0, CheckResult(name="repeats_complete", verdict="inconclusive", examined=len(results), reason=reason)
+        )
+    last = list(results.values())[-1]
+    return msgspec.structs.replace(
+        last,
+        verdict=overall(check.verdict for check in checks),
+        checks=numbered(checks),
+        duration_s=round(sum(result.duration_s for result in results.values()), 3),
+        jobs={},
+        faults=[],
+        repeats=[folder.name for folder in results],
+    )

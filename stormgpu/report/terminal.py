@@ -1,0 +1,80 @@
+"""A result as rich renderables. Everything is Text, so nothing of a user's is read as markup."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from stormgpu.judge.result import CheckResult, Result
+from stormgpu.report import values
+
+_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
+_ROWS_SHOWN = 5
+_ENDINGS = {
+    "finished": "every job finished",
+    "settled": "nothing more would have moved",
+    "timeout": "the timeout was reached",
+    "interrupted": "it was interrupted",
+    "error": "an error ended it",
+    "killed": "it was killed",
+}
+
+
+def table(columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        grid.add_column(Text(values.printable(column)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(value if isinstance(value, Text) else Text(values.cell(value)) for value in row))
+    return grid
+
+
+def summary(result: Result) -> Iterator[RenderableType]:
+    nodes = "simulated nodes and GPUs" if result.simulated_nodes else "real nodes"
+    yield Text(values.printable(f"{result.profile} on {result.scheduler}, seed {result.seed}, {nodes}"), "bold")
+    if result.repeats:
+        yield Text(f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst")
+    else:
+        yield Text(f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}")
+        yield Text(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in result.jobs.items()) or 'none'}")
+    for note in result.notes:
+        yield Text(values.printable(note), "dim")
+    if result.faults:
+        yield ""
+        yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(_fault, result.faults))
+    yield ""
+    yield table(["check", "verdict", "measured", "limit", "examined"], map(_check, result.checks))
+    for check in result.checks:
+        if check.reason:
+            yield from _details(check)
+    yield ""
+    yield Text(f"Verdict: {result.verdict.upper()}", _STYLES[result.verdict])
+
+
+def _fault(fault: dict[str, Any]) -> list[object]:
+    times = ("-" if fault[key] is None else f"{fault[key]:.1f} s" for key in ("injected_s", "confirmed_s", "healed_s"))
+    targets = (fault["target"] or "-").split(",")
+    more = f" and {len(targets) - 3} more" if len(targets) > 3 else ""
+    return [fault["id"], ", ".join(targets[:3]) + more, *times, fault["evidence"] or ""]
+
+
+def _check(check: CheckResult) -> list[object]:
+    # A score with no limit has passed nothing.
+    reported = check.verdict == "pass" and check.limit is None
+    verdict = Text("reported", "dim") if reported else Text(check.verdict, _STYLES[check.verdict])
+    return [values.title(check), verdict, values.measured(check), values.limit(check), f"{check.examined:,}"]
+
+
+def _details(check: CheckResult) -> Iterator[RenderableType]:
+    yield ""
+    yield Text.assemble(
+        (values.printable(values.title(check)), _STYLES[check.verdict]), f": {values.printable(check.reason)}"
+    )
+    if shown := check.rows[:_ROWS_SHOWN]:
+        yield Padding(table(shown[0], (list(row.values()) for row in shown)), (0, 0, 0, 2), expand=False)
+        if check.violations > len(shown):
+            yield Text(f"  and {check.violations - len(shown):,} more", "dim")

@@ -1,0 +1,47 @@
+"""How a check and its numbers are put into words."""
+
+import re
+from decimal import Decimal
+
+from stormgpu.judge.result import CheckResult
+
+# Captured text is anybody's, and must not steer a terminal or break an XML parser.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return "NULL"
+    if isinstance(value, float | Decimal):
+        value = float(value)
+        return f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.001 else f"{value:g}"
+    return printable(str(value))
+
+
+def title(check: CheckResult) -> str:
+    options = [f"{key}={cell(value)}" for key, value in check.options.items()]
+    return " ".join([check.name, *([check.stat] if check.stat else []), *options])
+
+
+def _amount(value: float, check: CheckResult) -> str:
+    if check.unit == "share":
+        return f"{cell(round(value * 100, 2))}%"
+    return cell(value) + {"duration": " s", "rate": "/s"}.get(check.unit, "")
+
+
+def measured(check: CheckResult) -> str:
+    return "-" if check.measured is None else _amount(check.measured, check)
+
+
+def limit(check: CheckResult) -> str:
+    if check.limit is None:
+        return "none"
+    return (
+        _amount(check.limit, check)
+        if not check.stat
+        else f"{'>=' if check.higher_is_better else '<='} {_amount(check.limit, check)}"
+    )
