@@ -3,7 +3,7 @@ summary: The capture saw the whole run.
 violation: the capture missed part of the run
 role: premise
 */
-CREATE VIEW summary AS SELECT count(*) AS examined FROM events;
+CREATE VIEW summary AS SELECT getvariable('event_count') AS examined;
 
 SELECT kind, from_s, to_s, reason FROM gaps
 UNION ALL

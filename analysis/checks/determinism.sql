@@ -8,14 +8,16 @@ unit: share
 higher_is_better: true
 limit_optional: true
 */
--- One run's decisions, in order. A job's pods are numbered as they are bound, since their names are random.
+-- One run's decisions, in order. Pods' names are random, so a job's bindings are numbered, and so are its victims.
 WITH bound AS (
     SELECT *, row_number() OVER (PARTITION BY job ORDER BY bound_rv) AS nth FROM _pods WHERE bound_rv IS NOT NULL
 ),
 decisions AS (
     SELECT 'bound' AS action, job, nth, node, bound_s AS t_s, bound_rv AS rv FROM bound
     UNION ALL
-    SELECT 'preempted', job, nth, node, deleting_s, deleting_rv FROM bound WHERE preempted
+    SELECT 'preempted', job, row_number() OVER (PARTITION BY job ORDER BY deleting_rv), node, deleting_s, deleting_rv
+    FROM bound
+    WHERE preempted
 )
 SELECT action, job, nth, node, d.t_s, j.started_s IS NOT NULL AS ran,
     concat_ws('/', n.model, n.gpus, n.cpu_milli, n.memory_bytes, n.max_pods) AS node_type

@@ -9,7 +9,9 @@ options: {fault: fault}
 needs_faults: true
 */
 CREATE TABLE samples AS
-SELECT *, failover_s AS seconds, decided_s IS NULL AS open FROM failovers WHERE fault IN (SELECT id FROM _selected_faults);
+SELECT *, failover_s AS seconds, decided_s IS NULL AS open
+FROM failovers
+WHERE fault IN (SELECT id FROM _selected_faults);
 
 CREATE TABLE summary AS FROM _durations('samples', 'faults had been followed by no decision');
 

@@ -16,7 +16,8 @@ WITH spans AS (
     SELECT tenant, from_s, to_s, 0, u.gpus FROM _unplaced u JOIN _selected_jobs USING (job)
 ),
 steps AS (
-    SELECT tenant, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s, sum(sign * held) AS held, sum(sign * wanted) AS wanted
+    SELECT tenant, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s,
+        sum(sign * held) AS held, sum(sign * wanted) AS wanted
     FROM spans, (VALUES (1), (-1)) signs(sign)
     WHERE from_s < to_s AND tenant IS NOT NULL
     GROUP BY tenant, t_s
@@ -32,13 +33,14 @@ instants AS (
     WHERE next_s IS NOT NULL
 ),
 -- A tenant competes while it has pods waiting and could use an equal share. One that asks for less is not wronged.
-competing AS (
-    SELECT i.t_s, i.tenant, seconds, held
+present AS (
+    SELECT i.t_s, i.tenant, seconds, held, wanted > 0 AND held + wanted >= avg(held) OVER (PARTITION BY i.t_s) AS hungry
     FROM (FROM instants, (SELECT DISTINCT tenant FROM steps)) i
     ASOF JOIN levels l ON l.tenant = i.tenant AND l.t_s <= i.t_s
     WHERE held + wanted > 0 AND seconds > 0
-    QUALIFY wanted > 0 AND held + wanted >= avg(held) OVER (PARTITION BY i.t_s)
 ),
+-- So does one that has all it wants, if that is more than any who wait have got.
+competing AS (FROM present QUALIFY hungry OR held > max(held) FILTER (hungry) OVER (PARTITION BY t_s)),
 contests AS (
     SELECT *, avg(held) OVER (PARTITION BY t_s) AS equal FROM competing QUALIFY count(*) OVER (PARTITION BY t_s) > 1
 )

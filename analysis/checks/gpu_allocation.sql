@@ -8,6 +8,7 @@ unit: share
 higher_is_better: true
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
 */
+-- The options select whose waiting counts. A GPU is not idle for being someone else's.
 CREATE TABLE stretches AS
 WITH usable AS (
     SELECT node, from_s, coalesce(to_s, end_s()) AS to_s, gpus FROM node_states WHERE ready AND schedulable
@@ -16,7 +17,7 @@ spans AS (
     SELECT from_s, to_s, gpus AS capacity, 0 AS allocated, 0 AS waiting, 0 AS selected FROM usable
     UNION ALL
     SELECT greatest(p.bound_s, u.from_s), least(p.ended_s, u.to_s), 0, p.gpus, 0, 0
-    FROM pods p JOIN usable u USING (node) SEMI JOIN _selected_jobs USING (job)
+    FROM pods p JOIN usable u USING (node)
     UNION ALL
     SELECT from_s, to_s, 0, 0, 1, 0 FROM _unplaced SEMI JOIN _selected_jobs USING (job)
     UNION ALL
@@ -38,7 +39,8 @@ levels AS (
 SELECT * EXCLUDE (selected) FROM levels WHERE pods_waiting > 0 AND selected > 0 AND capacity > 0;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, sum(least(allocated, capacity) * (to_s - from_s)) / sum(capacity * (to_s - from_s)) AS measured
+SELECT count(*) AS examined,
+    sum(least(allocated, capacity) * (to_s - from_s)) / sum(capacity * (to_s - from_s)) AS measured
 FROM stretches;
 
 FROM stretches

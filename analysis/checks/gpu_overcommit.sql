@@ -20,7 +20,9 @@ levels AS (SELECT uid, sum(step) OVER (PARTITION BY node ORDER BY rv) AS gpus_bo
 SELECT node, pod, bound_s, bound_rv, gpus_bound FROM holders JOIN levels USING (uid) WHERE binding_seen;
 
 CREATE VIEW summary AS
-SELECT count(*) AS examined, (SELECT count_if(gpus > 0) > 0 FROM jobs) AS applies FROM bindings;
+SELECT count(*) AS examined, EXISTS (FROM jobs WHERE gpus > 0) AS applies,
+    'pods were bound to ' || min(node) FILTER (n.gpus IS NULL) || ', a node that the capture never saw' AS doubt
+FROM bindings LEFT JOIN nodes n USING (node);
 
 -- Nodes come on another watch, so a binding is allowed the most that its node offered around that time.
 WITH over AS (
@@ -28,13 +30,17 @@ WITH over AS (
     FROM bindings b
     JOIN node_states s ON s.node = b.node
         AND s.from_s <= b.bound_s + skew_s() AND coalesce(s.to_s, end_s()) >= b.bound_s - skew_s()
-    WHERE NOT EXISTS (FROM gaps g WHERE g.kind = 'Node' AND b.bound_s BETWEEN g.from_s AND coalesce(g.to_s, end_s()))
-        OR b.gpus_bound > (SELECT n.gpus FROM nodes n WHERE n.node = b.node)
+    -- While we or the scheduler could not hear of a change, only the node's full size is certain.
+    WHERE b.gpus_bound > (SELECT n.gpus FROM nodes n WHERE n.node = b.node) OR NOT EXISTS (
+        FROM (SELECT from_s, to_s FROM gaps WHERE kind IN ('Node', 'Pod') UNION SELECT from_s, to_s FROM _deafness) g
+        WHERE b.bound_s BETWEEN g.from_s AND coalesce(g.to_s, end_s()) + skew_s()
+    )
     GROUP BY ALL
     HAVING b.gpus_bound > max(s.gpus)
 )
 SELECT o.node, o.bound_s AS t_s, o.gpus_bound, o.node_gpus, string_agg(h.pod, ' ' ORDER BY h.bound_rv) AS pods
 FROM over o
-JOIN holders h ON h.node = o.node AND h.bound_rv <= o.bound_rv AND o.bound_rv < coalesce(h.alive_until_rv, o.bound_rv + 1)
+JOIN holders h ON h.node = o.node
+    AND h.bound_rv <= o.bound_rv AND o.bound_rv < coalesce(h.alive_until_rv, o.bound_rv + 1)
 GROUP BY o.node, o.bound_s, o.bound_rv, o.gpus_bound, o.node_gpus
 ORDER BY o.bound_rv;

@@ -11,5 +11,5 @@ WITH answers AS (
 )
 SELECT job, state, due_s, last_answer
 FROM jobs LEFT JOIN answers USING (job)
-WHERE submitted_s IS NULL AND NOT (state = 'refused' AND kind = 'Pod' AND contains(last_answer, 'exceeded quota'))
+WHERE submitted_s IS NULL AND NOT (kind = 'Pod' AND contains(coalesce(last_answer, ''), 'exceeded quota'))
 ORDER BY due_s, job;

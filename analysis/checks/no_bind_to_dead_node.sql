@@ -8,10 +8,10 @@ needs_faults: true
 -- Known means tainted not-ready or unreachable, or deleted. Nodes come on another watch, hence the margins.
 CREATE TABLE dead AS
 WITH edges AS (
-    FROM node_states QUALIFY dead <> lag(dead, 1, false) OVER (PARTITION BY node ORDER BY from_s, to_s)
+    FROM node_states QUALIFY dead <> lag(dead, 1, false) OVER (PARTITION BY node ORDER BY from_rv)
 ),
 stretches AS (
-    SELECT node, from_s AS tainted_s, lead(from_s) OVER (PARTITION BY node ORDER BY from_s, to_s) AS revived_s
+    SELECT node, from_s AS tainted_s, lead(from_s) OVER (PARTITION BY node ORDER BY from_rv) AS revived_s
     FROM edges
     QUALIFY dead
 )
@@ -28,9 +28,6 @@ SELECT p.node, p.pod, d.tainted_s, p.bound_s
 FROM _pods p JOIN dead d ON d.node = p.node AND p.bound_s > d.from_s AND p.bound_s <= d.to_s
 WHERE p.binding_seen AND NOT EXISTS (
     -- A scheduler that we kept from hearing of the taint is given time to catch up.
-    FROM _hits h
-    WHERE h.component IN ('scheduler', 'apiserver', 'etcd') AND h.over_s >= d.tainted_s
-        AND NOT (h.component = 'scheduler' AND h.kind = 'controller-kill')
-        AND p.bound_s BETWEEN h.injected_s AND h.over_s + timer('leader_renew_deadline') + skew_s()
+    FROM _deafness h WHERE h.over_s >= d.tainted_s AND p.bound_s BETWEEN h.from_s AND h.to_s
 )
 ORDER BY p.bound_s, p.pod;

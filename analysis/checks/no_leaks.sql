@@ -20,7 +20,8 @@ by_namespace AS (
     FROM pods
     GROUP BY namespace
 )
-SELECT 'pod ' || p.pod AS holder, p.gpus, greatest(least(p.deleting_s + p.grace_s, j.finished_s + coalesce(s.grace_s, 0)), r.since_s) AS since_s
+SELECT 'pod ' || p.pod AS holder, p.gpus,
+    greatest(least(p.deleting_s + p.grace_s, j.finished_s + coalesce(s.grace_s, 0)), r.since_s) AS since_s
 FROM _pods p JOIN reachable r USING (node) JOIN jobs j USING (job) JOIN _job_specs s USING (job)
 WHERE p.ended_s IS NULL AND p.gpus > 0 AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL
 UNION ALL
@@ -39,4 +40,6 @@ SELECT count(*) AS examined, count(*) > 0 AND (SELECT count(*) > 0 FROM faults) 
 FROM _pods
 WHERE gpus > 0 AND stopped_s IS NOT NULL;
 
-FROM held WHERE since_s <= getvariable('since_s') ORDER BY since_s, holder;
+FROM held
+WHERE since_s <= getvariable('since_s') AND _undisturbed_since(getvariable('since_s'))
+ORDER BY since_s, holder;

@@ -8,9 +8,9 @@ unit: duration
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
 */
 CREATE TABLE samples AS
-SELECT job, tenant, priority, gpus, due_s, started_s, wait_s AS seconds, started_s IS NULL AS open
-FROM _selected_jobs JOIN waits USING (job)
-WHERE first AND _in_phase(due_s);
+SELECT job, tenant, priority, gpus, from_s AS due_s, to_s AS started_s, wait_s AS seconds, to_s IS NULL AS open
+FROM _selected_waits
+WHERE first;
 
 CREATE TABLE summary AS FROM _durations('samples', 'jobs had not started');
 

@@ -6,27 +6,33 @@ promise: single_leader
 certain: true
 */
 -- A Lease shows one holder whatever happens, so this reads what each replica wrote. Events and reviews change nothing.
+CREATE TABLE replicated AS
+SELECT component FROM (VALUES ('scheduler'), ('controller-manager')) named(component)
+WHERE CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
+
 CREATE TABLE acts AS
-WITH replicated AS (
-    SELECT component FROM (VALUES ('scheduler'), ('controller-manager')) named(component)
-    WHERE CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1
-)
 SELECT component, replica, received_s, verb, resource, name
 FROM writes SEMI JOIN replicated USING (component)
 WHERE status < 300 AND resource NOT IN ('leases', 'events') AND resource NOT LIKE '%reviews' AND received_s >= 0;
 
-CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM acts;
+CREATE VIEW summary AS SELECT count(*) AS examined, EXISTS (FROM replicated) AS applies FROM acts;
 
 WITH renewals AS (
-    SELECT component, replica, received_s FROM writes WHERE resource = 'leases' AND status < 300 AND name = 'kube-' || component
+    SELECT component, replica, received_s
+    FROM writes
+    WHERE resource = 'leases' AND status < 300 AND name = 'kube-' || component
 ),
 judged AS (
     SELECT a.*, latest.replica AS leader,
         -- A leader learns that it is deposed by failing to renew, which it cannot try while frozen or cut off.
+        -- An API server that was frozen takes in what was sent to it long before.
         greatest(
             own.received_s + timer('leader_lease'),
-            (SELECT max(h.healed_s) FROM _hits h WHERE h.target = a.replica AND h.injected_s <= a.received_s
-                AND h.kind <> 'controller-kill' AND own.received_s <= h.healed_s)
+            (
+                SELECT max(h.healed_s) FROM _hits h
+                WHERE (h.target = a.replica OR h.component = 'apiserver') AND h.kind <> 'controller-kill'
+                    AND h.injected_s <= a.received_s AND own.received_s <= h.healed_s
+            )
         ) + timer('leader_retry') + timer('leader_renew_deadline') AS allowed_until_s,
         own.received_s IS NOT NULL AS has_led
     FROM acts a

@@ -9,8 +9,7 @@ options: {tenant: tenant, priority: priority, load: load, phase: phase}
 */
 CREATE TABLE samples AS
 SELECT job, tenant, priority, gpus, from_s, to_s, wait_s AS seconds, to_s IS NULL AND finished_s IS NULL AS open
-FROM _selected_jobs JOIN waits USING (job)
-WHERE _in_phase(from_s);
+FROM _selected_waits;
 
 CREATE TABLE summary AS FROM _durations('samples', 'jobs were still waiting');
 

@@ -9,10 +9,13 @@ higher_is_better: true
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
 */
 CREATE TABLE summary AS
-WITH offered AS (FROM _selected_jobs WHERE submitted_s IS NOT NULL),
+WITH offered AS (
+    SELECT *, coalesce(started_s, finished_s, end_s()) AS until_s FROM _selected_jobs WHERE submitted_s IS NOT NULL
+),
 span AS (
-    SELECT count(*) AS jobs, count(started_s) FILTER (_in_phase(started_s)) AS started, min(due_s) AS first_s,
-        max(coalesce(started_s, finished_s, end_s())) AS last_s
+    SELECT count(started_s) FILTER (_in_phase(started_s)) AS started, min(due_s) AS first_s, max(until_s) AS last_s,
+        -- A phase in which no job was there to start says nothing of the rate.
+        count(*) FILTER (_in_phase(due_s) OR _phase_s(due_s, until_s) > 0) AS jobs
     FROM offered
 )
 SELECT started, seconds, CASE WHEN seconds > 0 THEN jobs ELSE 0 END AS examined,

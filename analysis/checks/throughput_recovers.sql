@@ -14,8 +14,8 @@ WITH windows AS (
     SELECT min(injected_s) AS broken_s,
         -- An empty cluster fills faster than it turns over, so the first half of the time before is left out.
         ((SELECT min(due_s) FROM _selected_jobs) + broken_s) / 2 AS warm_s,
-        max(CASE WHEN restored_s < end_s() THEN restored_s ELSE injected_s END) AS from_s,
-        from_s + coalesce(CAST(_option('within') AS DOUBLE), 10) AS to_s
+        (SELECT max(calm_s) FROM _calms) AS from_s,
+        (SELECT max(calm_s) FROM _calms) + coalesce(CAST(_option('within') AS DOUBLE), 10) AS to_s
     FROM faults
 ),
 counts AS (
@@ -23,7 +23,8 @@ counts AS (
         count_if(started_s >= warm_s AND started_s < broken_s) AS started_before,
         count_if(started_s >= from_s AND started_s < to_s) AS started_after,
         -- The scheduler cannot start more than it is offered.
-        count_if(coalesce(started_s, finished_s, to_s) >= from_s AND (started_s < to_s OR due_s < to_s - skew_s())) AS offered
+        count_if(coalesce(started_s, finished_s, to_s) >= from_s AND (started_s < to_s OR due_s < to_s - skew_s()))
+            AS offered
     FROM windows, _selected_jobs
     WHERE submitted_s IS NOT NULL
     GROUP BY ALL
@@ -34,6 +35,8 @@ SELECT any_value(from_s) AS from_s, any_value(to_s) AS to_s, any_value(started_a
     CASE WHEN any_value(started_before) >= 5 AND expected > 0 THEN least(1, started / expected) END AS measured,
     CASE WHEN any_value(started_before) < 5 THEN 'fewer than 5 jobs started in the time before the first fault'
         WHEN measured < _limit() AND any_value(to_s) > end_s() THEN 'the run ended before the window did'
+        -- They may be the few that fit nowhere.
+        WHEN measured < _limit() AND any_value(offered) < 5 THEN 'fewer than 5 jobs were there to start in the window'
     END AS doubt
 FROM counts;
 

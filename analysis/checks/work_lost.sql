@@ -9,7 +9,9 @@ options: {tenant: tenant, priority: priority, load: load, fault: fault}
 needs_faults: true
 */
 CREATE TABLE losses AS
-FROM displaced WHERE fault IN (SELECT id FROM _selected_faults) AND job IN (SELECT job FROM _selected_jobs);
+SELECT * EXCLUDE (stopped_rv)
+FROM displaced
+WHERE fault IN (SELECT id FROM _selected_faults) AND job IN (SELECT job FROM _selected_jobs);
 
 -- Losing nothing counts only if something was running that could have been lost.
 CREATE TABLE summary AS

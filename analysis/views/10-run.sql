@@ -12,8 +12,8 @@ CREATE MACRO timer(name) AS CAST(json_extract(getvariable('manifest'), '$.timers
 CREATE MACRO _quantity(text) AS CAST(
     TRY_CAST(regexp_replace(text, '[a-zA-Z]+$', '') AS DOUBLE) * CASE regexp_extract(text, '[a-zA-Z]*$')
         WHEN 'm' THEN 1e-3 WHEN 'k' THEN 1e3 WHEN 'M' THEN 1e6 WHEN 'G' THEN 1e9
-        WHEN 'Ki' THEN 2 ** 10 WHEN 'Mi' THEN 2 ** 20 WHEN 'Gi' THEN 2 ** 30 WHEN 'Ti' THEN 2 ** 40 WHEN 'Pi' THEN 2 ** 50
-        WHEN 'T' THEN 1e12 WHEN 'P' THEN 1e15 ELSE 1
+        WHEN 'Ki' THEN 2 ** 10 WHEN 'Mi' THEN 2 ** 20 WHEN 'Gi' THEN 2 ** 30 WHEN 'Ti' THEN 2 ** 40
+        WHEN 'Pi' THEN 2 ** 50 WHEN 'T' THEN 1e12 WHEN 'P' THEN 1e15 ELSE 1
     END AS DOUBLE);
 CREATE MACRO _condition(conditions, wanted, state) AS
     list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
@@ -32,7 +32,7 @@ CREATE VIEW writes AS FROM _capture_writes;
 CREATE TABLE exits AS FROM _capture_exits;
 
 CREATE TABLE gaps AS
-SELECT kind, from_s, to_s, reason FROM _capture_gaps
+SELECT kind, from_s, to_s, reason FROM _capture_gaps WHERE from_s <= end_s()
 UNION ALL
 -- A capture that was not closed vouches for each kind only up to the last event of that kind.
 SELECT kind, coalesce(max(t_s), 0), NULL, getvariable('unclosed')

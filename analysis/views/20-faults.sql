@@ -11,7 +11,8 @@ WITH steps AS (
     GROUP BY id
 )
 SELECT id, kind, array_to_string(targets, ',') AS target, injected_s, confirmed_s, healed_s, restored_s, evidence,
-    component, coalesce(targets, []) AS targets, at_s AS due_s, for_s
+    component, coalesce(targets, []) AS targets, at_s AS due_s, for_s,
+    confirmed_s IS NOT NULL AND (restored_s IS NOT NULL OR coalesce(healed_s >= end_s(), true)) AS landed
 FROM _plan_faults LEFT JOIN steps USING (id)
 ORDER BY coalesce(injected_s, at_s), id;
 
@@ -22,12 +23,33 @@ SELECT id, kind, component, unnest(targets) AS target, injected_s, confirmed_s,
 FROM faults
 WHERE injected_s IS NOT NULL;
 
+-- From when the cluster is expected to cope with each fault: once it is over, or at once if it is to last for ever.
+CREATE VIEW _calms AS
+SELECT component, CASE WHEN for_s IS NULL THEN injected_s ELSE least(restored_s, end_s()) END AS calm_s
+FROM faults
+WHERE injected_s IS NOT NULL;
+
+-- Whether what stood undone at `t_s` can be held against the cluster. After a fault of the control plane it must
+-- also have had time to elect a leader.
+CREATE MACRO _undisturbed_since(t_s) AS NOT EXISTS (
+    FROM _calms c
+    WHERE c.calm_s > t_s
+        OR (c.component IS NOT NULL AND c.calm_s + timer('leader_lease') + timer('leader_retry') + skew_s() > end_s())
+);
+
+-- A stretch in which we kept the scheduler from hearing news, and the time it takes to catch up or step down.
+-- One that was killed is not among them: it starts with a fresh list.
+CREATE VIEW _deafness AS
+SELECT DISTINCT injected_s AS from_s, over_s, over_s + timer('leader_renew_deadline') + skew_s() AS to_s
+FROM _hits
+WHERE component IN ('apiserver', 'etcd') OR (component = 'scheduler' AND kind <> 'controller-kill');
+
 -- The run cut into stretches: before the first fault, during any, and after one while no other lasts.
 CREATE TABLE phases AS
 WITH spans AS (SELECT DISTINCT injected_s, over_s FROM _hits),
 cuts AS (
     SELECT t AS from_s, lead(t) OVER (ORDER BY t) AS to_s
-    FROM (SELECT 0.0::DOUBLE AS t UNION SELECT end_s() UNION SELECT injected_s FROM spans UNION SELECT over_s FROM spans)
+    FROM (SELECT unnest([0, end_s()]) AS t UNION SELECT unnest([injected_s, over_s]) FROM spans)
 )
 SELECT CASE
         WHEN EXISTS (FROM spans WHERE injected_s <= from_s AND from_s < over_s) THEN 'during'

@@ -12,7 +12,12 @@ SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels,
     o.status.allocatable AS allocatable, o.status.capacity AS capacity,
     _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
     coalesce(o.spec.unschedulable, false) AS cordoned,
-    coalesce([t.key FOR t IN o.spec.taints IF t.effect <> 'PreferNoSchedule'], []) AS taints
+    coalesce([t.key FOR t IN o.spec.taints IF t.effect <> 'PreferNoSchedule'], []) AS taints,
+    -- Pods tolerate these taints' NoExecute form for a while, and it can outlast the node's recovery.
+    coalesce(list_bool_or([
+        t.effect = 'NoSchedule' OR NOT ready
+        FOR t IN o.spec.taints IF t.key IN ('node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable')
+    ]), false) AS shunned
 FROM parsed;
 
 CREATE TABLE nodes AS
@@ -31,7 +36,7 @@ CREATE TABLE node_states AS
 WITH seen AS (
     SELECT node, t_s, rv, ready AND NOT gone AS ready, NOT (gone OR cordoned OR len(taints) > 0) AS schedulable,
         CASE WHEN gone THEN 0 ELSE CAST(coalesce(_quantity(allocatable['nvidia.com/gpu']), 0) AS BIGINT) END AS gpus,
-        gone OR list_has_any(taints, ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']) AS dead
+        gone OR shunned AS dead
     FROM _node_events
     UNION ALL
     SELECT node, vanished_s, rv + 1, false, false, 0, true
@@ -46,6 +51,7 @@ changes AS (
     QUALIFY [ready::INT, schedulable::INT, gpus, dead::INT]
         IS DISTINCT FROM lag([ready::INT, schedulable::INT, gpus, dead::INT]) OVER (PARTITION BY node ORDER BY rv, t_s)
 )
-SELECT node, t_s AS from_s, lead(t_s) OVER (PARTITION BY node ORDER BY rv, t_s) AS to_s, ready, schedulable, gpus, dead
+SELECT node, t_s AS from_s, lead(t_s) OVER (PARTITION BY node ORDER BY rv, t_s) AS to_s, ready, schedulable, gpus, dead,
+    rv AS from_rv
 FROM changes
 ORDER BY node, rv;

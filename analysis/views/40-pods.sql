@@ -16,8 +16,7 @@ SELECT t_s, rv, listed, namespace, name, uid,
         ELSE namespace || '/' || coalesce(o.metadata.ownerReferences[1].name, name)
     END AS job,
     o.spec.nodeName AS node,
-    CAST(coalesce(list_sum([_quantity(c.resources.requests['nvidia.com/gpu']) FOR c IN o.spec.containers]), 0) AS BIGINT)
-        AS gpus,
+    [c.resources.requests['nvidia.com/gpu'] FOR c IN o.spec.containers] AS gpu_requests,
     o.status.phase AS phase,
     type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
     o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
@@ -32,14 +31,14 @@ FROM parsed;
 CREATE TABLE _pods AS
 WITH lives AS (
     SELECT uid, any_value(name) AS pod, any_value(namespace) AS namespace, arg_min(job, rv) AS job,
-        any_value(node) AS node, max(gpus) AS gpus, arg_max(phase, rv) AS phase,
+        any_value(node) AS node, any_value(gpu_requests) AS gpu_requests, arg_max(phase, rv) AS phase,
         min(t_s) AS created_s, min(rv) AS created_rv, NOT arg_min(listed, (rv, t_s)) AS creation_seen,
         min(t_s) FILTER (unschedulable) AS unschedulable_s,
         min(t_s) FILTER (node IS NOT NULL) AS bound_s, min(rv) FILTER (node IS NOT NULL) AS bound_rv,
         NOT arg_min(listed, (rv, t_s)) FILTER (node IS NOT NULL) AS binding_seen,
         min(t_s) FILTER (phase IN ('Running', 'Succeeded')) AS started_s,
         min(rv) FILTER (phase IN ('Running', 'Succeeded')) AS started_rv,
-        min(t_s) FILTER (deleting) AS deleting_s, min(rv) FILTER (deleting) AS deleting_rv, max(grace_s) AS grace_s,
+        min(t_s) FILTER (deleting) AS deleting_s, min(rv) FILTER (deleting) AS deleting_rv, min(grace_s) AS grace_s,
         min(t_s) FILTER (ended) AS end_seen_s, min(rv) FILTER (ended) AS ended_rv,
         arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
         coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,
@@ -49,7 +48,8 @@ WITH lives AS (
     GROUP BY uid
 ),
 closed AS (SELECT *, coalesce(end_seen_s, _vanished_s('Pod', last_s)) AS ended_s FROM lives)
-SELECT *,
+SELECT * EXCLUDE (gpu_requests),
+    CAST(coalesce(list_sum([_quantity(request) FOR request IN gpu_requests]), 0) AS BIGINT) AS gpus,
     -- A pod that ended during a gap is known to have lived only until it was last seen.
     CASE WHEN NOT end_listed THEN ended_rv WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END AS alive_until_rv,
     -- From here it no longer counts toward its job, though it may hold its GPUs a little longer.
@@ -57,8 +57,11 @@ SELECT *,
     coalesce(least(deleting_rv, ended_rv), CASE WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END) AS stopped_rv,
     -- A pod that is told to stop may exit with 0, which is not its work done.
     coalesce(phase = 'Succeeded' AND (deleting_rv IS NULL OR ended_rv < deleting_rv), false) AS succeeded,
+    -- It ended by being deleted. Deleting one that has already ended only tidies up.
+    coalesce(deleting_rv <= ended_rv, ended_rv IS NULL AND ended_s IS NOT NULL) AS removed,
     -- The scheduler marks its victim first, and the victim may still finish before it is deleted.
-    coalesce(disruption = 'PreemptionByScheduler', false) AND deleting_s IS NOT NULL AND NOT succeeded AS preempted
+    coalesce(disruption = 'PreemptionByScheduler' AND deleting_rv <= coalesce(ended_rv, deleting_rv), false)
+        AS preempted
 FROM closed;
 
 CREATE VIEW pods AS

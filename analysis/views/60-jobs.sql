@@ -5,17 +5,19 @@ WITH observed AS (
     GROUP BY job
 ),
 others AS (
-    SELECT job, coalesce(j.namespace, p.namespace) AS namespace, CASE WHEN j.uid IS NULL THEN 'Pod' ELSE 'Job' END AS kind,
+    SELECT job, coalesce(j.namespace, p.namespace) AS namespace,
+        CASE WHEN j.uid IS NULL THEN 'Pod' ELSE 'Job' END AS kind,
         coalesce(j.pods, p.pods) AS pods, coalesce(j.pods, p.pods) * p.gpus_each AS gpus,
         least(j.seen_s, p.seen_s) AS at_s
     FROM _job_objects j FULL JOIN observed p USING (job)
     WHERE contains(job, '/')
 )
-SELECT *, json_extract_string(getvariable('manifest'), '$.namespaces."' || tenant || '"') AS namespace FROM _plan_jobs
+SELECT *, json_extract_string(getvariable('manifest'), '$.namespaces."' || tenant || '"') AS namespace
+FROM _plan_jobs
 UNION ALL BY NAME
 FROM others;
 
--- A stretch in which all of a job's pods ran. A pod that has succeeded still counts; one that is being deleted does not.
+-- A stretch in which all of a job's pods ran. One that has succeeded still counts; one being deleted does not.
 CREATE TABLE _whole AS
 WITH steps AS (
     SELECT job, started_rv AS rv, started_s AS t_s, 1 AS step FROM _pods
@@ -29,7 +31,7 @@ levels AS (
     FROM steps JOIN _job_specs USING (job)
 ),
 edges AS (FROM levels QUALIFY whole <> lag(whole, 1, false) OVER (PARTITION BY job ORDER BY rv, step DESC))
-SELECT job, t_s AS from_s, lead(t_s) OVER (PARTITION BY job ORDER BY rv, step DESC) AS to_s
+SELECT job, t_s AS from_s, lead(t_s) OVER (PARTITION BY job ORDER BY rv, step DESC) AS to_s, rv AS from_rv
 FROM edges
 QUALIFY whole;
 
@@ -44,18 +46,22 @@ WITH asked AS (
 by_pods AS (
     SELECT job, arg_min(uid, created_rv) AS uid, list(created_s ORDER BY created_rv) AS creations,
         count(ended_s) AS ended, max(ended_s) AS last_end_s, count_if(succeeded) AS successes,
-        count_if(preempted) AS victims, bool_or(deleting_s <= ended_s AND NOT succeeded) AS removed
+        bool_or(removed) AS removed
     FROM _pods
     GROUP BY job
 ),
 by_runs AS (SELECT job, min(from_s) AS started_s, bool_or(to_s IS NULL) AS whole FROM _whole GROUP BY job),
 -- Taking several pods of a gang at once is one preemption.
 by_victims AS (
-    SELECT p.job, count(DISTINCT coalesce(w.from_s, -p.bound_s)) AS preemptions
-    FROM (FROM _pods WHERE preempted) p
-    LEFT JOIN _whole w ON w.job = p.job AND p.started_s <= w.from_s AND w.from_s <= p.stopped_s
-        AND p.stopped_s <= w.to_s + skew_s()
-    GROUP BY p.job
+    SELECT job, count_if(NOT coalesce(with_last, false)) AS preemptions
+    FROM (
+        SELECT job, created_rv < lag(deleting_rv) OVER w AND deleting_s <= lag(deleting_s) OVER w + skew_s()
+            AS with_last
+        FROM _pods
+        WHERE preempted
+        WINDOW w AS (PARTITION BY job ORDER BY deleting_rv)
+    )
+    GROUP BY job
 ),
 joined AS (
     SELECT s.*, coalesce(o.uid, CASE WHEN s.kind = 'Pod' THEN p.uid END) AS uid,
@@ -75,7 +81,7 @@ joined AS (
             WHEN a.job IS NOT NULL THEN 'refused'
             ELSE 'unsent'
         END AS state,
-        coalesce(v.preemptions, 0) AS preemptions
+        CAST(coalesce(v.preemptions, 0) AS BIGINT) AS preemptions
     FROM _job_specs s
     LEFT JOIN asked a ON a.job = s.job
     LEFT JOIN _job_objects o ON o.job = s.job
@@ -94,7 +100,7 @@ CREATE TABLE waits AS
 WITH stretches AS (
     SELECT job, due_s AS from_s, started_s AS to_s, true AS first FROM jobs WHERE submitted_s IS NOT NULL
     UNION ALL
-    SELECT job, w.to_s, lead(w.from_s) OVER (PARTITION BY job ORDER BY w.from_s), false
+    SELECT job, w.to_s, lead(w.from_s) OVER (PARTITION BY job ORDER BY w.from_rv), false
     FROM _whole w JOIN _job_specs s USING (job)
     -- Nothing replaces a bare pod, or one that was planned to fail.
     WHERE s.kind = 'Job' AND s.fails IS NOT TRUE

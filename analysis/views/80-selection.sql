@@ -16,6 +16,20 @@ CREATE MACRO _in_phase(t_s) AS
 CREATE MACRO _phase_s(a, b) AS
     (SELECT coalesce(sum(greatest(0, least(b, ph.to_s) - greatest(a, ph.from_s))), 0) FROM _selected_phases ph);
 
+-- The selected jobs' waits that began in the selected phase. One that began in calm and ran into a fault says nothing
+-- of calm times, unless it was over the limit already.
+CREATE VIEW _selected_waits AS
+SELECT * EXCLUDE (calm_for_s) REPLACE (least(wait_s, calm_for_s) AS wait_s)
+FROM (
+    SELECT job, tenant, priority, gpus, finished_s, first, w.from_s, w.to_s, wait_s,
+        CASE WHEN _option('phase') IN ('before', 'after') THEN
+            (SELECT min(f.injected_s) FROM faults f WHERE f.injected_s > w.from_s) - w.from_s
+        END AS calm_for_s
+    FROM _selected_jobs JOIN waits w USING (job)
+    WHERE _in_phase(w.from_s)
+)
+WHERE calm_for_s IS NULL OR wait_s <= calm_for_s OR calm_for_s > _limit();
+
 -- The statistic that the limit is on: max, mean or a percentile by nearest rank.
 CREATE MACRO _statistic(samples) AS CASE getvariable('stat')
     WHEN 'max' THEN list_max(samples)

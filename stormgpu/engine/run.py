@@ -75,6 +75,7 @@ class Run:
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False
+        self._has_lockstep = False
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -171,7 +172,6 @@ class Run:
     def _store_plan(self) -> None:
         jobs, faults = self.directory.plan_writer("jobs"), self.directory.plan_writer("faults")
         columns = tables.PLAN["jobs"].names
-        self._has_lockstep = False
         for job in self._plan.jobs():
             jobs.append(tuple(getattr(job, column) for column in columns))
             self._has_lockstep |= job.lockstep

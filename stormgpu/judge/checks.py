@@ -14,11 +14,11 @@ from stormgpu.spec.catalog import CheckKind, catalog
 from stormgpu.spec.profile import Check
 
 _ROWS_KEPT = 20
-# What each premise means for the checks that rest on it, when it is broken.
+_NOTHING = "there was nothing to examine"
+# The premises that every check rests on, and what it means when one is broken.
 _PREMISES = {
     "load_delivered": "the load was not delivered",
     "lab_healthy": "the lab broke by itself",
-    "faults_landed": "a fault did not land",
 }
 
 
@@ -44,7 +44,8 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
                 measured.append((kinds[check.name], result))
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
     for kind, result in measured:
-        if kind.role == "premise" or (result.verdict == "fail" and kind.certain):
+        # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.
+        if kind.role == "premise" or (result.verdict == "fail" and kind.certain and not db.damaged):
             continue
         # With any doubt, a pass could hide a violation, and a fail could be our own doing.
         if doubt := _doubt(db, kind, result, broken):
@@ -59,10 +60,13 @@ def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str])
     query = "SELECT DISTINCT kind FROM gaps WHERE list_contains(?::VARCHAR[], kind) ORDER BY kind"
     if gaps := db.sql.execute(query, [kind.reads]).fetchall():
         return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap"
-    rests_on_faults = kind.needs_faults or "phase" in result.options
     for premise, meaning in _PREMISES.items():
-        if premise in broken and (premise != "faults_landed" or rests_on_faults):
+        if premise in broken:
             return meaning
+    if kind.needs_faults or "phase" in result.options:
+        missed = "FROM faults WHERE NOT landed AND kind = coalesce(?, kind)"
+        if db.sql.execute(missed, [result.options.get("fault")]).fetchall():
+            return "a fault did not land"
     return None
 
 
@@ -99,9 +103,9 @@ def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResu
     if violations:
         result.verdict = "inconclusive" if kind.role == "premise" else "fail"
         result.reason = kind.violation
-    elif doubt := summary.get("doubt") or (None if result.examined else "there was nothing to examine"):
+    elif doubt := summary.get("doubt") or (_NOTHING if value is None or not result.examined else None):
         result.verdict, result.reason = "inconclusive", doubt
-    return result, summary.get("applies", True) is not False
+    return result, bool(violations) or summary.get("applies", True) is not False
 
 
 def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
@@ -129,5 +133,5 @@ def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
     if violations:
         result.verdict, result.reason = "fail", kind.violation
     elif not examined:
-        result.verdict, result.reason = "inconclusive", "there was nothing to examine"
+        result.verdict, result.reason = "inconclusive", _NOTHING
     return kind, result

@@ -18,15 +18,28 @@ from stormgpu.rundir.manifest import Manifest
 from stormgpu.rundir.segments import read_batches
 from stormgpu.spec import shipped
 
+# The views scan the events several times. A table up to this size is decompressed only once.
+_KEPT_BYTES = 256 << 20
+
 
 class _Table:
-    """Folders of segments, each with its clock's offset. They are read afresh for every scan, a batch at a time."""
+    """Folders of segments, each with its clock's offset. A large table is read afresh for every scan."""
 
     def __init__(self, schema: pa.Schema, folders: dict[Path, float]) -> None:
         self._schema = schema
         self._folders = folders
+        self._kept: list[pa.RecordBatch] | None = None
+        self.rows = size = 0
+        kept = []
+        for batch in self._read():
+            self.rows += batch.num_rows
+            size += batch.nbytes
+            if size <= _KEPT_BYTES:
+                kept.append(batch)
+        if size <= _KEPT_BYTES:
+            self._kept = kept
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
+    def _read(self) -> Iterator[pa.RecordBatch]:
         times = [index for index, name in enumerate(self._schema.names) if name.endswith("_s")]
         for folder, offset_s in self._folders.items():
             for batch in read_batches(folder, self._schema):
@@ -38,7 +51,8 @@ class _Table:
         return self._schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return pa.RecordBatchReader.from_batches(self._schema, self.batches()).__arrow_c_stream__()
+        batches = self._read() if self._kept is None else self._kept
+        return pa.RecordBatchReader.from_batches(self._schema, batches).__arrow_c_stream__()
 
 
 @dataclass
@@ -49,6 +63,8 @@ class Database:
     end_s: float
     # Why the capture cannot be taken for whole, if it cannot.
     unclosed: str | None
+    # Whether rows that were written are missing.
+    damaged: bool
 
     def set(self, **variables: object) -> None:
         for name, value in variables.items():
@@ -64,12 +80,14 @@ def open_database(path: Path) -> Iterator[Database]:
         for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
             sql.execute(f"SET {setting} = false")
         sql.execute("SET enable_progress_bar = false; SET lock_configuration = true")
-        for name, schema in tables.PLAN.items():
-            sql.register(f"_plan_{name}", _Table(schema, {run.plan / name: 0}))
+        stored = {f"plan/{name}": _Table(schema, {run.plan / name: 0}) for name, schema in tables.PLAN.items()}
         for name, schema in tables.CAPTURE.items():
             folders = {run.capture / source / name: about.offset_s for source, about in manifest.sources.items()}
-            sql.register(f"_capture_{name}", _Table(schema, folders))
-        database = Database(path, manifest, sql, _end_s(sql, manifest), _unclosed(sql, manifest))
+            stored[f"capture/{name}"] = _Table(schema, folders)
+        for name, table in stored.items():
+            sql.register(f"_{name.replace('/', '_')}", table)
+        damage = _damage(stored, manifest)
+        database = Database(path, manifest, sql, _end_s(sql, manifest), _cut_short(manifest) or damage, bool(damage))
         database.set(
             manifest=msgspec.json.encode(manifest).decode(),
             run_id=manifest.id,
@@ -77,6 +95,7 @@ def open_database(path: Path) -> Iterator[Database]:
             end_s=database.end_s,
             ended=manifest.ended or "killed",
             unclosed=database.unclosed,
+            event_count=stored["capture/events"].rows,
             watched=manifest.watched,
             watch_skew_s=manifest.profile.watch_skew_s,
             options="{}",
@@ -91,7 +110,10 @@ def _create_views(sql: duckdb.DuckDBPyConnection, scheduler: str, path: Path) ->
     if not own:
         raise InputError(f"{path} is a run on {scheduler}, which this stormgpu does not know", "Upgrade stormgpu.")
     for file in sorted([*shipped.VIEWS.glob("*.sql"), *own[0].glob("*.sql")], key=lambda file: file.name):
-        sql.execute(file.read_text(encoding="utf-8"))
+        try:
+            sql.execute(file.read_text(encoding="utf-8"))
+        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+            raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
 
 
 def _end_s(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> float:
@@ -101,18 +123,24 @@ def _end_s(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> float:
     return max(float(sql.execute(query).fetchall()[0][0] or 0) for query in last)
 
 
-def _unclosed(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> str | None:
+def _cut_short(manifest: Manifest) -> str | None:
     if manifest.started_at is None:
         return "the run never started"
     if manifest.ended is None:
         return "the run was killed, or is still going"
     if manifest.ended == "error" or manifest.end_s is None:
         return "the run ended in an error"
-    expected = {
-        f"_capture_{name}": sum(s.rows.get(name, 0) for s in manifest.sources.values()) for name in tables.CAPTURE
-    }
-    expected |= {"_plan_jobs": manifest.planned_jobs, "_plan_faults": manifest.planned_faults}
-    for table, rows in expected.items():
-        if (found := sql.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0]) != rows:
-            return f"files are damaged: {table[1:].replace('_', '/', 1)} has {found:,} of its {rows:,} rows"
+    return None
+
+
+def _damage(stored: dict[str, _Table], manifest: Manifest) -> str | None:
+    """Only a run that closed its tables says how many rows they had."""
+    if manifest.ended is None or manifest.started_at is None:
+        return None
+    sources = manifest.sources.values()
+    expected = {f"capture/{name}": sum(source.rows.get(name, 0) for source in sources) for name in tables.CAPTURE}
+    expected |= {"plan/jobs": manifest.planned_jobs, "plan/faults": manifest.planned_faults}
+    for name, rows in expected.items():
+        if stored[name].rows != rows:
+            return f"files are damaged: {name} has {stored[name].rows:,} of its {rows:,} rows"
     return None

@@ -104,15 +104,19 @@ def _placement(first: list[Decision], other: list[Decision]) -> Score:
     return Score(sum(a.node == b.node for a, b in pairs), len(pairs))
 
 
-def _shape(first: list[Decision], other: list[Decision]) -> Score:
-    """Placement once identical nodes are paired off, each pair at its first use."""
-    pairs = _both_bound(first, other)
+def _renaming(first: list[Decision], other: list[Decision]) -> dict[str, str]:
+    """Pairs off identical nodes, each pair at its first use."""
     renamed: dict[str, str] = {}
     taken: set[str] = set()
-    for a, b in pairs:
+    for a, b in _both_bound(first, other):
         if a.node not in renamed and b.node not in taken and a.node_type == b.node_type:
             renamed[a.node] = b.node
             taken.add(b.node)
+    return renamed
+
+
+def _shape(first: list[Decision], other: list[Decision]) -> Score:
+    pairs, renamed = _both_bound(first, other), _renaming(first, other)
     return Score(sum(renamed.get(a.node) == b.node for a, b in pairs), len(pairs))
 
 
@@ -126,14 +130,19 @@ _SCORES: dict[str, Callable[[list[Decision], list[Decision]], Score]] = {
 _OUTCOMES = ("ran", "order", "preempted")
 
 
-def _parting(first: History, other: History, *, nodes: bool) -> tuple[int, list[dict[str, Any]]]:
+def _parting(
+    first: History, other: History, *, nodes: bool, renamed: dict[str, str] | None = None
+) -> tuple[int, list[dict[str, Any]]]:
     """The first decision that differs, with or without regard to nodes, as each run made it."""
 
     def essence(made: Decision | None) -> object:
         return made and (made.action, made.job, made.nth, made.ran, nodes and made.node)
 
+    def translated(made: Decision | None) -> Decision | None:
+        return made._replace(node=renamed.get(made.node, "")) if made and renamed is not None else made
+
     pairs = enumerate(itertools.zip_longest(first.decisions, other.decisions))
-    index, pair = next((at, (a, b)) for at, (a, b) in pairs if essence(a) != essence(b))
+    index, pair = next((at, (a, b)) for at, (a, b) in pairs if essence(translated(a)) != essence(b))
     fields = ("action", "job", "node", "t_s")
     return index, [
         {"run": run.name, "decision": index + 1, **{field: getattr(made, field, None) for field in fields}}
@@ -175,7 +184,8 @@ def _judge(stat: str, histories: list[History], limit: float | None, by_default:
     blamed = [other for other in differing if limit is not None or (by_default and not _follows_tie(first, other))]
     if result.measured < 1:
         shown = blamed[0] if blamed else worst
-        index, result.rows = _parting(first, shown, nodes=stat not in _OUTCOMES)
+        renamed = _renaming(first.decisions, shown.decisions) if stat == "shape" else None
+        index, result.rows = _parting(first, shown, nodes=stat not in _OUTCOMES, renamed=renamed)
         result.reason = f"{first.name} and {shown.name} part at decision {index + 1}"
     if blamed and result.limit:
         result.verdict, result.violations = "fail", len(result.rows)

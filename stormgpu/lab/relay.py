@@ -62,16 +62,16 @@ class Relay:
     async def _relay(self, client: trio.SocketStream) -> None:
         # With no lingering, closing sends a reset.
         client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        if self._hit("reset") or not (server := await self._connect()):
+        if self._hit("reset"):
             return
-        async with server, trio.open_nursery() as nursery:
-            self._connections.add(nursery.cancel_scope)
-            try:
-                nursery.start_soon(self._carry, client, server, "outbound", nursery.cancel_scope)
-                nursery.start_soon(self._carry, server, client, "inbound", nursery.cancel_scope)
-                await trio.sleep_forever()
-            finally:
-                self._connections.discard(nursery.cancel_scope)
+        # Listed before it is connected, or a reset that came in between would miss it.
+        with trio.CancelScope() as connection, contextlib.ExitStack() as listed:
+            self._connections.add(connection)
+            listed.callback(self._connections.discard, connection)
+            if server := await self._connect():
+                async with server, trio.open_nursery() as nursery:
+                    nursery.start_soon(self._carry, client, server, "outbound", connection)
+                    nursery.start_soon(self._carry, server, client, "inbound", connection)
 
     async def _connect(self) -> trio.SocketStream | None:
         for address in self._servers:

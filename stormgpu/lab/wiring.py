@@ -64,13 +64,10 @@ def apiserver(name: str, port: int, ca: Authority, etcd_ports: list[int], etcd_c
 
 def controller(component: str, name: str, port: int, ca: Authority, server: Address, folder: Path) -> Flags:
     """A scheduler or a controller manager, which the API server knows by its replica's name."""
-    kubeconfig = ca.kubeconfig(name, server)
     flags = {
         **_serving(name, port, ca),
-        "kubeconfig": kubeconfig,
-        "authentication-kubeconfig": kubeconfig,
-        "authentication-skip-lookup": "true",
-        "authorization-kubeconfig": kubeconfig,
+        "kubeconfig": ca.kubeconfig(name, server),
+        # With no API server to ask either, only administrators get in. It would let strangers read /healthz.
         "authorization-always-allow-paths": "",
     }
     if component == "controller-manager":

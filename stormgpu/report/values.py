@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from stormgpu.judge.result import CheckResult
+from stormgpu.spec.catalog import catalog
 
 # Captured text is anybody's, and must not steer a terminal or break an XML parser.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -23,25 +24,26 @@ def cell(value: object) -> str:
 
 
 def title(check: CheckResult) -> str:
-    options = [f"{key}={cell(value)}" for key, value in check.options.items()]
+    types = catalog()[check.name].options if check.name in catalog() else {}
+    options = [
+        f"{key}={cell(value) if isinstance(value, str) else _amount(value, types.get(key, 'number'))}"
+        for key, value in check.options.items()
+    ]
     return " ".join([check.name, *([check.stat] if check.stat else []), *options])
 
 
-def _amount(value: float, check: CheckResult) -> str:
-    if check.unit == "share":
+def _amount(value: float, unit: str) -> str:
+    if unit == "share":
         return f"{cell(round(value * 100, 2))}%"
-    return cell(value) + {"duration": " s", "rate": "/s"}.get(check.unit, "")
+    return cell(value) + {"duration": " s", "rate": "/s"}.get(unit, "")
 
 
 def measured(check: CheckResult) -> str:
-    return "-" if check.measured is None else _amount(check.measured, check)
+    return "-" if check.measured is None else _amount(check.measured, check.unit)
 
 
 def limit(check: CheckResult) -> str:
     if check.limit is None:
         return "none"
-    return (
-        _amount(check.limit, check)
-        if not check.stat
-        else f"{'>=' if check.higher_is_better else '<='} {_amount(check.limit, check)}"
-    )
+    amount = _amount(check.limit, check.unit)
+    return f"{'>=' if check.higher_is_better else '<='} {amount}" if check.stat else amount

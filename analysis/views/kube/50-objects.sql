@@ -12,8 +12,9 @@ WITH parsed AS (
 ),
 flat AS (
     SELECT *, [c.type FOR c IN o.status.conditions IF c.status = 'True'] AS reached,
-        CASE WHEN o.metadata.labels['stormgpu.io/run'] = getvariable('run_id') THEN name ELSE namespace || '/' || name END
-            AS job
+        CASE WHEN o.metadata.labels['stormgpu.io/run'] = getvariable('run_id') THEN name
+            ELSE namespace || '/' || name
+        END AS job
     FROM parsed
 ),
 lives AS (
@@ -33,14 +34,15 @@ CREATE TABLE quotas AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}},
-        "status": {"hard": {"requests.nvidia.com/gpu": "VARCHAR"}, "used": {"requests.nvidia.com/gpu": "VARCHAR"}}}') AS o
+        "status": {"hard": {"requests.nvidia.com/gpu": "VARCHAR"},
+                   "used": {"requests.nvidia.com/gpu": "VARCHAR"}}}') AS o
     FROM _capture_events
     WHERE kind = 'ResourceQuota' AND t_s <= end_s()
 )
 SELECT o.metadata.labels['stormgpu.io/tenant'] AS tenant, namespace, t_s AS from_s,
     lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s) AS to_s,
     CAST(_quantity(o.status.hard['requests.nvidia.com/gpu']) AS BIGINT) AS quota,
-    CAST(_quantity(o.status.used['requests.nvidia.com/gpu']) AS BIGINT) AS used
+    CAST(_quantity(o.status.used['requests.nvidia.com/gpu']) AS BIGINT) AS used, rv AS from_rv
 FROM parsed
 QUALIFY type <> 'DELETED' AND quota IS NOT NULL
 ORDER BY namespace, rv;
@@ -48,10 +50,16 @@ ORDER BY namespace, rv;
 -- ResourceQuota charges a pod from its creation until it ends, or until it has outstayed its grace period.
 CREATE TABLE _charges AS
 WITH heard AS (SELECT t_s, max(rv) AS rv FROM _pod_events WHERE NOT listed GROUP BY t_s),
+deadlines AS (
+    -- A deletion that we heard of late may have been asked for at any time since the gap began.
+    SELECT uid, deleting_rv, grace_s - skew_s() + least(deleting_s, (
+        SELECT min(g.from_s) FROM gaps g WHERE g.kind = 'Pod' AND deleting_s BETWEEN g.from_s AND g.to_s + skew_s()
+    )) AS deadline_s
+    FROM _pods
+    WHERE deleting_s IS NOT NULL AND grace_s IS NOT NULL
+),
 overdue AS (
-    SELECT p.uid, greatest(heard.rv, p.deleting_rv) AS rv
-    FROM (SELECT *, deleting_s + grace_s - skew_s() AS deadline_s FROM _pods WHERE deleting_s IS NOT NULL) p
-    ASOF JOIN heard ON heard.t_s <= p.deadline_s
+    SELECT uid, greatest(heard.rv, deleting_rv) AS rv FROM deadlines ASOF LEFT JOIN heard ON heard.t_s <= deadline_s
 )
 SELECT namespace, pod AS charged, gpus, created_s AS from_s, creation_seen AS seen, created_rv AS from_rv,
     least(alive_until_rv, overdue.rv + 1) AS until_rv

@@ -1,0 +1,98 @@
+-- A fault of the control plane, and the first decision after it. The clock starts when there is something to decide.
+CREATE TABLE failovers AS
+WITH outages AS (
+    SELECT id AS fault, component, targets, injected_s, confirmed_s, healed_s,
+        CASE WHEN component = 'controller-manager' THEN component ELSE 'scheduler' END AS decider
+    FROM faults
+    WHERE component IS NOT NULL AND kind <> 'latency' AND confirmed_s IS NOT NULL
+),
+-- A write by which a scheduler or a controller manager acted on the load. Finding no node for a pod is one too.
+decisions AS (
+    FROM writes
+    WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
+        AND (resource LIKE 'pods%' OR resource LIKE 'jobs%' OR (component = 'scheduler' AND resource = 'events'))
+),
+timed AS (
+    SELECT o.fault, o.component, o.decider, o.injected_s, min(d.done_s) AS decided_s,
+        -- Work that was done well before that decision was done by the old leader, in its last moments.
+        coalesce(decided_s, end_s()) - skew_s() AS undone_at_s
+    FROM outages o
+    LEFT JOIN decisions d ON d.component = o.decider AND d.received_s > CASE
+        WHEN list_contains(o.targets, d.replica) THEN o.healed_s
+        WHEN o.component = o.decider THEN o.injected_s
+        ELSE o.confirmed_s
+    END
+    GROUP BY o.fault, o.component, o.decider, o.injected_s
+),
+by_pods AS (
+    SELECT job, min(created_s) AS created_s, min(least(bound_s, unschedulable_s, stopped_s)) AS answered_s,
+        count_if(succeeded) AS successes, max(ended_s) AS ended_s
+    FROM _pods
+    GROUP BY job
+),
+-- Something for a component to do, from when it arose until it was done. `charge` is the quota that it needs.
+work AS (
+    SELECT 'scheduler' AS component, created_s AS from_s, least(bound_s, unschedulable_s, stopped_s) AS to_s,
+        NULL AS namespace, NULL AS charge
+    FROM _pods
+    UNION ALL
+    SELECT 'scheduler', bound_s, bound_s, NULL, NULL FROM _pods WHERE unschedulable_s < bound_s
+    UNION ALL
+    SELECT 'controller-manager', submitted_s, least(created_s, finished_s), namespace, gpus // pods
+    FROM jobs LEFT JOIN by_pods USING (job)
+    WHERE kind = 'Job' AND submitted_s IS NOT NULL
+    UNION ALL
+    SELECT 'controller-manager', ended_s, finished_s, NULL, NULL
+    FROM jobs JOIN by_pods USING (job)
+    WHERE kind = 'Job' AND (successes >= pods OR (state = 'failed' AND ended_s IS NOT NULL))
+    UNION ALL
+    -- With the API down, a job cannot even arrive.
+    SELECT 'api', due_s, least(answered_s, finished_s), namespace, CASE WHEN kind = 'Job' THEN gpus // pods END
+    FROM jobs LEFT JOIN by_pods USING (job)
+    WHERE due_s <= end_s() AND state <> 'refused'
+),
+-- The GPUs that a node in good order has free, from each change to the next.
+rooms AS (
+    SELECT l.t_s AS from_s, l.to_s, s.gpus - l.held AS gpus
+    FROM (
+        SELECT node, t_s, lead(t_s, 1, end_s()) OVER w AS to_s, sum(sum(step)) OVER w AS held
+        FROM (SELECT node, unnest([bound_s, ended_s]) AS t_s, unnest([gpus, -gpus]) AS step FROM _pods)
+        WHERE node IS NOT NULL AND t_s IS NOT NULL
+        GROUP BY node, t_s
+        WINDOW w AS (PARTITION BY node ORDER BY t_s)
+    ) l
+    ASOF JOIN (FROM node_states WHERE to_s IS DISTINCT FROM from_s) s ON s.node = l.node AND s.from_s <= l.t_s
+    WHERE s.ready AND s.schedulable
+),
+-- The last time that quota had no room for a pod of each size, up to each fault's first decision.
+full_quotas AS (
+    SELECT t.fault, namespace, charge, max(coalesce(q.to_s, end_s())) AS until_s
+    FROM (SELECT DISTINCT namespace, charge FROM work WHERE charge > 0) JOIN quotas q USING (namespace)
+    JOIN timed t ON q.from_s <= greatest(t.injected_s, t.undone_at_s)
+    WHERE q.used + charge > q.quota
+    GROUP BY ALL
+),
+needs AS (
+    SELECT t.fault, w.from_s
+    FROM timed t
+    JOIN work w ON coalesce(w.to_s, end_s()) > greatest(t.injected_s, t.undone_at_s)
+    LEFT JOIN full_quotas q ON q.fault = t.fault AND q.namespace = w.namespace AND q.charge = w.charge
+    WHERE (w.component = t.decider OR (w.component = 'api' AND t.component <> t.decider))
+        -- A job that quota has turned down is retried at the controller's leisure.
+        AND w.from_s >= coalesce(q.until_s, w.from_s)
+    UNION ALL
+    -- A pod that did not fit needs another decision only once there is room for it.
+    SELECT t.fault, r.from_s
+    FROM (
+        SELECT t.fault, t.injected_s, t.decided_s, u.gpus, min(u.from_s) AS waiting_s
+        FROM timed t JOIN _unplaced u ON u.to_s > greatest(t.injected_s, t.undone_at_s)
+        WHERE t.decider = 'scheduler'
+        GROUP BY ALL
+    ) t
+    JOIN rooms r ON r.gpus >= t.gpus AND r.from_s >= t.waiting_s
+        AND r.to_s >= least(t.injected_s + skew_s(), t.decided_s)
+)
+SELECT fault, component, injected_s, least(greatest(first_s, injected_s), decided_s) AS needed_s, decided_s,
+    coalesce(decided_s, end_s()) - needed_s AS failover_s
+FROM timed JOIN (SELECT fault, min(from_s) AS first_s FROM needs GROUP BY fault) USING (fault)
+ORDER BY injected_s, fault;

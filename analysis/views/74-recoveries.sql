@@ -1,0 +1,28 @@
+-- A Job that a fault displaced, and its way back. The three parts add up to `recovery_s`, which is a lower bound
+-- while `recovered_s` is NULL. A fault of the control plane displaces nothing: it has one row, for its failover.
+CREATE TABLE recoveries AS
+WITH struck AS (
+    SELECT d.fault, d.job, f.injected_s, min(d.stopped_s) AS first_stop_s,
+        CASE WHEN count(d.stopped_s) = count(*) THEN max(d.stopped_s) END AS evicted_s,
+        CASE WHEN count(d.stopped_s) = count(*) THEN max(d.stopped_rv) END AS evicted_rv,
+        min(s.from_s) AS not_ready_s
+    FROM displaced d
+    JOIN faults f ON f.id = d.fault
+    JOIN _job_specs j ON j.job = d.job AND j.kind = 'Job' AND j.fails IS NOT TRUE
+    LEFT JOIN node_states s ON s.node = d.node AND NOT s.ready AND s.from_s >= f.injected_s
+    GROUP BY ALL
+),
+timed AS (
+    SELECT *, least(not_ready_s, first_stop_s) AS detected_s,
+        coalesce(
+            (SELECT min(w.from_s) FROM _whole w WHERE w.job = struck.job AND w.from_rv > struck.evicted_rv),
+            (SELECT j.finished_s FROM jobs j WHERE j.job = struck.job AND j.state = 'succeeded')
+        ) AS recovered_s
+    FROM struck
+)
+SELECT fault, job, injected_s, recovered_s, coalesce(recovered_s, end_s()) - injected_s AS recovery_s,
+    detected_s - injected_s AS detection_s, evicted_s - detected_s AS eviction_s,
+    recovered_s - evicted_s AS rescheduling_s
+FROM timed
+UNION ALL BY NAME
+SELECT fault, injected_s, decided_s AS recovered_s, failover_s AS recovery_s FROM failovers;

@@ -1,0 +1,87 @@
+import socket
+
+import httpx
+import msgspec
+import pytest
+import trio
+
+from stormgpu.kube.api import ApiError, open_api
+from stormgpu.kube.transport import Pool
+from stormgpu.lab.credentials import Authority
+from tests.servers import chunked, reply, serve
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()
+
+
+async def test_a_connection_is_reused(nursery, tmp_path):
+    server = await serve(nursery, tmp_path, reply(201, b"one"), chunked(b"t", b"wo"))
+    async with Pool(server.endpoint, 4) as pool:
+        assert await pool.send("POST", "/a", b"{}") == (201, b"one", None)
+        assert await pool.send("GET", "/b") == (200, b"two", None)
+    assert server.connections == 1
+    assert [(request.target, request.body) for request in server.requests] == [("/a", b"{}"), ("/b", b"")]
+
+
+async def test_large_bodies_pass_whole_both_ways(nursery, tmp_path):
+    body = bytes(range(256)) * 20_000
+    server = await serve(nursery, tmp_path, reply(200, body))
+    async with Pool(server.endpoint, 1) as pool:
+        assert (await pool.send("POST", "/", body)).body == body
+    assert server.requests[0].body == body
+
+
+async def test_a_connection_that_the_server_announced_closed_is_not_reused(nursery, tmp_path):
+    server = await serve(nursery, tmp_path, reply(200, Connection="close"), reply(200))
+    async with Pool(server.endpoint, 1) as pool:
+        await pool.send("GET", "/")
+        await pool.send("GET", "/")
+    assert server.connections == 2
+
+
+async def test_requests_beyond_the_size_wait_their_turn(nursery, tmp_path):
+    server = await serve(nursery, tmp_path, *[reply(200)] * 20)
+    async with Pool(server.endpoint, 3) as pool, trio.open_nursery() as clients:
+        for _ in range(20):
+            clients.start_soon(pool.send, "GET", "/")
+    assert (server.connections, len(server.requests)) == (3, 20)
+
+
+@pytest.mark.parametrize(("script", "error"), [([None], httpx.ReadError), ([], httpx.ReadTimeout)])
+async def test_no_answer_is_not_mistaken_for_never_sent(nursery, tmp_path, script, error):
+    server = await serve(nursery, tmp_path, *script)
+    async with Pool(server.endpoint, 1) as pool:
+        with pytest.raises(error):
+            await pool.send("GET", "/", timeout_s=30 if script else 0.01)
+
+
+async def test_a_dead_replica_is_passed_over(nursery, tmp_path, closed_port):
+    server = await serve(nursery, tmp_path, reply(200))
+    async with Pool(msgspec.structs.replace(server.endpoint, addresses=(closed_port,)), 1) as pool:
+        with pytest.raises(httpx.ConnectError, match=str(closed_port[1])):
+            await pool.send("GET", "/")
+    both = msgspec.structs.replace(server.endpoint, addresses=(closed_port, *server.endpoint.addresses))
+    async with Pool(both, 1) as pool:
+        assert (await pool.send("GET", "/")).status == 200
+
+
+async def test_a_server_of_another_authority_is_refused(nursery, tmp_path):
+    server = await serve(nursery, tmp_path, reply(200))
+    wrong = msgspec.structs.replace(server.endpoint, ca_file=Authority(tmp_path, "other").file)
+    async with Pool(wrong, 1) as pool:
+        with pytest.raises(httpx.ConnectError, match="certificate verify failed"):
+            await pool.send("GET", "/")
+    assert not server.requests
+
+
+async def test_calls_retry_what_may_pass_and_explain_what_will_not(nursery, tmp_path):
+    script = reply(503), None, reply(200, {"a": 1}), reply(403, {"message": "not yours"})
+    server = await serve(nursery, tmp_path, *script)
+    async with open_api(server.endpoint) as api:
+        assert await api.get("/x") == {"a": 1}
+        with pytest.raises(ApiError, match="GET /y failed: 403 not yours"):
+            await api.get("/y")

@@ -1,0 +1,104 @@
+"""Runs the installed command as a user would."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import yaml
+
+PROGRAM = str(Path(sys.executable).with_name("stormgpu"))
+PATIENCE_S = 300
+
+
+def stormgpu(*arguments, **options):
+    command = [PROGRAM, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=False, **options)
+
+
+def wait_for(condition):
+    give_up = time.monotonic() + PATIENCE_S / 2
+    while not (found := condition()):
+        assert time.monotonic() < give_up, "the condition never came true"
+        time.sleep(0.05)
+    return found
+
+
+def write_profile(folder, **profile):
+    path = folder / "profile.yaml"
+    path.write_text(yaml.safe_dump(profile))
+    return path
+
+
+def gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Outcome:
+    """A run that is over."""
+
+    def __init__(self, path, code, output):
+        self.path, self.code, self.output = path, code, output
+
+    def __repr__(self):
+        return f"exit {self.code}\n{self.output}"
+
+    @property
+    def verdict(self):
+        return json.loads((self.path / "verdict.json").read_text())
+
+    @property
+    def manifest(self):
+        return json.loads((self.path / "manifest.json").read_text())
+
+    def check(self, name, stat=None):
+        return next(each for each in self.verdict["checks"] if each["name"] == name and stat in (None, each["stat"]))
+
+    def sql(self, query):
+        done = stormgpu("sql", self.path, query, "--format", "json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+
+def run(folder, profile, *arguments):
+    """`profile` is a shipped name, or the content of one."""
+    source = write_profile(folder, **profile) if isinstance(profile, dict) else profile
+    done = stormgpu("run", source, "--out", folder / "run", *arguments)
+    return Outcome(folder / "run", done.returncode, done.stderr + done.stdout)
+
+
+class Running:
+    """A run that is going on."""
+
+    def __init__(self, folder, child):
+        self.path, self._log, self.child = folder / "run", folder / "output", child
+        self.process = psutil.Process(child.pid)
+
+    def wait_for_output(self, text):
+        wait_for(lambda: text in self._log.read_text() or self.child.poll() is not None)
+        assert text in self._log.read_text()
+
+    def descendant(self, word):
+        return next(each for each in self.process.children(recursive=True) if word in " ".join(each.cmdline()))
+
+    def private_folder(self):
+        return Path(self.descendant("shutil.rmtree").cmdline()[-1])
+
+    def finish(self):
+        return Outcome(self.path, self.child.wait(PATIENCE_S), self._log.read_text())
+
+
+@contextlib.contextmanager
+def running(folder, profile):
+    command = [PROGRAM, "run", write_profile(folder, **profile), "--out", folder / "run"]
+    with (folder / "output").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
+        try:
+            yield Running(folder, child)
+        finally:
+            child.kill()

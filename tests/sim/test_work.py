@@ -1,0 +1,106 @@
+import msgspec
+import pytest
+import trio
+
+from stormgpu.kube import labels, objects
+from stormgpu.plan.operations import Node
+from stormgpu.sim.ledger import Ledger
+from stormgpu.sim.work import Container, Gang
+
+
+def pod(uid, requests=None, **annotations):
+    notes = {getattr(labels, key.upper()): str(value) for key, value in annotations.items()}
+    container = {"name": "work", "resources": {"requests": {key: str(n) for key, n in (requests or {}).items()}}}
+    return msgspec.convert(
+        {"metadata": {"uid": uid, "annotations": notes}, "spec": {"containers": [container]}}, objects.Pod
+    )
+
+
+async def ending(container):
+    with trio.move_on_after(1000):
+        return await container.exit_code(), trio.current_time()
+    return None
+
+
+@pytest.mark.parametrize("code", [0, 1])
+async def test_a_container_runs_for_its_time(autojump_clock, code):
+    container = Container(pod("a", exit_code=code))
+    Gang(1, 5).join(container)
+    assert await ending(container) == (code, 5)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "shutdown", "expected"), [(100, 3, (143, 3)), (100, 60, (137, 10)), (2, 3, (0, 2))]
+)
+async def test_a_container_gets_its_grace_period_and_no_more(autojump_clock, runtime, shutdown, expected):
+    container = Container(pod("a", shutdown=shutdown))
+    Gang(1, runtime).join(container)
+    container.terminate(10)
+    assert await ending(container) == expected
+
+
+async def test_half_a_gang_never_finishes(autojump_clock):
+    gang, first, twin = Gang(2, 5), Container(pod("a", gang_index=0)), Container(pod("b", gang_index=0))
+    gang.join(first)
+    gang.join(twin)
+    assert await ending(first) is None
+
+
+async def test_a_gangs_time_counts_only_while_it_is_whole(autojump_clock):
+    gang = Gang(2, 10)
+    stays, lost, replacement = (Container(pod(uid, gang_index=index)) for uid, index in ("a0", "b1", "c1"))
+    gang.join(stays)
+    await trio.sleep(1)
+    gang.join(lost)
+    await trio.sleep(4)
+    gang.leave(lost)
+    await trio.sleep(20)
+    gang.join(replacement)
+    assert await ending(stays) == await ending(replacement) == (0, 31)
+
+
+async def test_a_late_replacement_in_a_finished_gang_does_not_wait_for_peers(autojump_clock):
+    gang, members = Gang(2, 5), [Container(pod(uid)) for uid in "ab"]
+    for member in members:
+        gang.join(member)
+    for member in members:
+        await member.exit_code()
+        gang.leave(member)
+    gang.join(late := Container(pod("c")))
+    assert await ending(late) == (0, 5)
+
+
+@pytest.mark.parametrize("text", ["soon", "nan", "-1"])
+def test_a_nonsensical_run_time_is_no_run_time(text):
+    assert Container(pod("a", runtime=text)).runtime_s == float("inf")
+
+
+@pytest.fixture
+def ledger():
+    return Ledger(Node(name="n", pool="p", gpus=4, cpu_milli=2000, memory_bytes=1 << 30, model="m", max_pods=3))
+
+
+def test_gpus_are_handed_out_once(ledger):
+    assert ledger.admit(pod("a", {labels.GPU: 3})) is None
+    assert ledger.admit(pod("b", {labels.GPU: 2})).reason == "UnexpectedAdmissionError"
+    assert ledger.admit(pod("c", {labels.GPU: 1})) is None
+    ledger.release("b")
+    assert ledger.admit(pod("d", {labels.GPU: 1}))
+    ledger.release("a")
+    assert ledger.admit(pod("e", {labels.GPU: 3})) is None
+
+
+def test_other_resources_run_out_too(ledger):
+    assert ledger.admit(pod("a", {"cpu": "2001m"})).reason == "OutOfcpu"
+    assert ledger.admit(pod("a", {"memory": "2Gi"})).reason == "OutOfmemory"
+    assert [bool(ledger.admit(pod(uid))) for uid in "abcd"] == [False, False, False, True]
+
+
+def test_a_failed_gpu_takes_its_pod_and_stays_out_until_mended(ledger):
+    ledger.admit(pod("a", {labels.GPU: 1}))
+    assert ledger.break_gpus("fault", 2) == {"a"}
+    ledger.release("a")
+    assert ledger.healthy_gpus == 2
+    assert ledger.admit(pod("b", {labels.GPU: 3}))
+    ledger.mend_gpus("fault")
+    assert ledger.admit(pod("b", {labels.GPU: 4})) is None
