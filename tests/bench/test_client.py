@@ -65,7 +65,7 @@ class Bench:
                 enough.cancel()
 
         pods = Watch(self.cluster.api, PODS.path(), KindSink("Pod", tape, listen))
-        pods.version = "0"
+        pods.version = self.before_pods
         with trio.CancelScope() as enough:
             await pods.follow()
         tape.close()
@@ -97,7 +97,7 @@ class Bench:
         async def follow(api):
             heard = 0
             async with watch.Watch().stream(
-                client.CoreV1Api(api).list_pod_for_all_namespaces, resource_version="0"
+                client.CoreV1Api(api).list_pod_for_all_namespaces, resource_version=self.before_pods
             ) as events:
                 async for _ in events:
                     if (heard := heard + 1) == PODS_WATCHED:
@@ -121,6 +121,7 @@ async def measure(folder):
             (await bench.our_creates(bench.take(JOBS)), await bench.their_creates(bench.take(JOBS)))
             for _ in range(ROUNDS)
         ]
+        bench.before_pods = (await cluster.api.get(PODS.path()))["metadata"]["resourceVersion"]
         await bench.our_creates(bench.take(PODS_WATCHED))
         watches = [(await bench.our_watch(), await bench.their_watch()) for _ in range(ROUNDS)]
     return {"Job create": creates, "watch event": watches}
