@@ -20,12 +20,13 @@ SELECT j.job, j.state, j.submitted_s,
         WHEN j.uid IS NULL THEN 'accepted, but never seen'
         WHEN o.copies > 1 OR (j.kind = 'Pod' AND p.seen > j.pods) THEN 'created more than once'
         WHEN j.state = 'deleted' AND (j.kind = 'Job' OR p.unexplained > 0) THEN 'deleted before it finished'
-        WHEN greatest(o.successes, p.successes) > j.pods
+        WHEN greatest(o.successes, p.successes) > j.pods * (1 + coalesce(o.restarts, 0))
             THEN greatest(o.successes, p.successes) || ' successes for ' || j.pods || ' completions'
-        WHEN j.state = 'succeeded' AND coalesce(p.clean_exits, 0) < j.pods AND j.finished_s + skew_s() < end_s()
-            THEN 'complete with ' || coalesce(p.clean_exits, 0) || ' of ' || j.pods || ' pods succeeded'
+        WHEN j.state = 'succeeded' AND coalesce(p.clean_exits, 0) < s.needed AND j.finished_s + skew_s() < end_s()
+            THEN 'complete with ' || coalesce(p.clean_exits, 0) || ' of ' || s.needed || ' pods succeeded'
     END AS problem
 FROM accepted j
+JOIN _job_specs s USING (job)
 LEFT JOIN _job_objects o USING (job)
 LEFT JOIN by_pods p USING (job)
 WHERE problem IS NOT NULL

@@ -16,14 +16,16 @@ WITH reachable AS (
     WHERE to_s IS NULL AND ready
 ),
 by_namespace AS (
-    SELECT namespace, coalesce(sum(gpus) FILTER (ended_s IS NULL), 0) AS gpus, max(ended_s) AS moved_s
-    FROM pods
+    SELECT namespace, coalesce(sum(gpus) FILTER (to_s IS NULL), 0) AS gpus, max(to_s) AS moved_s
+    FROM _charges
     GROUP BY namespace
 )
 SELECT 'pod ' || p.pod AS holder, p.gpus,
     greatest(least(p.deleting_s + p.grace_s, j.finished_s + coalesce(s.grace_s, 0)), r.since_s) AS since_s
 FROM _pods p JOIN reachable r USING (node) JOIN jobs j USING (job) JOIN _job_specs s USING (job)
 WHERE p.ended_s IS NULL AND p.gpus > 0 AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL
+UNION ALL
+SELECT 'the charge for ' || charged, gpus, done_s FROM _charges WHERE to_s IS NULL AND done_s IS NOT NULL
 UNION ALL
 SELECT 'the quota of ' || coalesce(q.tenant, namespace), q.used - coalesce(n.gpus, 0), greatest(q.from_s, n.moved_s)
 FROM quotas q LEFT JOIN by_namespace n USING (namespace)
@@ -41,5 +43,5 @@ FROM _pods
 WHERE gpus > 0 AND stopped_s IS NOT NULL;
 
 FROM held
-WHERE since_s <= getvariable('since_s') AND _undisturbed_since(getvariable('since_s'))
+WHERE since_s <= getvariable('since_s') AND _at_rest_since(getvariable('since_s'))
 ORDER BY since_s, holder;

@@ -32,31 +32,63 @@ SELECT long, start_s, node, n.model, s.gpus - coalesce(t.gpus, 0) AS gpus, n.max
 FROM steady s JOIN nodes n USING (node) LEFT JOIN taken t USING (long, node);
 
 CREATE TABLE unfinished AS
-SELECT job, s.namespace, s.kind, s.pods, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models, submitted_s
+SELECT job, s.tenant, s.namespace, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models, topology,
+    submitted_s
 FROM jobs j JOIN _job_specs s USING (job)
 WHERE j.state = 'pending' AND j.load IS NOT NULL;
 
+-- The last time that a tenant's quota had no room for some more GPUs.
+CREATE MACRO full_until_s(of_namespace, wanted) AS
+    (SELECT max(coalesce(q.to_s, end_s())) FROM quotas q WHERE q.namespace = of_namespace AND q.used + wanted > q.quota);
+
+CREATE TABLE unstarted AS
+SELECT u.* REPLACE (CASE WHEN only_model IS NULL THEN models ELSE [only_model] END AS models),
+    coalesce(only_node, '') AS only_node, node, nominated, created_s, coalesce(bound_s, schedulable_s) AS since_s,
+    claim_template
+FROM unfinished u JOIN _pods USING (job)
+WHERE started_s IS NULL AND stopped_s IS NULL;
+
 CREATE TABLE idle_pods AS
-WITH unstarted AS (
-    SELECT job, u.gpus, cpu_milli, memory_bytes, models, node, nominated, coalesce(bound_s, created_s) AS since_s
-    FROM unfinished u JOIN _pods USING (job)
-    WHERE started_s IS NULL AND stopped_s IS NULL
+-- Volcano binds all that a gang lacks or nothing, and only then charges its queue. It may hold a job before it has pods.
+WITH gangs AS (
+    SELECT job, tenant, namespace, gpus, cpu_milli, memory_bytes, models, topology, '' AS only_node,
+        needed - (SELECT count(*) FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND stopped_s IS NULL) AS pods,
+        CASE WHEN (SELECT count(*) FROM _pods p WHERE p.job = u.job AND stopped_s IS NULL) >= needed
+            THEN (SELECT max(created_s) FROM unstarted p WHERE p.job = u.job)
+            WHEN NOT EXISTS (FROM unstarted WHERE node IS NULL)
+            THEN (SELECT max(from_s) FROM _in_line l WHERE l.job = u.job AND l.to_s IS NULL)
+        END AS since_s
+    FROM unfinished u
+    WHERE getvariable('scheduler') = 'volcano'
+),
+wanting AS (
+    SELECT job, gpus, cpu_milli, memory_bytes, models, topology, only_node, 1 AS pods, since_s FROM unstarted
+    WHERE node IS NULL AND since_s IS NOT NULL AND getvariable('scheduler') <> 'volcano'
+    UNION ALL
+    SELECT job, gpus, cpu_milli, memory_bytes, models, topology, only_node, pods,
+        greatest(since_s, full_until_s(gangs.namespace, gangs.pods * gangs.gpus))
+    FROM gangs ANTI JOIN _rationed USING (tenant)
+    WHERE pods > 0 AND since_s IS NOT NULL
 ),
 fits AS (
-    SELECT u.*, long, min(r.node) AS room
-    FROM (SELECT DISTINCT gpus, cpu_milli, memory_bytes, models FROM unstarted) u
+    SELECT u.*, long, min(r.node) AS room, sum(least(
+        r.pods, r.gpus // nullif(u.gpus, 0), r.cpu_milli // nullif(u.cpu_milli, 0),
+        r.memory_bytes // nullif(u.memory_bytes, 0)
+    )) AS slots
+    FROM (SELECT DISTINCT gpus, cpu_milli, memory_bytes, models, only_node FROM wanting) u
     JOIN room r ON r.gpus >= u.gpus AND r.cpu_milli >= u.cpu_milli AND r.memory_bytes >= u.memory_bytes AND r.pods > 0
-        AND (len(u.models) = 0 OR list_contains(u.models, r.model))
+        AND (len(u.models) = 0 OR list_contains(u.models, r.model)) AND u.only_node IN ('', r.node)
     GROUP BY ALL
 )
-SELECT long, job, since_s, 'its pod fits on ' || room AS problem
-FROM unstarted JOIN fits USING (gpus, cpu_milli, memory_bytes, models)
-WHERE node IS NULL
+SELECT long, job, since_s, CASE pods WHEN 1 THEN 'its pod fits on ' || room ELSE 'all its pods fit' END AS problem
+FROM wanting JOIN fits USING (gpus, cpu_milli, memory_bytes, models, only_node)
+-- Whether there is room in one domain is not worked out here.
+WHERE slots >= pods AND (topology IS NULL OR only_node <> '')
 UNION ALL
 -- The room kept for a nominated pod is its own.
 SELECT long, job, since_s, 'its pod fits on ' || r.node
 FROM unstarted u JOIN room r ON r.node = u.nominated
-WHERE u.node IS NULL AND least(r.gpus, r.cpu_milli, r.memory_bytes, r.pods) >= 0
+WHERE u.node IS NULL AND least(r.gpus, r.cpu_milli, r.memory_bytes, r.pods) >= 0 AND NOT _queued() AND topology IS NULL
 UNION ALL
 -- A node that we have silenced can look Ready for a long time.
 SELECT long, job, since_s, 'its pod was not started by ' || node
@@ -66,26 +98,45 @@ WHERE NOT EXISTS (FROM _hits h WHERE h.target = r.node AND h.over_s >= r.start_s
 CREATE TABLE podless AS
 WITH by_pods AS (
     SELECT job, count_if(stopped_s IS NULL OR succeeded) AS present,
-        count_if(stopped_s IS NOT NULL AND NOT succeeded) AS failures,
+        count_if(stopped_s IS NOT NULL AND NOT succeeded) AS failures, max(ended_s) AS ended_s,
+        bool_or(stopped_s IS NOT NULL AND ended_s IS NULL) AS terminating,
         -- The Job controller counts its backoff from when a pod finished, or else from its deletion deadline.
         max(greatest(ended_s, deleting_s + CASE WHEN ended_s IS NULL THEN grace_s ELSE 0 END)) AS failed_s
     FROM _pods
     GROUP BY job
 ),
-full_quotas AS (
-    SELECT namespace, gpus, max(coalesce(to_s, end_s())) AS until_s
-    FROM (SELECT DISTINCT namespace, gpus FROM unfinished WHERE gpus > 0) JOIN quotas USING (namespace)
-    WHERE used + gpus > quota
-    GROUP BY ALL
+lacking AS (
+    SELECT u.*, p.* EXCLUDE (job), a.from_s AS admitted_s,
+        CASE WHEN NOT _queued() THEN full_until_s(u.namespace, u.gpus) END AS full_s
+    FROM unfinished u LEFT JOIN by_pods p USING (job) LEFT JOIN (FROM _admissions WHERE to_s IS NULL) a USING (job)
 )
 SELECT job, greatest(
-        u.submitted_s,
-        CASE WHEN p.failures > 0 THEN p.failed_s + least(10 * 2 ** least(p.failures - 1, 10), 600) END,
+        submitted_s, admitted_s, ended_s,
+        CASE WHEN failures > 0 AND _creator() = 'controller-manager'
+            THEN failed_s + least(10 * 2 ** least(failures - 1, 10), 600)
+        END,
         -- After a refusal by quota, the controller tries again within a minute.
-        CASE WHEN q.until_s >= u.submitted_s - skew_s() THEN q.until_s + 60 END
+        CASE WHEN full_s >= submitted_s - skew_s() THEN full_s + 60 END
     ) AS since_s, 'its pods were not created' AS problem
-FROM unfinished u LEFT JOIN by_pods p USING (job) LEFT JOIN full_quotas q USING (namespace, gpus)
-WHERE u.kind = 'Job' AND coalesce(p.present, 0) < u.pods;
+FROM lacking
+WHERE kind = 'Job' AND coalesce(present, 0) < needed AND (admitted_s IS NOT NULL OR NOT _queued())
+    -- Volcano reuses its pods' names, so it must wait until the old ones are gone, and it may put the job back in line.
+    AND NOT (getvariable('scheduler') = 'volcano' AND (terminating OR (failures > 0 AND EXISTS (FROM unstarted))) IS TRUE)
+UNION ALL
+-- After a refusal by quota, each wait for a claim's next try is as long as all before it.
+SELECT job, greatest(created_s, 2 * full_until_s(u.namespace, u.gpus) - created_s), 'its claim was not created'
+FROM unstarted u
+WHERE since_s IS NULL AND claim_template IS NOT NULL
+UNION ALL
+SELECT job, submitted_s, 'it was never queued' FROM unfinished ANTI JOIN workloads USING (job) WHERE _queued()
+UNION ALL
+SELECT job, since_s, 'its quota has room for it' FROM _admissible
+UNION ALL
+SELECT job, greatest(reserved_s, max(answered_s)), 'it has quota and every check is Ready'
+FROM reservations r LEFT JOIN admission_checks c USING (job, nth)
+WHERE admitted_s IS NULL AND released_s IS NULL AND evicted_s IS NULL
+GROUP BY job, reserved_s
+HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 
 CREATE TABLE idle AS
 SELECT long, job, min(since_s) AS since_s, arg_min(problem, since_s) AS problem
@@ -94,7 +145,7 @@ WHERE since_s <= start_s
 GROUP BY ALL;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, EXISTS (FROM faults) AS applies,
+SELECT count(*) AS examined, EXISTS (FROM faults) OR getvariable('ended') = 'settled' AS applies,
     (
         SELECT count(DISTINCT job) || ' jobs could start, but the run ended too soon to call them stuck'
         FROM idle
@@ -103,11 +154,4 @@ SELECT count(*) AS examined, EXISTS (FROM faults) AS applies,
 FROM jobs
 WHERE submitted_s IS NOT NULL;
 
-SELECT job, since_s, problem
-FROM idle
-WHERE long AND _undisturbed_since(getvariable('since_s'))
-    -- A run that is cut off while the cluster works through a backlog leaves jobs that are slow, not stuck.
-    AND (getvariable('ended') = 'settled' OR NOT EXISTS (
-        FROM _pods WHERE greatest(created_s, bound_s) > getvariable('since_s')
-    ))
-ORDER BY since_s, job;
+SELECT job, since_s, problem FROM idle WHERE long AND _at_rest_since(getvariable('since_s')) ORDER BY since_s, job;

@@ -5,22 +5,24 @@ role: invariant
 promise: single_leader
 certain: true
 */
--- A Lease shows one holder whatever happens, so this reads what each replica wrote. Events and reviews change nothing.
+-- A Lease shows one holder whatever happens, so this reads what each replica wrote. Events and reviews change nothing,
+-- and every replica of Kueue looks after its certificates.
 CREATE TABLE replicated AS
-SELECT component FROM (VALUES ('scheduler'), ('controller-manager')) named(component)
-WHERE CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
+SELECT component FROM (SELECT unnest(json_keys(getvariable('manifest'), '$.components')) AS component)
+WHERE component NOT IN ('apiserver', 'etcd') AND CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
 
 CREATE TABLE acts AS
 SELECT component, replica, received_s, verb, resource, name
 FROM writes SEMI JOIN replicated USING (component)
-WHERE status < 300 AND resource NOT IN ('leases', 'events') AND resource NOT LIKE '%reviews' AND received_s >= 0;
+WHERE status < 300 AND received_s >= 0
+    AND NOT regexp_matches(resource, '^(leases|events|secrets|customresourcedefinitions)$|(reviews|configurations)$');
 
 CREATE VIEW summary AS SELECT count(*) AS examined, EXISTS (FROM replicated) AS applies FROM acts;
 
 WITH renewals AS (
     SELECT component, replica, received_s
     FROM writes
-    WHERE resource = 'leases' AND status < 300 AND name = 'kube-' || component
+    WHERE resource = 'leases' AND status < 300 AND name IN (component, 'kube-' || component)
 ),
 judged AS (
     SELECT a.*, latest.replica AS leader,

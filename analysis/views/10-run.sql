@@ -15,6 +15,18 @@ CREATE MACRO _quantity(text) AS CAST(
         WHEN 'Ki' THEN 2 ** 10 WHEN 'Mi' THEN 2 ** 20 WHEN 'Gi' THEN 2 ** 30 WHEN 'Ti' THEN 2 ** 40
         WHEN 'Pi' THEN 2 ** 50 WHEN 'T' THEN 1e12 WHEN 'P' THEN 1e15 ELSE 1
     END AS DOUBLE);
+CREATE MACRO _gpus(text) AS CAST(_quantity(text) AS BIGINT);
+CREATE MACRO _promised(promise) AS list_contains(getvariable('promises'), promise);
+-- Whether jobs are admitted by a layer of their own before their pods are placed.
+CREATE MACRO _queued() AS getvariable('scheduler') IN ('kueue', 'volcano');
+-- The component that binds pods, and the one that creates them.
+CREATE MACRO _binder() AS CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-scheduler' ELSE 'kube-scheduler' END;
+CREATE MACRO _creator() AS
+    CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-controller' ELSE 'controller-manager' END;
+-- The profile's name for one of the run's objects.
+CREATE MACRO _unprefixed(name) AS regexp_replace(name, '^storm-[^-]+-', '');
+CREATE MACRO _job_name(namespace, name) AS
+    CASE WHEN list_contains(getvariable('namespaces'), namespace) THEN name ELSE namespace || '/' || name END;
 CREATE MACRO _condition(conditions, wanted, state) AS
     list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
 

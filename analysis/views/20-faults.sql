@@ -42,7 +42,7 @@ CREATE MACRO _undisturbed_since(t_s) AS NOT EXISTS (
 CREATE VIEW _deafness AS
 SELECT DISTINCT injected_s AS from_s, over_s, over_s + timer('leader_renew_deadline') + skew_s() AS to_s
 FROM _hits
-WHERE component IN ('apiserver', 'etcd') OR (component = 'scheduler' AND kind <> 'controller-kill');
+WHERE component IN ('apiserver', 'etcd') OR (component = _binder() AND kind <> 'controller-kill');
 
 -- The run cut into stretches: before the first fault, during any, and after one while no other lasts.
 CREATE TABLE phases AS

@@ -4,8 +4,12 @@ WITH parsed AS (
         "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
                      "ownerReferences": [{"name": "VARCHAR"}],
                      "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT"},
-        "spec": {"nodeName": "VARCHAR", "containers": [{"resources": {"requests": {"nvidia.com/gpu": "VARCHAR"}}}]},
+        "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
+                 "nodeSelector": {"kubernetes.io/hostname": "VARCHAR", "nvidia.com/gpu.product": "VARCHAR"},
+                 "resourceClaims": [{"resourceClaimTemplateName": "VARCHAR"}],
+                 "containers": [{"resources": {"requests": {"nvidia.com/gpu": "VARCHAR"}}}]},
         "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
+                   "resourceClaimStatuses": [{"name": "VARCHAR"}],
                    "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
                    "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"}}}]}}') AS o
     FROM _capture_events
@@ -21,11 +25,20 @@ SELECT t_s, rv, listed, namespace, name, uid,
     type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
     o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
     o.metadata.deletionGracePeriodSeconds AS grace_s,
-    _condition(o.status.conditions, 'PodScheduled', 'False') IS NOT NULL AS unschedulable,
+    -- The scheduler does not look at a pod that is gated, or whose claims do not exist yet.
+    coalesce(len(o.spec.schedulingGates), 0) = 0
+        AND coalesce(len(o.status.resourceClaimStatuses), 0) >= coalesce(len(o.spec.resourceClaims), 0) AS schedulable,
+    coalesce((_condition(o.status.conditions, 'PodScheduled', 'False')).reason <> 'SchedulingGated', false)
+        AS unschedulable,
+    o.spec.resourceClaims[1].resourceClaimTemplateName AS claim_template,
+    o.spec.nodeSelector['kubernetes.io/hostname'] AS only_node, o.spec.nodeSelector['nvidia.com/gpu.product'] AS only_model,
     (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
     o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
     o.status.containerStatuses[1].state.terminated.exitCode AS exit_code
 FROM parsed;
+
+-- The newest version that had been heard of by each time.
+CREATE VIEW _pod_clock AS SELECT t_s, max(rv) AS rv FROM _pod_events WHERE NOT listed GROUP BY t_s;
 
 -- Versions order the pods' changes exactly; times only say when we heard of them.
 CREATE TABLE _pods AS
@@ -33,7 +46,9 @@ WITH lives AS (
     SELECT uid, any_value(name) AS pod, any_value(namespace) AS namespace, arg_min(job, rv) AS job,
         any_value(node) AS node, any_value(gpu_requests) AS gpu_requests, arg_max(phase, rv) AS phase,
         min(t_s) AS created_s, min(rv) AS created_rv, NOT arg_min(listed, (rv, t_s)) AS creation_seen,
-        min(t_s) FILTER (unschedulable) AS unschedulable_s,
+        min(t_s) FILTER (schedulable) AS schedulable_s, min(t_s) FILTER (unschedulable) AS unschedulable_s,
+        any_value(claim_template) AS claim_template, any_value(only_node) AS only_node,
+        any_value(only_model) AS only_model, count(nominated) > 0 AS ever_nominated,
         min(t_s) FILTER (node IS NOT NULL) AS bound_s, min(rv) FILTER (node IS NOT NULL) AS bound_rv,
         NOT arg_min(listed, (rv, t_s)) FILTER (node IS NOT NULL) AS binding_seen,
         min(t_s) FILTER (phase IN ('Running', 'Succeeded')) AS started_s,

@@ -2,22 +2,22 @@
 CREATE TABLE failovers AS
 WITH outages AS (
     SELECT id AS fault, component, targets, injected_s, confirmed_s, healed_s,
-        CASE WHEN component = 'controller-manager' THEN component ELSE 'scheduler' END AS decider
+        CASE WHEN component IN ('apiserver', 'etcd') THEN getvariable('decider') ELSE component END AS decider
     FROM faults
-    WHERE component IS NOT NULL AND kind <> 'latency' AND confirmed_s IS NOT NULL
+    WHERE component IS NOT NULL AND kind NOT IN ('latency', 'admission-outage') AND confirmed_s IS NOT NULL
 ),
--- A write by which a scheduler or a controller manager acted on the load. Finding no node for a pod is one too.
-decisions AS (
+-- A write by which a controller acted on the load. Finding no node for a pod is one too.
+acts AS (
     FROM writes
     WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
-        AND (resource LIKE 'pods%' OR resource LIKE 'jobs%' OR (component = 'scheduler' AND resource = 'events'))
+        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)') OR (component = _binder() AND resource = 'events'))
 ),
 timed AS (
     SELECT o.fault, o.component, o.decider, o.injected_s, min(d.done_s) AS decided_s,
         -- Work that was done well before that decision was done by the old leader, in its last moments.
         coalesce(decided_s, end_s()) - skew_s() AS undone_at_s
     FROM outages o
-    LEFT JOIN decisions d ON d.component = o.decider AND d.received_s > CASE
+    LEFT JOIN acts d ON d.component = o.decider AND d.received_s > CASE
         WHEN list_contains(o.targets, d.replica) THEN o.healed_s
         WHEN o.component = o.decider THEN o.injected_s
         ELSE o.confirmed_s
@@ -32,24 +32,30 @@ by_pods AS (
 ),
 -- Something for a component to do, from when it arose until it was done. `charge` is the quota that it needs.
 work AS (
-    SELECT 'scheduler' AS component, created_s AS from_s, least(bound_s, unschedulable_s, stopped_s) AS to_s,
+    SELECT _binder() AS component, schedulable_s AS from_s, least(bound_s, unschedulable_s, stopped_s) AS to_s,
         NULL AS namespace, NULL AS charge
     FROM _pods
+    WHERE schedulable_s IS NOT NULL
     UNION ALL
-    SELECT 'scheduler', bound_s, bound_s, NULL, NULL FROM _pods WHERE unschedulable_s < bound_s
+    SELECT _binder(), bound_s, bound_s, NULL, NULL FROM _pods WHERE unschedulable_s < bound_s
     UNION ALL
-    SELECT 'controller-manager', submitted_s, least(created_s, finished_s), namespace, gpus // pods
+    SELECT component, from_s, to_s, NULL, NULL FROM _duties
+    UNION ALL
+    SELECT _creator(), CASE WHEN _queued() THEN admitted_s ELSE submitted_s END AS from_s, least(created_s, finished_s),
+        namespace, CASE WHEN NOT _queued() THEN gpus // pods END
     FROM jobs LEFT JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND submitted_s IS NOT NULL
+    WHERE kind = 'Job' AND from_s IS NOT NULL
     UNION ALL
-    SELECT 'controller-manager', ended_s, finished_s, NULL, NULL
+    SELECT _creator(), ended_s, finished_s, NULL, NULL
     FROM jobs JOIN by_pods USING (job)
     WHERE kind = 'Job' AND (successes >= pods OR (state = 'failed' AND ended_s IS NOT NULL))
     UNION ALL
-    -- With the API down, a job cannot even arrive.
-    SELECT 'api', due_s, least(answered_s, finished_s), namespace, CASE WHEN kind = 'Job' THEN gpus // pods END
-    FROM jobs LEFT JOIN by_pods USING (job)
-    WHERE due_s <= end_s() AND state <> 'refused'
+    -- With the API down, a job cannot even arrive. A vcjob gets no pods until Volcano's scheduler has let it in.
+    SELECT CASE WHEN scope THEN 'api' ELSE 'volcano-scheduler' END, due_s,
+        least(answered_s, j.finished_s, CASE getvariable('scheduler') WHEN 'kueue' THEN w.created_s ELSE w.admitted_s END),
+        namespace, CASE WHEN kind = 'Job' AND getvariable('scheduler') <> 'kueue' THEN gpus // pods END
+    FROM jobs j LEFT JOIN by_pods USING (job) LEFT JOIN workloads w USING (job), (VALUES (true), (false)) scopes(scope)
+    WHERE due_s <= end_s() AND state <> 'refused' AND (scope OR (getvariable('scheduler') = 'volcano' AND kind = 'Job'))
 ),
 -- The GPUs that a node in good order has free, from each change to the next.
 rooms AS (
@@ -86,7 +92,7 @@ needs AS (
     FROM (
         SELECT t.fault, t.injected_s, t.decided_s, u.gpus, min(u.from_s) AS waiting_s
         FROM timed t JOIN _unplaced u ON u.to_s > greatest(t.injected_s, t.undone_at_s)
-        WHERE t.decider = 'scheduler'
+        WHERE t.decider = 'kube-scheduler' AND NOT _queued()
         GROUP BY ALL
     ) t
     JOIN rooms r ON r.gpus >= t.gpus AND r.from_s >= t.waiting_s

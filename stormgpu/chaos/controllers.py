@@ -7,7 +7,6 @@ import time
 import trio
 
 from stormgpu.chaos.scene import Injection, Missed, until
-from stormgpu.lab.lab import CONTROLLERS
 from stormgpu.lab.process import Process
 from stormgpu.lab.relay import Impairment
 
@@ -23,7 +22,7 @@ class _ComponentFault(Injection):
             # Between two leaders there is none to hit, so wait for the next.
             while True:
                 alive = [process for process in replicas if process.pid]
-                leaders = [process for process in alive if await self.cluster.lab.leads(process)][:1]
+                leaders = [process for process in alive if await self.cluster.lab.probes[process].leads()][:1]
                 followers = [process for process in alive if leaders and process not in leaders][:1]
                 if chosen := {"leader": leaders, "follower": followers, "all": alive and replicas}[self.fault.replica]:
                     self._processes: list[Process] = chosen
@@ -35,7 +34,7 @@ class _ComponentFault(Injection):
 
     async def restored(self) -> None:
         for process in self._processes:
-            while not await self.cluster.lab.healthy(process):
+            while not await self.cluster.lab.probes[process].healthy():
                 await trio.sleep(0.1)
 
 
@@ -69,7 +68,7 @@ class ControllerPause(_ComponentFault):
     undo = "thaw the processes"
 
     async def inject(self) -> None:
-        self._lease = f"kube-{self.fault.target}"
+        self._lease = "kube-controller-manager" if self.fault.target == "controller-manager" else str(self.fault.target)
         self._holder = self.live.leases.get(self._lease, ("", 0))[0]
         for process in self._processes:
             process.freezes += 1
@@ -77,7 +76,7 @@ class ControllerPause(_ComponentFault):
 
     async def landed(self) -> str:
         await until(lambda: all(process.frozen for process in self._processes))
-        if self.fault.target not in CONTROLLERS or not self._hit_leader or not self._holder:
+        if not self._hit_leader or not self._holder:
             return "stopped"
         lease_s = self.cluster.timers["leader_lease"].seconds
         while True:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 import trio
 
 from stormgpu.capture.tape import Tape
+from stormgpu.chaos.admission import AdmissionOutage
 from stormgpu.chaos.controllers import ControllerKill, ControllerLink, ControllerPause
 from stormgpu.chaos.nodes import GpuFailure, NodeDrain, NodeFlap, NodeLink, NodeLoss
 from stormgpu.chaos.pods import PodKill
@@ -22,6 +23,7 @@ _KINDS: dict[str, type[Injection]] = {
     "pod-kill": PodKill,
     "controller-kill": ControllerKill,
     "controller-pause": ControllerPause,
+    "admission-outage": AdmissionOutage,
 }
 # How long a sign may take to show, on top of the node grace period.
 _PATIENCE_S = 45

@@ -25,14 +25,18 @@ class _NodeFault(Injection):
         return name in self.live.nodes and self.live.nodes[name].ready
 
     async def _seen_not_ready(self) -> str:
-        unseen = set(self.targets)
+        """A node that is NotReady already proves nothing, until it has stayed so for as long as this fault needs."""
+        unseen, were_ready = set(self.targets), set[str]()
+        overdue = trio.current_time() + self.cluster.timers["node_grace"].seconds
 
         def all_seen() -> bool:
-            unseen.difference_update([name for name in unseen if not self._ready(name)])
+            were_ready.update(filter(self._ready, unseen))
+            telling = unseen if trio.current_time() >= overdue else unseen & were_ready
+            unseen.difference_update([name for name in telling if not self._ready(name)])
             return not unseen
 
         await until(all_seen)
-        return "turned NotReady"
+        return "deleted" if self.live.nodes.keys().isdisjoint(self.targets) else "turned NotReady"
 
 
 class NodeLoss(_NodeFault):

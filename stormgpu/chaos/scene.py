@@ -12,6 +12,7 @@ from stormgpu.kube.api import MERGE_PATCH, Json
 from stormgpu.kube.transport import JSON
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Inject
+from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.target.cluster import Cluster
 
 
@@ -19,6 +20,7 @@ from stormgpu.target.cluster import Cluster
 class Scene:
     cluster: Cluster
     live: Live
+    admission: AdmissionChecks
     # How many drains hold each node. The last to end uncordons it.
     cordons: Counter[str] = field(default_factory=Counter)
 

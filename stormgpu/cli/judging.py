@@ -27,7 +27,13 @@ def _console() -> "Console":
     """A log or a pipe has no width, and a name broken over two lines cannot be searched for."""
     from rich.console import Console
 
-    return Console(width=None if sys.stdout.isatty() else 10_000)
+    class Piped(Console):
+        def on_broken_pipe(self) -> None:
+            """Rich would exit with 1, which here means a failed check."""
+            self.quiet = True
+            raise BrokenPipeError
+
+    return Piped(width=None if sys.stdout.isatty() else 10_000)
 
 
 def deliver(path: Path, extra: Sequence["Check"] = (), *, save: bool) -> "Result":

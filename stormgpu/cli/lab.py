@@ -1,12 +1,14 @@
 """`stormgpu lab`: a control plane that stays up, to look at with kubectl."""
 
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from stormgpu.cli import exits
 from stormgpu.cli.messages import say
+from stormgpu.cli.plan import scheduler_option
 
 if TYPE_CHECKING:
     from stormgpu.target.standing import State
@@ -31,13 +33,14 @@ def _describe(state: "State") -> None:
 @lab.command()
 @_profile_argument
 @_set_option
-def up(source: str, overrides: tuple[str, ...]) -> None:
+@scheduler_option
+def up(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...]) -> None:
     """Start a lab with the nodes and settings of PROFILE, and print its kubeconfig's path."""
     from stormgpu.plan.build import make_plan
     from stormgpu.spec.load import load_profile
     from stormgpu.target import standing
 
-    _describe(standing.up(make_plan(load_profile(source, overrides=overrides)).profile, say))
+    _describe(standing.up(make_plan(load_profile(source, overrides=overrides + scheduler)).profile, say))
 
 
 @lab.command()
@@ -61,13 +64,54 @@ def status() -> int:
 
 
 @lab.command()
-@_profile_argument
+@click.argument("source", metavar="[kueue|volcano|PROFILE]", default="smoke")
+@click.option(
+    "--from",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Take the programs from this folder.",
+)
+@click.option("--image", "images", multiple=True, metavar="REF", help="Take them out of this image. May be repeated.")
+@click.option("--manifest", metavar="FILE|URL", help="Take the CRDs from this release manifest.")
+@click.option("--version", metavar="NAME", help="What profiles call it under lab.kueue or lab.volcano.")
 @_set_option
-def install(source: str, overrides: tuple[str, ...]) -> None:
-    """Install the programs that PROFILE needs, and print their folder. A run does this by itself."""
+@scheduler_option
+def install(
+    source: str,
+    folder: Path | None,
+    images: tuple[str, ...],
+    manifest: str | None,
+    version: str | None,
+    overrides: tuple[str, ...],
+    scheduler: tuple[str, ...],
+) -> None:
+    """Install programs into the cache, and print their folder.
+
+    With kueue or volcano: that scheduler, by default from its official images and manifest at the pinned version.
+    With a PROFILE: what a run of it would install by itself.
+    """
     import trio
 
+    from stormgpu.lab import addons
     from stormgpu.lab.install import binaries
+    from stormgpu.spec.language.lab import release
     from stormgpu.spec.load import load_profile
+    from stormgpu.spec.profile import LabSettings
 
-    click.echo(trio.run(binaries, load_profile(source, overrides=overrides).lab, say))
+    if source not in addons.RELEASES:
+        if folder or images or manifest or version:
+            raise click.UsageError("--from, --image, --manifest and --version go with kueue or volcano.")
+        profile = load_profile(source, overrides=overrides + scheduler)
+        trio.run(addons.addon_for, profile.scheduler, profile.lab, say)
+        click.echo(trio.run(binaries, profile.lab, say))
+        return
+    if (folder and images) or overrides or scheduler:
+        raise click.UsageError(
+            "Give either --from or --image." if folder and images else "--set and --scheduler go with a PROFILE."
+        )
+    try:
+        version = release(version or getattr(LabSettings(), source))
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--version") from None
+    click.echo(trio.run(addons.install, source, version, folder, images, manifest, say))

@@ -44,7 +44,8 @@ def _dispatch() -> int:
         return exits.BROKEN_PIPE
     except BaseException as error:
         cause = first_cause(error)
-        if isinstance(cause, KeyboardInterrupt):
+        # DuckDB turns a Ctrl-C in mid-query into an error of its own.
+        if isinstance(cause, KeyboardInterrupt) or isinstance(cause.__cause__ or cause.__context__, KeyboardInterrupt):
             return exits.INTERRUPTED
         if isinstance(cause, OSError):
             cause = ToolError(str(cause))

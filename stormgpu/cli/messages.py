@@ -10,6 +10,8 @@ def say(text: str) -> None:
 
 
 def complain(error: StormError) -> None:
-    say(f"{click.style('Error:', fg='red', bold=True)} {error}")
+    from stormgpu.report.values import printable
+
+    say(f"{click.style('Error:', fg='red', bold=True)} {printable(str(error))}")
     if error.hint:
         say(error.hint)

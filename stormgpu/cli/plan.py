@@ -4,9 +4,11 @@ import heapq
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
+
+from stormgpu.spec.components import SchedulerName
 
 if TYPE_CHECKING:
     from stormgpu.plan.build import Plan
@@ -18,9 +20,22 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _FAULTS_SHOWN = 20
 
 
+def _as_override(context: click.Context, _: click.Parameter, name: str | None) -> tuple[str, ...]:
+    return (f"scheduler={name}",) if name else ()
+
+
+scheduler_option = click.option(
+    "--scheduler",
+    type=click.Choice(get_args(SchedulerName)),
+    callback=_as_override,
+    help="The scheduler to test.  [default: the profile's, or kube]",
+)
+
+
 def profile_options(command: Command) -> Command:
-    """Adds the arguments of `load_profile`: source, seed, overrides and faults."""
+    """Adds source, seed, overrides, faults, and scheduler as one more override."""
     for decorate in (
+        scheduler_option,
         click.option("--faults", metavar="PLAN", help="Add a fault plan: a path or a shipped name."),
         click.option(
             "--set",
@@ -39,20 +54,24 @@ def profile_options(command: Command) -> Command:
 @click.command()
 @profile_options
 @click.option("--json", "as_json", is_flag=True, help="Print every operation, one JSON object a line.")
-def plan(source: str, seed: int | None, overrides: Sequence[str], faults: str | None, as_json: bool) -> None:
+def plan(
+    source: str, seed: int | None, overrides: Sequence[str], faults: str | None, scheduler: Sequence[str], as_json: bool
+) -> None:
     """Show what a run would do, without a cluster.
 
     PROFILE is a path or a shipped name.
     """
     from stormgpu.plan.build import make_plan
+    from stormgpu.schedulers.registry import adapter_for
     from stormgpu.spec.load import load_profile
 
-    planned = make_plan(load_profile(source, overrides=overrides, seed=seed, faults=faults))
+    planned = make_plan(load_profile(source, overrides=[*overrides, *scheduler], seed=seed, faults=faults))
+    unsupported = adapter_for(planned).unsupported()
     if as_json:
         _print_operations(planned)
     else:
         click.echo("\n".join(_summary(planned)))
-    for label, lines in (("note", planned.notes), ("warning", planned.warnings)):
+    for label, lines in (("note", planned.notes), ("warning", [*planned.warnings, *unsupported])):
         for line in lines:
             click.echo(f"{label}: {line}", err=as_json)
 
@@ -97,7 +116,7 @@ def _print_operations(planned: "Plan") -> None:
 def _summary(planned: "Plan") -> Iterator[str]:
     profile, survey = planned.profile, planned.survey
     yield f"{profile.name}: {' '.join(profile.description.split())}".removesuffix(": ")
-    yield f"seed {profile.seed}, timeout {_time(profile.timeout_s)}"
+    yield f"scheduler {profile.scheduler}, seed {profile.seed}, timeout {_time(profile.timeout_s)}"
 
     pools: dict[tuple[str, str], list[int]] = {}
     for node in planned.nodes:
@@ -138,7 +157,9 @@ def _fault_row(inject: "Inject") -> list[str | int]:
     at = _time(inject.at_s)
     if when := fault.when:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
-    if fault.target:
+    if fault.kind == "admission-outage":
+        target = fault.check or "every admission check"
+    elif fault.target:
         target = f"{fault.target} ({fault.replica})"
     elif fault.kind == "pod-kill":
         amount = f"{fault.share * 100:g}%" if fault.share else fault.count

@@ -43,13 +43,16 @@ def _two_stage_interrupt(first: Callable[[], None]) -> Iterator[None]:
 
 @click.command()
 @profile_options
-@click.option(
-    "--scheduler", type=click.Choice(["kube"]), default="kube", expose_value=False, help="The scheduler to test."
-)
 @click.option("--repeat", type=click.IntRange(min=1), metavar="N", help="Run the plan N times and compare the runs.")
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="The run directory.  [default: runs/<id>]")
 def run(
-    source: str, seed: int | None, overrides: tuple[str, ...], faults: str | None, repeat: int | None, out: Path | None
+    source: str,
+    seed: int | None,
+    overrides: tuple[str, ...],
+    faults: str | None,
+    scheduler: tuple[str, ...],
+    repeat: int | None,
+    out: Path | None,
 ) -> int:
     """Run PROFILE on a new local control plane, and judge it."""
     import trio
@@ -58,12 +61,13 @@ def run(
     from stormgpu.cli.display import open_display
     from stormgpu.judge.dry import try_users_sql
     from stormgpu.plan.build import make_plan
+    from stormgpu.schedulers.registry import adapter_for
     from stormgpu.spec.load import load_profile
 
-    overrides += (f"repeat={repeat}",) if repeat else ()
+    overrides += scheduler + ((f"repeat={repeat}",) if repeat else ())
     plan = make_plan(load_profile(source, overrides=overrides, seed=seed, faults=faults))
     try_users_sql(plan.profile)
-    for warning in plan.warnings:
+    for warning in [*plan.warnings, *adapter_for(plan).unsupported()]:
         say(f"Warning: {warning}")
     token: trio.lowlevel.TrioToken | None = None
 

@@ -25,15 +25,15 @@ def _verdict_time_s(plan: Plan) -> float:
     return max(limits) + plan.profile.watch_skew_s
 
 
-async def await_end(plan: Plan, live: Live, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
+async def await_end(plan: Plan, live: Live, nemesis: Nemesis, more_to_send: Callable[[], bool]) -> Ending:
     profile = plan.profile
     after_fault_s = _verdict_time_s(plan)
     # After faults, leave time for what finished jobs held to be seen to return.
-    quotas = any(tenant.quota is not None for tenant in plan.tenants.values())
+    quotas = any(tenant.ceiling is not None for tenant in plan.tenants.values())
     linger_s = 0 if not plan.faults else _PATIENCE_S if quotas else profile.watch_skew_s
     while True:
         await trio.sleep(0.1)
-        if not load_sent() or nemesis.busy:
+        if more_to_send() or nemesis.busy:
             continue
         quiet_s = time.monotonic() - live.moved_at
         if not live.jobs:

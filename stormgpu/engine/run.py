@@ -18,16 +18,19 @@ from stormgpu.chaos.scene import Scene
 from stormgpu.engine.ending import await_end
 from stormgpu.engine.submit import Submitter
 from stormgpu.errors import StormError, first_cause
+from stormgpu.kube.watch import Change
 from stormgpu.live.state import Live, Tally
 from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest, Source
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.admission import AdmissionChecks
+from stormgpu.schedulers.registry import adapter_for
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
 
 _SOURCE = "run"
 _CATCH_UP_S = 30
+_HURRIED_CATCH_UP_S = 3
 
 
 class Progress(NamedTuple):
@@ -53,17 +56,20 @@ class Run:
     def __init__(self, plan: Plan, run_id: str, path: Path, command: list[str], display: Display) -> None:
         self._plan = plan
         self._display = display
-        self._scheduler = Kube(plan, run_id)
+        self._scheduler = adapter_for(plan, run_id)
         self.manifest = Manifest(
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
             command=command,
             profile=plan.profile,
             seed=plan.profile.seed,
-            scheduler=self._scheduler.name,
-            promises=self._scheduler.promises,
+            scheduler=plan.profile.scheduler,
+            promises=self._scheduler.promises(),
+            unsupported=self._scheduler.unsupported(),
+            related=self._scheduler.related,
             watched=[resource.kind for resource, _ in self._scheduler.watches],
             namespaces=self._scheduler.namespaces,
+            priorities={name: priority.value for name, priority in plan.priorities.items()},
             planned_jobs=plan.job_count,
             planned_faults=len(plan.faults),
             notes=plan.notes,
@@ -75,7 +81,6 @@ class Run:
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False
-        self._has_lockstep = False
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -89,7 +94,7 @@ class Run:
                 try:
                     self._store_plan()
                     with self._interruptible:
-                        async with open_cluster(self._plan, manifest.id, self.directory.logs, self._display.say) as lab:
+                        async with open_cluster(self._scheduler, self.directory.logs, self._display.say) as lab:
                             await self._storm(lab)
                 finally:
                     self._tape.close()
@@ -110,7 +115,13 @@ class Run:
         manifest.components, manifest.timers = await cluster.lab.describe(), cluster.timers
         manifest.audited = bool(cluster.lab.audit_logs)
         await self._scheduler.prepare(cluster.api)
-        recorder = Recorder(cluster.observer, tape, self._scheduler.watches, self._live.hear)
+        admission = AdmissionChecks(self._scheduler, cluster.api, tape)
+
+        def hear(kind: str, changes: list[Change], complete: bool) -> None:
+            self._live.hear(kind, changes, complete)
+            admission.hear(kind, changes, complete)
+
+        recorder = Recorder(cluster.observer, tape, self._scheduler.watches, hear)
         await recorder.snapshot()
 
         tape.start()
@@ -122,29 +133,31 @@ class Run:
         exits = tape.tables["exits"]
         cluster.lab.on_exit = lambda process, code: exits.append((tape.now(), process.component, process.name, code))
         audit = AuditFollower(cluster.lab.audit_logs, tape)
-        nemesis = Nemesis(self._plan.faults, Scene(cluster, self._live), tape, self.directory, self._display.say)
+        scene = Scene(cluster, self._live, admission)
+        nemesis = Nemesis(self._plan.faults, scene, tape, self.directory, self._display.say)
 
         async with trio.open_nursery() as recording:
+            await recording.start(admission.play)
             recording.start_soon(recorder.follow)
             recording.start_soon(audit.follow)
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
             async with nemesis.at_work():
-                await self._load(cluster, nemesis)
+                await self._load(scene, nemesis)
                 nemesis.start_no_more()
-                await recorder.catch_up(_CATCH_UP_S)
+                await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted else _CATCH_UP_S)
                 manifest.end_s = tape.now()
             audit.read()
             recording.cancel_scope.cancel()
 
-    async def _load(self, cluster: Cluster, nemesis: Nemesis) -> None:
+    async def _load(self, scene: Scene, nemesis: Nemesis) -> None:
         plan, manifest = self._plan, self.manifest
-        submitter = Submitter(cluster.api.pool, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
+        submitter = Submitter(scene.cluster.api.pool, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
         sent = trio.Event()
 
         async def submit() -> None:
             async with trio.open_nursery() as senders:
                 senders.start_soon(submitter.open_loop, (job for job in plan.jobs() if not job.lockstep))
-                if self._has_lockstep:
+                if plan.survey.lockstep:
                     senders.start_soon(submitter.lockstep, (job for job in plan.jobs() if job.lockstep))
             sent.set()
 
@@ -159,7 +172,9 @@ class Run:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(submit)
                 nursery.start_soon(self._show, progress)
-                manifest.ended = await await_end(plan, self._live, nemesis, sent.is_set)
+                manifest.ended = await await_end(
+                    plan, self._live, nemesis, lambda: not sent.is_set() or scene.admission.busy
+                )
                 nursery.cancel_scope.cancel()
         manifest.ended = manifest.ended or ("interrupted" if self._interrupted else "timeout")
         self._display.progress(progress())
@@ -174,7 +189,6 @@ class Run:
         columns = tables.PLAN["jobs"].names
         for job in self._plan.jobs():
             jobs.append(tuple(getattr(job, column) for column in columns))
-            self._has_lockstep |= job.lockstep
         jobs.close()
         for inject in self._plan.faults:
             fault = inject.fault

@@ -12,7 +12,7 @@ from stormgpu.kube.api import backoff_s, explanation, may_pass
 from stormgpu.kube.transport import Pool, Reply
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Submit
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.adapter import Adapter
 
 # How long the cluster must be still before a lockstep decision counts as final.
 _STILL_S = 0.25
@@ -24,13 +24,14 @@ def classify(reply: Reply) -> tuple[str, bool]:
     if reply.status < 300 or (reply.status == 409 and b'"AlreadyExists"' in reply.body):
         return "ok", False
     if reply.status >= 500:
-        return "unknown", True
+        # Webhooks come before storage, so what one of them failed was not created.
+        return "refused" if b"failed calling webhook" in reply.body else "unknown", True
     # Any other 409 is a race on the quota's status. A server that is starting refuses with a 403.
     return "refused", may_pass(reply.status) or reply.status == 409 or b"not yet ready" in reply.body
 
 
 class Submitter:
-    def __init__(self, pool: Pool, in_flight: int, scheduler: Kube, tape: Tape, live: Live) -> None:
+    def __init__(self, pool: Pool, in_flight: int, scheduler: Adapter, tape: Tape, live: Live) -> None:
         self._pool = pool
         # Held across retries, so that a server that asks for a pause gets one.
         self._slots = trio.Semaphore(in_flight)

@@ -45,21 +45,28 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
     for kind, result in measured:
         # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.
-        if kind.role == "premise" or (result.verdict == "fail" and kind.certain and not db.damaged):
+        if result.verdict == "fail" and kind.certain and not db.damaged:
             continue
         # With any doubt, a pass could hide a violation, and a fail could be our own doing.
-        if doubt := _doubt(db, kind, result, broken):
+        if kind.role == "premise":
+            doubt = _gap(db, kind) if result.verdict == "pass" else None
+        else:
+            doubt = _doubt(db, kind, result, broken)
+        if doubt:
             result.verdict, result.reason = "inconclusive", doubt
     order = ["premise", "invariant", "threshold"]
     return [result for _, result in sorted(measured, key=lambda pair: order.index(pair[0].role))]
 
 
-def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
-    if db.unclosed:
-        return db.unclosed
+def _gap(db: Database, kind: CheckKind) -> str | None:
     query = "SELECT DISTINCT kind FROM gaps WHERE list_contains(?::VARCHAR[], kind) ORDER BY kind"
-    if gaps := db.sql.execute(query, [kind.reads]).fetchall():
-        return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap"
+    gaps = db.sql.execute(query, [db.kinds_behind(kind.reads)]).fetchall()
+    return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap" if gaps else None
+
+
+def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
+    if doubt := db.unclosed or _gap(db, kind):
+        return doubt
     for premise, meaning in _PREMISES.items():
         if premise in broken:
             return meaning

@@ -17,6 +17,7 @@ from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest
 from stormgpu.rundir.segments import read_batches
 from stormgpu.spec import shipped
+from stormgpu.spec.components import DECIDERS
 
 # The views scan the events several times. A table up to this size is decompressed only once.
 _KEPT_BYTES = 256 << 20
@@ -66,6 +67,10 @@ class Database:
     # Whether rows that were written are missing.
     damaged: bool
 
+    def kinds_behind(self, reads: list[str]) -> list[str]:
+        """The watched kinds in which a gap touches a check that reads these."""
+        return [*reads, *(own for kind in reads for own in self.manifest.related.get(kind, ()))]
+
     def set(self, **variables: object) -> None:
         for name, value in variables.items():
             self.sql.execute(f'SET VARIABLE "{name}" = ?', [value])
@@ -91,6 +96,11 @@ def open_database(path: Path) -> Iterator[Database]:
         database.set(
             manifest=msgspec.json.encode(manifest).decode(),
             run_id=manifest.id,
+            scheduler=manifest.scheduler,
+            decider=DECIDERS.get(manifest.scheduler),
+            priorities=msgspec.json.encode(manifest.priorities).decode(),
+            promises=manifest.promises,
+            namespaces=list(manifest.namespaces.values()),
             started_at=manifest.started_at,
             end_s=database.end_s,
             ended=manifest.ended or "killed",
@@ -106,10 +116,11 @@ def open_database(path: Path) -> Iterator[Database]:
 
 
 def _create_views(sql: duckdb.DuckDBPyConnection, scheduler: str, path: Path) -> None:
-    own = [folder for folder in shipped.VIEWS.iterdir() if folder.name == scheduler]
-    if not own:
+    """A file in the scheduler's folder replaces the common one of its name."""
+    if scheduler not in DECIDERS:
         raise InputError(f"{path} is a run on {scheduler}, which this stormgpu does not know", "Upgrade stormgpu.")
-    for file in sorted([*shipped.VIEWS.glob("*.sql"), *own[0].glob("*.sql")], key=lambda file: file.name):
+    files = {file.name: file for folder in (shipped.VIEWS, shipped.VIEWS / scheduler) for file in folder.glob("*.sql")}
+    for _, file in sorted(files.items()):
         try:
             sql.execute(file.read_text(encoding="utf-8"))
         except (duckdb.InvalidInputException, duckdb.ConversionException) as error:

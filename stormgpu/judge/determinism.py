@@ -2,8 +2,9 @@
 
 import bisect
 import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
 
 from stormgpu.judge.database import Database
 from stormgpu.judge.result import CheckResult, Result
@@ -22,6 +23,8 @@ class Decision(NamedTuple):
     t_s: float
     ran: bool
     node_type: str
+    # The pod's priority and requests.
+    size: str
 
 
 class History(NamedTuple):
@@ -36,7 +39,7 @@ def history(db: Database, result: Result) -> History:
     kind = catalog()["determinism"]
     decisions = [Decision(*row) for row in db.sql.execute(kind.sql).fetchall()]
     lockstep = bool(db.sql.execute("SELECT bool_and(lockstep) FROM _plan_jobs").fetchall()[0][0])
-    gaps = db.sql.execute("FROM gaps WHERE list_contains(?, kind)", [kind.reads]).fetchall()
+    gaps = db.sql.execute("FROM gaps WHERE list_contains(?, kind)", [db.kinds_behind(kind.reads)]).fetchall()
     broken = [
         check.name
         for check in result.checks
@@ -55,7 +58,7 @@ def _settled_order(decisions: list[Decision]) -> list[Decision]:
             moments[-1].append(decision)
         else:
             moments.append([decision])
-    return [decision for moment in moments for decision in sorted(moment)]
+    return [decision for moment in moments for decision in sorted(moment, key=lambda made: (made.size, made))]
 
 
 class Score(NamedTuple):
@@ -130,19 +133,26 @@ _SCORES: dict[str, Callable[[list[Decision], list[Decision]], Score]] = {
 _OUTCOMES = ("ran", "order", "preempted")
 
 
-def _parting(
-    first: History, other: History, *, nodes: bool, renamed: dict[str, str] | None = None
-) -> tuple[int, list[dict[str, Any]]]:
-    """The first decision that differs, with or without regard to nodes, as each run made it."""
+def _outcome(made: Decision) -> object:
+    return made.action, made.job, made.nth, made.ran
 
-    def essence(made: Decision | None) -> object:
-        return made and (made.action, made.job, made.nth, made.ran, nodes and made.node)
 
-    def translated(made: Decision | None) -> Decision | None:
-        return made._replace(node=renamed.get(made.node, "")) if made and renamed is not None else made
+def _first_difference(first: History, other: History, essence: Callable[[Decision], object]) -> int | None:
+    pairs = itertools.zip_longest(map(essence, first.decisions), map(essence, other.decisions))
+    return next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), None)
 
-    pairs = enumerate(itertools.zip_longest(first.decisions, other.decisions))
-    index, pair = next((at, (a, b)) for at, (a, b) in pairs if essence(translated(a)) != essence(b))
+
+def _parting(first: History, other: History, stat: str) -> tuple[int, list[dict[str, Any]]]:
+    """The first decision that lowers the score, as each run made it."""
+    pair: Sequence[Decision | None]
+    if stat in _OUTCOMES:
+        index = _first_difference(first, other, _outcome) or 0
+        pair = [run.decisions[index] if index < len(run.decisions) else None for run in (first, other)]
+    else:
+        renamed = _renaming(first.decisions, other.decisions)
+        both = _both_bound(first.decisions, other.decisions)
+        pair = next((a, b) for a, b in both if (renamed.get(a.node) if stat == "shape" else a.node) != b.node)
+        index = first.decisions.index(cast(Decision, pair[0]))
     fields = ("action", "job", "node", "t_s")
     return index, [
         {"run": run.name, "decision": index + 1, **{field: getattr(made, field, None) for field in fields}}
@@ -179,13 +189,12 @@ def _judge(stat: str, histories: list[History], limit: float | None, by_default:
         result.verdict, result.reason = "inconclusive", "there was nothing to examine"
         return result if limit is not None or (by_default and stat == "ran") else None
     result.measured, worst = min(compared, key=lambda pair: pair[0])
-    differing = [other for share, other in compared if share < (result.limit or 1)]
+    differing = [other for share, other in compared if share < (1 if limit is None else limit)]
     # By default, what follows from a random tie-break is reported and not held against the scheduler.
     blamed = [other for other in differing if limit is not None or (by_default and not _follows_tie(first, other))]
     if result.measured < 1:
         shown = blamed[0] if blamed else worst
-        renamed = _renaming(first.decisions, shown.decisions) if stat == "shape" else None
-        index, result.rows = _parting(first, shown, nodes=stat not in _OUTCOMES, renamed=renamed)
+        index, result.rows = _parting(first, shown, stat)
         result.reason = f"{first.name} and {shown.name} part at decision {index + 1}"
     if blamed and result.limit:
         result.verdict, result.violations = "fail", len(result.rows)
@@ -201,7 +210,22 @@ def _judge(stat: str, histories: list[History], limit: float | None, by_default:
 
 
 def _follows_tie(first: History, other: History) -> bool:
-    """Whether the runs had packed their nodes differently before any outcome differed."""
-    agreed = _parting(first, other, nodes=False)[0]
+    """Whether the way that the nodes were packed explains why the outcomes differ."""
+
+    def up_to_equals(made: Decision) -> object:
+        return (made.action, made.size) if made.action == "preempted" else _outcome(made)
+
+    if (parted := _first_difference(first, other, up_to_equals)) is not None:
+        return _packing(first.decisions[:parted]) != _packing(other.decisions[:parted])
+    # Only the choice among equal victims differs, and that depends on which of them share a node.
+    agreed = _first_difference(first, other, _outcome)
     shape = _shape(first.decisions[:agreed], other.decisions[:agreed])
     return shape.same < shape.of
+
+
+def _packing(decisions: list[Decision]) -> list[tuple[str, list[str]]]:
+    """What the nodes hold, with no regard to the names of nodes or jobs."""
+    held: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for made in decisions:
+        held[made.node_type, made.node][made.size] += 1 if made.action == "bound" else -1
+    return sorted((node_type, sorted(sizes.elements())) for (node_type, _), sizes in held.items() if +sizes)

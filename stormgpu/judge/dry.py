@@ -21,7 +21,7 @@ def try_users_sql(profile: Profile) -> None:
         command=[],
         profile=profile,
         seed=0,
-        scheduler="kube",
+        scheduler=profile.scheduler,
         promises=[],
         watched=["Pod"],
         namespaces={},

@@ -25,6 +25,8 @@ def select(
     sql: duckdb.DuckDBPyConnection, text: str, origin: str, *, alone: bool = False
 ) -> tuple[list[str], Iterator[Row]]:
     """The columns and rows of the last statement. With `alone`, `text` must be one SELECT."""
+    if any("\ud800" <= char <= "\udfff" for char in text):
+        raise InputError(f"{origin}: not UTF-8 text")
     with blamed_on(origin):
         statements = sql.extract_statements(text)
         if not statements or (alone and [statement.type for statement in statements] != [duckdb.StatementType.SELECT]):

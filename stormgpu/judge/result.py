@@ -45,6 +45,7 @@ class Result(msgspec.Struct, kw_only=True):
     jobs: dict[str, int] = {}
     faults: list[dict[str, Any]] = []
     notes: list[str] = []
+    unsupported: list[str] = []
     # For a set of repeats, the folder of each.
     repeats: list[str] = []
 

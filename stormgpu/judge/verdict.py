@@ -50,6 +50,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         faults=[dict(zip(columns, row, strict=True)) for row in faults],
         jobs=dict(db.sql.execute("SELECT state, count(*) FROM jobs GROUP BY state ORDER BY 2 DESC, 1").fetchall()),
         notes=[*manifest.notes, *_notes(db)],
+        unsupported=manifest.unsupported,
     )
 
 

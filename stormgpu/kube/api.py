@@ -15,6 +15,7 @@ from stormgpu.kube.transport import JSON, Pool
 
 Json = dict[str, Any]
 MERGE_PATCH = "application/merge-patch+json"
+APPLY_PATCH = "application/apply-patch+yaml"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 
 
@@ -88,9 +89,18 @@ class Api:
         found: Json = (await self.call("GET", path)).json()
         return found
 
+    async def await_served(self, resource: Resource) -> None:
+        """A new kind is served a moment after it is defined."""
+        with trio.move_on_after(30):
+            while not (await self.call("GET", f"{resource.path()}?limit=1", allow=(404,))).is_success:
+                await trio.sleep(0.05)
+            return
+        raise ApiError(f"the API server does not serve {resource.plural} of {resource.api_version}", 404)
+
     async def ensure(self, resource: Resource, body: Json) -> None:
         """Creates an object, unless one of that name exists."""
-        await self.call("POST", resource.path(body["metadata"].get("namespace")), body, allow=(409,))
+        path = resource.path(body["metadata"].get("namespace"))
+        await self.call("POST", f"{path}?fieldValidation=Strict", resource.typed(body), allow=(409,))
 
 
 @contextlib.asynccontextmanager

@@ -2,6 +2,12 @@
 
 GPU = "nvidia.com/gpu"
 GPU_MODEL = "nvidia.com/gpu.product"
+HOSTNAME = "kubernetes.io/hostname"
+
+# The DRA driver and its device class. The attributes are ours: NVIDIA publishes neither for whole GPUs.
+DRIVER = "gpu.nvidia.com"
+NUMA_NODE = "stormgpu.io/numaNode"
+NVLINK_DOMAIN = "stormgpu.io/nvlinkDomain"
 
 RUN = "stormgpu.io/run"
 JOB = "stormgpu.io/job"

@@ -1,6 +1,7 @@
 """The parts of API objects that are read during a run. msgspec skips the rest without building it."""
 
 import re
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -18,11 +19,16 @@ def quantity(text: str) -> float:
     return float(match[1]) * _SUFFIXES[match[2] or " "]
 
 
-class _Part(msgspec.Struct, rename="camel", gc=False):
+def timestamp() -> str:
+    """Now, as the API writes it."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Part(msgspec.Struct, rename="camel", gc=False):
     pass
 
 
-class Metadata(_Part):
+class Metadata(Part):
     name: str = ""
     namespace: str = ""
     uid: str = ""
@@ -33,30 +39,38 @@ class Metadata(_Part):
     deletion_grace_period_seconds: int = 0
 
 
-class Condition(_Part):
-    type: str
-    status: str
+class Condition(Part):
+    # Those of a Volcano job have no type.
+    type: str = ""
+    status: str = ""
     reason: str = ""
 
 
-class Status(_Part):
+class Status(Part):
     conditions: list[Condition] = []
 
     def has(self, kind: str, status: str = "True") -> bool:
         return any(condition.type == kind and condition.status == status for condition in self.conditions)
 
 
-class Resources(_Part):
+class Resources(Part):
     requests: dict[str, str] = {}
 
 
-class Container(_Part):
+class Container(Part):
     name: str
     image: str = ""
     resources: Resources = msgspec.field(default_factory=Resources)
 
 
-class PodSpec(_Part):
+class Named(Part):
+    name: str = ""
+    resource_claim_name: str = ""
+
+
+class PodSpec(Part):
+    scheduling_gates: list[Named] = []
+    resource_claims: list[Named] = []
     node_name: str = ""
     containers: list[Container] = []
 
@@ -67,9 +81,10 @@ class PodSpec(_Part):
 class PodStatus(Status):
     phase: str = "Pending"
     nominated_node_name: str = ""
+    resource_claim_statuses: list[Named] = []
 
 
-class Pod(_Part):
+class Pod(Part):
     metadata: Metadata
     spec: PodSpec
     status: PodStatus = msgspec.field(default_factory=PodStatus)
@@ -78,17 +93,43 @@ class Pod(_Part):
     def terminal(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")
 
+    @property
+    def held_back(self) -> bool:
+        """The scheduler may not look at it yet: it is gated, or its claims do not exist."""
+        return bool(self.spec.scheduling_gates) or len(self.status.resource_claim_statuses) < len(
+            self.spec.resource_claims
+        )
 
-class Job(_Part):
+
+class JobState(Part):
+    phase: str = ""
+
+
+class JobStatus(Status):
+    state: JobState = msgspec.field(default_factory=JobState)
+
+
+class Job(Part):
+    """A batch Job, or Volcano's."""
+
     metadata: Metadata
-    status: Status = msgspec.field(default_factory=Status)
+    status: JobStatus = msgspec.field(default_factory=JobStatus)
 
 
-class Taint(_Part):
+class SliceSpec(Part):
+    node_name: str = ""
+    devices: list[Named] = []
+
+
+class Slice(Part):
+    spec: SliceSpec
+
+
+class Taint(Part):
     key: str
 
 
-class NodeSpec(_Part):
+class NodeSpec(Part):
     unschedulable: bool = False
     taints: list[Taint] = []
 
@@ -97,7 +138,7 @@ class NodeStatus(Status):
     allocatable: dict[str, str] = {}
 
 
-class Node(_Part):
+class Node(Part):
     metadata: Metadata
     spec: NodeSpec = msgspec.field(default_factory=NodeSpec)
     status: NodeStatus = msgspec.field(default_factory=NodeStatus)
@@ -107,17 +148,18 @@ class Node(_Part):
         return self.status.has("Ready")
 
 
-class LeaseSpec(_Part):
+class LeaseSpec(Part):
     holder_identity: str = ""
     lease_duration_seconds: int = 0
 
 
-class Lease(_Part):
+class Lease(Part):
     metadata: Metadata
     spec: LeaseSpec
 
 
 decode_pod = msgspec.json.Decoder(Pod).decode
 decode_job = msgspec.json.Decoder(Job).decode
+decode_slice = msgspec.json.Decoder(Slice).decode
 decode_node = msgspec.json.Decoder(Node).decode
 decode_lease = msgspec.json.Decoder(Lease).decode

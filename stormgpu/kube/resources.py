@@ -1,6 +1,6 @@
 """The kinds of object we use, and their paths."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Resource(NamedTuple):
@@ -13,6 +13,10 @@ class Resource(NamedTuple):
         scope = f"/namespaces/{namespace}" if namespace else ""
         return f"{root}/{self.api_version}{scope}/{self.plural}{f'/{name}' if name else ''}"
 
+    def typed(self, body: dict[str, Any]) -> dict[str, Any]:
+        """Custom resources must name their own type."""
+        return {"apiVersion": self.api_version, "kind": self.kind, **body}
+
 
 EVENTS = Resource("Event", "v1", "events")
 JOBS = Resource("Job", "batch/v1", "jobs")
@@ -23,3 +27,30 @@ PODS = Resource("Pod", "v1", "pods")
 PRIORITY_CLASSES = Resource("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses")
 QUOTAS = Resource("ResourceQuota", "v1", "resourcequotas")
 SERVICE_ACCOUNTS = Resource("ServiceAccount", "v1", "serviceaccounts")
+SECRETS = Resource("Secret", "v1", "secrets")
+CRDS = Resource("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions")
+
+_WEBHOOKS = "admissionregistration.k8s.io/v1"
+MUTATING_WEBHOOKS = Resource("MutatingWebhookConfiguration", _WEBHOOKS, "mutatingwebhookconfigurations")
+VALIDATING_WEBHOOKS = Resource("ValidatingWebhookConfiguration", _WEBHOOKS, "validatingwebhookconfigurations")
+
+_DRA = "resource.k8s.io/v1"
+CLAIMS = Resource("ResourceClaim", _DRA, "resourceclaims")
+CLAIM_TEMPLATES = Resource("ResourceClaimTemplate", _DRA, "resourceclaimtemplates")
+DEVICE_CLASSES = Resource("DeviceClass", _DRA, "deviceclasses")
+SLICES = Resource("ResourceSlice", _DRA, "resourceslices")
+
+_KUEUE = "kueue.x-k8s.io/v1beta2"
+ADMISSION_CHECKS = Resource("AdmissionCheck", _KUEUE, "admissionchecks")
+CLUSTER_QUEUES = Resource("ClusterQueue", _KUEUE, "clusterqueues")
+COHORTS = Resource("Cohort", _KUEUE, "cohorts")
+FLAVORS = Resource("ResourceFlavor", _KUEUE, "resourceflavors")
+LOCAL_QUEUES = Resource("LocalQueue", _KUEUE, "localqueues")
+TOPOLOGIES = Resource("Topology", _KUEUE, "topologies")
+WORKLOADS = Resource("Workload", _KUEUE, "workloads")
+WORKLOAD_PRIORITIES = Resource("WorkloadPriorityClass", _KUEUE, "workloadpriorityclasses")
+
+HYPER_NODES = Resource("HyperNode", "topology.volcano.sh/v1alpha1", "hypernodes")
+POD_GROUPS = Resource("PodGroup", "scheduling.volcano.sh/v1beta1", "podgroups")
+QUEUES = Resource("Queue", "scheduling.volcano.sh/v1beta1", "queues")
+VOLCANO_JOBS = Resource("Job", "batch.volcano.sh/v1alpha1", "jobs")

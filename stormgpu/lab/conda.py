@@ -8,9 +8,7 @@ from pathlib import Path
 import rattler
 from rattler.install.installer import InstallerReporter
 
-
-def _say(text: str) -> None:
-    os.write(1, f"> {text}\n".encode())
+from stormgpu.lab.cache import say_to_parent
 
 
 class _Progress(InstallerReporter):
@@ -28,7 +26,7 @@ class _Progress(InstallerReporter):
         done = sum(self._bytes.values())
         if (fifths := 5 * done // self._total) > self._fifths:
             self._fifths = fifths
-            _say(f"Downloaded {done / 1e6:.0f} of {self._total / 1e6:.0f} MB")
+            say_to_parent(f"Downloaded {done / 1e6:.0f} of {self._total / 1e6:.0f} MB")
 
 
 async def _install(folder: Path, specs: list[str]) -> None:

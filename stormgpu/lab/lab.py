@@ -1,43 +1,44 @@
 """A real Kubernetes control plane, as child processes on loopback."""
 
 import contextlib
+import functools
 import os
 import shutil
 import socket
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from pathlib import Path
 
-import httpx
 import msgspec
 import trio
 
 from stormgpu.errors import ToolError
-from stormgpu.kube.endpoint import Address, Endpoint
-from stormgpu.kube.transport import Pool, Reply
-from stormgpu.lab import install, wiring
+from stormgpu.kube.api import Json, open_api
+from stormgpu.kube.endpoint import Address
+from stormgpu.kube.resources import CRDS, Resource
+from stormgpu.lab import install, kueue, volcano, wiring
+from stormgpu.lab.addons import Addon, addon_for
+from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
+from stormgpu.lab.probes import Probe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
 from stormgpu.lab.settings import Flags, behaviour
 from stormgpu.rundir.manifest import Component, Timer
+from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.profile import LabSettings
 
-CONTROLLERS = ("scheduler", "controller-manager")
 _START_TIMEOUT_S = 90
 _GOGC = "400"
 _MEMORY_FOLDER = Path("/dev/shm")
-_HEALTH = {"etcd": "/health", "apiserver": "/readyz", "controller-manager": "/healthz", "scheduler": "/readyz"}
-_LEADER_GAUGES = {
-    "etcd": b"\netcd_server_is_leader 1\n",
-    "controller-manager": b'\nleader_election_master_status{name="kube-controller-manager"} 1\n',
-    "scheduler": b'\nleader_election_master_status{name="kube-scheduler"} 1\n',
-}
 
 
 class Needs(msgspec.Struct, frozen=True, kw_only=True):
     """What a plan asks of the lab beyond its settings."""
 
+    scheduler: str
     timers: dict[str, Timer]
+    # By component, what its configuration file should say.
+    configs: dict[str, Json] = {}
     # The controllers that reach the API servers through relays.
     relayed: Collection[str] = ()
     # One more API server, for the recorder alone.
@@ -49,32 +50,46 @@ class Lab:
     """Processes and relays are listed by component and by replica name. The observer is in neither."""
 
     def __init__(
-        self, settings: LabSettings, needs: Needs, programs: Path, logs: Path, stack: contextlib.ExitStack
+        self,
+        settings: LabSettings,
+        needs: Needs,
+        binaries: Path,
+        addon: Addon | None,
+        logs: Path,
+        stack: contextlib.ExitStack,
     ) -> None:
-        self._settings = settings
-        self._programs = programs
-        self._logs = logs
-        self._stack = stack
-        self._behaviour = behaviour(settings, needs.timers)
+        self._settings, self._needs, self._logs, self._stack = settings, needs, logs, stack
+        self._versions = addon.versions if addon else {}
+        self._programs = {component: binaries / name for component, name in install.PROGRAMS.items()}
+        self._programs |= {component: Path(addon.folder, component) for component in addon.versions} if addon else {}
+        self._behaviour = {
+            component: behaviour(component, needs.scheduler, settings, needs.timers, needs.configs.get(component, {}))
+            for component in self._programs
+        }
         # etcd syncs every write, and a slow disk would be measured as a slow scheduler.
         roomy = os.access(_MEMORY_FOLDER, os.W_OK) and shutil.disk_usage(_MEMORY_FOLDER).free > 3 << 30
         self._folder = stack.enter_context(private_folder(_MEMORY_FOLDER if roomy else None))
         self._ca, self._etcd_ca = Authority(self._folder, "cluster"), Authority(self._folder, "etcd")
-        self._ports: dict[Process, int] = {}
-        self.processes: dict[str, list[Process]] = {component: [] for component in install.PROGRAMS}
+        self._webhook_ports: list[int] = []
+        self.controllers = controllers(needs.scheduler)
+        self.probes: dict[Process, Probe] = {}
+        self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
         self.relays: dict[str, Relay] = {}
         self.audit_logs: list[Path] = []
         self.on_exit: Callable[[Process, int], None] = lambda process, code: None
 
-        replicas = settings.replicas
-        counts = {"scheduler": replicas.scheduler, "controller-manager": replicas.controller_manager}
-        audited = [f"{name}-{index}" for name in CONTROLLERS for index in range(counts[name])] if needs.audit else []
+        replicas = [(component, index) for component in self.controllers for index in range(settings.copies(component))]
+        audited = [f"{component}-{index}" for component, index in replicas] if needs.audit else []
         etcd_ports = self._add_etcd()
-        servers = [self._add_apiserver(index, etcd_ports, audited) for index in range(replicas.apiserver)]
+        servers = [self._add_apiserver(index, etcd_ports, audited) for index in range(settings.copies("apiserver"))]
         observer = [self._add_apiserver(0, etcd_ports, [], "observer")] if needs.observer else servers
-        for component in CONTROLLERS:
-            for index in range(counts[component]):
-                self._add_controller(component, index, servers, component in needs.relayed or len(servers) > 1)
+        for component, index in replicas:
+            self._add_controller(component, index, servers)
+        self._definitions: list[tuple[Resource, Json]] = []
+        if addon and needs.scheduler == "kueue":
+            self._definitions = kueue.objects(addon, self._webhook_port(), self._ca)
+        elif addon:
+            self._definitions = volcano.objects(addon)
         self.endpoint = self._ca.endpoint("stormgpu", servers)
         self.observer = self._ca.endpoint("stormgpu", observer)
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
@@ -82,54 +97,55 @@ class Lab:
     async def start(self, nursery: trio.Nursery) -> None:
         for relay in self.relays.values():
             await nursery.start(relay.serve)
-        for stage in (("etcd", "apiserver", "observer"), CONTROLLERS):
-            starting = [process for process in self._ports if process.component in stage]
-            for process in starting:
-                process.start()
-            for process in starting:
-                await self._await_start(process)
-        for process in self._ports:
+        await self._start_all(("etcd", "apiserver", "observer"))
+        # Before the controller manager, whose garbage collector looks for new kinds only every 30 s.
+        await self._define()
+        await self._start_all(self.controllers)
+        for component in self._versions:
+            await self._await(self.processes[component][0], functools.partial(self._led, component))
+        for process in self.probes:
             nursery.start_soon(process.supervise, self._settings.restart_delay_s, lambda *exit: self.on_exit(*exit))
 
     async def describe(self) -> dict[str, Component]:
         return {
             component: Component(
-                version=await install.version(self._programs / program),
+                version=self._versions.get(component) or await install.version(program),
                 replicas=len(self.processes[component]),
-                settings={**self._behaviour[component], "GOGC": _GOGC},
+                settings={**self._behaviour[component].flags, "GOGC": _GOGC},
+                config=self._behaviour[component].config,
             )
-            for component, program in install.PROGRAMS.items()
+            for component, program in self._programs.items()
         }
 
-    async def _ask(self, process: Process, path: str) -> Reply | None:
-        """A GET on the process's own port, or None if it does not answer."""
-        ca, user = (self._etcd_ca, "client") if process.component == "etcd" else (self._ca, "stormgpu")
-        endpoint: Endpoint = ca.endpoint(user, [(LOOPBACK, self._ports[process])])
-        with trio.move_on_after(2), contextlib.suppress(httpx.TransportError):
-            async with Pool(endpoint, 1) as pool:
-                return await pool.send("GET", path)
-        return None
+    async def _start_all(self, components: Collection[str]) -> None:
+        starting = [process for process in self.probes if process.component in components]
+        for process in starting:
+            process.start()
+        for process in starting:
+            await self._await(process, self.probes[process].healthy)
 
-    async def healthy(self, process: Process) -> bool:
-        reply = await self._ask(process, _HEALTH.get(process.component, "/readyz"))
-        return reply is not None and reply.status == 200
+    async def _led(self, component: str) -> bool:
+        return any([await self.probes[process].leads() for process in self.processes[component]])
 
-    async def leads(self, process: Process) -> bool:
-        """Asks the process itself. Where there is no election, every replica that answers leads."""
-        gauge = _LEADER_GAUGES.get(process.component)
-        if not gauge or (process.component == "scheduler" and not self._settings.leader_election):
-            return await self.healthy(process)
-        reply = await self._ask(process, "/metrics")
-        return reply is not None and gauge in reply.body
-
-    async def _await_start(self, process: Process) -> None:
+    async def _await(self, process: Process, ready: Callable[[], Awaitable[bool]]) -> None:
         with trio.move_on_after(_START_TIMEOUT_S):
-            while not await self.healthy(process):
-                for other in self._ports:
-                    other.raise_if_dead()
+            while not await ready():
+                self.raise_if_dead()
                 await trio.sleep(0.1)
             return
         raise ToolError(f"{process.name} was not ready after {_START_TIMEOUT_S} s. {log_tail(process.log)}")
+
+    def raise_if_dead(self) -> None:
+        for process in self.probes:
+            process.raise_if_dead()
+
+    async def _define(self) -> None:
+        async with open_api(self.endpoint) as api:
+            for resource, body in self._definitions:
+                await api.ensure(resource, body)
+            for spec in (body["spec"] for resource, body in self._definitions if resource is CRDS):
+                version = next(each["name"] for each in spec["versions"] if each["storage"])
+                await api.await_served(Resource("", f"{spec['group']}/{version}", spec["names"]["plural"]))
 
     def _port(self) -> int:
         """A free port. The socket never listens; it keeps others off the port while its owner is down."""
@@ -138,21 +154,27 @@ class Lab:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         return int(holder.getsockname()[1])
 
-    def _add(self, component: str, index: int, port: int, flags: Flags, role: str | None = None) -> None:
-        command = [str(self._programs / install.PROGRAMS[component])]
-        command += [f"--{name}={value}" for name, value in (self._behaviour[component] | flags).items()]
+    def _add(self, component: str, index: int, port: int | None, flags: Flags, role: str | None = None) -> None:
+        command = [str(self._programs[component])]
+        command += [f"--{name}={value}" for name, value in (self._behaviour[component].flags | flags).items()]
         # The user's environment could hold proxies or ETCD_* settings.
         env = {"GOGC": _GOGC, "HOME": str(self._folder), "PATH": os.environ.get("PATH", os.defpath)}
+        if component == "volcano-scheduler":
+            env["DEBUG_SOCKET_DIR"] = str(self._folder / f"{component}-{index}")
         if os.uname().machine == "aarch64":
             env["ETCD_UNSUPPORTED_ARCH"] = "arm64"
         process = Process(role or component, index, command, env, self._logs)
         self._stack.callback(process.stop)
-        self._ports[process] = port
+        ca, user = (self._etcd_ca, "client") if component == "etcd" else (self._ca, "stormgpu")
+        elects = component != "apiserver" and (
+            self._settings.leader_election or component != DECIDERS[self._needs.scheduler]
+        )
+        self.probes[process] = Probe(process, ca.endpoint(user, [(LOOPBACK, port)]) if port else None, elects=elects)
         if not role:
             self.processes[component].append(process)
 
     def _add_etcd(self) -> list[int]:
-        members = range(self._settings.replicas.etcd)
+        members = range(self._settings.copies("etcd"))
         clients, peers = [self._port() for _ in members], [self._port() for _ in members]
         for index in members:
             self._add("etcd", index, clients[index], wiring.etcd(index, clients, peers, self._etcd_ca, self._folder))
@@ -167,20 +189,40 @@ class Lab:
         self._add("apiserver", index, port, flags, role)
         return LOOPBACK, port
 
-    def _add_controller(self, component: str, index: int, servers: list[Address], relayed: bool) -> None:
-        name, port, server = f"{component}-{index}", self._port(), servers[0]
-        if relayed:
+    def _add_controller(self, component: str, index: int, servers: list[Address]) -> None:
+        """The API server knows it by its replica's name."""
+        name, server, config = f"{component}-{index}", servers[0], self._behaviour[component].config
+        if component in self._needs.relayed or len(servers) > 1:
             server = LOOPBACK, self._port()
             self.relays[name] = Relay(server, servers)
-        self._add(component, index, port, wiring.controller(component, name, port, self._ca, server, self._folder))
+        kubeconfig, folder = self._ca.kubeconfig(name, server), self._folder / name
+        folder.mkdir()
+        if component.startswith("volcano"):
+            self._add(component, index, None, volcano.flags(component, config, kubeconfig, folder))
+            return
+        port = self._port()
+        if component == "kueue":
+            self._webhook_ports.append(port)
+            self._add(component, index, port, kueue.flags(config, port, self._ca, kubeconfig, folder))
+        else:
+            self._add(component, index, port, wiring.controller(component, config, port, self._ca, kubeconfig, folder))
+
+    def _webhook_port(self) -> int:
+        """With several replicas, a relay stands in for their Service."""
+        if len(self._webhook_ports) == 1:
+            return self._webhook_ports[0]
+        address = LOOPBACK, self._port()
+        self.relays["webhook"] = Relay(address, [(LOOPBACK, port) for port in self._webhook_ports])
+        return address[1]
 
 
 @contextlib.asynccontextmanager
-async def open_lab(settings: LabSettings, needs: Needs, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Lab]:
-    programs = await install.binaries(settings, say)
+async def open_lab(settings: LabSettings, needs: Needs, logs: Path, say: Say) -> AsyncIterator[Lab]:
+    addon = await addon_for(needs.scheduler, settings, say)
+    binaries = await install.binaries(settings, say)
     say("Starting the control plane")
     with contextlib.ExitStack() as stack:
-        lab = Lab(settings, needs, programs, logs, stack)
+        lab = Lab(settings, needs, binaries, addon, logs, stack)
         async with trio.open_nursery() as nursery:
             await lab.start(nursery)
             yield lab

@@ -76,6 +76,7 @@ class Process:
         self._command = command
         self._env = env
         self._child: subprocess.Popen[bytes] | None = None
+        self._log_start = 0
 
     @property
     def pid(self) -> int | None:
@@ -88,12 +89,19 @@ class Process:
         except OSError:
             return False
 
+    def has_logged(self, words: bytes) -> bool:
+        """Whether it runs, and has said that, in any letter case, since it was last started."""
+        with self.log.open("rb") as log:
+            log.seek(self._log_start)
+            return any(words in line.lower() for line in log) and bool(self.pid)
+
     def start(self) -> None:
         """Starts it, unless it runs or is held down."""
         if self.pid or self.holds:
             return
         try:
             with self.log.open("ab") as log:
+                self._log_start = log.tell()
                 # A session of its own keeps the terminal's Ctrl-C away from it.
                 self._child = subprocess.Popen(
                     tied_to_us(self._command),

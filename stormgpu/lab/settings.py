@@ -1,10 +1,20 @@
 """How the lab's components differ from a stock cluster's. Every one of these is recorded in the manifest."""
 
+import contextlib
+from typing import NamedTuple
+
+from stormgpu.kube.api import Json
+from stormgpu.kube.merge import merged
 from stormgpu.rundir.manifest import Timer
+from stormgpu.spec import units
+from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.profile import LabSettings
 
 Flags = dict[str, str]
 
+_QPS = 5000
+_WORKERS = 16
+_WORKER_FLAGS = {"controller-manager": "concurrent-job-syncs", "volcano-controller": "worker-threads"}
 _STOCK = {
     "node_heartbeat": 10.0,
     "node_grace": 50.0,
@@ -14,6 +24,17 @@ _STOCK = {
     "leader_lease": 15.0,
     "leader_renew_deadline": 10.0,
     "leader_retry": 2.0,
+}
+# A user's flag takes the place of the timer, for the checks too.
+_TIMER_FLAGS = {
+    "node_grace": ("controller-manager", "node-monitor-grace-period"),
+    "node_monitor_period": ("controller-manager", "node-monitor-period"),
+    "eviction_toleration": ("apiserver", "default-unreachable-toleration-seconds"),
+}
+_ELECTION_FLAGS = {
+    "leader_lease": "leader-elect-lease-duration",
+    "leader_renew_deadline": "leader-elect-renew-deadline",
+    "leader_retry": "leader-elect-retry-period",
 }
 
 
@@ -32,37 +53,61 @@ def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Time
         # A short lease only adds a way to fail unless something is going to break.
         if faults:
             seconds |= {"leader_lease": 4.0, "leader_renew_deadline": 3.0, "leader_retry": 1.0}
+    elections = [(name, (component, flag)) for component in settings.flags for name, flag in _ELECTION_FLAGS.items()]
+    for name, (component, flag) in [*_TIMER_FLAGS.items(), *elections]:
+        if text := settings.flags.get(component, {}).get(flag):
+            with contextlib.suppress(ValueError):  # The component will refuse it too, and say why.
+                seconds[name] = units.duration(f"{text}s" if flag.endswith("seconds") else text)
     return {name: Timer(value, _STOCK[name]) for name, value in seconds.items()}
 
 
-def behaviour(settings: LabSettings, timers: dict[str, Timer]) -> dict[str, Flags]:
-    """The flags of each component that are not about addresses or keys."""
+class Behaviour(NamedTuple):
+    """A component's flags and configuration file, apart from addresses and keys."""
+
+    flags: Flags
+    config: Json
+
+
+def behaviour(
+    component: str, scheduler: str, settings: LabSettings, timers: dict[str, Timer], config: Json
+) -> Behaviour:
+    """`config` is what the scheduler's adapter asks of that component."""
 
     def duration(name: str) -> str:
         return f"{timers[name].seconds:g}s"
 
-    election = {
-        "leader-elect-lease-duration": duration("leader_lease"),
-        "leader-elect-renew-deadline": duration("leader_renew_deadline"),
-        "leader-elect-retry-period": duration("leader_retry"),
-    }
-    toleration = f"{timers['eviction_toleration'].seconds:g}"
-    flags = {
-        "etcd": {},
-        "apiserver": {
-            "default-not-ready-toleration-seconds": toleration,
-            "default-unreachable-toleration-seconds": toleration,
-        },
-        "controller-manager": {
-            **election,
+    elects = settings.leader_election or component != DECIDERS[scheduler]
+    lifted = settings.rate_limits == "lifted"
+    lease, deadline, retry = map(duration, ("leader_lease", "leader_renew_deadline", "leader_retry"))
+    flags: Flags = {}
+    if component == "apiserver":
+        toleration = f"{timers['eviction_toleration'].seconds:g}"
+        flags = {f"default-{taint}-toleration-seconds": toleration for taint in ("not-ready", "unreachable")}
+    elif component == "kueue":
+        # Kueue's release manifest raises its built-in rate limit and workers to the lower of these.
+        workers = dict.fromkeys(("Job.batch", "Pod", "Workload.kueue.x-k8s.io"), _WORKERS if lifted else 5)
+        ours = {
+            "leaderElection": {
+                "leaderElect": elects,
+                "leaseDuration": lease,
+                "renewDeadline": deadline,
+                "retryPeriod": retry,
+            },
+            "clientConnection": {"qps": _QPS, "burst": _QPS} if lifted else {"qps": 50, "burst": 100},
+            "controller": {"groupKindConcurrency": workers},
+        }
+        config = merged(ours, config)
+    elif component != "etcd":
+        flags = {"leader-elect": str(elects).lower()} | {flag: duration(name) for name, flag in _ELECTION_FLAGS.items()}
+        if lifted:
+            flags |= {"kube-api-qps": str(_QPS), "kube-api-burst": str(_QPS)}
+            flags |= {_WORKER_FLAGS[component]: str(_WORKERS)} if component in _WORKER_FLAGS else {}
+            if component == "kube-scheduler" and config:  # With a file it ignores those flags.
+                config = {**config, "clientConnection": {"qps": _QPS, "burst": _QPS}}
+    if component == "controller-manager":
+        flags |= {
             "node-monitor-period": duration("node_monitor_period"),
             "node-monitor-grace-period": duration("node_grace"),
             "node-eviction-rate": f"{1 / timers['node_eviction_interval'].seconds:g}",
-        },
-        "scheduler": {**election, "leader-elect": str(settings.leader_election).lower()},
-    }
-    if settings.rate_limits == "lifted":
-        for component in ("controller-manager", "scheduler"):
-            flags[component] |= {"kube-api-qps": "5000", "kube-api-burst": "5000"}
-        flags["controller-manager"]["concurrent-job-syncs"] = "16"
-    return {component: own | settings.flags.get(component, {}) for component, own in flags.items()}
+        }
+    return Behaviour(flags | settings.flags.get(component, {}), config)

@@ -4,12 +4,22 @@ from pathlib import Path
 
 import msgspec
 
-from stormgpu.kube.endpoint import Address
+from stormgpu.kube.api import Json
+from stormgpu.kube.merge import merged
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.settings import Flags
 
+# Every controller's leader Lease is here, so that one watch sees them all.
+LEASE_NAMESPACE = "kube-system"
 
-def _url(port: int) -> str:
+
+def config_file(folder: Path, config: Json) -> str:
+    path = folder / "config.yaml"
+    path.write_bytes(msgspec.yaml.encode(config))
+    return str(path)
+
+
+def url(port: int) -> str:
     return f"https://{LOOPBACK}:{port}"
 
 
@@ -18,11 +28,11 @@ def etcd(index: int, client_ports: list[int], peer_ports: list[int], ca: Authori
     flags = {
         "name": name,
         "data-dir": str(folder / name),
-        "listen-client-urls": _url(client_ports[index]),
-        "advertise-client-urls": _url(client_ports[index]),
-        "listen-peer-urls": _url(peer_ports[index]),
-        "initial-advertise-peer-urls": _url(peer_ports[index]),
-        "initial-cluster": ",".join(f"etcd-{i}={_url(port)}" for i, port in enumerate(peer_ports)),
+        "listen-client-urls": url(client_ports[index]),
+        "advertise-client-urls": url(client_ports[index]),
+        "listen-peer-urls": url(peer_ports[index]),
+        "initial-advertise-peer-urls": url(peer_ports[index]),
+        "initial-cluster": ",".join(f"etcd-{i}={url(port)}" for i, port in enumerate(peer_ports)),
     }
     for side in ("", "peer-"):
         flags |= {
@@ -52,7 +62,7 @@ def apiserver(name: str, port: int, ca: Authority, etcd_ports: list[int], etcd_c
         "service-cluster-ip-range": "127.1.0.0/24",
         "anonymous-auth": "false",
         "authorization-mode": "RBAC",
-        "etcd-servers": ",".join(map(_url, etcd_ports)),
+        "etcd-servers": ",".join(map(url, etcd_ports)),
         "etcd-cafile": etcd_ca.file,
         "etcd-certfile": etcd_ca.identity("client"),
         "etcd-keyfile": etcd_ca.identity("client"),
@@ -62,17 +72,20 @@ def apiserver(name: str, port: int, ca: Authority, etcd_ports: list[int], etcd_c
     }
 
 
-def controller(component: str, name: str, port: int, ca: Authority, server: Address, folder: Path) -> Flags:
-    """A scheduler or a controller manager, which the API server knows by its replica's name."""
+def controller(component: str, config: Json, port: int, ca: Authority, kubeconfig: str, folder: Path) -> Flags:
+    """kube-scheduler or the controller manager."""
     flags = {
-        **_serving(name, port, ca),
-        "kubeconfig": ca.kubeconfig(name, server),
+        **_serving(component, port, ca),
+        "kubeconfig": kubeconfig,
         # With no API server to ask either, only administrators get in. It would let strangers read /healthz.
         "authorization-always-allow-paths": "",
     }
     if component == "controller-manager":
         # By default it creates this folder under /usr.
         flags |= {"flex-volume-plugin-dir": str(folder / "flex-volumes"), "root-ca-file": ca.file}
+    elif config:
+        kind = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+        flags["config"] = config_file(folder, merged(config, {**kind, "clientConnection": {"kubeconfig": kubeconfig}}))
     return flags
 
 

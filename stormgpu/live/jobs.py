@@ -7,6 +7,8 @@ from stormgpu.kube import objects
 from stormgpu.plan.operations import Submit
 
 Stage = Literal["pending", "bound", "running", "finished"]
+# Under a queueing layer, `held` waits for room or for an answer, and `moving` for a backoff or an eviction.
+Standing = Literal["admitted", "held", "moving"]
 
 
 class LivePod(NamedTuple):
@@ -46,10 +48,9 @@ class LiveJob:
     plan: Submit
     pods: dict[str, LivePod] = field(default_factory=dict)
     succeeded: set[str] = field(default_factory=set)
-
-    @property
-    def gpus_each(self) -> int:
-        return self.plan.gpus // self.plan.pods
+    standing: Standing = "admitted"
+    # Set when it was admitted with fewer pods than it asked for.
+    granted: int | None = None
 
     def count(self, stage: Stage) -> int:
         """Pods at that stage. A running pod is bound too."""
@@ -67,8 +68,10 @@ class LiveJob:
     @property
     def missing(self) -> int:
         """Pods that are yet to be created."""
-        return self.plan.pods - len(self.succeeded) - sum(not pod.deleting for pod in self.pods.values())
+        return (
+            (self.granted or self.plan.pods) - len(self.succeeded) - sum(not pod.deleting for pod in self.pods.values())
+        )
 
     @property
     def running(self) -> bool:
-        return self.count("running") + len(self.succeeded) >= self.plan.pods
+        return self.count("running") + len(self.succeeded) >= self.plan.needed_pods

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import trio
 
-from stormgpu.kube import labels, objects
+from stormgpu.kube import labels, objects, queueing
 from stormgpu.kube.watch import Change
-from stormgpu.live.jobs import LiveJob, LivePod, Stage
+from stormgpu.live.jobs import LiveJob, LivePod, Stage, Standing
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 
 # The first two come before Complete and Failed, which wait for pods that a dead node will never release.
 _ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
+_VOLCANO_ENDINGS = ("Completed", "Failed", "Terminated", "Aborted")
 
 
 class LiveNode(NamedTuple):
@@ -35,7 +36,12 @@ class Tally(NamedTuple):
 
 class Live:
     def __init__(self, plan: Plan) -> None:
-        self._quotas = {name: tenant.quota for name, tenant in plan.tenants.items()}
+        queued = plan.profile.scheduler in ("kueue", "volcano")
+        # Only a ResourceQuota keeps pods from existing without saying so.
+        self._quotas = {name: None if queued else tenant.ceiling for name, tenant in plan.tenants.items()}
+        self._evicts_unready = plan.profile.scheduler == "kueue" and bool(plan.profile.kueue.pods_ready_timeout_s)
+        # By node and ResourceSlice, the devices on offer.
+        self._devices: dict[str, dict[str, int]] = {}
         self.jobs: dict[str, LiveJob] = {}
         self.nodes: dict[str, LiveNode] = {}
         # For each leader lease, its holder and the monotonic instant of its last renewal.
@@ -61,10 +67,21 @@ class Live:
                 self._hear_pod(objects.decode_pod(raw), gone)
             elif kind == "Job":
                 job = objects.decode_job(raw)
-                if gone or any(job.status.has(ending) for ending in _ENDINGS):
+                if (
+                    gone
+                    or job.status.state.phase in _VOLCANO_ENDINGS
+                    or any(job.status.has(ending) for ending in _ENDINGS)
+                ):
                     self.finish(job.metadata.labels.get(labels.JOB, ""))
+            elif kind == "Workload":
+                self._hear_workload(queueing.decode_workload(raw))
+            elif kind == "PodGroup":
+                group = queueing.decode_pod_group(raw)
+                self._stand(group.job, "held" if group.status.phase == "Pending" and not gone else "admitted")
             elif kind == "Node":
                 self._hear_node(objects.decode_node(raw), gone)
+            elif kind == "ResourceSlice":
+                self._hear_slice(identity.name, objects.decode_slice(raw).spec, gone)
             elif kind == "Lease":
                 self.leases[identity.name] = objects.decode_lease(raw).spec.holder_identity, time.monotonic()
         if self.changed.statistics().tasks_waiting:
@@ -87,12 +104,12 @@ class Live:
         held: Counter[str] = Counter()
         for job, pod in self.pods():
             if pod.node:
-                held[pod.node] += job.gpus_each
+                held[pod.node] += job.plan.gpus_each
         return held
 
     def tally(self) -> Tally:
         # A busy Job controller can take many seconds to say that a job is over.
-        done = sum(len(job.succeeded) >= job.plan.pods for job in self.jobs.values())
+        done = sum(job.running and not job.count("running") for job in self.jobs.values())
         whole = sum(job.running for job in self.jobs.values())
         ready = {name: node.gpus for name, node in self.nodes.items() if node.ready}
         held = sum(gpus for name, gpus in self.gpus_by_node().items() if name in ready)
@@ -101,6 +118,8 @@ class Live:
     def will_move(self) -> bool:
         """Whether something is certain to happen, however long it has been quiet."""
         if any(job.running and job.plan.runtime_s is not None for job in self.jobs.values()):
+            return True
+        if self._evicts_unready and any(job.standing == "admitted" and not job.running for job in self.jobs.values()):
             return True
         for _, pod in self.pods():
             # On a live node a deleted pod will exit, and on a dead one any other will be evicted.
@@ -116,10 +135,17 @@ class Live:
         """Whether a job lacks a pod that its quota has room for: it is on its way, or waits out a backoff."""
         charged: Counter[str] = Counter()
         for job in self.jobs.values():
-            charged[job.plan.tenant] += job.gpus_each * len(job.pods)
+            charged[job.plan.tenant] += job.plan.gpus_each * len(job.pods)
         return any(
-            job.missing > 0
-            and ((quota := self._quotas[job.plan.tenant]) is None or charged[job.plan.tenant] + job.gpus_each <= quota)
+            job.standing == "moving"
+            or (
+                job.standing == "admitted"
+                and job.missing > 0
+                and (
+                    (quota := self._quotas[job.plan.tenant]) is None
+                    or charged[job.plan.tenant] + job.plan.gpus_each <= quota
+                )
+            )
             for job in self.jobs.values()
         )
 
@@ -130,7 +156,7 @@ class Live:
             self._end_pod(
                 job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
             )
-        elif (live := LivePod.of(pod)) != job.pods.get(live.uid):
+        elif not pod.held_back and (live := LivePod.of(pod)) != job.pods.get(live.uid):
             job.pods[live.uid] = live
             self.moved_at = time.monotonic()
 
@@ -142,11 +168,35 @@ class Live:
         if job.plan.kind == "Pod":
             self.finish(job.plan.job)
 
+    def _hear_workload(self, workload: queueing.Workload) -> None:
+        status = workload.status
+        reserved = status.has("QuotaReserved")
+        backs_off = status.requeue_state and status.requeue_state.requeue_at and not status.has("Requeued")
+        if not workload.spec.active and not reserved:
+            self.finish(workload.job)
+        elif status.has("Evicted") and (reserved or backs_off):
+            self._stand(workload.job, "moving")
+        else:
+            self._stand(workload.job, "admitted" if status.has("Admitted") else "held")
+        if status.admission and (job := self.jobs.get(workload.job)):
+            job.granted = sum(each.count for each in status.admission.pod_set_assignments)
+
+    def _stand(self, name: str, standing: Standing) -> None:
+        if (job := self.jobs.get(name)) and job.standing != standing:
+            job.standing, self.moved_at = standing, time.monotonic()
+
+    def _hear_slice(self, name: str, spec: objects.SliceSpec, gone: bool) -> None:
+        offered = self._devices.setdefault(spec.node_name, {})
+        offered[name] = 0 if gone else len(spec.devices)
+        if node := self.nodes.get(spec.node_name):
+            self.nodes[spec.node_name] = node._replace(gpus=sum(offered.values()))
+
     def _hear_node(self, node: objects.Node, gone: bool) -> None:
         if gone:
             self.nodes.pop(node.metadata.name, None)
         else:
             gpus = int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
+            gpus += sum(self._devices.get(node.metadata.name, {}).values())
             dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
             self.nodes[node.metadata.name] = LiveNode(node.ready, node.spec.unschedulable, dead, gpus)
 

@@ -18,8 +18,9 @@ from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
-from stormgpu.spec.profile import Priority, Profile, Tenant
+from stormgpu.spec.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ def make_plan(profile: Profile) -> Plan:
         feasibility.examine(job)
 
     _check_spans(profile, survey, problems)
+    for index, load in enumerate(profile.load):
+        if load.topology == "rack" and not any(node.rack for node in nodes):
+            problems.add(f"{profile.origin('load', index)}.topology", "no node is in a rack; give a pool `racks`")
 
     tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
     from_traces = sorted(survey.priorities - profile.priorities.keys())

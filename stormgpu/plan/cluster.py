@@ -39,6 +39,8 @@ def _pool_nodes(pool: NodePool) -> list[Node]:
             model=pool.model,
             rack=f"{pool.pool}-rack-{index * pool.racks // pool.count}" if pool.racks else None,
             max_pods=pool.max_pods,
+            numa_nodes=pool.numa_nodes,
+            nvlink_domains=pool.nvlink_domains,
         )
         for index in range(pool.count)
     ]

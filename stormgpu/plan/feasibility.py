@@ -5,22 +5,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from stormgpu.plan.operations import Node, Submit
-from stormgpu.spec.profile import Tenant
+from stormgpu.spec.policies import Tenant
 
 
 class Feasibility:
     def __init__(self, nodes: Sequence[Node], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
         self._node_types = Counter((n.gpus, n.cpu_milli, n.memory_bytes, n.model, n.max_pods) for n in nodes)
-        self._quotas = {name: tenant.quota for name, tenant in tenants.items() if tenant.quota is not None}
+        self._quotas = {name: tenant.ceiling for name, tenant in tenants.items() if tenant.ceiling is not None}
         self._timeout_s = timeout_s
         self._obstacle = functools.lru_cache(maxsize=4096)(self._find_obstacle)
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first: dict[tuple[str, str], str] = {}
 
     def examine(self, job: Submit) -> None:
-        if obstacle := self._obstacle(job.pods, job.gpus // job.pods, job.cpu_milli, job.memory_bytes, job.models):
+        least = job.needed_pods * job.gpus_each
+        if obstacle := self._obstacle(job.needed_pods, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models):
             self._note(job, obstacle)
-        elif job.gpus > self._quotas.get(job.tenant, job.gpus):
+        elif least > self._quotas.get(job.tenant, least):
             self._note(job, f"can never fit the quota of {job.tenant}, {self._quotas[job.tenant]} GPUs")
         if self._timeout_s is not None and job.at_s >= self._timeout_s:
             self._note(job, f"will not be submitted before the timeout of {self._timeout_s:g}s")

@@ -24,7 +24,7 @@ def plan_faults(profile: Profile, nodes: Sequence[Node], survey: Survey, problem
         try:
             if len(injects) + fault.times > limits.FAULTS:
                 raise ValueError(f"more than the limit of {limits.FAULTS:,} occurrences in all; set a lower `times`")
-            targets.check_replica(fault, profile.lab.replicas)
+            targets.check_component(fault, profile)
             injects += _occurrences(_aim(fault, nodes, survey), uniforms(profile.seed, "fault", index))
         except ValueError as error:
             problems.add(profile.origin("faults", index), str(error))

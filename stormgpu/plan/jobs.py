@@ -64,6 +64,8 @@ def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterat
             grace_s=load.grace_s,
             shutdown_s=load.shutdown_s,
             lockstep=lockstep,
+            min_pods=load.min_pods if load.min_pods and load.min_pods < round(job.pods) else None,
+            topology=load.topology,
         )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.workload import Topology
 
 
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
@@ -31,6 +32,17 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     grace_s: int = 30
     shutdown_s: float = 0.0
     lockstep: bool = False
+    # Set only if it can run with fewer than all its pods.
+    min_pods: int | None = None
+    topology: Topology | None = None
+
+    @property
+    def needed_pods(self) -> int:
+        return self.min_pods or self.pods
+
+    @property
+    def gpus_each(self) -> int:
+        return self.gpus // self.pods
 
 
 class Inject(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="fault"):
@@ -57,3 +69,5 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     model: str
     rack: str | None = None
     max_pods: int = 110
+    numa_nodes: int = 2
+    nvlink_domains: int = 1

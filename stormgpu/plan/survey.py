@@ -2,8 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stormgpu.plan.operations import Submit
+
+
+class Shape(NamedTuple):
+    """What a scheduler must be prepared for before such a job arrives."""
+
+    tenant: str
+    priority: str | None
+    kind: str
+    gang: bool
+    gpus_each: int
+    models: tuple[str, ...]
+    topology: str | None
 
 
 @dataclass
@@ -36,6 +49,8 @@ class Survey:
     loads: dict[str, Demand] = field(default_factory=dict)
     tenants: dict[str, Demand] = field(default_factory=dict)
     priorities: set[str] = field(default_factory=set)
+    shapes: set[Shape] = field(default_factory=set)
+    lockstep: bool = False
     # Only of the jobs that faults name.
     pods_of_job: dict[str, int] = field(default_factory=dict)
 
@@ -45,6 +60,10 @@ class Survey:
             if key not in demands:
                 demands[key] = Demand()
             demands[key].add(job)
+        self.shapes.add(
+            Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology)
+        )
+        self.lockstep |= job.lockstep
         if job.priority:
             self.priorities.add(job.priority)
         if job.job in named_jobs:

@@ -5,13 +5,19 @@ from collections.abc import Sequence
 
 from stormgpu.plan.operations import Node
 from stormgpu.plan.survey import Survey
+from stormgpu.spec.components import controllers
 from stormgpu.spec.faults import Fault, Trigger
 from stormgpu.spec.problems import unknown
-from stormgpu.spec.profile import Replicas
+from stormgpu.spec.profile import Profile
 
 
-def check_replica(fault: Fault, replicas: Replicas) -> None:
-    if fault.target and fault.replica == "follower" and getattr(replicas, fault.target.replace("-", "_")) < 2:
+def check_component(fault: Fault, profile: Profile) -> None:
+    if fault.target == "admission-checks":
+        if profile.scheduler != "kueue" or not profile.admission_checks:
+            raise ValueError("admission-outage needs `admission_checks` and the scheduler kueue")
+    elif fault.target not in (None, "apiserver", "etcd", *controllers(profile.scheduler)):
+        raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
+    elif fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")
 
 

@@ -15,7 +15,7 @@ from stormgpu.report import values
 _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
 _ROWS_SHOWN = 5
 _ENDINGS = {
-    "finished": "every job finished",
+    "finished": "no job was left",
     "settled": "nothing more would have moved",
     "timeout": "the timeout was reached",
     "interrupted": "it was interrupted",
@@ -43,6 +43,8 @@ def summary(result: Result) -> Iterator[RenderableType]:
         yield Text(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in result.jobs.items()) or 'none'}")
     for note in result.notes:
         yield Text(values.printable(note), "dim")
+    for warning in result.unsupported:
+        yield Text(values.printable(warning), "yellow")
     if result.faults:
         yield ""
         yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(_fault, result.faults))

@@ -7,7 +7,7 @@ from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import catalog
 
 # Captured text is anybody's, and must not steer a terminal or break an XML parser.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:

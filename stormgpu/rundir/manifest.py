@@ -1,6 +1,6 @@
 """manifest.json: what was run, on what, and how it ended."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -17,6 +17,8 @@ class Component(msgspec.Struct, kw_only=True):
     replicas: int = 1
     # Every flag that shapes behaviour; addresses and key files are left out.
     settings: dict[str, str] = {}
+    # The same of its configuration file.
+    config: dict[str, Any] = {}
 
 
 class Timer(msgspec.Struct, frozen=True):
@@ -41,8 +43,13 @@ class Manifest(msgspec.Struct, kw_only=True):
     scheduler: str
     promises: list[str]
     watched: list[str]
+    # For a kind that checks read, the scheduler's own kinds that tell part of its story.
+    related: dict[str, list[str]] = {}
+    # What the profile asks for and this scheduler cannot express.
+    unsupported: list[str] = []
     # The namespace of each tenant.
     namespaces: dict[str, str]
+    priorities: dict[str, int] = {}
     planned_jobs: int
     planned_faults: int = 0
     notes: list[str] = []

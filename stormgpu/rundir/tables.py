@@ -72,6 +72,8 @@ PLAN = {
         grace_s=_INT,
         shutdown_s=_TIME,
         lockstep=_BOOL,
+        min_pods=_INT,
+        topology=_TEXT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

@@ -10,19 +10,19 @@ _POD_SECURITY = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefaul
 _CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
 
-def pod_template(job: Submit, run_id: str, priority_class: str | None) -> Json:
+def pod_template(job: Submit, run_id: str) -> Json:
     behaviour = {
         labels.RUNTIME: job.runtime_s,
         labels.SHUTDOWN: job.shutdown_s or None,
         labels.EXIT_CODE: 1 if job.fails else None,
-        labels.GANG_SIZE: job.pods if job.pods > 1 else None,
+        labels.GANG_SIZE: job.needed_pods if job.pods > 1 else None,
     }
     requests = {}
     if job.cpu_milli:
         requests["cpu"] = f"{job.cpu_milli}m"
     if job.memory_bytes:
         requests["memory"] = str(job.memory_bytes)
-    limits = {labels.GPU: str(job.gpus // job.pods)} if job.gpus else {}
+    limits = {labels.GPU: str(job.gpus_each)} if job.gpus else {}
     container = {
         "name": "work",
         "image": _IMAGE,
@@ -36,8 +36,6 @@ def pod_template(job: Submit, run_id: str, priority_class: str | None) -> Json:
         "securityContext": _POD_SECURITY,
         "containers": [container],
     }
-    if priority_class:
-        spec["priorityClassName"] = priority_class
     if job.models:
         terms = [{"matchExpressions": [{"key": labels.GPU_MODEL, "operator": "In", "values": job.models}]}]
         spec["affinity"] = {
@@ -48,3 +46,12 @@ def pod_template(job: Submit, run_id: str, priority_class: str | None) -> Json:
         "annotations": {key: str(value) for key, value in behaviour.items() if value is not None},
     }
     return {"metadata": metadata, "spec": spec}
+
+
+def keep_together(template: Json, job: Submit) -> Json:
+    """Makes the job's pods follow the first into its rack, or onto its node, if the job asks for that."""
+    if key := {"rack": labels.RACK, "node": labels.HOSTNAME}.get(job.topology or ""):
+        term = {"labelSelector": {"matchLabels": {labels.JOB: job.job}}, "topologyKey": key}
+        affinity = template["spec"].setdefault("affinity", {})
+        affinity["podAffinity"] = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+    return template

@@ -5,15 +5,16 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
+import msgspec
 import trio
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json, explanation
-from stormgpu.kube.resources import LEASES, NODES, PODS
+from stormgpu.kube.resources import CLAIMS, LEASES, NODES, PODS, SLICES
 from stormgpu.kube.transport import Pool
 from stormgpu.plan.operations import Node
-from stormgpu.sim import status
+from stormgpu.sim import devices, status
 from stormgpu.sim.ledger import Ledger, Rejection
 from stormgpu.sim.link import Link
 from stormgpu.sim.protocol import Affliction, Setup
@@ -54,13 +55,18 @@ class Kubelet:
         # Pod updates on their way to the node: when each arrives, the pod, and whether it is gone from the API.
         self._inbox: deque[tuple[float, objects.Pod, bool]] = deque()
         self._posting = trio.Lock()
+        # The generation of its ResourceSlices, and the broken devices that they leave out.
+        self._published: tuple[int, set[int]] = 1, set()
 
     async def register(self, phase: float) -> None:
         """`phase`, from 0 to 1, spreads the fleet's heartbeats over their interval."""
         name, run_id, pool = self._spec.name, self._shared.setup.run_id, self._shared.pod_updates
-        reply = await self.link.send(pool, "POST", NODES.path(), status.node(self._spec, run_id))
-        if reply.status != 201:
-            raise ToolError(f"cannot register node {name}: {explanation(reply.body)}")
+        dra = self._shared.setup.dra
+        created = [(SLICES, body) for body in devices.slices(self._spec, run_id, *self._published)] if dra else []
+        for resource, body in [*created, (NODES, status.node(self._spec, run_id, None if dra else self._spec.gpus))]:
+            reply = await self.link.send(pool, "POST", resource.path(), body)
+            if reply.status != 201:
+                raise ToolError(f"cannot create a {resource.kind} for {name}: {explanation(reply.body)}")
         lease = status.lease(name, objects.decode_node(reply.body).metadata.uid, run_id)
         await self.link.send(pool, "POST", LEASES.path(status.LEASE_NAMESPACE), lease)
         self._shared.nursery.start_soon(self._beat, phase)
@@ -117,8 +123,13 @@ class Kubelet:
     async def _post_status(self) -> None:
         async with self._posting:
             await self.link.passable("outbound")
-            patch = {"status": status.node_status(self._spec, *self._condition())}
-            await self.link.send(self._shared.heartbeats, "PATCH", f"{NODES.path(None, self._spec.name)}/status", patch)
+            setup, pool, (ready, gpus) = self._shared.setup, self._shared.heartbeats, self._condition()
+            patch = {"status": status.node_status(self._spec, ready, None if setup.dra else gpus)}
+            await self.link.send(pool, "PATCH", f"{NODES.path(None, self._spec.name)}/status", patch)
+            if setup.dra and self._published[1] != self._ledger.broken.keys():
+                self._published = self._published[0] + 1, set(self._ledger.broken)
+                for body in devices.slices(self._spec, setup.run_id, *self._published):
+                    await self.link.send(pool, "PATCH", SLICES.path(None, body["metadata"]["name"]), body)
 
     async def _drain_inbox(self) -> None:
         while self._inbox:
@@ -146,7 +157,7 @@ class Kubelet:
             return
         if not tenancy:
             tenancy = self._pods[uid] = _Tenancy(pod, Container(pod))
-            verdict = None if deleting else self._ledger.admit(pod)
+            verdict = None if deleting or pod.spec.resource_claims else self._ledger.admit(pod)
             self._shared.nursery.start_soon(self._live, tenancy, verdict, deleting)
         if deleting:
             tenancy.container.terminate(pod.metadata.deletion_grace_period_seconds)
@@ -157,13 +168,15 @@ class Kubelet:
     async def _live(self, tenancy: _Tenancy, rejection: Rejection | None, unwanted: bool) -> None:
         pod = tenancy.pod
         with tenancy.life:
+            if pod.spec.resource_claims and not unwanted:
+                rejection = self._ledger.admit(pod, await self._claimed(pod))
             if rejection:
                 _log.warning("%s rejects pod %s: %s", self._spec.name, pod.metadata.name, rejection.message)
                 await self._report(pod, status.rejected(*rejection))
             elif unwanted:
                 await self._report(pod, status.exited(pod, None, SIGTERM_CODE))
             else:
-                started = status.now()
+                started = objects.timestamp()
                 await self._report(pod, status.running(pod, started))
                 code = await self._run(tenancy)
                 # Freed before anyone can learn of the end, so that the pod that follows always fits.
@@ -172,10 +185,18 @@ class Kubelet:
                 ending = (SIGKILL_CODE, "ContainerStatusUnknown") if tenancy.lost else (code, None)
                 await self._report(pod, status.exited(pod, started, *ending))
 
+    async def _claimed(self, pod: objects.Pod) -> list[int]:
+        claimed = []
+        for claim in pod.status.resource_claim_statuses:
+            path = CLAIMS.path(pod.metadata.namespace, claim.resource_claim_name)
+            reply = await self.link.send(self._shared.pod_updates, "GET", path, None)
+            claimed += devices.allocated(msgspec.json.decode(reply.body)) if reply.status == 200 else []
+        return claimed
+
     async def _run(self, tenancy: _Tenancy) -> int:
         container, metadata = tenancy.container, tenancy.pod.metadata
         gang = Gang(container.gang_size, container.runtime_s)
-        if container.gang_size > 1 and math.isfinite(container.runtime_s):
+        if labels.GANG_SIZE in metadata.annotations and math.isfinite(container.runtime_s):
             gang = self._shared.gangs.setdefault((metadata.namespace, metadata.labels.get(labels.JOB, "")), gang)
         tenancy.running = True
         gang.join(container)

@@ -1,5 +1,6 @@
 """What a node has handed out, and whether one more pod fits."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stormgpu.kube import labels, objects
@@ -18,15 +19,19 @@ class Ledger:
         self._held: dict[str, dict[str, int]] = {}
         # The pod on each device, and the fault that has broken a device.
         self._devices: list[str | None] = [None] * spec.gpus
-        self._broken: dict[int, str] = {}
+        self.broken: dict[int, str] = {}
 
     @property
     def healthy_gpus(self) -> int:
-        return len(self._devices) - len(self._broken)
+        return len(self._devices) - len(self.broken)
 
-    def admit(self, pod: objects.Pod) -> Rejection | None:
+    def admit(self, pod: objects.Pod, claimed: Sequence[int] = ()) -> Rejection | None:
+        """`claimed` are the devices that the scheduler has allocated to the pod's claims."""
         gpus = int(pod.spec.request(labels.GPU))
-        free = [index for index, holder in enumerate(self._devices) if not holder and index not in self._broken]
+        free = [index for index, holder in enumerate(self._devices) if not holder and index not in self.broken]
+        if taken := [index for index in claimed if index not in free]:
+            return Rejection("UnexpectedAdmissionError", f"claims gpu-{taken[0]}, which is in use or has failed")
+        free = [index for index in free if index not in claimed]
         if gpus > len(free):
             return Rejection("UnexpectedAdmissionError", f"wants {gpus} of {labels.GPU}, and {len(free)} are free")
         wanted = {"pods": 1, "cpu": round(pod.spec.request("cpu") * 1000), "memory": round(pod.spec.request("memory"))}
@@ -36,7 +41,7 @@ class Ledger:
         for resource, amount in wanted.items():
             self._used[resource] += amount
         self._held[pod.metadata.uid] = wanted
-        for index in free[:gpus]:
+        for index in (*claimed, *free[:gpus]):
             self._devices[index] = pod.metadata.uid
         return None
 
@@ -47,10 +52,10 @@ class Ledger:
 
     def break_gpus(self, fault: str, count: int) -> set[str]:
         """Breaks devices, those in use first, and returns the pods that were on them."""
-        healthy = [index for index in range(len(self._devices)) if index not in self._broken]
+        healthy = [index for index in range(len(self._devices)) if index not in self.broken]
         chosen = sorted(healthy, key=lambda index: not self._devices[index])[:count]
-        self._broken |= dict.fromkeys(chosen, fault)
+        self.broken |= dict.fromkeys(chosen, fault)
         return {holder for index in chosen if (holder := self._devices[index])}
 
     def mend_gpus(self, fault: str) -> None:
-        self._broken = {index: cause for index, cause in self._broken.items() if cause != fault}
+        self.broken = {index: cause for index, cause in self.broken.items() if cause != fault}

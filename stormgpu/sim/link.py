@@ -43,10 +43,10 @@ class Link:
             self.hit_by.update(blocking)
             await self._changed.wait()
 
-    async def send(self, pool: Pool, method: str, path: str, body: Json, timeout_s: float = 10.0) -> Reply:
+    async def send(self, pool: Pool, method: str, path: str, body: Json | None, timeout_s: float = 10.0) -> Reply:
         """Tries until the server gives an answer that trying again would not change."""
         content_type = STRATEGIC_PATCH if method == "PATCH" else JSON
-        content = msgspec.json.encode(body)
+        content = b"" if body is None else msgspec.json.encode(body)
         attempt = 0
         while True:
             attempt += 1

@@ -12,6 +12,8 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     run_id: str
     nodes: list[Node]
     heartbeat_s: float
+    # GPUs are published in ResourceSlices instead of the node's status.
+    dra: bool = False
 
 
 class Affliction(msgspec.Struct, frozen=True, kw_only=True):

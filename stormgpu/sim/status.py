@@ -9,13 +9,9 @@ from stormgpu.plan.operations import Node
 LEASE_NAMESPACE = "kube-node-lease"
 
 
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def node(spec: Node, run_id: str) -> Json:
+def node(spec: Node, run_id: str, gpus: int | None) -> Json:
     tags = {
-        "kubernetes.io/hostname": spec.name,
+        labels.HOSTNAME: spec.name,
         "kubernetes.io/os": "linux",
         labels.RUN: run_id,
         labels.POOL: spec.pool,
@@ -25,15 +21,15 @@ def node(spec: Node, run_id: str) -> Json:
         tags |= {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(spec.gpus), labels.GPU_MODEL: spec.model}
     if spec.rack:
         tags[labels.RACK] = spec.rack
-    return {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, spec.gpus)}
+    return {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, gpus)}
 
 
-def node_status(spec: Node, ready: bool, healthy_gpus: int) -> Json:
+def node_status(spec: Node, ready: bool, healthy_gpus: int | None) -> Json:
+    """Without `healthy_gpus` it offers none this way, as under DRA."""
     capacity = {
         "cpu": f"{spec.cpu_milli}m",
         "memory": str(spec.memory_bytes),
         "pods": str(spec.max_pods),
-        labels.GPU: str(spec.gpus),
     }
     conditions = [
         ("MemoryPressure", False, "KubeletHasSufficientMemory"),
@@ -41,10 +37,10 @@ def node_status(spec: Node, ready: bool, healthy_gpus: int) -> Json:
         ("PIDPressure", False, "KubeletHasSufficientPID"),
         ("Ready", ready, "KubeletReady" if ready else "KubeletNotReady"),
     ]
-    times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), now())
+    times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), objects.timestamp())
     return {
-        "capacity": capacity,
-        "allocatable": {**capacity, labels.GPU: str(healthy_gpus)},
+        "capacity": capacity if healthy_gpus is None else {**capacity, labels.GPU: str(spec.gpus)},
+        "allocatable": capacity if healthy_gpus is None else {**capacity, labels.GPU: str(healthy_gpus)},
         "conditions": [
             {"type": kind, "status": str(value), "reason": reason, "message": "simulated by stormgpu", **times}
             for kind, value, reason in conditions
@@ -65,7 +61,7 @@ def lease(name: str, node_uid: str, run_id: str) -> Json:
 
 
 def _conditions(value: bool, *kinds: str) -> list[Json]:
-    return [{"type": kind, "status": str(value), "lastTransitionTime": now()} for kind in kinds]
+    return [{"type": kind, "status": str(value), "lastTransitionTime": objects.timestamp()} for kind in kinds]
 
 
 def _containers(pod: objects.Pod, state: Json) -> list[Json]:
@@ -94,7 +90,7 @@ def exited(pod: objects.Pod, started: str | None, code: int, reason: str | None 
         "exitCode": code,
         "reason": reason or ("Error" if code else "Completed"),
         "startedAt": started,
-        "finishedAt": now(),
+        "finishedAt": objects.timestamp(),
     }
     return {
         "phase": "Failed" if code else "Succeeded",

@@ -38,6 +38,7 @@ class Value:
     data: "str | list[Value] | dict[str, Value] | None"
     source: Source
     line: int = 1
+    quoted: bool = False
 
     @property
     def place(self) -> str:
@@ -52,10 +53,17 @@ def read_document(path: Path, problems: Problems) -> Value:
 
 
 def parse_document(text: str, source: Source, problems: Problems) -> Value:
+    documents = parse_documents(text, source, problems)
+    if len(documents) > 1:
+        raise InputError(f"{documents[1].place}: a second YAML document starts here; keep one in each file")
+    return documents[0] if documents else Value(None, source)
+
+
+def parse_documents(text: str, source: Source, problems: Problems) -> list[Value]:
     # Text pasted from a web page is indented with no-break spaces, which YAML would take for part of a key.
     text = text.replace("\xa0", " ")
     try:
-        documents = _Builder(yaml.parse(text, yaml.SafeLoader), source, problems).documents()
+        return _Builder(yaml.parse(text, yaml.SafeLoader), source, problems).documents()
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_message(error, source)) from None
     except yaml.reader.ReaderError as error:
@@ -63,9 +71,6 @@ def parse_document(text: str, source: Source, problems: Problems) -> Value:
         raise InputError(f"{source.at(line)}: remove the control character U+{error.character:04X}") from None
     except (ValueError, OverflowError):
         raise InputError(f"{source.label}: not valid YAML: an escape or a directive is out of range") from None
-    if len(documents) > 1:
-        raise InputError(f"{documents[1].place}: a second YAML document starts here; keep one in each file")
-    return documents[0] if documents else Value(None, source)
 
 
 def _syntax_message(error: yaml.MarkedYAMLError, source: Source) -> str:
@@ -106,7 +111,8 @@ class _Builder:
         before = self._size
         self._grow(1, place)
         if isinstance(event, yaml.ScalarEvent):
-            value = Value(None if event.implicit[0] and event.value in _NULLS else event.value, self._source, line)
+            plain = event.implicit[0]
+            value = Value(None if plain and event.value in _NULLS else event.value, self._source, line, not plain)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = Value(self._children(depth), self._source, line)
         else:

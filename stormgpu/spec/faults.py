@@ -4,7 +4,8 @@ from typing import Literal
 
 import msgspec
 
-Component = Literal["scheduler", "controller-manager", "apiserver", "etcd"]
+from stormgpu.spec.components import Component
+
 FaultKind = Literal[
     "node-loss",
     "node-drain",
@@ -15,6 +16,7 @@ FaultKind = Literal[
     "controller-pause",
     "partition",
     "latency",
+    "admission-outage",
 ]
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
@@ -43,7 +45,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     jitter_s: float = 0.0
 
     # A component and which of its replicas. Without a target the fault hits nodes, or pods for pod-kill.
-    target: Component | None = None
+    target: Component | Literal["admission-checks"] | None = None
     replica: Literal["leader", "follower", "all"] = "leader"
 
     nodes: list[str] = []
@@ -68,3 +70,5 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     period_s: float = 4.0
     # gpu-failure: devices on each node.
     gpus: int = 1
+    # admission-outage: which admission check, if not all.
+    check: str | None = None

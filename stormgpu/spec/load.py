@@ -9,6 +9,7 @@ from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
 from stormgpu.spec.document import Source, Value, read_document
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape
+from stormgpu.spec.language.lab import for_scheduler
 from stormgpu.spec.overrides import apply_override
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import DEFAULT_TENANT, LabSettings, Profile
@@ -119,6 +120,8 @@ def _declared(root: Value) -> dict[str, Collection[str]]:
     declared: dict[str, Collection[str]] = {
         "load": [_text(load, "name") for load in loads],
         "priority": keys("priorities"),
+        "cohort": keys("cohorts"),
+        "admission check": keys("admission_checks"),
     }
     # Without `tenants` there is no quota that a misspelt name could escape, so loads may name any.
     if keys("tenants"):
@@ -148,11 +151,13 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
                 check_origins.append(written.where)
     if (jobs := sum(load.jobs or 0 for load in fields["load"])) > limits.JOBS:
         raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
+    scheduler = fields.get("scheduler", "kube")
+    fields["lab"] = for_scheduler(fields.get("lab", LabSettings()), scheduler)
     return Profile(
         name=name,
         **fields,
         timeout_follows_plan="timeout_s" not in fields,
-        faults=[fault.resolve(fields.get("lab", LabSettings())) for fault in faults],
+        faults=[fault.resolve(fields["lab"], scheduler) for fault in faults],
         checks=checks,
         origins={
             "load": [item.where for item in _items(at, "load")],

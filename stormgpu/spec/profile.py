@@ -1,43 +1,43 @@
 """A profile once it is resolved: defaults filled in, times in seconds, CPU in millicores, memory in bytes."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
+from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.policies import (
+    AdmissionCheck,
+    Cohort,
+    KubeSettings,
+    KueueSettings,
+    Priority,
+    Tenant,
+    VolcanoSettings,
+)
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
 
 DEFAULT_TENANT = "default"
 
 
-class Replicas(msgspec.Struct, frozen=True, kw_only=True):
-    scheduler: int = 1
-    controller_manager: int = 1
-    apiserver: int = 1
-    etcd: int = 1
-
-
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     kubernetes: str = "1.34.3"
+    kueue: str = "v0.17.8"
+    volcano: str = "v1.14.4"
     # An absolute path: a folder that holds etcd and the three kube-* programs, used instead of installing them.
     binaries: str | None = None
-    replicas: Replicas = Replicas()
-    # Off, every scheduler replica is active. Controller managers always elect a leader.
+    # By component. One that is not named has one.
+    replicas: dict[str, int] = {}
+    # Off, every replica of the deciding scheduler is active. Other controllers always elect a leader.
     leader_election: bool = True
     timers: Literal["short", "stock"] = "short"
     rate_limits: Literal["lifted", "stock"] = "lifted"
     restart_delay_s: float = 2.0
-    # Extra flags by component (scheduler, controller-manager, apiserver, etcd), each without its dashes.
+    # Extra flags by component, each without its dashes.
     flags: dict[str, dict[str, str]] = {}
 
-
-class Priority(msgspec.Struct, frozen=True, kw_only=True):
-    value: int
-    preempts: bool = True
-
-
-class Tenant(msgspec.Struct, frozen=True, kw_only=True):
-    quota: int | None = None
+    def copies(self, component: str) -> int:
+        return self.replicas.get(component, 1)
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,6 +54,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 class Profile(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     description: str = ""
+    scheduler: SchedulerName = "kube"
     seed: int = 0
     repeat: int = 1
     timeout_s: float = 600.0
@@ -67,6 +68,12 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     nodes: list[NodePool | NodeTrace] = msgspec.field(default_factory=lambda: [NodePool()])
     priorities: dict[str, Priority] = {}
     tenants: dict[str, Tenant] = {}
+    cohorts: dict[str, Cohort] = {}
+    admission_checks: dict[str, AdmissionCheck] = {}
+    kube: KubeSettings = KubeSettings()
+    kueue: KueueSettings = KueueSettings()
+    volcano: VolcanoSettings = VolcanoSettings()
+    manifests: list[dict[str, Any]] = []
     load: list[Load] = []
     faults: list[Fault] = []
     checks: list[Check] = []

@@ -39,7 +39,14 @@ def at_least(shape: Shape, low: float, spelt: str) -> Shape:
     return Then(shape, check)
 
 
+def _whole_seconds(seconds: float, _: Cursor) -> int:
+    if seconds != int(seconds):
+        raise ValueError("Kubernetes counts this in whole seconds")
+    return int(seconds)
+
+
 INTERVAL = at_least(DURATION, 0.001, "1ms")
+WHOLE_SECONDS = Then(DURATION, _whole_seconds)
 
 
 def word(what: str, *choices: str) -> Scalar:

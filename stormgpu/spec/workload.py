@@ -4,6 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from stormgpu.spec.policies import Answer
+
+Topology = Literal["rack", "node", "nvlink", "numa"]
+
 
 class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     pool: str = "gpu"
@@ -14,6 +18,9 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     model: str = "H100"
     max_pods: int = 110
     racks: int = 0
+    # How many of each a node's GPUs are split over.
+    numa_nodes: int = 2
+    nvlink_domains: int = 1
 
 
 class NodeTrace(msgspec.Struct, frozen=True, kw_only=True, tag="trace"):
@@ -114,6 +121,9 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     priority: str | None = None
     models: list[str] | None = None
     pods: Distribution | None = None
+    min_pods: int | None = None
+    topology: Topology | None = None
+    admission: dict[str, list[Answer]] = {}
     # These three are for each pod.
     gpus: Distribution | None = None
     cpu_milli: Distribution | None = None

@@ -14,9 +14,10 @@ from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.lab.lab import Lab, Needs, open_lab
 from stormgpu.lab.settings import timers
-from stormgpu.plan.build import Plan
 from stormgpu.rundir.manifest import Timer
+from stormgpu.schedulers.adapter import Adapter
 from stormgpu.sim.protocol import Setup
+from stormgpu.spec.components import controllers
 from stormgpu.target.simulator import Simulator, open_simulator
 
 MAX_IN_FLIGHT = 64
@@ -53,12 +54,14 @@ class _Admitted:
         pass
 
 
-def _needs(plan: Plan) -> Needs:
-    settings = plan.profile.lab
+def _needs(adapter: Adapter) -> Needs:
+    plan, settings = adapter.plan, adapter.profile.lab
     faults = [inject.fault for inject in plan.faults]
-    replicated = settings.replicas.scheduler > 1 or settings.replicas.controller_manager > 1
+    replicated = any(settings.copies(component) > 1 for component in controllers(plan.profile.scheduler))
     return Needs(
-        timers=timers(settings, len(plan.nodes), faults=bool(faults)),
+        scheduler=plan.profile.scheduler,
+        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | adapter.timers(),
+        configs=adapter.configs(),
         relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
         observer=any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),
@@ -83,8 +86,8 @@ async def _await_nodes(api: Api, count: int) -> None:
 
 
 @contextlib.asynccontextmanager
-async def open_cluster(plan: Plan, run_id: str, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
-    needs = _needs(plan)
+async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+    plan, needs = adapter.plan, _needs(adapter)
     async with (
         open_lab(plan.profile.lab, needs, logs, say) as lab,
         open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
@@ -92,7 +95,13 @@ async def open_cluster(plan: Plan, run_id: str, logs: Path, say: Callable[[str],
     ):
         say(f"Adding {len(plan.nodes):,} simulated nodes with {sum(node.gpus for node in plan.nodes):,} GPUs")
         heartbeat_s = needs.timers["node_heartbeat"].seconds
-        setup = Setup(endpoint=lab.endpoint, run_id=run_id, nodes=plan.nodes, heartbeat_s=heartbeat_s)
+        setup = Setup(
+            endpoint=lab.endpoint,
+            run_id=adapter.run_id,
+            nodes=plan.nodes,
+            heartbeat_s=heartbeat_s,
+            dra=needs.scheduler == "dra",
+        )
         async with open_simulator(setup, logs) as nodes:
             await _await_nodes(api, len(plan.nodes))
             yield Cluster(lab, nodes, needs.timers, api, observer)

@@ -18,10 +18,11 @@ import msgspec
 import trio
 
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
-from stormgpu.lab.install import cache_dir
+from stormgpu.lab.cache import cache_dir, say_to_parent
 from stormgpu.lab.process import log_tail
 from stormgpu.plan.build import make_plan
 from stormgpu.rundir.directory import replace_file
+from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.profile import Profile
 from stormgpu.target.cluster import open_cluster
 
@@ -103,16 +104,12 @@ def down() -> bool:
     raise ToolError(f"the lab's keeper, process {state.pid}, will not stop")
 
 
-def _say(text: str) -> None:
-    os.write(1, f"> {text}\n".encode())
-
-
 async def _keep(profile: Profile) -> None:
     plan, logs, state_file = make_plan(profile), _folder() / "logs", _folder() / "state.json"
     shutil.rmtree(_folder(), ignore_errors=True)
     logs.mkdir(parents=True)
     replace_file(state_file, msgspec.json.encode(State(pid=os.getpid())))
-    async with open_cluster(plan, "lab", logs, _say) as cluster:
+    async with open_cluster(adapter_for(plan, "lab"), logs, say_to_parent) as cluster:
         state = State(
             pid=os.getpid(),
             kubeconfig=cluster.lab.kubeconfig,

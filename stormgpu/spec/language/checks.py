@@ -22,6 +22,7 @@ _TYPES: dict[str, Shape] = {
     "share": s.SHARE,
     "number": s.NUMBER,
     "phase": s.word("phase", "before", "during", "after"),
+    "state": s.word("state", "succeeded", "failed", "running", "pending", "refused"),
     # A trace can bring more tenants and priorities, so planning looks these up.
     "tenant": s.name(names.TENANT),
     "priority": s.name(names.PRIORITY),

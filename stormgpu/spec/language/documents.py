@@ -1,32 +1,20 @@
 """The top level of a profile and of a fault plan."""
 
 from collections.abc import Callable
+from typing import get_args
 
-from stormgpu.spec import names
 from stormgpu.spec import scalars as s
+from stormgpu.spec.components import SchedulerName
+from stormgpu.spec.language import policies
 from stormgpu.spec.language.checks import check_shape
 from stormgpu.spec.language.faults import FaultShape
 from stormgpu.spec.language.lab import LAB
 from stormgpu.spec.language.loads import LOAD
 from stormgpu.spec.language.nodes import NODES
-from stormgpu.spec.profile import Priority, Tenant
-from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, MapOf, Record, Scalar, Schema, Shape, Then
+from stormgpu.spec.language.raw import MANIFESTS
+from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, Record, Scalar, Schema, Shape, Then
 
 SEED = s.whole(0, 2**63 - 1)
-# Kubernetes keeps higher values for its own classes.
-PRIORITY_VALUE = s.whole(-(2**31), 10**9)
-
-_PRIORITY = Either(
-    scalar=Then(PRIORITY_VALUE, lambda value, _: Priority(value=value)),
-    mapping=Record(
-        Priority,
-        {
-            "value": Key(PRIORITY_VALUE, "Higher goes first.", required=True),
-            "preempts": Key(s.BOOLEAN, "Whether its jobs may evict lower ones."),
-        },
-    ),
-)
-_TENANT = Record(Tenant, {"quota": Key(s.whole(0, 10**9), "A hard limit on the tenant's GPUs.")})
 _FAULTS = ListOf(FaultShape(), may_be_empty=True)
 _DESCRIPTION = Key(Scalar("text", str, {"type": ["string", "number", "null"]}, may_be_empty=True), "What this is for.")
 
@@ -54,6 +42,7 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
         dict,
         {
             "description": _DESCRIPTION,
+            "scheduler": Key(s.word("scheduler", *get_args(SchedulerName)), "The scheduler to test."),
             "seed": Key(SEED, "The same profile and seed give the same plan."),
             "repeat": Key(s.whole(1, 1000), "How often the plan is run, each time from a clean state."),
             "timeout": Key(s.INTERVAL, "The run ends by then; by default 10m after the plan's end.", "timeout_s"),
@@ -61,8 +50,14 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
             "watch_skew": Key(s.DURATION, "How far apart two watches may report one moment.", "watch_skew_s"),
             "lab": Key(LAB, "The local control plane."),
             "nodes": Key(NODES, "Pools of simulated nodes; by default 4 nodes of 8 GPUs."),
-            "priorities": Key(MapOf(s.name(names.PRIORITY), _PRIORITY), "Priority classes by name."),
-            "tenants": Key(MapOf(s.name(names.TENANT), _TENANT), "Tenants by name."),
+            "priorities": Key(policies.PRIORITIES, "Priority classes by name."),
+            "tenants": Key(policies.TENANTS, "Tenants by name."),
+            "cohorts": Key(policies.COHORTS, "Groups of tenants that share quota, by name."),
+            "admission_checks": Key(policies.ADMISSION_CHECKS, "Checks that every job must pass, by name."),
+            "kube": Key(policies.KUBE, "Settings of kube-scheduler."),
+            "kueue": Key(policies.KUEUE, "Settings of Kueue."),
+            "volcano": Key(policies.VOLCANO, "Settings of Volcano."),
+            "manifests": Key(MANIFESTS, "Objects, or files of them, to apply before the load."),
             "load": Key(ListOf(LOAD), "It lists the streams of jobs, such as {name: train, jobs: 100}.", required=True),
             "faults": Key(faults, "A list of faults, or the name or path of a fault plan."),
             "checks": _checks(),

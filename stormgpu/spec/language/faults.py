@@ -5,13 +5,14 @@ from typing import Any, get_args
 
 from stormgpu.spec import limits, names, units
 from stormgpu.spec import scalars as s
-from stormgpu.spec.faults import Component, Fault, FaultKind, PartitionMode, Trigger
+from stormgpu.spec.components import DECIDERS, Controller
+from stormgpu.spec.faults import Fault, FaultKind, PartitionMode, Trigger
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.shapes import Cursor, Fields, Key, Mistakes, Record, Scalar, Schema
 
 _STATES = ("pending", "bound", "running", "finished")
-_COMPONENTS = get_args(Component)
-_RELAYED = ("scheduler", "controller-manager")
+_RELAYED = ("scheduler", *get_args(Controller))
+_COMPONENTS = (*_RELAYED, "apiserver", "etcd")
 
 _TIMING = ("kind", "at", "when", "every", "times", "jitter")
 _NODE_SELECTORS = ("nodes", "pool", "rack", "count", "share", "pick")
@@ -37,6 +38,7 @@ _KINDS = {
     "controller-pause": _Kind(_ON_COMPONENTS, 10.0, _COMPONENTS),
     "partition": _Kind((*_ON_NODES, "replica", "mode"), 10.0, (*_RELAYED, "nodes", "busiest")),
     "latency": _Kind((*_ON_NODES, "replica", "delay"), 10.0, (*_RELAYED, "nodes", "busiest")),
+    "admission-outage": _Kind((*_TIMING, "for", "check"), 10.0, ()),
 }
 
 
@@ -83,7 +85,7 @@ def _rules(fields: Fields) -> Mistakes:
     elif target in _COMPONENTS:
         yield from ((key, f"selects nodes, but the target is {target}") for key in _NODE_SELECTORS if key in fields)
     elif "replica" in fields:
-        yield "replica", f"needs a `target`: {' or '.join(_RELAYED)}"
+        yield "replica", f"needs a `target`: {', '.join(_RELAYED)}"
 
 
 def _means_busiest(fields: Fields) -> bool:
@@ -127,6 +129,7 @@ _ANY_KIND = Record(
         "delay": Key(s.INTERVAL, "latency: added in each direction.", "delay_s"),
         "period": Key(s.INTERVAL, "node-flap: one cycle of NotReady and Ready.", "period_s"),
         "gpus": Key(s.whole(1, limits.GPUS_PER_POD), "gpu-failure: devices on each node."),
+        "check": Key(s.reference(names.ADMISSION_CHECK), "admission-outage: only this admission check."),
     },
     _rules,
 )
@@ -134,12 +137,12 @@ _ANY_KIND = Record(
 
 @dataclass(frozen=True)
 class WrittenFault:
-    """A fault whose defaults are still open, since one of them comes from the lab's settings."""
+    """A fault whose defaults are still open, since they depend on the scheduler and the lab."""
 
     fields: Fields
     where: str
 
-    def resolve(self, lab: LabSettings) -> Fault:
+    def resolve(self, lab: LabSettings, scheduler: str) -> Fault:
         fields = dict(self.fields)
         kind = fields["kind"]
         if _means_busiest(fields):
@@ -147,7 +150,9 @@ class WrittenFault:
             if fields.get("nodes") == ["busiest"]:
                 del fields["nodes"]
         if fields.get("target") not in _COMPONENTS:
-            fields["target"] = None
+            fields["target"] = "admission-checks" if kind == "admission-outage" else None
+        if fields["target"] == "scheduler":
+            fields["target"] = DECIDERS[scheduler]
         if kind == "controller-kill":
             fields.setdefault("for_s", lab.restart_delay_s)
         fields.setdefault("for_s", 0.0 if fields.get("delete") else _KINDS[kind].lasts_s)

@@ -1,12 +1,14 @@
 """The `lab` section."""
 
 import re
-from typing import get_args
+from typing import Any, get_args
+
+from msgspec.structs import replace
 
 from stormgpu.spec import scalars as s
-from stormgpu.spec.faults import Component
+from stormgpu.spec.components import DECIDERS, Controller
 from stormgpu.spec.problems import quote
-from stormgpu.spec.profile import LabSettings, Replicas
+from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.shapes import Key, MapOf, Record, Scalar, Then
 
 _VERSION = r"v?(1\.[0-9]{1,3}(\.[0-9]{1,3})?)"
@@ -17,7 +19,7 @@ _RESERVED_FLAG = re.compile(
     r"|auth|authentication|authorization|anonymous|oidc|requestheader|token|credentials|audiences"
     r"|tls|cert|certfile|ca|cafile|keyfile|crl|allowed)(-|$)"
     r"|^(service-account|initial-cluster|service-cluster-ip|endpoint-reconciler)"
-    r"|^(config|config-file|data-dir|name|enable-v2)$"
+    r"|^(config|config-file|data-dir|name|enable-v2|scheduler-conf|enable-healthz|enable-metrics|enable-pprof)$"
 )
 
 
@@ -37,13 +39,28 @@ def _flag(text: str) -> str:
     return flag
 
 
-_COPIES = s.whole(1, 5)
+def release(text: str) -> str:
+    """The version of Kueue or Volcano, or the name under which a build of one's own was installed."""
+    if not re.fullmatch(r"[A-Za-z0-9][-A-Za-z0-9._+]{0,63}", text):
+        raise ValueError(f"expected a version such as v0.17.8, got {quote(text)}")
+    return f"v{text}" if re.match(r"[0-9]+\.", text) else text
+
+
+def for_scheduler(lab: LabSettings, scheduler: str) -> LabSettings:
+    """Gives what is set for `scheduler` to the component that decides, unless that is named itself."""
+
+    def resolved(by_component: dict[str, Any]) -> dict[str, Any]:
+        named = dict(by_component)
+        return {DECIDERS[scheduler]: named.pop("scheduler"), **named} if "scheduler" in named else named
+
+    return replace(lab, replicas=resolved(lab.replicas), flags=resolved(lab.flags))
+
+
+_COPIED = ("scheduler", *get_args(Controller), "apiserver")
 _REPLICAS = Record(
-    Replicas,
+    dict,
     {
-        "scheduler": Key(_COPIES, "Copies of kube-scheduler."),
-        "controller-manager": Key(_COPIES, "Copies of kube-controller-manager.", "controller_manager"),
-        "apiserver": Key(_COPIES, "Copies of kube-apiserver."),
+        **{component: Key(s.whole(1, 5), f"Copies of {component}.") for component in _COPIED},
         "etcd": Key(
             Then(Scalar("1 or 3", s.word("etcd size", "1", "3").parse, {"enum": [1, 3]}), lambda size, _: int(size)),
             "Members of etcd.",
@@ -51,6 +68,7 @@ _REPLICAS = Record(
     },
 )
 _FLAGS = MapOf(Scalar("a flag's name", _flag, {}), s.TEXT)
+_RELEASE = Scalar("a version", release, {"type": "string"})
 
 LAB = Record(
     LabSettings,
@@ -59,16 +77,17 @@ LAB = Record(
             Scalar("a version", _version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
             "The Kubernetes version to install.",
         ),
+        "kueue": Key(_RELEASE, "The version of Kueue."),
+        "volcano": Key(_RELEASE, "The version of Volcano."),
         "binaries": Key(s.PATH, "A folder with etcd and the three kube-* programs, used instead of installing them."),
         "replicas": Key(_REPLICAS, "How many copies of each component run."),
-        "leader_election": Key(s.BOOLEAN, "When false, every scheduler replica is active."),
+        "leader_election": Key(s.BOOLEAN, "When false, every replica of the deciding scheduler is active."),
         "timers": Key(s.word("setting", "short", "stock"), "Whether failure timers are shortened."),
         "rate_limits": Key(s.word("setting", "lifted", "stock"), "Whether components' API rate limits are lifted."),
         "restart_delay": Key(s.DURATION, "How long a killed component stays down.", "restart_delay_s"),
         "flags": Key(
-            Record(dict, {component: Key(_FLAGS, f"Flags for {component}.") for component in get_args(Component)}),
+            Record(dict, {component: Key(_FLAGS, f"Flags for {component}.") for component in (*_COPIED, "etcd")}),
             "Extra command-line flags, by component.",
         ),
     },
-    refused={"kueue": "Kueue is not supported yet: the lab runs kube-scheduler only; remove this key"},
 )

@@ -1,10 +1,14 @@
 """The entries of `load`."""
 
+from typing import get_args
+
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.language.distributions import distribution
-from stormgpu.spec.shapes import Cursor, Either, Fields, Key, Mistakes, OneKey, Record, Then
-from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike
+from stormgpu.spec.language.policies import ANSWERS
+from stormgpu.spec.problems import quote
+from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
+from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
 
 _FLOW = s.at_least(s.RATE, 1 / 86_400, "1/d")
 
@@ -42,8 +46,17 @@ _SPIKE = Record(
     },
     _spike_rules,
 )
+
+
+def _plain_arrival(text: str) -> Burst | Lockstep:
+    if text.lower() not in ("burst", "lockstep"):
+        others = "{poisson: 25/s}, {constant: 10/s}, {ramp: ...} or {spike: ...}"
+        raise ValueError(f"expected burst, lockstep, {others}, got {quote(text)}")
+    return Burst() if text.lower() == "burst" else Lockstep()
+
+
 _ARRIVAL = Either(
-    scalar=Then(s.word("arrival", "burst", "lockstep"), lambda word, _: Burst() if word == "burst" else Lockstep()),
+    scalar=Scalar("an arrival", _plain_arrival, {"enum": ["burst", "lockstep"]}),
     mapping=OneKey(
         "arrival",
         {
@@ -57,12 +70,6 @@ _ARRIVAL = Either(
 )
 
 
-def _whole_seconds(seconds: float, _: Cursor) -> int:
-    if seconds != int(seconds):
-        raise ValueError("Kubernetes counts a grace period in whole seconds")
-    return int(seconds)
-
-
 def _load_rules(fields: Fields) -> Mistakes:
     if "trace" in fields:
         if "jobs" in fields:
@@ -73,6 +80,10 @@ def _load_rules(fields: Fields) -> Mistakes:
         yield from ((key, "applies only with `trace`") for key in ("speedup", "limit") if key in fields)
     if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
+    if "min_pods" in fields and "trace" not in fields:
+        pods = fields.get("pods", Fixed(1))
+        if isinstance(pods, Fixed) and fields["min_pods"] > (pods.value or 0):
+            yield "min_pods", "must be at most `pods`"
 
 
 LOAD = Record(
@@ -90,12 +101,17 @@ LOAD = Record(
         "priority": Key(s.reference(names.PRIORITY), "One of `priorities`."),
         "model": Key(s.one_or_more(s.name(names.MODEL)), "The GPU models its jobs may run on.", "models"),
         "pods": Key(distribution(s.whole(1, limits.PODS_PER_JOB), smooth=False), "Pods in each job."),
+        "min_pods": Key(s.whole(1, limits.PODS_PER_JOB), "A job can run with as few pods as this."),
+        "topology": Key(
+            s.word("topology", *get_args(Topology)), "A job's pods share a rack or node, or a pod's GPUs a domain."
+        ),
+        "admission": Key(MapOf(s.reference(names.ADMISSION_CHECK), ANSWERS), "What admission checks answer its jobs."),
         "gpus": Key(distribution(s.whole(0, limits.GPUS_PER_POD), smooth=False), "GPUs for each pod."),
         "cpu": Key(distribution(s.CPU), "Cores for each pod.", "cpu_milli"),
         "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
         "runtime": Key(distribution(s.LIFETIME, parameter=s.DURATION), "How long each job runs.", "runtime_s"),
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
-        "grace": Key(Then(s.DURATION, _whole_seconds), "The pods' termination grace period.", "grace_s"),
+        "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
     },
     _load_rules,

@@ -35,6 +35,8 @@ _POOL = Record(
         "model": Key(s.name(names.MODEL), "The GPU model."),
         "max_pods": Key(s.whole(1, limits.PODS_PER_NODE), "The most pods on one node."),
         "racks": Key(s.whole(1, limits.NODES), "Spreads the nodes, in order, over <pool>-rack-0 and so on."),
+        "numa_nodes": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many NUMA nodes."),
+        "nvlink_domains": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many domains."),
         "trace": Key(s.PATH, "A CSV or JSON Lines file of nodes."),
         "limit": Key(s.whole(1, limits.NODES), "Takes only the trace's first nodes."),
     },

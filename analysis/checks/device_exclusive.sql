@@ -1,0 +1,16 @@
+/*
+summary: No device is allocated to two claims at once.
+violation: a device was allocated twice
+role: invariant
+reads: [ResourceClaim]
+promise: devices
+certain: true
+*/
+CREATE VIEW summary AS SELECT count(*) AS examined, EXISTS (FROM jobs WHERE gpus > 0) AS applies FROM allocations;
+
+-- Claims are ordered by version, so no timing is involved.
+SELECT node, device, allocated_s AS t_s, claim, job, arg_max(claim, coalesce(until_rv, 2 ** 62)) OVER earlier AS held_by
+FROM allocations
+WINDOW earlier AS (PARTITION BY node, device ORDER BY from_rv ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+QUALIFY from_rv < max(coalesce(until_rv, 2 ** 62)) OVER earlier
+ORDER BY from_rv, device;

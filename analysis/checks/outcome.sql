@@ -1,0 +1,25 @@
+/*
+summary: A high enough share of the jobs end in a given state, by default succeeded.
+violation: jobs did not end as expected
+role: threshold
+reads: [Job, Pod]
+limits: [min]
+unit: share
+higher_is_better: true
+options: {tenant: tenant, priority: priority, load: load, state: state}
+*/
+CREATE TABLE samples AS
+SELECT job, tenant, state, state = coalesce(_option('state'), 'succeeded') AS expected,
+    -- It might have gone on to any state.
+    getvariable('ended') <> 'settled' AND state IN ('pending', 'running') AS open
+FROM _selected_jobs
+WHERE load IS NOT NULL;
+
+CREATE TABLE summary AS
+SELECT count(*) AS examined, avg(expected::INT) AS measured, avg((expected OR open)::INT) < _limit() - 1e-9 AS missed,
+    CASE WHEN avg((expected AND NOT open)::INT) < _limit() - 1e-9
+        THEN count_if(open) || ' jobs were unfinished when the run was cut off'
+    END AS doubt
+FROM samples;
+
+SELECT job, tenant, state FROM samples WHERE NOT (expected OR open) AND (SELECT missed FROM summary) ORDER BY job;

@@ -1,0 +1,42 @@
+-- The jobs in line at the end that nothing but quota could hold back, with each flavor that they could take.
+CREATE VIEW _asking AS
+WITH flavors AS (
+    SELECT name AS flavor, arg_max(object ->> '$.spec.nodeLabels."nvidia.com/gpu.product"', t_s) AS model,
+        bool_or(json_exists(object, '$.spec.topologyName')) AS placed
+    FROM _capture_events
+    WHERE kind = 'ResourceFlavor'
+    GROUP BY name
+),
+queues AS (
+    SELECT name AS namespace, arg_max(strict, rv) AS strict, arg_max(active, rv) AS active,
+        coalesce(max(t_s) FILTER (NOT active), 0) AS stopped_s
+    FROM _queue_events
+    WHERE kind = 'ClusterQueue'
+    GROUP BY name
+),
+line AS (
+    SELECT job, namespace AS queue, models, gpus // pods * needed AS gpus, greatest(l.from_s, stopped_s) AS since_s
+    FROM _in_line l JOIN _job_specs USING (job) JOIN queues q USING (namespace)
+    WHERE l.to_s IS NULL AND q.active
+    -- The order of equals is not ours to know, so a strict queue is judged only when one job is left in it.
+    QUALIFY NOT q.strict OR count(*) OVER (PARTITION BY namespace) = 1
+)
+SELECT dense_rank() OVER (ORDER BY queue, flavor, gpus) AS id, job, since_s, end_s() AS t_s, 2 ** 62 AS rv, queue, flavor,
+    gpus, gpus AS more
+FROM line JOIN (FROM _tree WHERE to_s > end_s() AND offered) USING (queue) JOIN flavors USING (flavor)
+-- Topology-aware admission also needs nodes, and waitForPodsReady admits nothing while a job is not whole.
+WHERE NOT placed AND (model IS NULL OR len(models) = 0 OR list_contains(models, model))
+    AND NOT (timer('pods_ready') IS NOT NULL AND EXISTS (
+        FROM reservations JOIN jobs USING (job) WHERE released_s IS NULL AND state = 'pending'
+    ));
+
+CREATE VIEW _asks AS SELECT DISTINCT * EXCLUDE (job, since_s) FROM _asking;
+
+CREATE OR REPLACE VIEW _admissible AS
+SELECT job, greatest(
+        min(since_s), (SELECT max(t_s) FROM _usage), (SELECT max(from_s) FROM _tree),
+        (SELECT max(from_s) FROM _whole WHERE timer('pods_ready') IS NOT NULL)
+    ) AS since_s
+FROM _asking JOIN _against_tree('_asks', 0) USING (id)
+WHERE broken IS NULL
+GROUP BY job;

@@ -1,0 +1,58 @@
+-- Volcano's PodGroups and Queues.
+
+-- A restart makes a new PodGroup of the same name.
+INSERT INTO workloads BY NAME
+WITH parsed AS (
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, name, from_json(object, '{
+        "metadata": {"ownerReferences": [{"name": "VARCHAR"}]}, "spec": {"queue": "VARCHAR"},
+        "status": {"phase": "VARCHAR", "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "message": "VARCHAR"}]}}'
+    ) AS o
+    FROM _capture_events
+    WHERE kind = 'PodGroup' AND t_s <= end_s()
+)
+SELECT _job_name(namespace, coalesce(o.metadata.ownerReferences[1].name, name)) AS job, any_value(name) AS workload,
+    any_value(o.spec.queue) AS queue, min(t_s) AS created_s,
+    min(t_s) FILTER (o.status.phase <> 'Pending') AS admitted_s, admitted_s AS reserved_s,
+    CASE WHEN arg_max(type = 'DELETED' OR o.status.phase = 'Completed', rv) THEN max(t_s) END AS finished_s,
+    arg_max((_condition(o.status.conditions, 'Unschedulable', 'True')).message, rv) AS reason
+FROM parsed
+GROUP BY job;
+
+INSERT INTO _in_line SELECT job, created_s, least(admitted_s, finished_s) FROM workloads;
+INSERT INTO _admissions BY NAME SELECT job, admitted_s AS from_s FROM workloads WHERE admitted_s IS NOT NULL;
+INSERT INTO _duties
+SELECT 'volcano-controller', job, j.seen_s, w.created_s FROM _job_objects j LEFT JOIN workloads w USING (job);
+
+CREATE TABLE _queue_events AS
+SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, name, from_json(object, '{
+    "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}},
+    "spec": {"capability": {"nvidia.com/gpu": "VARCHAR"}, "deserved": {"nvidia.com/gpu": "VARCHAR"},
+             "guarantee": {"resource": {"nvidia.com/gpu": "VARCHAR"}}},
+    "status": {"allocated": {"nvidia.com/gpu": "VARCHAR"}}}') AS o
+FROM _capture_events
+WHERE kind = 'Queue' AND t_s <= end_s();
+
+INSERT INTO quotas BY NAME
+SELECT o.metadata.labels['stormgpu.io/tenant'] AS tenant, name AS namespace, t_s AS from_s,
+    lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s) AS to_s, _gpus(o.spec.capability['nvidia.com/gpu']) AS quota,
+    coalesce(_gpus(o.status.allocated['nvidia.com/gpu']), 0) AS used, rv AS from_rv,
+    _gpus(o.spec.deserved['nvidia.com/gpu']) AS nominal
+FROM _queue_events
+QUALIFY type <> 'DELETED' AND tenant IS NOT NULL
+ORDER BY name, rv;
+
+-- A queue is charged for a pod from its binding until it is told to stop. A victim is let go before it is told.
+INSERT INTO _charges BY NAME
+SELECT namespace, pod AS charged, gpus, bound_s AS from_s, binding_seen AS seen, bound_rv AS from_rv,
+    least(alive_until_rv, CASE WHEN preempted THEN coalesce(h.rv, 0) ELSE deleting_rv END) AS until_rv, ended_s AS to_s
+FROM _pods p ASOF LEFT JOIN _pod_clock h ON h.t_s <= p.deleting_s - skew_s()
+WHERE gpus > 0 AND bound_s IS NOT NULL;
+
+-- proportion works out each queue's share anew in every cycle, and a guarantee keeps GPUs from all other queues.
+CREATE OR REPLACE VIEW _rationed AS
+SELECT DISTINCT tenant
+FROM quotas
+WHERE (SELECT count(DISTINCT tenant) FROM quotas) > 1 AND (
+    contains(json_extract_string(getvariable('manifest'), '$.components."volcano-scheduler".config'), '"proportion"')
+    OR EXISTS (FROM _queue_events WHERE _gpus(o.spec.guarantee.resource['nvidia.com/gpu']) > 0)
+);

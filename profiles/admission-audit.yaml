@@ -1,0 +1,18 @@
+description: For every decision, the capture gives the actor, time, reason, flavor and the quota then in force.
+scheduler: kueue
+timeout: 1m
+settle: 3s
+nodes:
+  - {pool: h100, count: 1, gpus: 8}
+priorities: {batch: 10, urgent: 1000}
+tenants:
+  vision: {quota: 8}
+admission_checks:
+  budget: {delay: 300ms}
+load:
+  - {name: refused, tenant: vision, jobs: 1, admission: {budget: reject}}
+  - {name: retried, tenant: vision, jobs: 1, admission: {budget: [retry, ready]}}
+  - {name: batch, tenant: vision, priority: batch, jobs: 1, start: 3s, gpus: 8, runtime: 4s}
+  - {name: urgent, tenant: vision, priority: urgent, jobs: 1, start: 5s, gpus: 8}
+checks:
+  - sql: sql/decisions-explained.sql

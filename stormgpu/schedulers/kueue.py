@@ -1,0 +1,108 @@
+"""Kueue in front of kube-scheduler: a tenant is a ClusterQueue, and a job waits there until it is admitted."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from stormgpu.kube.api import MERGE_PATCH, Api, Json
+from stormgpu.kube.merge import merged
+from stormgpu.kube.objects import timestamp
+from stormgpu.kube.resources import (
+    ADMISSION_CHECKS,
+    CLUSTER_QUEUES,
+    COHORTS,
+    FLAVORS,
+    LOCAL_QUEUES,
+    WORKLOADS,
+    Resource,
+)
+from stormgpu.plan.build import Plan
+from stormgpu.plan.operations import Submit
+from stormgpu.rundir.manifest import Timer
+from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.kueue_queues import LEVELS, LOCAL_QUEUE, Queues
+from stormgpu.schedulers.pods import pod_template
+
+_KUEUE = "kueue.x-k8s.io"
+_STOCK_BACKOFF_S = 60
+
+
+def _active(status: Json) -> bool:
+    return any(each["type"] == "Active" and each["status"] == "True" for each in status.get("conditions", ()))
+
+
+class Kueue(Adapter):
+    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {
+        WORKLOADS: ("Job", "ResourceQuota"),
+        CLUSTER_QUEUES: ("ResourceQuota", "Workload"),
+        COHORTS: ("ResourceQuota",),
+        FLAVORS: ("ResourceQuota",),
+    }
+    lacks: ClassVar[dict[str, str]] = {"device topology": "a pod gets any GPUs of its node"}
+
+    def __init__(self, plan: Plan, run_id: str) -> None:
+        super().__init__(plan, run_id)
+        self._settings = plan.profile.kueue
+        self._queues = Queues(self)
+
+    def promises(self) -> list[str]:
+        promises = [*super().promises(), "admission", "preemption"]
+        # Best effort retries those that did not fit in batches, and others can pass them in between.
+        promises += ["priority_order"] if "strict" in self.uses else []
+        return promises + (["gang"] if self._settings.pods_ready_timeout_s else [])
+
+    def unsupported(self) -> list[str]:
+        return [*super().unsupported(), *self._queues.unsupported()]
+
+    def timers(self) -> dict[str, Timer]:
+        if not (timeout_s := self._settings.pods_ready_timeout_s):
+            return {}
+        backoff_s = 1 if self.profile.lab.timers == "short" else _STOCK_BACKOFF_S
+        return {"pods_ready": Timer(timeout_s, timeout_s), "requeue_backoff": Timer(backoff_s, _STOCK_BACKOFF_S)}
+
+    def configs(self) -> dict[str, Json]:
+        bare_pods = any(shape.kind == "Pod" for shape in self.plan.survey.shapes)
+        config: Json = {"integrations": {"frameworks": ["batch/job", *(["pod"] if bare_pods else [])]}}
+        if self._queues.fair_sharing:
+            config["fairSharing"] = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
+        if timers := self.timers():
+            config["waitForPodsReady"] = {
+                "timeout": f"{timers['pods_ready'].seconds:.3f}s",
+                "blockAdmission": True,
+                "requeuingStrategy": {"backoffBaseSeconds": int(timers["requeue_backoff"].seconds)},
+            }
+        return {**super().configs(), "kueue": merged(config, self._settings.config)}
+
+    def objects(self) -> Iterator[Object]:
+        return self._queues.objects()
+
+    async def await_ready(self, api: Api) -> None:
+        condition = {"type": "Active", "status": "True", "reason": "Active", "message": "played by stormgpu"}
+        status = {"status": {"conditions": [{**condition, "lastTransitionTime": timestamp()}]}}
+        for check in self.profile.admission_checks:
+            path = f"{ADMISSION_CHECKS.path(None, self.named(check))}/status"
+            await api.call("PATCH", path, status, content_type=MERGE_PATCH)
+        for namespace in self.namespaces.values():
+            await self.await_status(api, CLUSTER_QUEUES.path(None, namespace), _active)
+            await self.await_status(api, LOCAL_QUEUES.path(namespace, LOCAL_QUEUE), _active)
+
+    def template(self, job: Submit) -> Json:
+        """With no pod priority: kube-scheduler would preempt behind Kueue's back."""
+        template = pod_template(job, self.run_id)
+        if job.topology in LEVELS:
+            template["metadata"]["annotations"][f"{_KUEUE}/podset-required-topology"] = LEVELS[job.topology]
+        return template
+
+    def manifest(self, job: Submit) -> Object:
+        resource, body = super().manifest(job)
+        metadata = body["metadata"]
+        metadata["labels"][f"{_KUEUE}/queue-name"] = LOCAL_QUEUE
+        if job.priority:
+            metadata["labels"][f"{_KUEUE}/priority-class"] = self.named(job.priority)
+        if job.kind == "Job":
+            body["spec"]["suspend"] = True
+        if job.min_pods:
+            metadata["annotations"] = {
+                f"{_KUEUE}/job-min-parallelism": str(job.min_pods),
+                f"{_KUEUE}/job-completions-equal-parallelism": "true",
+            }
+        return resource, body

@@ -1,0 +1,158 @@
+"""A profile's tenants, cohorts, models and priorities as Kueue's objects."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from stormgpu.kube import labels
+from stormgpu.kube.api import Json
+from stormgpu.kube.resources import (
+    ADMISSION_CHECKS,
+    CLUSTER_QUEUES,
+    COHORTS,
+    FLAVORS,
+    LOCAL_QUEUES,
+    TOPOLOGIES,
+    WORKLOAD_PRIORITIES,
+)
+from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.features import priority_value
+from stormgpu.spec.policies import Cohort, Tenant
+
+LOCAL_QUEUE = "jobs"
+LEVELS = {"rack": labels.RACK, "node": labels.HOSTNAME}
+CHECK_CONTROLLER = "stormgpu.io/admission-check"
+# A ClusterQueue must cover whatever its jobs request, and only GPUs are rationed.
+_AMPLE = [{"name": "cpu", "nominalQuota": "1G"}, {"name": "memory", "nominalQuota": "8Pi"}]
+
+
+def split(amount: int, sizes: list[int]) -> list[int]:
+    """Whole parts in proportion to `sizes`, by largest remainder."""
+    total = sum(sizes)
+    parts = [amount * size // total if total else 0 for size in sizes]
+    by_remainder = sorted(range(len(sizes)), key=lambda index: -(amount * sizes[index] % (total or 1)))
+    for index in by_remainder[: amount - sum(parts)]:
+        parts[index] += 1
+    return parts
+
+
+class Queues:
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        self._plan, self._profile = plan, profile = adapter.plan, adapter.profile
+        shapes = plan.survey.shapes
+        self.fair_sharing = profile.kueue.fair_sharing or "weight" in adapter.uses
+        self._topology_aware = profile.kueue.topology_aware or any(shape.topology in LEVELS for shape in shapes)
+        self._racked = any(shape.topology == "rack" for shape in shapes)
+        # Quotas are by flavor, so models get flavors of their own only if some job cares.
+        by_model = any(shape.models for shape in shapes)
+        capacity: Counter[str | None] = Counter()
+        for node in plan.nodes:
+            if node.gpus and (node.rack or not self._racked):
+                capacity[node.model if by_model else None] += node.gpus
+        self._capacity: dict[str | None, int] = dict(capacity) or {None: 0}
+
+    def unsupported(self) -> Iterator[str]:
+        tenants = self._plan.tenants
+        if "gangs" in self._adapter.uses and not (self._topology_aware or self._profile.kueue.pods_ready_timeout_s):
+            yield "kueue admits a gang whole, but without kueue.wait_for_pods_ready its pods are placed one by one"
+        if len(self._capacity) > 1 and any(tenant.quota is not None for tenant in tenants.values()):
+            yield "kueue cannot express one quota over several GPU models: it is split in proportion to their GPUs"
+        if self._racked and not all(node.rack for node in self._plan.nodes):
+            yield "kueue cannot use nodes outside any rack once a load has `topology: rack`"
+        for name, tenant in tenants.items():
+            if patient := self._patient(name) if self._preempts(name) else None:
+                yield f"kueue cannot express `preempts: false` for {patient} alone: its jobs of {name} do preempt"
+            if tenant.quota is None and (tenant.cohort or not any(self._unclaimed())):
+                yield f"kueue cannot express no limit: {name} gets only what its cohort has to lend"
+
+    def objects(self) -> Iterator[Object]:
+        adapter = self._adapter
+        metadata, named = adapter.metadata, adapter.named
+        if self._topology_aware:
+            levels = [{"nodeLabel": label} for level, label in LEVELS.items() if self._racked or level != "rack"]
+            yield TOPOLOGIES, {"metadata": metadata(adapter.prefix), "spec": {"levels": levels}}
+        for model in self._capacity:
+            spec: Json = {"nodeLabels": {labels.GPU_MODEL: model}} if model else {}
+            if self._topology_aware:
+                spec = {"nodeLabels": {labels.RUN: adapter.run_id}, **spec, "topologyName": adapter.prefix}
+            yield FLAVORS, {"metadata": metadata(self._flavor(model)), "spec": spec}
+        for name, priority in self._plan.priorities.items():
+            yield WORKLOAD_PRIORITIES, {"metadata": metadata(named(name)), "value": priority.value}
+        for name in self._profile.admission_checks:
+            yield ADMISSION_CHECKS, {"metadata": metadata(named(name)), "spec": {"controllerName": CHECK_CONTROLLER}}
+        spare = [{"name": labels.GPU, "nominalQuota": gpus} for gpus in self._unclaimed()]
+        yield COHORTS, {"metadata": metadata(adapter.prefix), "spec": {"resourceGroups": self._groups(spare, [])}}
+        for name, cohort in self._profile.cohorts.items():
+            parent = {"parentName": named(cohort.parent)} if cohort.parent else {}
+            yield COHORTS, {"metadata": metadata(named(name)), "spec": {**parent, **self._share(cohort, [])}}
+        for name, tenant in self._plan.tenants.items():
+            queue = named(name)
+            tags = {labels.TENANT: name}
+            yield CLUSTER_QUEUES, {"metadata": metadata(queue, None, tags), "spec": self._cluster_queue(name, tenant)}
+            yield LOCAL_QUEUES, {"metadata": metadata(LOCAL_QUEUE, queue), "spec": {"clusterQueue": queue}}
+
+    def _flavor(self, model: str | None) -> str:
+        """Models can differ in ways that names cannot, hence the number."""
+        tidy = "".join(each if each.isalnum() else "-" for each in (model or "gpu").lower())[:40].strip("-")
+        return self._adapter.named(f"{tidy}-{list(self._capacity).index(model)}" if model else tidy)
+
+    def _split(self, gpus: int) -> list[int]:
+        return split(gpus, list(self._capacity.values()))
+
+    def _unclaimed(self) -> list[int]:
+        """By flavor, the GPUs that are in nobody's quota. They go to the tenants that name no cohort."""
+        owners: list[Tenant | Cohort] = [*self._plan.tenants.values(), *self._profile.cohorts.values()]
+        quotas = [self._split(owner.quota or 0) for owner in owners]
+        return [
+            max(0, gpus - sum(each[index] for each in quotas)) for index, gpus in enumerate(self._capacity.values())
+        ]
+
+    def _groups(self, gpus: list[Json], others: list[Json]) -> list[Json]:
+        flavors = [
+            {"name": self._flavor(model), "resources": [own, *others]}
+            for model, own in zip(self._capacity, gpus, strict=True)
+        ]
+        return [{"coveredResources": [labels.GPU, *(each["name"] for each in others)], "flavors": flavors}]
+
+    def _share(self, owner: Tenant | Cohort, others: list[Json]) -> Json:
+        gpus: list[Json] = [{"name": labels.GPU, "nominalQuota": part} for part in self._split(owner.quota or 0)]
+        for key, limit in (("borrowingLimit", owner.borrow), ("lendingLimit", owner.lend)):
+            if limit is not None and owner.quota is not None:
+                for each, part in zip(gpus, self._split(limit), strict=True):
+                    capped = key == "lendingLimit" and isinstance(owner, Tenant)
+                    each[key] = min(part, each["nominalQuota"]) if capped else part
+        weight = {"fairSharing": {"weight": owner.weight}} if owner.weight else {}
+        return {"resourceGroups": self._groups(gpus, others), **weight}
+
+    def _ranks(self, tenant: str | None = None) -> set[str | None]:
+        return {shape.priority for shape in self._plan.survey.shapes if tenant in (None, shape.tenant)}
+
+    def _preempts(self, tenant: str) -> bool:
+        return any(not name or self._plan.priorities[name].preempts for name in self._ranks(tenant))
+
+    def _patient(self, tenant: str) -> str | None:
+        """A priority of the tenant that is not to preempt, and has jobs below it within reach."""
+        own = self._plan.tenants[tenant]
+        reach = self._ranks(None if own.quota is None or own.borrow != 0 else tenant)
+        lowest = min((priority_value(self._plan, name) for name in reach), default=0)
+        ranks = ((name, self._plan.priorities[name]) for name in sorted(filter(None, self._ranks(tenant))))
+        return next((name for name, rank in ranks if not rank.preempts and rank.value > lowest), None)
+
+    def _cluster_queue(self, name: str, tenant: Tenant) -> Json:
+        settings, named = self._profile.kueue, self._adapter.named
+        by_priority = self._preempts(name)
+        while_borrowing = by_priority and settings.reclaim != "Never" and not self.fair_sharing
+        spec = {
+            "cohortName": named(tenant.cohort) if tenant.cohort else self._adapter.prefix,
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": named(name)}},
+            "queueingStrategy": "StrictFIFO" if tenant.order == "strict" else "BestEffortFIFO",
+            "preemption": {
+                "withinClusterQueue": settings.within_queue if by_priority else "Never",
+                "reclaimWithinCohort": settings.reclaim,
+                "borrowWithinCohort": {"policy": settings.while_borrowing if while_borrowing else "Never"},
+            },
+            **self._share(tenant, _AMPLE),
+        }
+        if checks := [{"name": named(check)} for check in self._profile.admission_checks]:
+            spec["admissionChecksStrategy"] = {"admissionChecks": checks}
+        return spec

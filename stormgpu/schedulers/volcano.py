@@ -1,0 +1,122 @@
+"""Volcano: a tenant is a Queue, and a job is a vcjob whose pods are placed together."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from stormgpu.kube import labels
+from stormgpu.kube.api import Api, Json
+from stormgpu.kube.merge import merged
+from stormgpu.kube.resources import HYPER_NODES, POD_GROUPS, QUEUES, VOLCANO_JOBS, Resource
+from stormgpu.plan.build import Plan
+from stormgpu.plan.operations import Submit
+from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
+from stormgpu.schedulers.pods import keep_together
+from stormgpu.spec.policies import Tenant
+
+
+class Volcano(Adapter):
+    job_resource = VOLCANO_JOBS
+    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {POD_GROUPS: ("Job",), QUEUES: ("ResourceQuota",)}
+    lacks: ClassVar[dict[str, str]] = {
+        "preemption across tenants": "they order and preempt only within a tenant's queue",
+        "cohorts": "every queue borrows from the whole cluster",
+        "strict": "a job that fits passes one that does not",
+        "admission checks": "no job is held",
+        "device topology": "a pod gets any GPUs of its node",
+    }
+
+    def __init__(self, plan: Plan, run_id: str) -> None:
+        super().__init__(plan, run_id)
+        self._settings = settings = plan.profile.volcano
+        self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
+        self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
+        owed = self._shares == "proportion" or any(tenant.quota for tenant in plan.tenants.values())
+        self._evictions = [
+            *(["preempt"] if settings.preempt and "preemption" in self.uses else []),
+            *(["reclaim"] if settings.reclaim and owed and len(plan.tenants) > 1 else []),
+        ]
+
+    def promises(self) -> list[str]:
+        plugins = {plugin.get("name") for tier in self._conf()["tiers"] for plugin in tier.get("plugins", ())}
+        needs = {"gang": {"gang"}, "priority_order": {"priority"}, "quota": {"capacity", "proportion"}}
+        promises = [*super().promises(), "admission", "preemption", "gang", "priority_order"]
+        return [promise for promise in promises if promise not in needs or needs[promise] & plugins]
+
+    def unsupported(self) -> list[str]:
+        said = super().unsupported()
+        if self._shares == "capacity" and "weight" in self.uses:
+            said.append("volcano's capacity plugin cannot express weights: they are ignored")
+        if self._shares == "proportion" and "borrow" in self.uses:
+            said.append("volcano's proportion plugin cannot express borrowing: GPUs are reclaimed by weight, not quota")
+        if self._racked and "preempt" in self._evictions:
+            said.append("volcano cannot preempt for a job with `topology: rack`")
+        return said
+
+    def configs(self) -> dict[str, Json]:
+        return {**super().configs(), "volcano-scheduler": self._conf()}
+
+    def _conf(self) -> Json:
+        # `enqueue` keeps a job out while its queue or the cluster is full, and one that is out evicts nothing.
+        actions = [*([] if self._evictions else ["enqueue"]), "allocate", "backfill", *self._evictions]
+        binpack = {"binpack.weight": 10, "binpack.resources": labels.GPU, f"binpack.resources.{labels.GPU}": 10}
+        # One tier, since the first tier to offer victims overrules the rest. gang would offer no pod that its job
+        # needs, so it has no say, and a job that loses one restarts whole.
+        plugins = [
+            {"name": "priority"},
+            {"name": "gang", "enablePreemptable": False, "enableReclaimable": False},
+            {"name": "conformance"},
+            {"name": "overcommit"},
+            {"name": "predicates"},
+            {"name": self._shares},
+            {"name": "nodeorder"},
+            *([{"name": "binpack", "arguments": binpack}] if self._settings.binpack else []),
+            *([{"name": "network-topology-aware"}] if self._racked else []),
+        ]
+        return merged({"actions": ", ".join(actions), "tiers": [{"plugins": plugins}]}, self._settings.config)
+
+    def objects(self) -> Iterator[Object]:
+        yield from self.priority_classes()
+        for name, tenant in self.plan.tenants.items():
+            metadata = self.metadata(self.named(name), None, {labels.TENANT: name})
+            yield QUEUES, {"metadata": metadata, "spec": self._queue(tenant)}
+        for rack in sorted({node.rack for node in self.plan.nodes if node.rack and self._racked}):
+            names = [node.name for node in self.plan.nodes if node.rack == rack]
+            members = [{"type": "Node", "selector": {"exactMatch": {"name": name}}} for name in names]
+            yield HYPER_NODES, {"metadata": self.metadata(self.named(rack)), "spec": {"tier": 1, "members": members}}
+
+    def _queue(self, tenant: Tenant) -> Json:
+        spec: Json = {"weight": tenant.weight or 1, "reclaimable": True}
+        if tenant.ceiling is not None:
+            spec["capability"] = {labels.GPU: tenant.ceiling}
+        if tenant.quota and self._shares == "capacity":
+            spec["deserved"] = {labels.GPU: tenant.quota}
+        if tenant.quota and tenant.lend is not None:
+            spec["guarantee"] = {"resource": {labels.GPU: tenant.quota - tenant.lend}}
+        return spec
+
+    async def await_ready(self, api: Api) -> None:
+        for queue in self.namespaces.values():
+            await self.await_status(api, QUEUES.path(None, queue), lambda status: status.get("state") == "Open")
+
+    def template(self, job: Submit) -> Json:
+        template = super().template(job)
+        template["spec"]["schedulerName"] = "volcano"
+        template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.named(job.tenant)
+        return keep_together(template, job) if job.topology == "node" else template
+
+    def job_spec(self, job: Submit, template: Json) -> Json:
+        """With all that Volcano's webhook would fill in."""
+        restart_on = ["PodEvicted"] if job.fails else ["PodEvicted", "PodFailed"]
+        spec = {
+            "schedulerName": "volcano",
+            "queue": self.named(job.tenant),
+            "minAvailable": job.needed_pods,
+            "maxRetry": RETRIES,
+            "policies": [{"events": restart_on, "action": "RestartJob"}],
+            "tasks": [{"name": "work", "replicas": job.pods, "minAvailable": job.needed_pods, "template": template}],
+        }
+        if job.priority:
+            spec["priorityClassName"] = self.named(job.priority)
+        if job.topology == "rack":
+            spec["networkTopology"] = {"mode": "hard", "highestTierAllowed": 1}
+        return spec

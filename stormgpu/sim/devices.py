@@ -1,0 +1,52 @@
+"""A node's GPUs as NVIDIA's DRA driver publishes them, with two attributes of our own for topology."""
+
+import uuid
+from collections.abc import Container
+
+from stormgpu.kube import labels
+from stormgpu.kube.api import Json
+from stormgpu.plan.operations import Node
+
+_PER_SLICE = 128
+
+
+def allocated(claim: Json) -> list[int]:
+    results = claim.get("status", {}).get("allocation", {}).get("devices", {}).get("results", [])
+    return [int(each["device"].removeprefix("gpu-")) for each in results if each["driver"] == labels.DRIVER]
+
+
+def _device(node: Node, index: int) -> Json:
+    attributes = {
+        "type": {"string": "gpu"},
+        "uuid": {"string": f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{node.name}/{index}')}"},
+        "productName": {"string": node.model},
+        "brand": {"string": "Nvidia"},
+        "architecture": {"string": "Simulated"},
+        "cudaComputeCapability": {"version": "9.0.0"},
+        "driverVersion": {"version": "580.0.0"},
+        "cudaDriverVersion": {"version": "13.0.0"},
+        "resource.kubernetes.io/pciBusID": {"string": f"{index >> 8:04x}:{index & 255:02x}:00.0"},
+        labels.NUMA_NODE: {"int": index * node.numa_nodes // node.gpus},
+        labels.NVLINK_DOMAIN: {"int": index * node.nvlink_domains // node.gpus},
+    }
+    return {"name": f"gpu-{index}", "attributes": attributes, "capacity": {"memory": {"value": "80Gi"}}}
+
+
+def slices(node: Node, run_id: str, generation: int, broken: Container[int]) -> list[Json]:
+    starts = range(0, node.gpus, _PER_SLICE)
+    return [
+        {
+            "metadata": {"name": f"{node.name}-gpus-{start // _PER_SLICE}", "labels": {labels.RUN: run_id}},
+            "spec": {
+                "driver": labels.DRIVER,
+                "nodeName": node.name,
+                "pool": {"name": node.name, "generation": generation, "resourceSliceCount": len(starts)},
+                "devices": [
+                    _device(node, index)
+                    for index in range(start, min(start + _PER_SLICE, node.gpus))
+                    if index not in broken
+                ],
+            },
+        }
+        for start in starts
+    ]

@@ -1,0 +1,184 @@
+"""Priorities, tenants, cohorts, admission checks, and the section of each scheduler."""
+
+from typing import Any, get_args
+
+from stormgpu.spec import names, units
+from stormgpu.spec import scalars as s
+from stormgpu.spec.language.raw import Config
+from stormgpu.spec.policies import (
+    AdmissionCheck,
+    Answer,
+    Cohort,
+    KubeSettings,
+    KueueSettings,
+    Priority,
+    Tenant,
+    VolcanoSettings,
+)
+from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, MapOf, Mistakes, Record, Scalar, Shape, Then
+
+_MOST_GPUS = 10**9
+# Kubernetes keeps higher values for its own classes.
+PRIORITY_VALUE = s.whole(-(2**31), 10**9)
+_GPUS = s.whole(0, _MOST_GPUS)
+_LIMIT = Scalar(
+    "a number of GPUs or unlimited",
+    lambda text: None if text.lower() == "unlimited" else units.whole(text, 0, _MOST_GPUS),
+    {"anyOf": [_GPUS.json, {"const": "unlimited"}]},
+)
+_WEIGHT = Key(s.whole(1, 10**6), "Its share of the GPUs that several compete to borrow.")
+
+
+def _listed(item: Shape) -> Shape:
+    """Unlike `one_or_more`, it keeps repeats."""
+    return Either(scalar=Then(item, lambda one, _: [one]), sequence=ListOf(item))
+
+
+ANSWERS = _listed(s.word("answer", *get_args(Answer)))
+
+PRIORITIES = MapOf(
+    s.name(names.PRIORITY),
+    Either(
+        scalar=Then(PRIORITY_VALUE, lambda value, _: Priority(value=value)),
+        mapping=Record(
+            Priority,
+            {
+                "value": Key(PRIORITY_VALUE, "Higher goes first.", required=True),
+                "preempts": Key(s.BOOLEAN, "Whether its jobs may evict lower ones."),
+            },
+        ),
+    ),
+)
+
+
+def _tenant_rules(fields: Fields) -> Mistakes:
+    if "quota" not in fields:
+        yield from (
+            (key, "needs a `quota`: without one there is no limit") for key in ("borrow", "lend") if key in fields
+        )
+    elif (fields.get("lend") or 0) > fields["quota"]:
+        yield "lend", "must be at most the `quota`"
+
+
+TENANTS = MapOf(
+    s.name(names.TENANT),
+    Record(
+        Tenant,
+        {
+            "quota": Key(_GPUS, "The tenant's own GPUs: a hard limit, unless it may borrow."),
+            "borrow": Key(_LIMIT, "How many GPUs it may hold beyond its quota."),
+            "lend": Key(_LIMIT, "How much of its quota others may use while it is idle."),
+            "weight": _WEIGHT,
+            "cohort": Key(s.reference(names.COHORT), "One of `cohorts`, within which it lends and borrows."),
+            "order": Key(s.word("order", "best-effort", "strict"), "Strict: a job that must wait holds up the rest."),
+        },
+        _tenant_rules,
+    ),
+)
+
+
+def _cohort_rules(fields: Fields) -> Mistakes:
+    if "parent" not in fields:
+        yield from ((key, "applies only with a `parent`") for key in ("borrow", "lend", "weight") if key in fields)
+
+
+def _tree(cohorts: dict[str, Cohort], at: Cursor) -> dict[str, Cohort]:
+    for name in cohorts:
+        path = [name]
+        while (parent := cohorts[path[-1]].parent) is not None:
+            if parent in path:
+                raise at.child(name).mistake(f"its parents form a circle: {', '.join([*path, parent])}")
+            path.append(parent)
+    return cohorts
+
+
+_COHORT = Record(
+    Cohort,
+    {
+        "parent": Key(s.reference(names.COHORT), "Another of `cohorts`."),
+        "quota": Key(_GPUS, "GPUs that its members share, on top of their own."),
+        "borrow": Key(_LIMIT, "How many GPUs its members together may borrow from outside."),
+        "lend": Key(_LIMIT, "How many of its GPUs those outside may use."),
+        "weight": _WEIGHT,
+    },
+    _cohort_rules,
+)
+COHORTS = Then(MapOf(s.name(names.COHORT), _COHORT), _tree)
+
+ADMISSION_CHECKS = MapOf(
+    s.name(names.ADMISSION_CHECK),
+    Record(
+        AdmissionCheck,
+        {
+            "answers": Key(ANSWERS, "Its answer to each reservation of a job; the last is repeated."),
+            "delay": Key(s.DURATION, "How long it takes to answer.", "delay_s"),
+            "revoke_after": Key(s.DURATION, "How long a `revoke` stays Ready.", "revoke_after_s"),
+            "backoff": Key(s.WHOLE_SECONDS, "The wait before the first retry, which doubles.", "backoff_s"),
+            "max_retries": Key(s.whole(0, 20), "One more retry than this is a rejection."),
+            "resend": Key(_listed(s.DURATION), "Sends each Ready again this much later, blindly.", "resend_s"),
+        },
+    ),
+)
+
+KUBE = Record(
+    KubeSettings,
+    {
+        "config": Key(
+            Config(("clientConnection", "leaderElection", "extenders")), "More of a KubeSchedulerConfiguration."
+        )
+    },
+)
+
+
+def _policy(doc: str, *more: str) -> Key:
+    return Key(s.word("policy", "Never", "LowerPriority", *more), doc)
+
+
+def _kueue(preemption: dict[str, Any] | None = None, **fields: Any) -> KueueSettings:
+    return KueueSettings(**(preemption or {}), **fields)
+
+
+_PREEMPTION = Record(
+    dict,
+    {
+        "within_queue": _policy("Whom a job may evict from its own queue.", "LowerOrNewerEqualPriority"),
+        "reclaim": _policy("Which borrowers a job within its quota may evict.", "Any"),
+        "while_borrowing": _policy("Which borrowers a job that must itself borrow may evict."),
+    },
+)
+KUEUE = Record(
+    _kueue,
+    {
+        "preemption": Key(_PREEMPTION, "The preemption policies of every ClusterQueue."),
+        "fair_sharing": Key(s.BOOLEAN, "Fair sharing, which a tenant's weight also turns on."),
+        "topology_aware": Key(s.BOOLEAN, "Topology-aware scheduling, which a load's topology also turns on."),
+        "wait_for_pods_ready": Key(
+            s.INTERVAL, "Admits one job at a time, and evicts it if it is not whole by then.", "pods_ready_timeout_s"
+        ),
+        "config": Key(
+            Config(
+                (
+                    "namespace",
+                    "webhook",
+                    "health",
+                    "metrics",
+                    "pprofBindAddress",
+                    "internalCertManagement",
+                    "leaderElection",
+                    "visibilityServer",
+                )
+            ),
+            "More of Kueue's Configuration.",
+        ),
+    },
+)
+VOLCANO = Record(
+    VolcanoSettings,
+    {
+        "shares": Key(s.word("plugin", "capacity", "proportion"), "The plugin that divides GPUs among queues."),
+        "preempt": Key(s.BOOLEAN, "Whether jobs evict lower ones of their own queue."),
+        "reclaim": Key(s.BOOLEAN, "Whether queues take back their share."),
+        "binpack": Key(s.BOOLEAN, "Whether nodes are filled before others are begun."),
+        "config": Key(Config(()), "Replaces `actions`, `tiers` or `configurations` of the scheduler's conf."),
+    },
+)

@@ -1,0 +1,74 @@
+"""Who may have how many GPUs, and the settings of each scheduler, once they are resolved."""
+
+from typing import Any, Literal
+
+import msgspec
+
+# What an admission check says of one reservation. `revoke` is Ready, taken back later; `never` is silence.
+Answer = Literal["ready", "retry", "reject", "revoke", "never"]
+
+
+class Priority(msgspec.Struct, frozen=True, kw_only=True):
+    value: int
+    preempts: bool = True
+
+
+class Tenant(msgspec.Struct, frozen=True, kw_only=True):
+    quota: int | None = None
+    # How far beyond its quota it may go, and how much of its quota others may use. None is no limit.
+    borrow: int | None = 0
+    lend: int | None = None
+    weight: int | None = None
+    cohort: str | None = None
+    order: Literal["best-effort", "strict"] = "best-effort"
+
+    @property
+    def ceiling(self) -> int | None:
+        return None if self.quota is None or self.borrow is None else self.quota + self.borrow
+
+
+class Cohort(msgspec.Struct, frozen=True, kw_only=True):
+    """Tenants and cohorts that share quota. Its own `quota` comes on top of theirs."""
+
+    parent: str | None = None
+    quota: int = 0
+    borrow: int | None = None
+    lend: int | None = None
+    weight: int | None = None
+
+
+class AdmissionCheck(msgspec.Struct, frozen=True, kw_only=True):
+    # One for each reservation of a job; the last is repeated.
+    answers: list[Answer] = msgspec.field(default_factory=lambda: ["ready"])
+    delay_s: float = 0.0
+    revoke_after_s: float = 2.0
+    # The wait before the first retry, which doubles. A retry beyond `max_retries` is a rejection.
+    backoff_s: int = 1
+    max_retries: int = 3
+    # Each Ready is sent again this long after, whatever has happened meanwhile.
+    resend_s: list[float] = []
+
+
+class KubeSettings(msgspec.Struct, frozen=True, kw_only=True):
+    config: dict[str, Any] = {}
+
+
+class KueueSettings(msgspec.Struct, frozen=True, kw_only=True):
+    # The three preemption policies of every ClusterQueue, in Kueue's words.
+    within_queue: str = "LowerPriority"
+    reclaim: str = "Any"
+    while_borrowing: str = "LowerPriority"
+    # These two are on regardless if a tenant has a weight, or a load a topology.
+    fair_sharing: bool = False
+    topology_aware: bool = False
+    pods_ready_timeout_s: float | None = None
+    config: dict[str, Any] = {}
+
+
+class VolcanoSettings(msgspec.Struct, frozen=True, kw_only=True):
+    # None: proportion if a tenant has a weight, and otherwise capacity.
+    shares: Literal["capacity", "proportion"] | None = None
+    preempt: bool = True
+    reclaim: bool = True
+    binpack: bool = True
+    config: dict[str, Any] = {}
