@@ -1,0 +1,122 @@
+"""A run that was once written stays readable. tests/data/format-1 is a real one: never record it again."""
+
+import json
+import re
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+from stormgpu.errors import InputError
+from stormgpu.judge.database import open_database
+from stormgpu.rundir.manifest import FORMAT
+from tests.judge.history import judged
+
+ROOT = Path(__file__).parents[2]
+RECORDED = ROOT / "tests/data/format-1"
+# Users' SQL relies on these, so columns may be added and never taken away.
+CONTRACT = {
+    "jobs": "job namespace uid load tenant priority pods gpus state due_s submitted_s admitted_s started_s finished_s"
+    " preemptions",
+    "pods": "uid pod job node gpus phase created_s bound_s started_s deleting_s ended_s bound_rv ended_rv",
+    "node_states": "node from_s to_s ready schedulable gpus",
+    "nodes": "node pool gpus model",
+    "events": "t_s kind type namespace name uid resource_version object",
+    "requests": "verb kind name attempt due_s sent_s done_s status outcome",
+    "faults": "id kind target injected_s confirmed_s healed_s",
+    "gaps": "kind from_s to_s reason",
+    "gpu_samples": "t_s node gpu_uuid source utilization memory_used_bytes",
+}
+ROWS = {
+    "jobs": 6,
+    "waits": 6,
+    "pods": 7,
+    "nodes": 2,
+    "node_states": 2,
+    "quotas": 9,
+    "events": 136,
+    "requests": 12,
+    "gaps": 0,
+    "faults": 1,
+    "phases": 3,
+    "displaced": 0,
+    "recoveries": 1,
+    "failovers": 1,
+    "writes": 138,
+    "exits": 1,
+    "gpu_samples": 0,
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    return shutil.copytree(RECORDED, tmp_path / "run")
+
+
+@pytest.fixture(scope="module")
+def sql(tmp_path_factory):
+    with open_database(shutil.copytree(RECORDED, tmp_path_factory.mktemp("formats") / "run")) as db:
+        yield lambda query: db.sql.execute(query).fetchall()
+
+
+def columns(sql, view):
+    return {row[0] for row in sql(f"DESCRIBE {view}")}
+
+
+def documented():
+    """Each view in the manual's table, with the columns in its last cell."""
+    rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/views.md").read_text(), re.MULTILINE)
+    return {view: set(", ".join(re.findall("`(.*?)`", cell)).split(", ")) for view, cell in rows}
+
+
+def test_every_format_has_a_recorded_run():
+    for number in range(1, FORMAT + 1):
+        assert json.loads((ROOT / f"tests/data/format-{number}/manifest.json").read_text())["format"] == number
+
+
+def test_it_is_judged_as_it_was_when_it_ran(run):
+    results = judged(run)
+    assert (results.verdict, results.result.jobs) == ("pass", {"succeeded": 6})
+    stored = {each["id"]: each["measured"] for each in json.loads((run / "verdict.json").read_text())["checks"]}
+    assert {"quota_respected", "failover_time"} < set(stored)
+    assert {name: results[name].measured for name in stored} == pytest.approx(stored)
+
+
+@pytest.mark.parametrize("view", CONTRACT)
+def test_a_view_keeps_its_promised_columns(sql, view):
+    assert set(CONTRACT[view].split()) <= columns(sql, view)
+
+
+def test_the_manual_lists_each_views_columns(sql):
+    manual = documented()
+    assert set(ROWS) <= set(manual)
+    assert {view: columns(sql, view) for view in manual} == manual
+
+
+def test_each_view_has_its_rows(sql):
+    assert {view: sql(f"SELECT count(*) FROM {view}")[0][0] for view in ROWS} == ROWS
+
+
+def test_the_views_tell_what_happened(sql):
+    assert sql("SELECT load, tenant, kind, pods, gpus, count(*) FROM jobs GROUP BY ALL ORDER BY load") == [
+        ("probe", "speech", "Pod", 1, 1, 1),
+        ("train", "speech", "Job", 2, 4, 1),
+        ("tune", "vision", "Job", 1, 1, 4),
+    ]
+    assert sql("SELECT DISTINCT pool, gpus, model FROM nodes") == [("h100", 4, "H100")]
+    assert sql("SELECT DISTINCT tenant, quota FROM quotas") == [("vision", 6)]
+    assert sql("SELECT kind, target, landed FROM faults") == [("controller-kill", "scheduler-0", True)]
+    assert sql("SELECT date_trunc('second', utc(4))") == [(datetime(2026, 12, 25, 8, 50, 40),)]
+
+
+def test_plain_pyarrow_reads_the_capture():
+    with pa.ipc.open_stream(RECORDED / "capture/run/events/000000.arrows") as stream:
+        assert stream.read_all().num_rows == ROWS["events"]
+
+
+def test_a_later_format_asks_for_an_upgrade(run):
+    (run / "manifest.json").write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(InputError, match=f"has format {FORMAT + 1}"):
+        judged(run)
