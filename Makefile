@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench drills
 
 demo: .venv/.installed
 	$(BIN)/stormgpu run contention
@@ -17,6 +17,9 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/pytest -s tests/bench
+
+drills: .venv/.installed-dev
+	$(BIN)/pytest tests/drills
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

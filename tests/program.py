@@ -8,15 +8,25 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 import yaml
+
+from stormgpu.lab.addons import installed
+from stormgpu.spec.profile import LabSettings
 
 PROGRAM = str(Path(sys.executable).with_name("stormgpu"))
 PATIENCE_S = 300
+# The first run on Kueue builds it.
+FIRST_RUN_S = 1800
+needs_volcano = pytest.mark.skipif(
+    not installed("volcano", LabSettings().volcano), reason="Volcano is absent: run `stormgpu lab install volcano`"
+)
+VOLCANO = pytest.param("volcano", marks=needs_volcano)
 
 
 def stormgpu(*arguments, **options):
     command = [PROGRAM, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=False, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=FIRST_RUN_S, check=False, **options)
 
 
 def wait_for(condition):
@@ -56,6 +66,10 @@ class Outcome:
     @property
     def manifest(self):
         return json.loads((self.path / "manifest.json").read_text())
+
+    @property
+    def failed(self):
+        return {check["name"] for check in self.verdict["checks"] if check["verdict"] == "fail"}
 
     def check(self, name, stat=None):
         return next(each for each in self.verdict["checks"] if each["name"] == name and stat in (None, each["stat"]))

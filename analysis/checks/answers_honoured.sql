@@ -1,22 +1,44 @@
 /*
-summary: A job that an admission check rejects is never tried again, and one that it sends back waits out its backoff.
+summary: A job that an admission check turns down is evicted. It then waits out its backoff, or if rejected for ever.
 violation: an admission check's answer was not honoured
 role: invariant
 reads: [Job]
 promise: admission
+options: {within: duration}
 */
-CREATE VIEW summary AS
-SELECT count(*) AS examined, count(*) > 0 AS applies FROM answers WHERE answer IN ('Retry', 'Rejected');
+CREATE TABLE refusals AS FROM answers WHERE answer IN ('Retry', 'Rejected');
 
+-- How long each job kept the reservation that was turned down, leaving out the time of faults.
+CREATE TABLE kept AS
+SELECT job, name, answer, t_s, least(evicted_s, released_s) IS NULL AS open,
+    least(evicted_s, released_s, end_s()) - greatest(t_s, (
+        SELECT max(h.over_s) + timer('leader_lease') FROM _hits h
+        WHERE h.component IS NOT NULL AND h.injected_s < least(r.evicted_s, r.released_s, end_s())
+    )) AS seconds
+FROM refusals a JOIN reservations r USING (job)
+WHERE r.reserved_rv < a.rv AND a.rv < coalesce(r.released_rv, a.rv + 1);
+
+CREATE VIEW summary AS
+SELECT count(*) AS examined, count(*) > 0 AS applies,
+    (
+        SELECT count(*) || ' jobs had not been evicted when the run ended, too soon to tell'
+        FROM kept
+        WHERE open
+        HAVING count(*) > 0
+    ) AS doubt
+FROM refusals;
+
+SELECT job, name, answer, t_s, format('it kept its quota for {:.1f} s', seconds) AS problem
+FROM kept
+WHERE seconds > coalesce(CAST(_option('within') AS DOUBLE), 10)
+UNION ALL
 -- A backoff counts from a timestamp in whole seconds.
-SELECT a.job, a.name, a.answer, a.t_s,
+SELECT job, name, answer, t_s,
     CASE
-        WHEN a.answer = 'Rejected' AND greatest(r.reserved_rv, r.admitted_rv) > a.rv THEN 'it was tried again'
-        WHEN r.reserved_rv > a.rv AND r.reserved_s < a.t_s + a.backoff_s - 1 - skew_s()
-            THEN format('it was tried again after {:.1f} s of {} s', r.reserved_s - a.t_s, a.backoff_s)
-        WHEN r.reserved_rv < a.rv AND r.evicted_s IS NULL AND r.released_s IS NULL AND a.t_s < end_s() - 10
-            AND _at_rest_since(end_s() - 10) THEN 'it kept its quota'
+        WHEN answer = 'Rejected' AND greatest(reserved_rv, admitted_rv) > rv THEN 'it was tried again'
+        WHEN reserved_rv > rv AND reserved_s < t_s + backoff_s - 1 - skew_s()
+            THEN format('it was tried again after {:.1f} s of {} s', reserved_s - t_s, backoff_s)
     END AS problem
-FROM answers a JOIN reservations r USING (job)
-WHERE a.answer IN ('Retry', 'Rejected') AND problem IS NOT NULL
-ORDER BY a.t_s, a.job;
+FROM refusals JOIN reservations USING (job)
+WHERE problem IS NOT NULL
+ORDER BY t_s, job;

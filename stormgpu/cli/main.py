@@ -45,7 +45,7 @@ def _dispatch() -> int:
     except BaseException as error:
         cause = first_cause(error)
         # DuckDB turns a Ctrl-C in mid-query into an error of its own.
-        if isinstance(cause, KeyboardInterrupt) or isinstance(cause.__cause__ or cause.__context__, KeyboardInterrupt):
+        if isinstance(cause, KeyboardInterrupt) or repr(cause) == "RuntimeError('Query interrupted')":
             return exits.INTERRUPTED
         if isinstance(cause, OSError):
             cause = ToolError(str(cause))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import trio
 
 from stormgpu.chaos.nemesis import Nemesis
-from stormgpu.live.state import Live
+from stormgpu.chaos.scene import Scene
 from stormgpu.plan.build import Plan
 from stormgpu.rundir.manifest import Ending
 from stormgpu.spec.catalog import catalog
@@ -25,17 +25,17 @@ def _verdict_time_s(plan: Plan) -> float:
     return max(limits) + plan.profile.watch_skew_s
 
 
-async def await_end(plan: Plan, live: Live, nemesis: Nemesis, more_to_send: Callable[[], bool]) -> Ending:
-    profile = plan.profile
+async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
+    profile, live = plan.profile, scene.live
     after_fault_s = _verdict_time_s(plan)
     # After faults, leave time for what finished jobs held to be seen to return.
     quotas = any(tenant.ceiling is not None for tenant in plan.tenants.values())
     linger_s = 0 if not plan.faults else _PATIENCE_S if quotas else profile.watch_skew_s
     while True:
         await trio.sleep(0.1)
-        if more_to_send() or nemesis.busy:
+        if not load_sent() or nemesis.busy or scene.admission.busy:
             continue
-        quiet_s = time.monotonic() - live.moved_at
+        quiet_s = min(time.monotonic() - live.moved_at, scene.admission.idle_s())
         if not live.jobs:
             if quiet_s >= linger_s:
                 return "finished"

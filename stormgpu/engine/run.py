@@ -172,9 +172,7 @@ class Run:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(submit)
                 nursery.start_soon(self._show, progress)
-                manifest.ended = await await_end(
-                    plan, self._live, nemesis, lambda: not sent.is_set() or scene.admission.busy
-                )
+                manifest.ended = await await_end(plan, scene, nemesis, sent.is_set)
                 nursery.cancel_scope.cancel()
         manifest.ended = manifest.ended or ("interrupted" if self._interrupted else "timeout")
         self._display.progress(progress())

@@ -37,7 +37,12 @@ class Admission(Part):
     pod_set_assignments: tuple[Assignment, ...] = ()
 
 
+class CheckState(Part):
+    state: str
+
+
 class WorkloadStatus(Status):
+    admission_checks: tuple[CheckState, ...] = ()
     admission: Admission | None = None
     requeue_state: Requeue | None = None
 

@@ -172,9 +172,10 @@ class Live:
         status = workload.status
         reserved = status.has("QuotaReserved")
         backs_off = status.requeue_state and status.requeue_state.requeue_at and not status.has("Requeued")
+        answers = {check.state for check in status.admission_checks}
         if not workload.spec.active and not reserved:
             self.finish(workload.job)
-        elif status.has("Evicted") and (reserved or backs_off):
+        elif (status.has("Evicted") and (reserved or backs_off)) or (reserved and answers & {"Retry", "Rejected"}):
             self._stand(workload.job, "moving")
         else:
             self._stand(workload.job, "admitted" if status.has("Admitted") else "held")

@@ -14,7 +14,7 @@ def on_faults(profile: Profile, faults: Sequence[Inject]) -> Iterator[str]:
         yield f"these faults will not be injected before the timeout of {profile.timeout_s:g}s: {_some(late)}"
     if not faults:
         for name in dict.fromkeys(check.name for check in profile.checks if check.sql is None):
-            if catalog()[name].needs_faults:
+            if catalog()[name].needs_faults and catalog()[name].role == "threshold":
                 yield f"check {name} will be inconclusive: it judges faults, and the plan has none"
 
 

@@ -39,6 +39,7 @@ class AdmissionChecks:
         self._cases: dict[str, _Case] = {}
         self._nursery: trio.Nursery | None = None
         self._answers_due = 0
+        self._answered_s = -math.inf
         # By check: how many outages hold it down, and how many answers they are holding back.
         self.outages: Counter[str] = Counter()
         self.withheld: Counter[str] = Counter()
@@ -51,6 +52,9 @@ class AdmissionChecks:
     def busy(self) -> bool:
         """Whether an answer is still to come."""
         return self._answers_due > self.withheld.total()
+
+    def idle_s(self) -> float:
+        return self._tape.now() - self._answered_s
 
     async def play(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         async with trio.open_nursery() as self._nursery:
@@ -138,7 +142,8 @@ class AdmissionChecks:
                     problem = "" if status < 300 else f": {explanation(reply.body)}"
             except httpx.TransportError as error:
                 problem = f": {error}"
-            row = case.workload.job, attempt, due_s, sent_s, self._tape.now(), status, outcome
+            self._answered_s = self._tape.now()
+            row = case.workload.job, attempt, due_s, sent_s, self._answered_s, status, outcome
             self._tape.tables["requests"].append(("answer", "Workload", *row, f"{name} {message}{problem}"))
             if status and status != 409 and not may_pass(status):
                 return

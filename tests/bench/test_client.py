@@ -19,7 +19,6 @@ from stormgpu.capture.tape import Tape
 from stormgpu.engine.submit import Submitter
 from stormgpu.kube.resources import PODS
 from stormgpu.kube.watch import Watch
-from stormgpu.lab.lab import CONTROLLERS
 from stormgpu.live.state import Live
 from stormgpu.plan.build import make_plan
 from stormgpu.rundir.directory import RunDir
@@ -112,10 +111,10 @@ async def measure(folder):
         {"name": "pod", "jobs": PODS_WATCHED, "cpu": 4, "memory": "16Gi", "kind": "Pod", "start": "1ms"},
     ]
     plan = make_plan(load_profile(str(write_profile(folder, load=loads))))
-    async with open_cluster(plan, "bench-0", folder, print) as cluster:
+    async with open_cluster(Kube(plan, "bench-0"), folder, print) as cluster:
         bench = Bench(cluster, plan, folder)
         await bench.scheduler.prepare(cluster.api)
-        for component in CONTROLLERS:
+        for component in cluster.lab.controllers:
             cluster.lab.processes[component][0].signal(signal.SIGSTOP)
         creates = [
             (await bench.our_creates(bench.take(JOBS)), await bench.their_creates(bench.take(JOBS)))

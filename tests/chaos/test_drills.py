@@ -20,8 +20,7 @@ def test_the_only_scheduler_killed_for_ever_fails_recovery(tmp_path):
     checks = [{"recovery_time": {"max": "8s"}}, {"failover_time": {"max": "8s"}}]
     outcome = run(tmp_path, SMALL | {"faults": faults, "checks": checks})
     assert outcome.code == 1, outcome
-    failed = {check["name"] for check in outcome.verdict["checks"] if check["verdict"] == "fail"}
-    assert failed == {"recovery_time", "failover_time", "no_stuck_jobs"}
+    assert outcome.failed == {"recovery_time", "failover_time", "no_stuck_jobs"}
 
 
 @pytest.mark.lab

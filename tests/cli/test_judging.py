@@ -3,11 +3,13 @@
 import codecs
 import csv
 import json
+import subprocess
 import sys
 from typing import NamedTuple
 
 import pytest
 
+from stormgpu.cli import exits
 from stormgpu.cli.main import main
 from tests import program
 from tests.judge.history import History
@@ -171,3 +173,19 @@ class TestOwnChecks:
 
     def test_a_missing_file_is_bad_input(self, stormgpu, h, tmp_path):
         assert_bad_input(stormgpu("check", h.save(), "--check", tmp_path / "none.sql"), "none.sql: cannot read it")
+
+
+def test_a_query_that_is_not_utf8_is_bad_input(stormgpu, h):
+    assert_bad_input(stormgpu("sql", h.save(), "SELECT '\udcff'"), "not UTF-8")
+
+
+def test_a_file_name_that_is_not_utf8_is_shown(stormgpu, h, tmp_path):
+    (tmp_path / "\udcff.sql").write_text("FROM jobs")
+    assert stormgpu("check", h.save(), "--check", tmp_path / "\udcff.sql").code == 1
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(h):
+    command = [program.PROGRAM, "check", h.save()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.close()
+        assert (child.stderr.read(), child.wait()) == (b"", exits.BROKEN_PIPE)

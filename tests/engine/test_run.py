@@ -106,7 +106,7 @@ def test_every_kind_is_captured_and_all_that_we_made_is_labelled(run, sql):
 
 
 def test_the_manifest_records_versions_and_settings(run):
-    scheduler = run.manifest.components["scheduler"]
+    scheduler = run.manifest.components["kube-scheduler"]
     assert "1.34.3" in scheduler.version
     assert scheduler.settings["kube-api-qps"] == "5000"
 

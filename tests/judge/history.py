@@ -5,6 +5,7 @@ next resourceVersion.
 """
 
 import json
+from typing import get_args
 
 from stormgpu.judge.database import open_database
 from stormgpu.judge.query import select
@@ -13,7 +14,9 @@ from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Component, Manifest, Source, Timer
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.profile import Check, Profile, Tenant
+from stormgpu.spec.components import Controller
+from stormgpu.spec.policies import Tenant
+from stormgpu.spec.profile import Check, Profile
 
 RUN = "20260101-000000-abc123"
 STARTED_AT = 1_767_225_600.0
@@ -43,7 +46,7 @@ def _merge(target, patch):
         if key == "conditions":
             target[key] = list({each["type"]: each for each in [*target.get(key, []), *value]}.values())
         elif isinstance(value, dict):
-            _merge(target.setdefault(key, {}), value)
+            target[key] = _merge(target.get(key) or {}, value)
         else:
             target[key] = value
     return target
@@ -69,9 +72,9 @@ class Thing:
 
 
 class Node(Thing):
-    def __init__(self, history, name, gpus, model="H100", at=0):
+    def __init__(self, history, name, gpus, model="H100", rack=None, at=0):
         size = {"cpu": "96", "memory": "768Gi", "pods": "110", GPU: str(gpus)}
-        labels = {"stormgpu.io/pool": "pool", "nvidia.com/gpu.product": model}
+        labels = {"stormgpu.io/pool": "pool", "nvidia.com/gpu.product": model, "stormgpu.io/rack": rack}
         status = {"capacity": size, "allocatable": size, **_condition("Ready")}
         super().__init__(history, at, "Node", None, name, metadata={"labels": labels}, spec={}, status=status)
 
@@ -160,6 +163,8 @@ class Job:
 class History:
     """Two nodes of 8 GPUs, n0 and n1, watched until `end`. Change `manifest` to tell of an unusual run."""
 
+    scheduler, promises, job_type = "kube", (), Job
+
     def __init__(self, path, nodes=None, end=100):
         self.path, self.end = path, end
         self.changes, self.rows = [], {name: [] for name in tables.CAPTURE}
@@ -171,10 +176,11 @@ class History:
     def job(self, name, due=0, *, gpus=1, pods=1, kind="Job", tenant="a", sent=True, **plan):
         self.tenants.setdefault(tenant, Tenant())
         row = {"load": "work", "priority": None, "cpu_milli": 0, "memory_bytes": 0, "models": [], "runtime_s": None}
-        row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False, **plan}
+        row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False}
+        row |= {"min_pods": None, "topology": None, **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
         self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
-        job = Job(self, name, due, gpus, pods, kind, tenant)
+        job = self.job_type(self, name, due, gpus, pods, kind, tenant)
         if sent:
             job.request(due)
         return job.appear(due) if sent and kind == "Job" else job
@@ -209,7 +215,7 @@ class History:
     def fault(self, kind, target, at, until=None, *, steps=("injected", "confirmed", "healed", "restored")):
         """Without `until` it lasts for ever. Either way it is healed, at the latest just after the end."""
         component = target.rpartition("-")[0]
-        component = component if component in ("scheduler", "controller-manager", "apiserver", "etcd") else None
+        component = component if component in (*get_args(Controller), "apiserver", "etcd") else None
         name = f"{kind}-{len(self.plan['faults']) + 1}"
         self.plan["faults"].append((at, name, kind, component, None if until is None else until - at, "{}"))
         healed = self.end + 0.5 if until is None else min(until, self.end + 0.5)
@@ -222,7 +228,11 @@ class History:
     def write(self, at, replica, resource="pods/binding", status=201):
         """A line of the API server's audit log."""
         component = replica.rpartition("-")[0]
-        where = ("kube-system", f"kube-{component}") if resource == "leases" else ("storm-a", "some-pod")
+        where = (
+            ("kube-system", component.replace("controller-manager", "kube-controller-manager"))
+            if resource == "leases"
+            else ("storm-a", "some-pod")
+        )
         self.rows["writes"].append((at, at, component, replica, "create", resource, *where, status))
 
     def lead(self, replica, since, until):
@@ -264,10 +274,11 @@ class History:
             "command": [],
             "profile": Profile(name="story", tenants=self.tenants, checks=list(checks), repeat=self.repeat),
             "seed": 0,
-            "scheduler": "kube",
-            "promises": ["capacity", "quota", "single_leader"],
+            "scheduler": self.scheduler,
+            "promises": ["capacity", "quota", "single_leader", *self.promises],
             "watched": ["Job", "Pod", "Node", "Event", "ResourceQuota", "Lease"],
             "namespaces": {tenant: f"storm-{tenant}" for tenant in self.tenants},
+            "priorities": {"low": 1, "high": 9},
             "planned_jobs": len(self.plan["jobs"]),
             "planned_faults": len(self.plan["faults"]),
             "timers": TIMERS,

@@ -156,11 +156,21 @@ class TestTies:
         assert (result.measured, column(result, "node")) == (0.5, ["n1", "small"])
 
     def test_an_outcome_that_follows_a_tie_fails_only_a_given_limit(self, scores):
-        spread = placed("w n0", "x n1", "y n1", "z")
+        spread = placed("w n0", "x n0", "y n0", "z")
         result = scores(BASE, spread)["ran"]
         assert (result.verdict, result.measured, result.limit) == ("pass", 0.75, None)
         assert "after a tie" in result.reason
         assert failed(scores(BASE, spread, ran=1)) == {"ran"}
+
+    def test_a_tie_that_left_the_nodes_equally_full_excuses_nothing(self, scores):
+        assert failed(scores(BASE, placed("w n0", "x n1", "y n1", "z"))) == {"ran"}
+
+    def test_an_earlier_difference_in_order_does_not_hide_the_one_in_shape(self, scores):
+        assert column(scores(BASE, placed("x n1", "w n1", "y n0", "z n1"), shape=1)["shape"], "job") == ["z", "z"]
+
+    def test_a_limit_of_zero_is_kept(self, scores):
+        result = scores(BASE, REORDERED, order=0)["order"]
+        assert (result.limit, "tie" in result.reason) == (0, False)
 
     def test_a_tie_that_only_swapped_names_excuses_nothing(self, scores):
         assert failed(scores(BASE, placed("w n1", "x n1", "y n0", "z"))) == {"ran"}

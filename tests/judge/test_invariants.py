@@ -58,7 +58,7 @@ class TestGpuOvercommit:
         assert column(h.judge()["gpu_overcommit"], "t_s", "node_gpus") == [(13, 7)]
 
     def test_a_scheduler_that_we_kept_from_hearing_of_lost_gpus_is_held_to_the_full_size(self, h):
-        h.fault("partition", "scheduler-0", 5, 20)
+        h.fault("partition", "kube-scheduler-0", 5, 20)
         h.nodes["n0"].offer(10, 7)
         h.ran("excused", 20, gpus=8)
         h.ran("not-excused", 21)

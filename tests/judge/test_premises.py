@@ -24,6 +24,7 @@ def events_file(path):
 
 def test_a_clean_run_passes_and_leaves_out_what_has_no_subject(h):
     h.ran("x", 1, until=5)
+    h.manifest["ended"] = "finished"
     results = h.judge()
     assert results.verdict == "pass"
     assert list(results) == ["capture_complete", "lab_healthy", "load_delivered", "gpu_overcommit", "jobs_accounted"]
@@ -38,7 +39,7 @@ def test_no_check_passes_an_empty_run(tmp_path):
 
 
 def test_no_threshold_or_invariant_passes_a_healthy_lab_without_jobs(h):
-    h.fault("controller-kill", "scheduler-0", 10, 12)
+    h.fault("controller-kill", "kube-scheduler-0", 10, 12)
     kinds = [kind for kind in catalog().values() if kind.role in ("invariant", "threshold")]
     results = h.judge(*(check(kind.name, **dict.fromkeys(kind.limits[:1], 1)) for kind in kinds))
     assert {results[kind.name].verdict for kind in kinds} == {"inconclusive"}
@@ -56,7 +57,7 @@ def test_an_invariant_that_is_not_promised_is_left_out(h):
         ("Event", []),
         ("ResourceQuota", ["quota_respected"]),
         ("Job", ["jobs_accounted", "queue_wait"]),
-        ("Node", ["gpu_overcommit"]),
+        ("Node", ["gpu_overcommit", "lab_healthy"]),
         ("Pod", ["gpu_overcommit", "jobs_accounted", "quota_respected", "queue_wait"]),
     ],
 )
@@ -64,6 +65,7 @@ def test_a_gap_touches_only_checks_that_read_its_kind(h, kind, touched):
     h.quota(8)
     h.ran("x", 1, until=5)
     h.gap(kind, 20, 30)
+    h.manifest["ended"] = "finished"
     results = h.judge(WAIT)
     assert results.not_passed() == dict.fromkeys(["capture_complete", *touched], "inconclusive")
     assert column(results["capture_complete"], "kind", "from_s", "to_s") == [(kind, 20, 30)]
@@ -114,9 +116,9 @@ def test_a_lab_that_breaks_by_itself_is_inconclusive(h):
     h.nodes["n0"].down(10).up(20)
     h.fault("node-drain", "n0", 5, 30)
     h.fault("node-loss", "n1", 5, 30)
-    h.rows["exits"].append((40, "scheduler", "scheduler-0", 1))
+    h.rows["exits"].append((40, "kube-scheduler", "kube-scheduler-0", 1))
     results = h.judge(WAIT)
-    assert column(results["lab_healthy"], "what", "t_s") == [("n0", 10), ("scheduler-0", 40)]
+    assert column(results["lab_healthy"], "what", "t_s") == [("n0", 10), ("kube-scheduler-0", 40)]
     assert (results["queue_wait"].reason, results.verdict) == ("the lab broke by itself", "inconclusive")
 
 
@@ -125,7 +127,7 @@ def test_what_a_fault_breaks_is_not_held_against_the_lab(h):
     h.fault("partition", "n1", 5, 10)
     h.nodes["n1"].down(11).up(12)
     h.fault("controller-kill", "apiserver-0", 30, 35)
-    h.rows["exits"] += [(30, "apiserver", "apiserver-0", -9), (36, "scheduler", "scheduler-0", 1)]
+    h.rows["exits"] += [(30, "apiserver", "apiserver-0", -9), (36, "kube-scheduler", "kube-scheduler-0", 1)]
     h.rows["exits"].append((101, "etcd", "etcd-0", 0))
     assert h.judge().not_passed() == {}
 
@@ -170,7 +172,7 @@ def test_a_run_that_was_cut_short_passes_nothing_about_the_scheduler(h, ending):
     h.ran("x", 1, until=5)
     h.manifest |= ending
     results = h.judge(WAIT)
-    assert set(results.not_passed()) == {"capture_complete", "gpu_overcommit", "jobs_accounted", "queue_wait"}
+    assert set(results) - set(results.not_passed()) == {"load_delivered"}
     assert results.verdict == "inconclusive"
 
 

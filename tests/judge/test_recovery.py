@@ -37,10 +37,10 @@ def test_a_lost_node_that_is_handled_well_passes_everything(h):
 
 def test_the_only_scheduler_killed_for_ever_fails_recovery(h):
     h.ran("before", 1, until=2)
-    h.write(1, "scheduler-0")
-    h.fault("controller-kill", "scheduler-0", 10)
+    h.write(1, "kube-scheduler-0")
+    h.fault("controller-kill", "kube-scheduler-0", 10)
     h.job("after", 11).pod()
-    h.write(101, "scheduler-0")
+    h.write(101, "kube-scheduler-0")
     results = h.judge(FAILOVER, check("recovery_time", max=10))
     assert results.not_passed() == dict.fromkeys(["no_stuck_jobs", "failover_time", "recovery_time"], "fail")
     assert column(results["failover_time"], "needed_s", "decided_s", "failover_s") == [(11, None, 89)]
@@ -50,12 +50,12 @@ def test_the_only_scheduler_killed_for_ever_fails_recovery(h):
 class TestFailoverTime:
     def test_it_runs_from_the_fault_to_the_first_decision_of_another_replica(self, h):
         h.job("x", 9).pod().run(15)
-        h.fault("partition", "scheduler-0", 10, 30)
-        h.write(11, "scheduler-0")
-        h.write(12, "scheduler-1", "leases")
-        h.write(13, "scheduler-1", status=409)
+        h.fault("partition", "kube-scheduler-0", 10, 30)
+        h.write(11, "kube-scheduler-0")
+        h.write(12, "kube-scheduler-1", "leases")
+        h.write(13, "kube-scheduler-1", status=409)
         h.write(14, "controller-manager-0", "pods")
-        h.write(15, "scheduler-1")
+        h.write(15, "kube-scheduler-1")
         results = h.judge(
             check("failover_time", max=5), check("failover_time", max=4), check("failover_time", max=5, fault="latency")
         )
@@ -64,10 +64,10 @@ class TestFailoverTime:
 
     def test_idle_time_does_not_count_even_if_the_old_leaders_last_binding_is_heard_late(self, h):
         h.job("last", 9.9).pod().run(10.01)
-        h.write(9.99, "scheduler-0")
-        h.fault("controller-kill", "scheduler-0", 10, 12)
+        h.write(9.99, "kube-scheduler-0")
+        h.fault("controller-kill", "kube-scheduler-0", 10, 12)
         h.job("next", 60).pod().run(61)
-        h.write(61, "scheduler-1")
+        h.write(61, "kube-scheduler-1")
         assert h.judge(FAILOVER).of("failover_time") == [("pass", 1)]
 
     def test_with_nothing_to_decide_it_says_nothing(self, h):
@@ -83,19 +83,19 @@ class TestFailoverTime:
         h.ran("x", 1, until=freed, gpus=8)
         h.ran("y", 1, gpus=8, node="n1")
         h.ran("waits", 2, start=50, gpus=8)
-        h.fault("controller-kill", "scheduler-0", 10, 45)
-        h.write(50, "scheduler-0")
+        h.fault("controller-kill", "kube-scheduler-0", 10, 45)
+        h.write(50, "kube-scheduler-0")
         assert h.judge(FAILOVER).of("failover_time") == [("fail", seconds)]
 
     def test_a_lower_bound_does_not_pass(self, h):
-        h.fault("controller-kill", "scheduler-0", 10)
+        h.fault("controller-kill", "kube-scheduler-0", 10)
         h.job("x", 95).pod()
         assert h.judge(FAILOVER).of("failover_time") == [("inconclusive", 5)]
 
     def test_an_outage_of_the_api_counts_from_when_a_job_was_due(self, h):
         h.fault("controller-kill", "apiserver-0", 10, 15)
         h.job("x", 11, sent=False).request(11, "refused", None).request(16).appear(16).pod(24).run(25)
-        h.write(25, "scheduler-0")
+        h.write(25, "kube-scheduler-0")
         assert h.judge(FAILOVER).of("failover_time") == [("fail", 14)]
 
     def test_a_job_just_before_the_controller_managers_death_is_left_undone(self, h):
@@ -210,52 +210,57 @@ class TestThroughputRecovers:
 
 class TestSingleLeader:
     def test_a_replica_that_acts_without_the_lease_fails(self, h):
-        h.lead("scheduler-0", 0, 10)
-        h.lead("scheduler-1", 15, 40)
-        for at, replica in [(5, "scheduler-0"), (6, "scheduler-1"), (16, "scheduler-1"), (30, "scheduler-0")]:
+        h.lead("kube-scheduler-0", 0, 10)
+        h.lead("kube-scheduler-1", 15, 40)
+        for at, replica in [
+            (5, "kube-scheduler-0"),
+            (6, "kube-scheduler-1"),
+            (16, "kube-scheduler-1"),
+            (30, "kube-scheduler-0"),
+        ]:
             h.write(at, replica)
         result = h.judge()["single_leader"]
         assert result.verdict == "fail"
         assert column(result, "replica", "leader", "t_s") == [
-            ("scheduler-1", "scheduler-0", 6),
-            ("scheduler-0", "scheduler-1", 30),
+            ("kube-scheduler-1", "kube-scheduler-0", 6),
+            ("kube-scheduler-0", "kube-scheduler-1", 30),
         ]
 
-    @pytest.mark.parametrize("frozen", ["scheduler-0", "apiserver-0"])
+    @pytest.mark.parametrize("frozen", ["kube-scheduler-0", "apiserver-0"])
     def test_a_thawed_leader_is_allowed_its_renew_deadline(self, h, frozen):
         h.ran("x")
-        h.lead("scheduler-0", 0, 10)
+        h.lead("kube-scheduler-0", 0, 10)
         h.fault("controller-pause", frozen, 10.5, 30)
-        h.lead("scheduler-1", 15, 40)
-        h.write(33, "scheduler-0")
-        h.write(35, "scheduler-0")
+        h.lead("kube-scheduler-1", 15, 40)
+        h.write(33, "kube-scheduler-0")
+        h.write(35, "kube-scheduler-0")
         assert column(h.judge()["single_leader"], "t_s") == [35]
 
     def test_a_followers_events_and_refused_writes_are_harmless(self, h):
         h.ran("x")
-        h.lead("scheduler-0", 0, 10)
-        h.write(5, "scheduler-0")
-        h.write(6, "scheduler-1", "events")
-        h.write(7, "scheduler-1", status=409)
+        h.lead("kube-scheduler-0", 0, 10)
+        h.write(5, "kube-scheduler-0")
+        h.write(6, "kube-scheduler-1", "events")
+        h.write(7, "kube-scheduler-1", status=409)
         result = h.judge()["single_leader"]
         assert (result.verdict, result.examined) == ("pass", 1)
 
     def test_two_replicas_that_act_with_no_election_fail(self, h):
-        h.lead("scheduler-0", 0, -1)
-        h.write(5, "scheduler-0")
-        h.write(6, "scheduler-1")
+        h.lead("kube-scheduler-0", 0, -1)
+        h.write(5, "kube-scheduler-0")
+        h.write(6, "kube-scheduler-1")
         assert h.judge()["single_leader"].violations == 2
 
     def test_replicas_whose_writes_were_not_captured_are_no_pass(self, h):
         h.ran("x")
-        h.lead("scheduler-0", 0, -1)
+        h.lead("kube-scheduler-0", 0, -1)
         assert h.judge().not_passed() == {"single_leader": "inconclusive"}
 
 
 class TestNoStuckJobs:
     @pytest.fixture(autouse=True)
     def _a_fault_long_ago(self, h):
-        h.fault("controller-kill", "scheduler-0", 5, 7)
+        h.fault("controller-kill", "kube-scheduler-0", 5, 7)
 
     def test_each_way_to_be_stuck(self, h):
         h.quota(8, used=1)
@@ -302,13 +307,13 @@ class TestNoStuckJobs:
         assert [verdict for verdict, _ in results.of("no_stuck_jobs")] == ["inconclusive", "fail"]
 
     def test_a_run_that_ends_in_mid_fault_does_not_fail(self, h):
-        h.fault("controller-kill", "scheduler-0", 50, 200)
+        h.fault("controller-kill", "kube-scheduler-0", 50, 200)
         h.job("x", 51).pod()
         assert h.judge()["no_stuck_jobs"].verdict == "inconclusive"
 
     def test_an_election_on_stock_timers_is_given_its_time(self, h):
         h.manifest["timers"] = TIMERS | {"leader_lease": Timer(15, 15)}
-        h.fault("controller-kill", "scheduler-0", 85, 87)
+        h.fault("controller-kill", "kube-scheduler-0", 85, 87)
         h.job("x", 86).pod()
         assert h.judge()["no_stuck_jobs"].verdict == "inconclusive"
 
@@ -373,7 +378,7 @@ class TestNoBindToDeadNode:
 
     def test_a_scheduler_that_we_cut_off_is_excused(self, h):
         lose_node(h)
-        h.fault("partition", "scheduler-0", 12, 25)
+        h.fault("partition", "kube-scheduler-0", 12, 25)
         h.ran("x", 26, node="n1")
         assert h.judge()["no_bind_to_dead_node"].verdict == "pass"
 

@@ -41,7 +41,7 @@ class TestQueueWait:
         assert results.of("queue_wait") == [("pass", 2), ("fail", 3), ("pass", 1), ("pass", 1), ("inconclusive", None)]
 
     def test_phases_do_not_blame_calm_times_for_a_fault(self, h):
-        h.fault("controller-kill", "scheduler-0", 10, 20)
+        h.fault("controller-kill", "kube-scheduler-0", 10, 20)
         h.ran("before", 1, start=2)
         h.ran("overtaken", 8, start=25)
         h.ran("during", 10, start=24)
@@ -173,3 +173,10 @@ class TestPreemptionChurn:
         h.job("lucky").pod().run(1).disrupt(2, "PreemptionByScheduler").exit(2).gone(2)
         h.job("failed", fails=True).pod().run(1).disrupt(2, "PreemptionByScheduler").exit(2, 1).gone(2)
         assert h.judge(check("preemption_churn", max=0)).of("preemption_churn") == [("pass", 0)]
+
+
+def test_a_pod_that_quota_refused_satisfies_no_limit_on_waits(h):
+    h.ran("x", until=2, kind="Pod")
+    h.job("refused", kind="Pod", sent=False).request(0, "refused", 403, "exceeded quota")
+    results = h.judge(check("queue_wait", max=500), check("starvation", max=50))
+    assert (results["queue_wait"].verdict, results["starvation"].verdict) == ("inconclusive", "fail")

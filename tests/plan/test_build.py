@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from stormgpu.plan.build import make_plan
 from stormgpu.plan.operations import Submit
-from stormgpu.spec.profile import Tenant
+from stormgpu.spec.policies import Tenant
 from tests.spec.profiles import LOAD, plan
 
 RANDOM = (

@@ -62,7 +62,7 @@ class TestTerminal:
         shown = lines(mixed)
         assert shown[:3] == [
             "story on kube, seed 7, simulated nodes and GPUs",
-            "Ran for 12.3 s, until every job finished",
+            "Ran for 12.3 s, until no job was left",
             "Jobs: 1,199 succeeded, 1 pending",
         ]
         assert {

@@ -107,7 +107,7 @@ def test_the_views_tell_what_happened(sql):
     ]
     assert sql("SELECT DISTINCT pool, gpus, model FROM nodes") == [("h100", 4, "H100")]
     assert sql("SELECT DISTINCT tenant, quota FROM quotas") == [("vision", 6)]
-    assert sql("SELECT kind, target, landed FROM faults") == [("controller-kill", "scheduler-0", True)]
+    assert sql("SELECT kind, target, landed FROM faults") == [("controller-kill", "kube-scheduler-0", True)]
     assert sql("SELECT date_trunc('second', utc(4))") == [(datetime(2026, 12, 25, 8, 50, 40),)]
 
 

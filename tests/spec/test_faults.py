@@ -15,7 +15,7 @@ from tests.spec.profiles import LOAD, read, refusal
         ("kind: pod-kill", {"for_s": 0, "count": 1}),
         ("kind: controller-kill, target: etcd", {"for_s": 7, "target": "etcd"}),
         ("kind: controller-kill, target: etcd, for: forever", {"for_s": None, "target": "etcd"}),
-        ("kind: controller-pause, target: scheduler", {"for_s": 10, "target": "scheduler"}),
+        ("kind: controller-pause, target: scheduler", {"for_s": 10, "target": "kube-scheduler"}),
         ("kind: partition, target: nodes, mode: reset", {"for_s": 10, "mode": "reset"}),
         ("kind: latency, delay: 200ms", {"for_s": 10, "delay_s": 0.2}),
         ("kind: node-loss, when: {pending: 5}", {"when": Trigger(state="pending", count=5)}),

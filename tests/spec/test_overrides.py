@@ -8,7 +8,7 @@ def test_sets_by_name_by_index_and_where_nothing_was(tmp_path):
     overrides = ["load.train.jobs=3", "load.0.arrival={poisson: 2/s}", "lab.replicas.scheduler=2", "nodes.gpu.count=9"]
     profile = read(tmp_path, LOAD + "seed: 1", overrides=overrides, seed=0)
     assert (profile.load[0].jobs, profile.load[0].arrival) == (3, Poisson(2))
-    assert (profile.lab.replicas.scheduler, profile.nodes, profile.seed) == (2, [NodePool(count=9)], 0)
+    assert (profile.lab.copies("kube-scheduler"), profile.nodes, profile.seed) == (2, [NodePool(count=9)], 0)
 
 
 def test_null_removes(tmp_path):

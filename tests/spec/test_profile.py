@@ -6,7 +6,8 @@ import pytest
 from stormgpu.errors import InputError
 from stormgpu.spec import shipped
 from stormgpu.spec.load import load_profile, shipped_profiles
-from stormgpu.spec.profile import Check, Priority, Profile
+from stormgpu.spec.policies import Priority
+from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.workload import Choice, Fixed, LogNormal, NodePool, Poisson
 from tests.spec.profiles import LOAD, read, refusal
 
@@ -16,7 +17,12 @@ CONTRACT = str(Path(__file__).with_name("contract.yaml"))
 def test_the_contract_profile():
     profile = load_profile(CONTRACT)
     finetune, replay = profile.load
-    assert (profile.name, profile.seed, profile.timeout_s, profile.lab.replicas.scheduler) == ("contract", 7, 180, 2)
+    assert (profile.name, profile.seed, profile.timeout_s, profile.lab.copies("kube-scheduler")) == (
+        "contract",
+        7,
+        180,
+        2,
+    )
     assert profile.nodes == [NodePool(pool="h100", count=16)]
     assert profile.priorities["urgent"] == Priority(value=1000)
     assert (finetune.arrival, finetune.gpus) == (Poisson(25), Choice([1, 2, 8], [70, 20, 10]))
@@ -59,7 +65,17 @@ faults:
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("lab: {kueue: v0.17.8}", "Kueue is not supported yet"),
+        ("lab: {kueue: ../x}", "expected a version such as v0.17.8"),
+        ("tenants: {a: {borrow: 4}}", "needs a `quota`"),
+        ("tenants: {a: {quota: 4, lend: 5}}", "must be at most the `quota`"),
+        ("tenants: {a: {cohort: x}}", "unknown cohort 'x'"),
+        ("cohorts: {a: {parent: b}, b: {parent: a}}", "circle: a, b, a"),
+        ("cohorts: {a: {borrow: 1}}", "applies only with a `parent`"),
+        ("admission_checks: {scan: {answers: [redy]}}", "did you mean 'ready'"),
+        ("admission_checks: {scan: {backoff: 500ms}}", "whole seconds"),
+        ("kueue: {config: {webhook: {host: 0.0.0.0}}}", "the lab sets this"),
+        ("manifests: [{kind: Queue}]", "apiVersion, kind and metadata.name"),
+        ("manifests: [{apiVersion: v1, kind: Secret, metadata: {name: a}}]", "holds no credentials"),
         ("lab: {replicas: {etcd: 2}}", "choose from 1, 3"),
         ("lab: {kubernetes: latest}", "such as 1.34.3"),
         ("lab: {binaries: nowhere}", "No such file"),

@@ -1,0 +1,32 @@
+"""Every shipped drill, on every scheduler that it is for."""
+
+import pytest
+
+from tests.program import VOLCANO, run
+
+ADMISSION = ["gate", "outage", "duplicates", "revocation", "node-loss", "partition", "audit", "aging"]
+
+
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO])
+@pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "topology"])
+def test_a_common_drill_passes(tmp_path, name, scheduler):
+    outcome = run(tmp_path, name, "--scheduler", scheduler)
+    assert outcome.code == 0, outcome
+
+
+@pytest.mark.parametrize(
+    "name", [*(f"admission-{name}" for name in ADMISSION), "quota-reclaim", "partial-admission", "flavor-fit"]
+)
+def test_an_admission_drill_passes(tmp_path, name):
+    outcome = run(tmp_path, name)
+    assert outcome.code == 0, outcome
+
+
+def test_low_priority_work_without_a_quota_is_reported_as_starved(tmp_path):
+    outcome = run(tmp_path, "admission-aging", "--set", "load.background.tenant=serving")
+    assert outcome.failed == {"starvation"}, outcome
+
+
+def test_kueue_delays_a_revocation_by_its_backoff(tmp_path):
+    outcome = run(tmp_path, "late-revocation")
+    assert outcome.failed == {"answers_honoured"}, outcome

@@ -1,0 +1,71 @@
+"""The checks, on Volcano's objects."""
+
+import pytest
+
+from tests.judge.history import column
+from tests.judge.queues import VolcanoHistory
+
+
+@pytest.fixture
+def h(tmp_path):
+    return VolcanoHistory(tmp_path / "run")
+
+
+def test_a_queue_is_charged_from_binding_until_a_pod_is_told_to_stop(h):
+    h.queue("a", 8)
+    h.job("leaving", gpus=8).enqueue().pod().run(5).delete(10)
+    h.job("next", gpus=8).enqueue().pod().run(11, "n1")
+    h.job("over").enqueue().pod().run(12, "n1")
+    assert column(h.judge()["quota_respected"], "charged", "gpus_charged") == [("over-0", 9)]
+
+
+def test_a_vcjob_has_no_pod_until_it_is_let_in(h):
+    h.job("early").enqueue(9).pod(1)
+    h.job("racing").enqueue(2).pod(1)
+    assert column(h.judge()["no_pod_before_admission"], "job") == ["early"]
+
+
+@pytest.mark.parametrize(("restarts", "verdict"), [(1, "pass"), (0, "fail")])
+def test_only_a_restart_explains_a_second_success(h, restarts, verdict):
+    job = h.job("x").enqueue()
+    job.pod(1).run(1).exit(2).gone(3)
+    job.pod(4).run(4).exit(5)
+    job.complete(6, restarts)
+    assert h.judge()["jobs_accounted"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("waiter", "why", "verdict"),
+    [
+        ({"priority": "high"}, "preempt", "pass"),
+        ({"priority": "low"}, "preempt", "fail"),
+        ({"priority": "high", "tenant": "b"}, "preempt", "fail"),
+        ({"priority": "low", "tenant": "b"}, "reclaim", "pass"),
+        ({"priority": "high"}, "reclaim", "fail"),
+    ],
+)
+def test_some_job_must_have_been_waiting_that_could_evict_the_victim(h, waiter, why, verdict):
+    h.evict(h.job("victim", priority="low").enqueue().pod().run(1), 20, why)
+    h.job("waiter", 19, **waiter).enqueue().pod().run(21)
+    assert h.judge()["preemption_justified"].verdict == verdict
+
+
+def test_a_job_that_is_evicted_in_vain_is_in_a_loop(h):
+    job = h.job("x").enqueue()
+    for at in (10, 20, 30):
+        h.evict(job.pod(at - 5).run(at - 5), at, "reclaim")
+    assert column(h.judge()["no_preemption_loop"], "job", "times") == [("x", 3)]
+
+
+@pytest.mark.parametrize(("pods", "capability", "stuck"), [(2, 16, ["gang"]), (3, 24, []), (2, 15, [])])
+def test_a_gang_is_stuck_only_if_all_of_it_fits_the_nodes_and_its_queue(h, pods, capability, stuck):
+    h.queue("a", capability)
+    job = h.job("gang", pods=pods, gpus=8).enqueue()
+    for _ in range(pods):
+        job.pod().unschedulable(1)
+    assert column(h.judge()["no_stuck_jobs"], "job") == stuck
+
+
+def test_a_job_that_is_never_let_into_an_empty_cluster_is_stuck(h):
+    h.job("x")
+    assert column(h.judge()["no_stuck_jobs"], "job") == ["x"]

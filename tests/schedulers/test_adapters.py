@@ -1,0 +1,143 @@
+"""What each adapter makes of a profile."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stormgpu.errors import InputError
+from stormgpu.plan.build import make_plan
+from stormgpu.schedulers.kueue_queues import split
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.load import load_profile, shipped_profiles
+from tests.program import stormgpu, write_profile
+
+JOB = {"name": "a", "jobs": 1}
+
+
+@pytest.fixture
+def adapt(tmp_path):
+    def build(scheduler, load=(JOB,), **profile):
+        path = write_profile(tmp_path, scheduler=scheduler, load=list(load), **profile)
+        return adapter_for(make_plan(load_profile(str(path))), "run-x")
+
+    return build
+
+
+def specs(adapter, kind):
+    return {body["metadata"]["name"]: body["spec"] for resource, body in adapter.objects() if resource.kind == kind}
+
+
+def gpu_shares(spec):
+    return [flavor["resources"][0] for flavor in spec["resourceGroups"][0]["flavors"]]
+
+
+@pytest.mark.parametrize("name", [name for name, _ in shipped_profiles()])
+def test_every_shipped_profile_can_be_adapted(name):
+    adapter = adapter_for(make_plan(load_profile(name)))
+    assert adapter.manifest(next(adapter.plan.jobs()))[1]["metadata"]["labels"]["stormgpu.io/run"] == "plan"
+    assert all(body["metadata"]["labels"]["stormgpu.io/run"] == "plan" for _, body in adapter.objects())
+
+
+@pytest.mark.parametrize(
+    ("profile", "words", "lacking"),
+    [
+        ({}, "", ""),
+        ({"tenants": {"t": {"quota": 1, "borrow": 1}}}, "borrowing", "kube dra"),
+        ({"tenants": {"t": {"quota": 1, "lend": 1}}}, "lending", "kube dra"),
+        ({"tenants": {"t": {"weight": 2}}}, "weights", "kube dra"),
+        ({"tenants": {"t": {"order": "strict"}}}, "strict order", "kube dra volcano"),
+        ({"cohorts": {"c": {}}}, "cohorts", "kube dra volcano"),
+        ({"admission_checks": {"c": {}}}, "admission checks", "kube dra volcano"),
+        ({"load": [JOB | {"topology": "numa"}]}, "numa", "kube kueue volcano"),
+        ({"load": [JOB | {"pods": 2}]}, "gang", "kube dra kueue"),
+        ({"priorities": {"p": 1}, "load": [JOB, {"name": "b", "jobs": 1, "priority": "p"}]}, "preemption", "dra"),
+    ],
+)
+def test_what_cannot_be_expressed_is_said(adapt, profile, words, lacking):
+    said = {scheduler: adapt(scheduler, **profile).unsupported() for scheduler in ("kube", "dra", "kueue", "volcano")}
+    assert " ".join(scheduler for scheduler, lines in said.items() if lines) == lacking
+    assert all(words in line for lines in said.values() for line in lines)
+
+
+def test_plan_says_it_too():
+    done = stormgpu("plan", "contention", "--scheduler", "dra")
+    assert "warning: dra cannot express preemption" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "decider"), [("dra", "kube-scheduler"), ("kueue", "kueue"), ("volcano", "volcano-scheduler")]
+)
+def test_scheduler_means_the_component_that_decides(adapt, scheduler, decider):
+    faults = [{"kind": "controller-kill", "target": "scheduler", "replica": "follower"}]
+    profile = adapt(scheduler, lab={"replicas": {"scheduler": 2}}, faults=faults).profile
+    assert (profile.faults[0].target, profile.lab.replicas) == (decider, {decider: 2})
+
+
+@pytest.mark.parametrize("fault", [{"kind": "partition", "target": "kueue"}, {"kind": "admission-outage"}])
+def test_a_fault_of_a_component_that_will_not_run_is_refused(adapt, fault):
+    with pytest.raises(InputError, match=r"faults\.0.*kueue"):
+        adapt("volcano", faults=[fault])
+
+
+def test_kueue_gives_the_gpus_outside_any_quota_to_the_common_cohort(adapt):
+    adapter = adapt("kueue", tenants={"hard": {"quota": 10}, "soft": {"quota": 6, "borrow": 2, "lend": 1}})
+    shares = {
+        name: gpu_shares(spec)[0] for name, spec in (specs(adapter, "ClusterQueue") | specs(adapter, "Cohort")).items()
+    }
+    assert {name: tuple(share.values())[1:] for name, share in shares.items()} == {
+        "storm-x-hard": (10, 0),
+        "storm-x-soft": (6, 2, 1),
+        "storm-x-default": (0,),
+        "storm-x": (16,),
+    }
+
+
+def test_kueue_splits_a_quota_over_models_only_if_a_job_names_one(adapt):
+    pools = [{"pool": "h", "count": 3, "model": "H100"}, {"pool": "a", "count": 1, "model": "A100"}]
+    for load, parts in ((JOB, [8]), (JOB | {"model": "A100"}, [6, 2])):
+        adapter = adapt("kueue", [load], nodes=pools, tenants={"t": {"quota": 8}})
+        assert [share["nominalQuota"] for share in gpu_shares(specs(adapter, "ClusterQueue")["storm-x-t"])] == parts
+        assert bool(adapter.unsupported()) == (len(parts) > 1)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(0, 10**6), st.lists(st.integers(1, 10**4), min_size=1, max_size=6))
+def test_a_split_adds_up_and_is_within_one_of_proportional(amount, sizes):
+    parts = split(amount, sizes)
+    assert sum(parts) == amount
+    assert all(abs(part - amount * size / sum(sizes)) < 1 for part, size in zip(parts, sizes, strict=True))
+
+
+def test_raw_settings_keep_their_yaml_types_and_are_laid_over_the_adapters(tmp_path):
+    path = tmp_path / "p.yaml"
+    path.write_text(
+        "scheduler: kueue\nload: [{name: a, jobs: 1}]\n"
+        "kueue: {wait_for_pods_ready: 5s, config: {waitForPodsReady: {blockAdmission: false}, x: [1, '1', 1.5, no]}}"
+    )
+    config = adapter_for(make_plan(load_profile(str(path)))).configs()["kueue"]
+    assert (config["waitForPodsReady"]["blockAdmission"], config["waitForPodsReady"]["timeout"]) == (False, "5.000s")
+    assert config["x"] == [1, "1", 1.5, "no"]
+
+
+def test_volcano_promises_only_what_its_plugins_do(adapt):
+    assert {"gang", "priority_order", "quota"} < set(adapt("volcano").promises())
+    bare = adapt("volcano", volcano={"config": {"tiers": [{"plugins": [{"name": "predicates"}]}]}})
+    assert not {"gang", "priority_order", "quota"} & set(bare.promises())
+
+
+def test_volcano_uses_proportion_for_weights_and_capacity_for_quotas(adapt):
+    for tenant, plugin, queue in (
+        ({"weight": 3}, "proportion", {"weight": 3}),
+        ({"quota": 4, "borrow": 2, "lend": 1}, "capacity", {"capability": {"nvidia.com/gpu": 6}}),
+    ):
+        adapter = adapt("volcano", tenants={"t": tenant})
+        assert {"name": plugin} in adapter.configs()["volcano-scheduler"]["tiers"][0]["plugins"]
+        assert queue.items() <= specs(adapter, "Queue")["storm-x-t"].items()
+
+
+@pytest.mark.parametrize(
+    ("profile", "words"), [({"load": [JOB | {"gpus": 33}]}, "32 devices"), ({"lab": {"kubernetes": "1.33.4"}}, "v1")]
+)
+def test_dra_refuses_what_its_api_cannot_hold(adapt, profile, words):
+    with pytest.raises(InputError, match=words):
+        adapt("dra", **profile)
