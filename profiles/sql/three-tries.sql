@@ -1,5 +1,5 @@
 -- One admission and two retries, each of them revoked.
 SELECT count(admitted_s) AS admissions, count(evicted_s) AS evictions
 FROM reservations
-WHERE job = 'revoked-0'
+WHERE job = 'retried-0'
 HAVING (admissions, evictions) <> (3, 3)
