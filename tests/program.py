@@ -71,6 +71,19 @@ class Outcome:
     def failed(self):
         return {check["name"] for check in self.verdict["checks"] if check["verdict"] == "fail"}
 
+    @property
+    def sound(self):
+        """It passed, or failed only because Volcano left jobs in Restarting, which is among the findings."""
+        if self.code != 1 or self.manifest["scheduler"] != "volcano":
+            return self.code == 0
+        phases = self.sql("""
+            SELECT DISTINCT arg_max(object ->> '$.status.state.phase', resource_version) AS phase
+            FROM events JOIN jobs ON job = name
+            WHERE events.kind = 'Job' AND state = 'pending'
+            GROUP BY name
+        """)
+        return phases == [{"phase": "Restarting"}] and self.failed <= {"no_stuck_jobs", "recovery_time"}
+
     def check(self, name, stat=None):
         return next(each for each in self.verdict["checks"] if each["name"] == name and stat in (None, each["stat"]))
 

@@ -19,6 +19,7 @@ from stormgpu.engine.ending import await_end
 from stormgpu.engine.submit import Submitter
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.watch import Change
+from stormgpu.lab.machine import CpuMeter
 from stormgpu.live.state import Live, Tally
 from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
@@ -142,7 +143,9 @@ class Run:
             recording.start_soon(audit.follow)
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
             async with nemesis.at_work():
+                meter = CpuMeter()
                 await self._load(scene, nemesis)
+                manifest.cpu_busy = meter.busy_share()
                 nemesis.start_no_more()
                 await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted else _CATCH_UP_S)
                 manifest.end_s = tape.now()

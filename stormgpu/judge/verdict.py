@@ -13,6 +13,8 @@ from stormgpu.judge.result import CheckResult, Result, numbered, overall
 from stormgpu.rundir.directory import repeats_in
 from stormgpu.spec.profile import Check
 
+_SATURATED = 0.85
+
 
 def judge(path: Path, extra: Sequence[Check] = ()) -> dict[Path, Result]:
     """The result for `path`, and before it those of the repeats that it holds."""
@@ -63,6 +65,8 @@ def _notes(db: Database) -> list[str]:
         notes.append(
             f"Jobs were sent up to {lag:.1f} s late, with {retries:,} retries. Waits count from when they were due."
         )
+    if (busy := db.manifest.cpu_busy) and busy >= _SATURATED:
+        notes.append(f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler.")
     shortened = [
         f"{name.replace('_', ' ')} {timer.seconds:g} s (stock {timer.stock_seconds:g} s)"
         for name, timer in db.manifest.timers.items()

@@ -66,3 +66,5 @@ class Manifest(msgspec.Struct, kw_only=True):
     # When observation ended. Faults that were to last for ever are healed after this.
     end_s: float | None = None
     error: str | None = None
+    # The share of the lab's machine's CPU that was in use, by anything, during the load.
+    cpu_busy: float | None = None

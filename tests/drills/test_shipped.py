@@ -11,7 +11,7 @@ ADMISSION = ["gate", "outage", "duplicates", "revocation", "node-loss", "partiti
 @pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "topology"])
 def test_a_common_drill_passes(tmp_path, name, scheduler):
     outcome = run(tmp_path, name, "--scheduler", scheduler)
-    assert outcome.code == 0, outcome
+    assert outcome.sound, outcome
 
 
 @pytest.mark.parametrize(

@@ -259,3 +259,9 @@ def test_a_check_from_a_newer_version_is_explained(h):
 def test_a_folder_that_is_no_run_is_explained(tmp_path, name):
     with pytest.raises(InputError, match="is not a run directory"):
         judged(tmp_path / name)
+
+
+@pytest.mark.parametrize(("busy", "said"), [(0.97, True), (0.5, False), (None, False)])
+def test_a_saturated_machine_is_pointed_out(h, busy, said):
+    h.manifest["cpu_busy"] = busy
+    assert any("97% busy" in note for note in h.judge().result.notes) is said

@@ -121,7 +121,7 @@ class TestDra:
 @needs_volcano
 def test_volcano_preempts_reclaims_and_fails_over(tmp_path):
     outcome = run(tmp_path, str(RECORDED / "volcano.yaml"))
-    assert outcome.code == 0, outcome
+    assert outcome.sound, outcome
     assert values(outcome, "SELECT DISTINCT reason FROM preemptions ORDER BY 1") == [("preempt",), ("reclaim",)]
 
 
