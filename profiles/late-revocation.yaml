@@ -1,4 +1,4 @@
-description: A running job is revoked with a backoff of 15 s. Expected to fail, since Kueue lets it run on for that long.
+description: A running job is revoked with a backoff of 15 s. Expected to fail, since Kueue lets it run that long.
 scheduler: kueue
 timeout: 1m
 admission_checks:

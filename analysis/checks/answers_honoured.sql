@@ -11,10 +11,7 @@ CREATE TABLE refusals AS FROM answers WHERE answer IN ('Retry', 'Rejected');
 -- How long each job kept the reservation that was turned down, leaving out the time of faults.
 CREATE TABLE kept AS
 SELECT job, name, answer, t_s, least(evicted_s, released_s) IS NULL AS open,
-    least(evicted_s, released_s, end_s()) - greatest(t_s, (
-        SELECT max(h.over_s) + timer('leader_lease') FROM _hits h
-        WHERE h.component IS NOT NULL AND h.injected_s < least(r.evicted_s, r.released_s, end_s())
-    )) AS seconds
+    _undisturbed_s(a.t_s, least(r.evicted_s, r.released_s, end_s())) AS seconds
 FROM refusals a JOIN reservations r USING (job)
 WHERE r.reserved_rv < a.rv AND a.rv < coalesce(r.released_rv, a.rv + 1);
 

@@ -9,24 +9,19 @@ options: {within: duration}
 SET VARIABLE since_s = end_s() - coalesce(CAST(_option('within') AS DOUBLE), 10);
 
 CREATE TABLE unfinished AS
--- A pod on a dead node stays until the node returns.
-WITH reachable AS (
-    SELECT node, greatest(from_s, (SELECT max(h.over_s) FROM _hits h WHERE h.target = s.node)) AS since_s
-    FROM node_states s
-    WHERE to_s IS NULL AND ready
-),
-last AS (FROM _evictions e WHERE NOT EXISTS (FROM reservations r WHERE r.job = e.job AND r.reserved_s > e.t_s))
+WITH last AS (FROM _evictions e WHERE NOT EXISTS (FROM reservations r WHERE r.job = e.job AND r.reserved_s > e.t_s))
 SELECT e.job, e.t_s AS evicted_s, e.reason, 'pod ' || p.pod || ' is still there' AS problem,
     greatest(e.t_s + s.grace_s, r.since_s) AS due_s
 FROM last e JOIN _job_specs s USING (job)
-JOIN _pods p ON p.job = e.job AND p.uid = coalesce(e.pod_uid, p.uid) JOIN reachable r USING (node)
+JOIN _pods p ON p.job = e.job AND p.uid = coalesce(e.pod_uid, p.uid) JOIN _reachable r USING (node)
 WHERE p.ended_s IS NULL
 UNION ALL
 -- A bare pod keeps its quota until it has stopped.
 SELECT job, t_s, reason, 'its quota is still reserved', t_s + CASE kind WHEN 'Pod' THEN grace_s ELSE 0 END
 FROM last JOIN _job_specs s USING (job)
 WHERE released_s IS NULL AND NOT EXISTS (
-    FROM _pods p WHERE p.job = s.job AND s.kind = 'Pod' AND p.ended_s IS NULL AND p.node NOT IN (SELECT node FROM reachable)
+    FROM _pods p WHERE p.job = s.job AND s.kind = 'Pod' AND p.ended_s IS NULL
+        AND p.node NOT IN (SELECT node FROM _reachable)
 );
 
 CREATE TABLE summary AS

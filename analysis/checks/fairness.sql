@@ -1,5 +1,5 @@
 /*
-summary: Tenants that compete for GPUs get equal shares of them, by Jain's index.
+summary: Tenants that compete for GPUs get shares in proportion to their weights, by Jain's index.
 violation: competing tenants got unequal shares
 role: threshold
 reads: [Job, Pod]
@@ -8,6 +8,10 @@ unit: share
 higher_is_better: true
 options: {priority: priority, load: load, phase: phase}
 */
+CREATE MACRO weight(tenant) AS
+    coalesce(json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".weight')::BIGINT, 1);
+
+-- GPUs are counted for each unit of weight.
 CREATE TABLE shares AS
 WITH spans AS (
     SELECT tenant, p.bound_s AS from_s, coalesce(p.ended_s, end_s()) AS to_s, p.gpus AS held, 0 AS wanted
@@ -23,7 +27,7 @@ steps AS (
     GROUP BY tenant, t_s
 ),
 levels AS (
-    SELECT tenant, t_s, sum(held) OVER w AS held, sum(wanted) OVER w AS wanted
+    SELECT tenant, t_s, sum(held) OVER w / weight(tenant) AS held, sum(wanted) OVER w / weight(tenant) AS wanted
     FROM steps
     WINDOW w AS (PARTITION BY tenant ORDER BY t_s)
 ),

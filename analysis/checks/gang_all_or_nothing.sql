@@ -36,22 +36,19 @@ stretches AS (
     WHERE short
     GROUP BY job, nth
 )
--- The time of a fault is not held against the scheduler.
-SELECT *, coalesce(to_s, end_s()) - greatest(
-        from_s, (SELECT max(h.over_s) FROM _hits h WHERE h.injected_s < coalesce(s.to_s, end_s()))
-    ) AS seconds
+SELECT *, _undisturbed_s(s.from_s, coalesce(s.to_s, end_s())) AS seconds
 FROM stretches s;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, EXISTS (FROM jobs WHERE pods > 1) AS applies,
+SELECT count(*) AS examined, count(*) > 0 AS applies,
     (
         SELECT count(*) || ' gangs were partly bound when the run ended, too soon to tell'
         FROM partial
-        WHERE to_s IS NULL AND seconds > skew_s()
+        WHERE to_s IS NULL AND from_s + skew_s() < end_s()
         HAVING count(*) > 0
     ) AS doubt
-FROM jobs
-WHERE pods > 1 AND submitted_s IS NOT NULL;
+FROM jobs SEMI JOIN _grants USING (job)
+WHERE pods > 1;
 
 SELECT job, coalesce(pods_bound, 0) AS pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'

@@ -30,8 +30,10 @@ WHERE t_s + skew_s() < end_s() AND NOT EXISTS (
     WHERE a.job = r.job AND (a.from_s <= r.t_s + skew_s() OR a.from_rv < r.rv) AND (
         r.t_s <= coalesce(a.to_s, r.t_s) + skew_s() OR r.rv < a.to_rv
         -- The Job controller acts on what it last heard. If it is behind, it takes the pod back when it catches up.
-        OR EXISTS (FROM _pods p WHERE p.job = r.job AND p.created_rv = r.rv AND p.removed AND p.deleting_s <= r.t_s + 10)
-        OR EXISTS (FROM _hits h WHERE h.component = 'controller-manager' AND r.t_s BETWEEN h.injected_s AND h.over_s + 10)
+        OR EXISTS (FROM _pods p
+            WHERE p.job = r.job AND p.created_rv = r.rv AND p.removed AND p.deleting_s <= r.t_s + 10)
+        OR EXISTS (FROM _hits h
+            WHERE h.component = 'controller-manager' AND r.t_s BETWEEN h.injected_s AND h.over_s + 10)
     )
 )
 ORDER BY t_s, job;

@@ -7,7 +7,8 @@ promise: preemption
 */
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM preemptions;
 
-WITH pairs AS (SELECT job, preemptor, count(*) AS times, min(t_s) AS from_s, max(t_s) AS to_s FROM preemptions GROUP BY ALL),
+WITH pairs AS (SELECT job, preemptor, count(*) AS times, min(t_s) AS from_s, max(t_s) AS to_s
+    FROM preemptions GROUP BY ALL),
 -- A job that starts for the first time or finishes is progress, and a fault changes what there is to decide.
 progress AS (
     SELECT t_s, row_number() OVER (ORDER BY t_s) AS so_far

@@ -27,19 +27,22 @@ taken AS (
     FROM _pods p JOIN _job_specs j USING (job) JOIN stretches ON coalesce(p.ended_s, end_s()) >= start_s
     GROUP BY ALL
 )
-SELECT long, start_s, node, n.model, s.gpus - coalesce(t.gpus, 0) AS gpus, n.max_pods - coalesce(t.pods, 0) AS pods,
+SELECT long, start_s, node, n.model, n.rack, s.gpus - coalesce(t.gpus, 0) AS gpus,
+    n.max_pods - coalesce(t.pods, 0) AS pods,
     n.cpu_milli - coalesce(t.cpu_milli, 0) AS cpu_milli, n.memory_bytes - coalesce(t.memory_bytes, 0) AS memory_bytes
 FROM steady s JOIN nodes n USING (node) LEFT JOIN taken t USING (long, node);
 
 CREATE TABLE unfinished AS
-SELECT job, s.tenant, s.namespace, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models, topology,
+SELECT job, s.tenant, s.namespace, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models,
+    topology,
     submitted_s
 FROM jobs j JOIN _job_specs s USING (job)
 WHERE j.state = 'pending' AND j.load IS NOT NULL;
 
 -- The last time that a tenant's quota had no room for some more GPUs.
 CREATE MACRO full_until_s(of_namespace, wanted) AS
-    (SELECT max(coalesce(q.to_s, end_s())) FROM quotas q WHERE q.namespace = of_namespace AND q.used + wanted > q.quota);
+    (SELECT max(coalesce(q.to_s, end_s()))
+        FROM quotas q WHERE q.namespace = of_namespace AND q.used + wanted > q.quota);
 
 CREATE TABLE unstarted AS
 SELECT u.* REPLACE (CASE WHEN only_model IS NULL THEN models ELSE [only_model] END AS models),
@@ -49,41 +52,64 @@ FROM unfinished u JOIN _pods USING (job)
 WHERE started_s IS NULL AND stopped_s IS NULL;
 
 CREATE TABLE idle_pods AS
--- Volcano binds all that a gang lacks or nothing, and only then charges its queue. It may hold a job before it has pods.
-WITH gangs AS (
-    SELECT job, tenant, namespace, gpus, cpu_milli, memory_bytes, models, topology, '' AS only_node,
-        needed - (SELECT count(*) FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND stopped_s IS NULL) AS pods,
-        CASE WHEN (SELECT count(*) FROM _pods p WHERE p.job = u.job AND stopped_s IS NULL) >= needed
-            THEN (SELECT max(created_s) FROM unstarted p WHERE p.job = u.job)
+WITH by_pods AS (
+    SELECT job, count_if(stopped_s IS NULL) AS present, count_if(stopped_s IS NULL AND bound_s IS NOT NULL) AS bound,
+        max(created_s) AS created_s
+    FROM _pods SEMI JOIN unfinished USING (job)
+    GROUP BY job
+),
+-- Volcano binds all that a gang lacks or nothing, and only then charges its queue. It may hold a job that has no pods.
+gangs AS (
+    SELECT u.*, needed - coalesce(bound, 0) AS pods, CASE
+            WHEN present >= needed THEN created_s
             WHEN NOT EXISTS (FROM unstarted WHERE node IS NULL)
             THEN (SELECT max(from_s) FROM _in_line l WHERE l.job = u.job AND l.to_s IS NULL)
         END AS since_s
-    FROM unfinished u
+    FROM unfinished u LEFT JOIN by_pods USING (job)
     WHERE getvariable('scheduler') = 'volcano'
 ),
+-- How many pods must fit, and within what.
 wanting AS (
-    SELECT job, gpus, cpu_milli, memory_bytes, models, topology, only_node, 1 AS pods, since_s FROM unstarted
+    SELECT job, gpus, cpu_milli, memory_bytes, models, only_node, 1 AS pods, since_s,
+        CASE WHEN only_node = '' THEN topology END AS topology
+    FROM unstarted
     WHERE node IS NULL AND since_s IS NOT NULL AND getvariable('scheduler') <> 'volcano'
     UNION ALL
-    SELECT job, gpus, cpu_milli, memory_bytes, models, topology, only_node, pods,
-        greatest(since_s, full_until_s(gangs.namespace, gangs.pods * gangs.gpus))
-    FROM gangs ANTI JOIN _rationed USING (tenant)
+    SELECT job, gpus, cpu_milli, memory_bytes, models, '', pods,
+        greatest(since_s, full_until_s(gangs.namespace, gangs.pods * gangs.gpus)), topology
+    FROM gangs
     WHERE pods > 0 AND since_s IS NOT NULL
+    UNION ALL
+    SELECT job, gpus, cpu_milli, memory_bytes, CASE WHEN model IS NULL THEN models ELSE [model] END, '', needed,
+        since_s,
+        topology
+    FROM _admissible JOIN unfinished USING (job)
+    WHERE placed
 ),
-fits AS (
-    SELECT u.*, long, min(r.node) AS room, sum(least(
-        r.pods, r.gpus // nullif(u.gpus, 0), r.cpu_milli // nullif(u.cpu_milli, 0),
-        r.memory_bytes // nullif(u.memory_bytes, 0)
-    )) AS slots
-    FROM (SELECT DISTINCT gpus, cpu_milli, memory_bytes, models, only_node FROM wanting) u
+domains AS (
+    SELECT u.*, long, CASE within WHEN 'rack' THEN r.rack WHEN 'node' THEN r.node END AS domain, min(r.node) AS room,
+        sum(least(
+            r.pods, r.gpus // nullif(u.gpus, 0), r.cpu_milli // nullif(u.cpu_milli, 0),
+            r.memory_bytes // nullif(u.memory_bytes, 0)
+        )) AS slots
+    FROM (
+        SELECT DISTINCT gpus, cpu_milli, memory_bytes, models, only_node, coalesce(topology, '') AS within FROM wanting
+    ) u
     JOIN room r ON r.gpus >= u.gpus AND r.cpu_milli >= u.cpu_milli AND r.memory_bytes >= u.memory_bytes AND r.pods > 0
         AND (len(u.models) = 0 OR list_contains(u.models, r.model)) AND u.only_node IN ('', r.node)
+    -- Once any job wants a rack, Kueue uses no node outside one.
+    WHERE r.rack IS NOT NULL OR NOT (within = 'rack' OR (
+        getvariable('scheduler') = 'kueue' AND EXISTS (FROM _job_specs WHERE topology = 'rack')
+    ))
     GROUP BY ALL
+),
+fits AS (
+    SELECT * EXCLUDE (domain, room, slots), max(slots) AS slots, min(room) AS room FROM domains GROUP BY ALL
 )
 SELECT long, job, since_s, CASE pods WHEN 1 THEN 'its pod fits on ' || room ELSE 'all its pods fit' END AS problem
-FROM wanting JOIN fits USING (gpus, cpu_milli, memory_bytes, models, only_node)
--- Whether there is room in one domain is not worked out here.
-WHERE slots >= pods AND (topology IS NULL OR only_node <> '')
+FROM (SELECT *, coalesce(topology, '') AS within FROM wanting)
+JOIN fits USING (gpus, cpu_milli, memory_bytes, models, only_node, within)
+WHERE slots >= pods
 UNION ALL
 -- The room kept for a nominated pod is its own.
 SELECT long, job, since_s, 'its pod fits on ' || r.node
@@ -121,7 +147,8 @@ SELECT job, greatest(
 FROM lacking
 WHERE kind = 'Job' AND coalesce(present, 0) < needed AND (admitted_s IS NOT NULL OR NOT _queued())
     -- Volcano reuses its pods' names, so it must wait until the old ones are gone, and it may put the job back in line.
-    AND NOT (getvariable('scheduler') = 'volcano' AND (terminating OR (failures > 0 AND EXISTS (FROM unstarted))) IS TRUE)
+    AND NOT (getvariable('scheduler') = 'volcano'
+        AND (terminating OR (failures > 0 AND EXISTS (FROM unstarted))) IS TRUE)
 UNION ALL
 -- After a refusal by quota, each wait for a claim's next try is as long as all before it.
 SELECT job, greatest(created_s, 2 * full_until_s(u.namespace, u.gpus) - created_s), 'its claim was not created'
@@ -130,7 +157,7 @@ WHERE since_s IS NULL AND claim_template IS NOT NULL
 UNION ALL
 SELECT job, submitted_s, 'it was never queued' FROM unfinished ANTI JOIN workloads USING (job) WHERE _queued()
 UNION ALL
-SELECT job, since_s, 'its quota has room for it' FROM _admissible
+SELECT job, since_s, 'its quota has room for it' FROM _admissible WHERE NOT placed
 UNION ALL
 SELECT job, greatest(reserved_s, max(answered_s)), 'it has quota and every check is Ready'
 FROM reservations r LEFT JOIN admission_checks c USING (job, nth)
@@ -138,9 +165,20 @@ WHERE admitted_s IS NULL AND released_s IS NULL AND evicted_s IS NULL
 GROUP BY job, reserved_s
 HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 
+-- We cannot work out whether these have room:
+-- it depends on shares, on single devices, or on where their other pods are.
+CREATE TABLE unclear AS
+SELECT job
+FROM unfinished u
+WHERE tenant IN (FROM _rationed) OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
+    OR (topology IN ('rack', 'node') AND EXISTS (
+        FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND ended_s IS NULL AND only_node IS NULL
+    ));
+
 CREATE TABLE idle AS
 SELECT long, job, min(since_s) AS since_s, arg_min(problem, since_s) AS problem
-FROM (FROM idle_pods UNION ALL BY NAME SELECT long, podless.* FROM podless, stretches) JOIN stretches USING (long)
+FROM (FROM idle_pods ANTI JOIN unclear USING (job) UNION ALL BY NAME SELECT long, podless.* FROM podless, stretches)
+JOIN stretches USING (long)
 WHERE since_s <= start_s
 GROUP BY ALL;
 
@@ -150,8 +188,9 @@ SELECT count(*) AS examined, EXISTS (FROM faults) OR getvariable('ended') = 'set
         SELECT count(DISTINCT job) || ' jobs could start, but the run ended too soon to call them stuck'
         FROM idle
         HAVING count(*) > 0
-    ) AS doubt
-FROM jobs
+    ) AS doubt,
+    (SELECT count(*) || ' waiting jobs could not be judged' FROM unclear HAVING count(*) > 0) AS note
+FROM jobs ANTI JOIN unclear USING (job)
 WHERE submitted_s IS NOT NULL;
 
 SELECT job, since_s, problem FROM idle WHERE long AND _at_rest_since(getvariable('since_s')) ORDER BY since_s, job;

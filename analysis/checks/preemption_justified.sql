@@ -34,7 +34,8 @@ SELECT job AS victim, t_s, preemptor, reason,
                 WHEN w.namespace = c.namespace THEN w.rank > c.rank AND c.reason IS DISTINCT FROM 'reclaim'
                 ELSE c.reason IS DISTINCT FROM 'preempt'
             END
-        ) AND getvariable('scheduler') <> 'kueue' AND NOT EXISTS (FROM _deafness d WHERE c.t_s BETWEEN d.from_s AND d.to_s)
+        ) AND getvariable('scheduler') <> 'kueue'
+            AND NOT EXISTS (FROM _deafness d WHERE c.t_s BETWEEN d.from_s AND d.to_s)
             THEN 'no job was waiting that could evict it' END
         WHEN reason IN ('preempt', 'InClusterQueue', 'InCohortReclaimWhileBorrowing')
             AND rank >= preemptor_rank + (reason = 'InClusterQueue' AND allowed)::INT
@@ -49,7 +50,7 @@ SELECT job AS victim, t_s, preemptor, reason,
                 FROM last_grants g JOIN _job_specs s USING (job)
                 WHERE g.t_s >= c.t_s - skew_s() AND (g.job = c.preemptor OR g.rank >= c.preemptor_rank
                     OR (_queued() AND s.namespace NOT IN (c.namespace, c.preemptor_namespace)))
-            ) AND NOT EXISTS (FROM _hits h WHERE h.over_s >= c.t_s)
+            ) AND NOT EXISTS (FROM _disturbances d WHERE d.to_s >= c.t_s AND d.from_s <= c.t_s + c.grace_s + 10)
                 AND NOT EXISTS (FROM jobs j WHERE j.job = c.preemptor AND j.finished_s IS NOT NULL)
                 THEN 'its preemptor never got the GPUs' END
     END AS problem

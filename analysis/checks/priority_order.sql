@@ -45,7 +45,8 @@ pairs AS (
 )
 SELECT p.job, p.t_s, l.other
 FROM pairs p ASOF JOIN longest l ON l.class = p.class AND l.from_s <= p.t_s - getvariable('within_s')
-WHERE l.until_s > p.t_s + skew_s() OR (l.until_s >= p.t_s AND l.rank < (SELECT s.rank FROM sized s WHERE s.job = p.job));
+WHERE l.until_s > p.t_s + skew_s()
+    OR (l.until_s >= p.t_s AND l.rank < (SELECT s.rank FROM sized s WHERE s.job = p.job));
 
 CREATE VIEW summary AS SELECT count(DISTINCT job) AS examined, count(*) > 0 AS applies FROM contests;
 

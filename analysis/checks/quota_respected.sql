@@ -14,6 +14,7 @@ SELECT count(*) AS examined,
         FROM jobs
         WHERE gpus > 0
             AND json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".quota') IS NOT NULL
+            AND json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".borrow') IS NOT NULL
     ) AS applies
 FROM new_charges;
 

@@ -9,7 +9,8 @@ certain: true
 -- and every replica of Kueue looks after its certificates.
 CREATE TABLE replicated AS
 SELECT component FROM (SELECT unnest(json_keys(getvariable('manifest'), '$.components')) AS component)
-WHERE component NOT IN ('apiserver', 'etcd') AND CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
+WHERE component NOT IN ('apiserver', 'etcd')
+    AND CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
 
 CREATE TABLE acts AS
 SELECT component, replica, received_s, verb, resource, name

@@ -16,7 +16,8 @@ CREATE TABLE assigned AS FROM _assignments;
 CREATE VIEW summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies FROM (SELECT job FROM placed UNION ALL SELECT job FROM assigned);
 
-SELECT job, bound_s AS t_s, 'pod ' || pod || ' is on ' || node || ', which has ' || coalesce(model, 'no GPUs') AS problem
+SELECT job, bound_s AS t_s,
+    'pod ' || pod || ' is on ' || node || ', which has ' || coalesce(model, 'no GPUs') AS problem
 FROM placed
 WHERE len(models) > 0 AND NOT list_contains(models, coalesce(model, ''))
 UNION ALL
@@ -25,7 +26,8 @@ SELECT job, min(t_s), 'it is in both ' || arg_min(domains, t_s)
 FROM (
     SELECT a.job, a.bound_s AS t_s, b.domain || ' and ' || a.domain AS domains
     FROM placed a
-    JOIN (SELECT job, domain, bound_rv, stopped_rv FROM placed QUALIFY count(DISTINCT domain) OVER (PARTITION BY job) > 1) b
+    JOIN (SELECT job, domain, bound_rv, stopped_rv
+        FROM placed QUALIFY count(DISTINCT domain) OVER (PARTITION BY job) > 1) b
         ON b.job = a.job AND b.domain <> a.domain AND b.bound_rv < a.bound_rv
         AND least(b.stopped_rv, a.stopped_rv, 2 ** 62) > a.bound_rv
     WHERE a.topology IN ('rack', 'node')

@@ -20,7 +20,8 @@ CREATE MACRO _promised(promise) AS list_contains(getvariable('promises'), promis
 -- Whether jobs are admitted by a layer of their own before their pods are placed.
 CREATE MACRO _queued() AS getvariable('scheduler') IN ('kueue', 'volcano');
 -- The component that binds pods, and the one that creates them.
-CREATE MACRO _binder() AS CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-scheduler' ELSE 'kube-scheduler' END;
+CREATE MACRO _binder()
+    AS CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-scheduler' ELSE 'kube-scheduler' END;
 CREATE MACRO _creator() AS
     CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-controller' ELSE 'controller-manager' END;
 -- The profile's name for one of the run's objects.

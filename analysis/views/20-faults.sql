@@ -37,6 +37,24 @@ CREATE MACRO _undisturbed_since(t_s) AS NOT EXISTS (
         OR (c.component IS NOT NULL AND c.calm_s + timer('leader_lease') + timer('leader_retry') + skew_s() > end_s())
 );
 
+-- A stretch in which a fault may be why something is not done. One that takes nodes for ever ends once it is noticed.
+CREATE VIEW _disturbances AS
+SELECT injected_s AS from_s, CASE
+        WHEN component IS NOT NULL THEN least(restored_s, end_s()) + timer('leader_lease')
+        WHEN for_s IS NULL THEN injected_s + timer('node_grace')
+        ELSE least(restored_s, end_s())
+    END AS to_s
+FROM faults
+WHERE injected_s IS NOT NULL;
+
+CREATE TABLE _lulls AS
+SELECT coalesce(max(to_s) OVER (ORDER BY from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS begins_s,
+    from_s AS ends_s
+FROM (FROM _disturbances UNION ALL SELECT end_s(), end_s());
+
+-- The longest part of a stretch that no fault disturbed.
+CREATE MACRO _undisturbed_s(a, b) AS (SELECT greatest(0, max(least(b, ends_s) - greatest(a, begins_s))) FROM _lulls);
+
 -- A stretch in which we kept the scheduler from hearing news, and the time it takes to catch up or step down.
 -- One that was killed is not among them: it starts with a fresh list.
 CREATE VIEW _deafness AS

@@ -55,3 +55,9 @@ SELECT node, t_s AS from_s, lead(t_s) OVER (PARTITION BY node ORDER BY rv, t_s) 
     rv AS from_rv
 FROM changes
 ORDER BY node, rv;
+
+-- The nodes that are up at the end, and since when. A pod on any other stays until its node returns.
+CREATE VIEW _reachable AS
+SELECT node, greatest(from_s, (SELECT max(h.over_s) FROM _hits h WHERE h.target = s.node)) AS since_s
+FROM node_states s
+WHERE to_s IS NULL AND ready;

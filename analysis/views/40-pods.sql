@@ -31,7 +31,8 @@ SELECT t_s, rv, listed, namespace, name, uid,
     coalesce((_condition(o.status.conditions, 'PodScheduled', 'False')).reason <> 'SchedulingGated', false)
         AS unschedulable,
     o.spec.resourceClaims[1].resourceClaimTemplateName AS claim_template,
-    o.spec.nodeSelector['kubernetes.io/hostname'] AS only_node, o.spec.nodeSelector['nvidia.com/gpu.product'] AS only_model,
+    o.spec.nodeSelector['kubernetes.io/hostname'] AS only_node, o.spec.nodeSelector['nvidia.com/gpu.product']
+        AS only_model,
     (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
     o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
     o.status.containerStatuses[1].state.terminated.exitCode AS exit_code

@@ -41,8 +41,8 @@ CREATE TABLE _evictions (
 
 -- The GPUs that Kueue had assigned to a node, at each new assignment.
 CREATE VIEW _assignments AS SELECT '' AS job, '' AS node, 0.0::DOUBLE AS t_s, 0::BIGINT AS gpus WHERE false;
--- A job that is in line at the end, though its quota has had room since then.
-CREATE VIEW _admissible AS SELECT '' AS job, 0.0::DOUBLE AS since_s WHERE false;
+-- A job that is in line at the end, though its quota has had room since then. One that is `placed` needs nodes too.
+CREATE VIEW _admissible AS SELECT '' AS job, 0.0::DOUBLE AS since_s, false AS placed, '' AS model WHERE false;
 -- Tenants that may be kept from free GPUs by shares that we cannot work out.
 CREATE VIEW _rationed AS SELECT '' AS tenant WHERE false;
 -- Whether a tenant held more than its nominal quota at some time in a stretch.

@@ -21,7 +21,8 @@ FROM (
     FROM others
 );
 
--- A stretch in which all the pods that a job needs ran. One that has succeeded still counts; one being deleted does not.
+-- A stretch in which all the pods that a job needs ran.
+-- One that has succeeded still counts; one being deleted does not.
 CREATE TABLE _whole AS
 WITH steps AS (
     SELECT job, started_rv AS rv, started_s AS t_s, 1 AS step FROM _pods
@@ -56,7 +57,8 @@ by_pods AS (
 ),
 by_runs AS (SELECT job, min(from_s) AS started_s, bool_or(to_s IS NULL) AS whole FROM _whole GROUP BY job),
 by_victims AS (SELECT job, count(*) AS preemptions FROM preemptions GROUP BY job),
-by_queues AS (SELECT job, min(admitted_s) AS admitted_s, max(deactivated_s) AS deactivated_s FROM workloads GROUP BY job),
+by_queues AS (SELECT job, min(admitted_s) AS admitted_s, max(deactivated_s) AS deactivated_s
+    FROM workloads GROUP BY job),
 joined AS (
     SELECT s.*, coalesce(o.uid, CASE WHEN s.kind = 'Pod' THEN p.uid END) AS uid,
         coalesce(a.due_s, s.at_s) AS due_s,
@@ -122,7 +124,8 @@ WITH wanting AS (
 limited AS (FROM quotas WHERE quota IS NOT NULL)
 SELECT job, gpus, greatest(w.from_s, q.from_s) AS from_s, least(w.to_s, q.to_s) AS to_s
 FROM wanting w
-LEFT JOIN limited q ON uncharged AND q.namespace = w.namespace AND q.from_s < w.to_s AND coalesce(q.to_s, end_s()) > w.from_s
+LEFT JOIN limited q ON uncharged AND q.namespace = w.namespace AND q.from_s < w.to_s
+    AND coalesce(q.to_s, end_s()) > w.from_s
 WHERE gpus > 0 AND w.from_s < w.to_s AND coalesce(q.used + gpus <= q.quota, true);
 
 -- Whether what has stood undone since `t_s` is stuck. In a run that was cut off while the cluster worked through a

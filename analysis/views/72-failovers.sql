@@ -10,7 +10,8 @@ WITH outages AS (
 acts AS (
     FROM writes
     WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
-        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)') OR (component = _binder() AND resource = 'events'))
+        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)')
+            OR (component = _binder() AND resource = 'events'))
 ),
 timed AS (
     SELECT o.fault, o.component, o.decider, o.injected_s, min(d.done_s) AS decided_s,
@@ -52,7 +53,8 @@ work AS (
     UNION ALL
     -- With the API down, a job cannot even arrive. A vcjob gets no pods until Volcano's scheduler has let it in.
     SELECT CASE WHEN scope THEN 'api' ELSE 'volcano-scheduler' END, due_s,
-        least(answered_s, j.finished_s, CASE getvariable('scheduler') WHEN 'kueue' THEN w.created_s ELSE w.admitted_s END),
+        least(answered_s, j.finished_s,
+            CASE getvariable('scheduler') WHEN 'kueue' THEN w.created_s ELSE w.admitted_s END),
         namespace, CASE WHEN kind = 'Job' AND getvariable('scheduler') <> 'kueue' THEN gpus // pods END
     FROM jobs j LEFT JOIN by_pods USING (job) LEFT JOIN workloads w USING (job), (VALUES (true), (false)) scopes(scope)
     WHERE due_s <= end_s() AND state <> 'refused' AND (scope OR (getvariable('scheduler') = 'volcano' AND kind = 'Job'))

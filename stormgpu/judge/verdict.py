@@ -66,7 +66,9 @@ def _notes(db: Database) -> list[str]:
             f"Jobs were sent up to {lag:.1f} s late, with {retries:,} retries. Waits count from when they were due."
         )
     if (busy := db.manifest.cpu_busy) and busy >= _SATURATED:
-        notes.append(f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler.")
+        notes.append(
+            f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler."
+        )
     shortened = [
         f"{name.replace('_', ' ')} {timer.seconds:g} s (stock {timer.stock_seconds:g} s)"
         for name, timer in db.manifest.timers.items()

@@ -15,7 +15,7 @@ class Kube(Adapter):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {QUOTAS: ()}
     lacks: ClassVar[dict[str, str]] = {
         "gangs": "their pods are placed one by one",
-        "borrow": "quota and borrow add up to one hard limit, and nothing is reclaimed",
+        "borrow": "all that a tenant may borrow counts as its own quota, and nothing is reclaimed",
         "lend": "no GPUs are kept for a tenant",
         "weight": "they are ignored",
         "cohorts": "they are ignored",

@@ -20,7 +20,7 @@ from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.kueue_queues import LEVELS, LOCAL_QUEUE, Queues
-from stormgpu.schedulers.pods import pod_template
+from stormgpu.schedulers.pods import keep_together, pod_template
 
 _KUEUE = "kueue.x-k8s.io"
 _STOCK_BACKOFF_S = 60
@@ -88,6 +88,8 @@ class Kueue(Adapter):
     def template(self, job: Submit) -> Json:
         """With no pod priority: kube-scheduler would preempt behind Kueue's back."""
         template = pod_template(job, self.run_id)
+        if not self._queues.topology_aware:
+            return keep_together(template, job)
         if job.topology in LEVELS:
             template["metadata"]["annotations"][f"{_KUEUE}/podset-required-topology"] = LEVELS[job.topology]
         return template

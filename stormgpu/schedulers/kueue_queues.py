@@ -40,9 +40,10 @@ class Queues:
         self._adapter = adapter
         self._plan, self._profile = plan, profile = adapter.plan, adapter.profile
         shapes = plan.survey.shapes
-        self.fair_sharing = profile.kueue.fair_sharing or "weight" in adapter.uses
-        self._topology_aware = profile.kueue.topology_aware or any(shape.topology in LEVELS for shape in shapes)
-        self._racked = any(shape.topology == "rack" for shape in shapes)
+        fair, aware = profile.kueue.fair_sharing, profile.kueue.topology_aware
+        self.fair_sharing = "weight" in adapter.uses if fair is None else fair
+        self.topology_aware = any(shape.topology in LEVELS for shape in shapes) if aware is None else aware
+        self._racked = self.topology_aware and any(shape.topology == "rack" for shape in shapes)
         # Quotas are by flavor, so models get flavors of their own only if some job cares.
         by_model = any(shape.models for shape in shapes)
         capacity: Counter[str | None] = Counter()
@@ -53,8 +54,16 @@ class Queues:
 
     def unsupported(self) -> Iterator[str]:
         tenants = self._plan.tenants
-        if "gangs" in self._adapter.uses and not (self._topology_aware or self._profile.kueue.pods_ready_timeout_s):
+        if "gangs" in self._adapter.uses and not (self.topology_aware or self._profile.kueue.pods_ready_timeout_s):
             yield "kueue admits a gang whole, but without kueue.wait_for_pods_ready its pods are placed one by one"
+        if "weight" in self._adapter.uses and not self.fair_sharing:
+            yield "kueue cannot express weights with fair_sharing off: they are ignored"
+        if "preemption across tenants" in self._adapter.uses:
+            owed = sum(tenant.quota or 0 for tenant in tenants.values())
+            if self.fair_sharing:
+                yield "kueue cannot express priorities across tenants with fair sharing: shares decide who is evicted"
+            elif owed >= sum(self._capacity.values()):
+                yield "kueue cannot express priorities across tenants here: no job is evicted from its own quota"
         if len(self._capacity) > 1 and any(tenant.quota is not None for tenant in tenants.values()):
             yield "kueue cannot express one quota over several GPU models: it is split in proportion to their GPUs"
         if self._racked and not all(node.rack for node in self._plan.nodes):
@@ -68,12 +77,12 @@ class Queues:
     def objects(self) -> Iterator[Object]:
         adapter = self._adapter
         metadata, named = adapter.metadata, adapter.named
-        if self._topology_aware:
+        if self.topology_aware:
             levels = [{"nodeLabel": label} for level, label in LEVELS.items() if self._racked or level != "rack"]
             yield TOPOLOGIES, {"metadata": metadata(adapter.prefix), "spec": {"levels": levels}}
         for model in self._capacity:
             spec: Json = {"nodeLabels": {labels.GPU_MODEL: model}} if model else {}
-            if self._topology_aware:
+            if self.topology_aware:
                 spec = {"nodeLabels": {labels.RUN: adapter.run_id}, **spec, "topologyName": adapter.prefix}
             yield FLAVORS, {"metadata": metadata(self._flavor(model)), "spec": spec}
         for name, priority in self._plan.priorities.items():

@@ -58,9 +58,9 @@ class KueueSettings(msgspec.Struct, frozen=True, kw_only=True):
     within_queue: str = "LowerPriority"
     reclaim: str = "Any"
     while_borrowing: str = "LowerPriority"
-    # These two are on regardless if a tenant has a weight, or a load a topology.
-    fair_sharing: bool = False
-    topology_aware: bool = False
+    # None: on if a tenant has a weight, or a load a topology.
+    fair_sharing: bool | None = None
+    topology_aware: bool | None = None
     pods_ready_timeout_s: float | None = None
     config: dict[str, Any] = {}
 

@@ -62,6 +62,16 @@ def test_a_claim_that_outlives_its_pod_is_a_leak(h):
     assert column(h.judge()["no_leaks"], "holder") == ["the charge for x-0-gpus"]
 
 
+def test_a_backlog_excuses_a_claim_that_is_slow_to_go_but_not_one_that_is_made_again(h):
+    h.manifest["ended"] = "finished"
+    h.holding("slow", 1, 0)[0].exit(80)
+    pod, claim = h.holding("haunted", 1, 1)
+    pod.exit(5)
+    claim.gone(95)
+    Claim(pod, 96, 1)
+    assert column(h.judge()["no_leaks"], "holder") == ["a new charge for haunted-0-gpus"]
+
+
 def test_gpus_that_must_share_a_numa_node(h):
     h.holding("together", 1, 0, 1, topology="numa")
     h.holding("apart", 1, 3, 4, topology="numa")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from stormgpu.rundir.manifest import Timer
-from tests.judge.history import TIMERS, check, column
+from tests.judge.history import TIMERS, Thing, check, column
 from tests.judge.queues import KueueHistory
 
 
@@ -168,6 +168,7 @@ class TestAnswersHonoured:
         h.job("back").workload.reserve(1).answer(2, "Rejected").evict(2).release(2).reserve(50)
         h.job("hasty").workload.reserve(1).answer(3, "Retry", 10).evict(3).release(3).reserve(9)
         h.job("deaf").workload.reserve(1).answer(4, "Retry", 10)
+        h.fault("latency", "controller-manager-0", 90, 91)
         h.job("nearly").workload.reserve(1).answer(3, "Retry", 10).evict(3).release(3).reserve(12)
         assert column(h.judge()["answers_honoured"], "job") == ["back", "hasty", "deaf"]
 
@@ -206,6 +207,7 @@ class TestPreemption:
 
     def test_the_preemptor_must_get_the_gpus(self, h):
         h.queue("a", 4)
+        h.fault("node-loss", "n1", 2)
         problems = self.preempt(h, {"priority": "low"}, {"priority": "high"}, starts=False)
         assert problems == ["its preemptor never got the GPUs"]
 
@@ -241,6 +243,19 @@ class TestNoStuckJobs:
         h.job("podless").workload.reserve(1).admit(1)
         h.job("checked").workload.reserve(1).answer(2, "Ready")
         assert set(column(h.judge()["no_stuck_jobs"], "job")) == {"in-line", "podless", "checked"}
+
+    def test_a_strict_queue_is_stuck_if_whichever_is_its_head_would_fit(self, h):
+        h.queue("a", 8, strict=True)
+        h.job("x")
+        h.job("y")
+        assert h.judge()["no_stuck_jobs"].verdict == "fail"
+
+    @pytest.mark.parametrize(("gpus", "verdict"), [(32, "fail"), (33, "pass")])
+    def test_topology_aware_admission_needs_room_in_one_domain(self, h, gpus, verdict):
+        Thing(h, 0, "ResourceFlavor", None, "gpu", spec={"topologyName": "racks"})
+        h.queue("a", 100)
+        h.job("x", pods=2, gpus=gpus, topology="node")
+        assert h.judge()["no_stuck_jobs"].verdict == verdict
 
     def test_each_excuse(self, h):
         h.queue("a", 8, borrow=0)

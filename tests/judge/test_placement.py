@@ -2,6 +2,7 @@
 
 import pytest
 
+from stormgpu.spec.policies import Tenant
 from tests.judge.history import Node, Thing, check, column
 from tests.judge.queues import DraHistory, KueueHistory, VolcanoHistory
 
@@ -57,6 +58,16 @@ class TestGangs:
         h.fault("node-drain", "n1", 10, 40)
         job.pod(40).run(45)
         assert self.judge(h).verdict == "pass"
+
+    @pytest.mark.parametrize("fault", [("node-loss", "n1", 5), ("node-flap", "n1", 99, 99.5)])
+    def test_a_fault_excuses_only_its_own_time(self, h, fault):
+        h.job("x", pods=2).pod().run(1)
+        h.fault(*fault)
+        assert self.judge(h).verdict == "fail"
+
+    def test_a_gang_that_was_never_bound_is_no_evidence(self, h):
+        h.job("x", pods=2, gpus=9).pod().unschedulable(1)
+        assert self.judge(h).verdict == "inconclusive"
 
     def test_half_a_gang_just_before_the_end_is_in_doubt(self, h):
         h.job("x", pods=2).pod().run(95)
@@ -131,3 +142,17 @@ def test_an_outcome_that_a_timeout_left_open_decides_nothing(h, ended, least, ve
     h.job("failed").fail(3)
     h.ran("unfinished")
     assert h.judge(check("outcome", min=least)).of("outcome") == [(verdict, 0.5)]
+
+
+def test_a_quota_with_unlimited_borrowing_is_no_limit_to_check(h):
+    h.tenants["a"] = Tenant(quota=4, borrow=None)
+    h.ran("x")
+    assert "quota_respected" not in h.judge()
+
+
+def test_fairness_goes_by_weight(h):
+    h.tenants = {"a": Tenant(weight=1), "b": Tenant(weight=3)}
+    for tenant, gpus in (("a", 2), ("b", 6)):
+        h.ran(f"{tenant}-runs", tenant=tenant, gpus=gpus)
+        h.waiting(f"{tenant}-waits", tenant=tenant, gpus=9)
+    assert h.judge(check("fairness", min=1)).of("fairness") == [("pass", 1)]

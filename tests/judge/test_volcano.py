@@ -1,8 +1,12 @@
 """The checks, on Volcano's objects."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
-from tests.judge.history import column
+from stormgpu.judge.database import open_database
+from tests.judge.history import column, judged
 from tests.judge.queues import VolcanoHistory
 
 
@@ -69,3 +73,17 @@ def test_a_gang_is_stuck_only_if_all_of_it_fits_the_nodes_and_its_queue(h, pods,
 def test_a_job_that_is_never_let_into_an_empty_cluster_is_stuck(h):
     h.job("x")
     assert column(h.judge()["no_stuck_jobs"], "job") == ["x"]
+
+
+def test_a_run_recorded_from_volcano_is_understood(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[1] / "data/volcano", tmp_path / "run")
+    results = judged(run)
+    assert results.verdict == "pass"
+    assert {"gang_all_or_nothing", "preemption_justified", "quota_respected", "single_leader"} < set(results)
+    with open_database(run) as db:
+        jobs = db.sql.execute("SELECT job, state, preemptions FROM jobs WHERE admitted_s <= started_s").fetchall()
+        victims = db.sql.execute("SELECT job, reason FROM preemptions").fetchall()
+        quotas = db.sql.execute("SELECT tenant, max(quota), max(used) FROM quotas GROUP BY 1 ORDER BY 1").fetchall()
+    assert {("gang-0", "succeeded", 1), ("urgent-0", "succeeded", 0), ("late-0", "succeeded", 0)} <= set(jobs)
+    assert victims == [("gang-0", "preempt"), ("guest-0", "reclaim")]
+    assert quotas == [("guest", 4, 4), ("speech", 4, 4), ("vision", 4, 4)]

@@ -36,7 +36,7 @@ ROWS = {
     "nodes": 2,
     "node_states": 2,
     "quotas": 9,
-    "events": 136,
+    "events": 133,
     "requests": 12,
     "gaps": 0,
     "faults": 1,
@@ -44,7 +44,7 @@ ROWS = {
     "displaced": 0,
     "recoveries": 1,
     "failovers": 1,
-    "writes": 138,
+    "writes": 137,
     "exits": 1,
     "gpu_samples": 0,
 }
@@ -108,7 +108,7 @@ def test_the_views_tell_what_happened(sql):
     assert sql("SELECT DISTINCT pool, gpus, model FROM nodes") == [("h100", 4, "H100")]
     assert sql("SELECT DISTINCT tenant, quota FROM quotas") == [("vision", 6)]
     assert sql("SELECT kind, target, landed FROM faults") == [("controller-kill", "kube-scheduler-0", True)]
-    assert sql("SELECT date_trunc('second', utc(4))") == [(datetime(2026, 12, 25, 8, 50, 40),)]
+    assert sql("SELECT date_trunc('second', utc(4))") == [(datetime(2026, 12, 25, 10, 8, 8),)]
 
 
 def test_plain_pyarrow_reads_the_capture():

@@ -141,3 +141,10 @@ def test_volcano_uses_proportion_for_weights_and_capacity_for_quotas(adapt):
 def test_dra_refuses_what_its_api_cannot_hold(adapt, profile, words):
     with pytest.raises(InputError, match=words):
         adapt("dra", **profile)
+
+
+@pytest.mark.parametrize(("tenant", "words"), [({"quota": 32}, "its own quota"), ({"weight": 2}, "fair sharing")])
+def test_kueue_says_when_priorities_will_not_reach_across_tenants(adapt, tenant, words):
+    load = [JOB | {"tenant": "t"}, {"name": "b", "jobs": 1, "tenant": "u", "priority": "p"}]
+    [said] = adapt("kueue", load, tenants={"t": tenant, "u": tenant}, priorities={"p": 1}).unsupported()
+    assert words in said

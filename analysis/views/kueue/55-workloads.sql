@@ -60,7 +60,8 @@ GROUP BY uid, nth
 ORDER BY min(rv);
 
 INSERT INTO admission_checks
-SELECT any_value(job), nth, _unprefixed(c.name), min(t_s) AS asked_s, min(t_s) FILTER (c.state <> 'Pending') AS answered_s,
+SELECT any_value(job), nth, _unprefixed(c.name), min(t_s) AS asked_s,
+    min(t_s) FILTER (c.state <> 'Pending') AS answered_s,
     coalesce(answered_s, min(t_s) FILTER (NOT reserved), end_s()) - asked_s,
     arg_min(c.state, rv) FILTER (c.state <> 'Pending')
 FROM (SELECT *, unnest(checks) AS c FROM _workload_events WHERE nth > 0)
@@ -118,7 +119,8 @@ WHERE least(succeeded_s, failed_s) IS NOT NULL;
 
 INSERT INTO _evictions BY NAME
 WITH causes AS (
-    SELECT any_value(job) AS job, nth, arg_min(preempted, rv) AS why FROM _workload_events WHERE nth > 0 GROUP BY uid, nth
+    SELECT any_value(job) AS job, nth, arg_min(preempted, rv) AS why
+        FROM _workload_events WHERE nth > 0 GROUP BY uid, nth
 ),
 named AS (SELECT DISTINCT uid, job FROM _workload_events)
 SELECT r.job, r.evicted_s AS t_s, r.eviction = 'Preempted' AS preemption, r.released_s,

@@ -1,4 +1,5 @@
--- Topology-aware scheduling. A domain's name is a prefix, a root and a suffix, unless all domains of the slice have the same.
+-- Topology-aware scheduling.
+-- A domain's name is a prefix, a root and a suffix, unless all domains of the slice have the same.
 CREATE OR REPLACE VIEW _assignments AS
 WITH slices AS (
     SELECT uid, rv, charged // pods AS gpus_each, len(t.levels) AS level, unnest(t.slices) AS s
@@ -13,7 +14,8 @@ WITH slices AS (
     WHERE t.levels[-1] = 'kubernetes.io/hostname'
 ),
 shares AS (
-    SELECT uid, rv, coalesce(v.universal, concat(v.individual.prefix, v.individual.roots[i], v.individual.suffix)) AS node,
+    SELECT uid, rv, coalesce(v.universal,
+        concat(v.individual.prefix, v.individual.roots[i], v.individual.suffix)) AS node,
         gpus_each * coalesce(s.podCounts.universal, s.podCounts.individual[i]) AS gpus
     FROM (SELECT *, s.valuesPerLevel[level] AS v, unnest(range(1, s.domainCount + 1)) AS i FROM slices)
 ),

@@ -20,7 +20,8 @@ WITH changes AS (
 ),
 written AS (
     SELECT DISTINCT ON (uid, rv) uid, CAST(resource_version AS BIGINT) AS rv, from_json(object,
-        '{"metadata": {"managedFields": [{"manager": "VARCHAR", "fieldsV1": "JSON"}]}}').metadata.managedFields AS owners
+        '{"metadata": {"managedFields": [{"manager": "VARCHAR", "fieldsV1": "JSON"}]}}').metadata.managedFields
+            AS owners
     FROM _capture_events
     WHERE kind = 'Workload'
 ),

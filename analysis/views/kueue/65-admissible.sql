@@ -14,29 +14,30 @@ queues AS (
     WHERE kind = 'ClusterQueue'
     GROUP BY name
 ),
+-- The order of equals is not ours to know, so any job of the highest priority may be the head of a strict queue.
 line AS (
-    SELECT job, namespace AS queue, models, gpus // pods * needed AS gpus, greatest(l.from_s, stopped_s) AS since_s
+    SELECT job, namespace AS queue, models, gpus // pods * needed AS gpus, greatest(l.from_s, stopped_s) AS since_s,
+        CASE WHEN q.strict THEN count(*) OVER (PARTITION BY namespace, rank) END AS heads
     FROM _in_line l JOIN _job_specs USING (job) JOIN queues q USING (namespace)
     WHERE l.to_s IS NULL AND q.active
-    -- The order of equals is not ours to know, so a strict queue is judged only when one job is left in it.
-    QUALIFY NOT q.strict OR count(*) OVER (PARTITION BY namespace) = 1
+    QUALIFY NOT q.strict OR rank = max(rank) OVER (PARTITION BY namespace)
 )
-SELECT dense_rank() OVER (ORDER BY queue, flavor, gpus) AS id, job, since_s, end_s() AS t_s, 2 ** 62 AS rv, queue, flavor,
-    gpus, gpus AS more
+SELECT dense_rank() OVER (ORDER BY queue, flavor, gpus) AS id, job, since_s, heads, placed, model,
+    end_s() AS t_s, 2 ** 62 AS rv, queue, flavor, gpus, gpus AS more
 FROM line JOIN (FROM _tree WHERE to_s > end_s() AND offered) USING (queue) JOIN flavors USING (flavor)
--- Topology-aware admission also needs nodes, and waitForPodsReady admits nothing while a job is not whole.
-WHERE NOT placed AND (model IS NULL OR len(models) = 0 OR list_contains(models, model))
-    AND NOT (timer('pods_ready') IS NOT NULL AND EXISTS (
+WHERE (model IS NULL OR len(models) = 0 OR list_contains(models, model))
+    -- A job that is admitted and not whole has nodes assigned to it, and under waitForPodsReady it holds up all others.
+    AND NOT ((placed OR timer('pods_ready') IS NOT NULL) AND EXISTS (
         FROM reservations JOIN jobs USING (job) WHERE released_s IS NULL AND state = 'pending'
     ));
 
-CREATE VIEW _asks AS SELECT DISTINCT * EXCLUDE (job, since_s) FROM _asking;
+CREATE VIEW _asks AS SELECT DISTINCT id, t_s, rv, queue, flavor, gpus, more FROM _asking;
 
 CREATE OR REPLACE VIEW _admissible AS
 SELECT job, greatest(
-        min(since_s), (SELECT max(t_s) FROM _usage), (SELECT max(from_s) FROM _tree),
+        since_s, (SELECT max(t_s) FROM _usage), (SELECT max(from_s) FROM _tree),
         (SELECT max(from_s) FROM _whole WHERE timer('pods_ready') IS NOT NULL)
-    ) AS since_s
+    ) AS since_s, placed, model
 FROM _asking JOIN _against_tree('_asks', 0) USING (id)
 WHERE broken IS NULL
-GROUP BY job;
+QUALIFY heads IS NULL OR count(DISTINCT job) OVER (PARTITION BY queue) = heads;

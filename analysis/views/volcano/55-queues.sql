@@ -47,12 +47,3 @@ SELECT namespace, pod AS charged, gpus, bound_s AS from_s, binding_seen AS seen,
     least(alive_until_rv, CASE WHEN preempted THEN coalesce(h.rv, 0) ELSE deleting_rv END) AS until_rv, ended_s AS to_s
 FROM _pods p ASOF LEFT JOIN _pod_clock h ON h.t_s <= p.deleting_s - skew_s()
 WHERE gpus > 0 AND bound_s IS NOT NULL;
-
--- proportion works out each queue's share anew in every cycle, and a guarantee keeps GPUs from all other queues.
-CREATE OR REPLACE VIEW _rationed AS
-SELECT DISTINCT tenant
-FROM quotas
-WHERE (SELECT count(DISTINCT tenant) FROM quotas) > 1 AND (
-    contains(json_extract_string(getvariable('manifest'), '$.components."volcano-scheduler".config'), '"proportion"')
-    OR EXISTS (FROM _queue_events WHERE _gpus(o.spec.guarantee.resource['nvidia.com/gpu']) > 0)
-);

@@ -150,8 +150,8 @@ KUEUE = Record(
     _kueue,
     {
         "preemption": Key(_PREEMPTION, "The preemption policies of every ClusterQueue."),
-        "fair_sharing": Key(s.BOOLEAN, "Fair sharing, which a tenant's weight also turns on."),
-        "topology_aware": Key(s.BOOLEAN, "Topology-aware scheduling, which a load's topology also turns on."),
+        "fair_sharing": Key(s.BOOLEAN, "Fair sharing; by default on if there are weights."),
+        "topology_aware": Key(s.BOOLEAN, "Topology-aware scheduling; by default on if a load has a topology."),
         "wait_for_pods_ready": Key(
             s.INTERVAL, "Admits one job at a time, and evicts it if it is not whole by then.", "pods_ready_timeout_s"
         ),
@@ -172,6 +172,25 @@ KUEUE = Record(
         ),
     },
 )
+
+
+def _plugin(plugin: dict[str, Any], _: Cursor) -> dict[str, Any]:
+    if not isinstance(plugin.get("name"), str):
+        raise ValueError("a plugin needs a `name`")
+    if plugin["name"] == "extender":
+        raise ValueError("the extender plugin would send the lab's traffic elsewhere; remove it")
+    return plugin
+
+
+_TIER = Record(dict, {"plugins": Key(ListOf(Then(Config(()), _plugin)), "Each is {name: ...}.", required=True)})
+_VOLCANO_CONF = Record(
+    dict,
+    {
+        "actions": Key(s.TEXT, "The actions, separated by commas."),
+        "tiers": Key(ListOf(_TIER), "The tiers of plugins."),
+        "configurations": Key(ListOf(Config(())), "The arguments of actions."),
+    },
+)
 VOLCANO = Record(
     VolcanoSettings,
     {
@@ -179,6 +198,6 @@ VOLCANO = Record(
         "preempt": Key(s.BOOLEAN, "Whether jobs evict lower ones of their own queue."),
         "reclaim": Key(s.BOOLEAN, "Whether queues take back their share."),
         "binpack": Key(s.BOOLEAN, "Whether nodes are filled before others are begun."),
-        "config": Key(Config(()), "Replaces `actions`, `tiers` or `configurations` of the scheduler's conf."),
+        "config": Key(_VOLCANO_CONF, "Replaces `actions`, `tiers` or `configurations` of the scheduler's conf."),
     },
 )

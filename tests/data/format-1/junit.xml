@@ -1,14 +1,14 @@
 <?xml version='1.0' encoding='utf-8'?>
 <testsuites>
-  <testsuite name="stormgpu.tiny.kube" time="21.322" tests="11" failures="0" errors="0">
+  <testsuite name="stormgpu.tiny.kube" time="20.016" tests="11" failures="0" errors="0">
     <properties>
-      <property name="run" value="20261225-085031-46b433" />
+      <property name="run" value="20261225-100759-9be04a" />
       <property name="seed" value="0" />
       <property name="ended" value="finished" />
       <property name="simulated_nodes" value="True" />
     </properties>
     <testcase classname="stormgpu.tiny.kube" name="capture_complete">
-      <system-out>capture_complete: 0, limit 0, 136 examined</system-out>
+      <system-out>capture_complete: 0, limit 0, 133 examined</system-out>
     </testcase>
     <testcase classname="stormgpu.tiny.kube" name="faults_landed">
       <system-out>faults_landed: 0, limit 0, 1 examined</system-out>
@@ -35,10 +35,10 @@
       <system-out>quota_respected: 0, limit 0, 4 examined</system-out>
     </testcase>
     <testcase classname="stormgpu.tiny.kube" name="queue_wait">
-      <system-out>queue_wait max: 7.191 s, limit &lt;= 45 s, 6 examined</system-out>
+      <system-out>queue_wait max: 5.896 s, limit &lt;= 45 s, 6 examined</system-out>
     </testcase>
     <testcase classname="stormgpu.tiny.kube" name="failover_time">
-      <system-out>failover_time max: 7.154 s, limit &lt;= 45 s, 1 examined</system-out>
+      <system-out>failover_time max: 5.867 s, limit &lt;= 45 s, 1 examined</system-out>
     </testcase>
   </testsuite>
 </testsuites>
