@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from stormgpu.judge.database import Database
 from stormgpu.judge.result import CheckResult, Result
@@ -152,7 +152,7 @@ def _parting(first: History, other: History, stat: str) -> tuple[int, list[dict[
         renamed = _renaming(first.decisions, other.decisions)
         both = _both_bound(first.decisions, other.decisions)
         pair = next((a, b) for a, b in both if (renamed.get(a.node) if stat == "shape" else a.node) != b.node)
-        index = first.decisions.index(cast(Decision, pair[0]))
+        index = first.decisions.index(pair[0])
     fields = ("action", "job", "node", "t_s")
     return index, [
         {"run": run.name, "decision": index + 1, **{field: getattr(made, field, None) for field in fields}}
