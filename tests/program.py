@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -21,6 +22,8 @@ FIRST_RUN_S = 1800
 needs_volcano = pytest.mark.skipif(
     not installed("volcano", LabSettings().volcano), reason="Volcano is absent: run `stormgpu lab install volcano`"
 )
+OPENB = Path(os.environ.get("OPENB_TRACES", "absent")).absolute()
+needs_openb = pytest.mark.skipif(not OPENB.is_dir(), reason="set OPENB_TRACES to a folder with Alibaba's openb trace")
 VOLCANO = pytest.param("volcano", marks=needs_volcano)
 
 

@@ -16,6 +16,9 @@ from stormgpu.kube.transport import JSON, Connection
 _PAGE = 500
 # Bookmarks come about once a minute, so a stream that is silent for longer is dead.
 _SILENCE_S = 150.0
+# Waking up costs more than an event does, so after a short read the next few are left to gather.
+_GATHER_S = 0.002
+_FULL_READ_BYTES = 128 << 10
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
@@ -172,3 +175,5 @@ class Watch:
                 raise _Expired
             if error_code is not None:
                 return
+            if len(data) < _FULL_READ_BYTES:
+                await trio.sleep(_GATHER_S)

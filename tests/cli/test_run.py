@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from tests.program import gone, run, running, stormgpu, wait_for
+from tests.program import OPENB, gone, needs_openb, run, running, stormgpu, wait_for
 
 pytestmark = pytest.mark.lab
 REPO = Path(__file__).parents[2]
@@ -134,12 +134,10 @@ def test_a_node_that_turns_not_ready_by_itself_spoils_the_run(tmp_path):
     assert outcome.check("lab_healthy")["rows"][0]["problem"] == "turned NotReady"
 
 
+@needs_openb
 def test_the_openb_trace_is_all_accounted_for(tmp_path):
-    traces = REPO.parent / "shared" / "traces"
-    if not traces.is_dir():
-        pytest.skip("the public trace is not here")
-    pods = {"name": "openb", "trace": str(traces / "openb_pod_list_default.csv"), "limit": 400}
-    nodes = {"trace": str(traces / "openb_node_list_gpu_node.csv"), "limit": 40}
+    pods = {"name": "openb", "trace": str(OPENB / "openb_pod_list_default.csv"), "limit": 400}
+    nodes = {"trace": str(OPENB / "openb_node_list_gpu_node.csv"), "limit": 40}
     outcome = run(
         tmp_path, {"settle": "3s", "nodes": nodes, "load": [pods | {"arrival": "burst", "runtime": "forever"}]}
     )

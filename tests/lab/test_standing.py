@@ -38,7 +38,7 @@ class Standing:
         return stormgpu("lab", *arguments, env=self._env)
 
     def create(self, name, node=None, **job):
-        pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test", None)
+        pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test")
         pod["metadata"] |= {"name": name, "finalizers": ["stormgpu.io/test"]}
         pod["spec"]["nodeName"] = node
         wait_for(lambda: self.api.get("/api/v1/namespaces/default/serviceaccounts/default").is_success)

@@ -5,10 +5,10 @@ import pytest
 
 from stormgpu.plan.operations import Node
 from stormgpu.spec import limits
+from tests.program import OPENB, needs_openb
 from tests.spec.profiles import LOAD, plan, refusal
 
 DATA = Path(__file__).with_name("data")
-PUBLIC = Path(__file__).resolve().parents[3] / "shared" / "traces"
 PLAIN = (DATA / "jobs.csv").read_text()
 HEADER, BODY = PLAIN.split("\n", 1)
 
@@ -194,13 +194,13 @@ def test_refuses_nodes(tmp_path, content, message):
     assert message in refusal(tmp_path, LOAD + "nodes: {trace: nodes.csv}")
 
 
-@pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public openb trace is not beside the checkout")
+@needs_openb
 def test_the_public_openb_trace(tmp_path):
     text = f"""\
-nodes: {{trace: '{PUBLIC}/openb_node_list_gpu_node.csv'}}
+nodes: {{trace: '{OPENB}/openb_node_list_gpu_node.csv'}}
 load:
-  - {{name: timed, trace: '{PUBLIC}/openb_pod_list_default.csv'}}
-  - {{name: untimed, trace: '{PUBLIC}/openb_pod_list_multigpu50.csv', runtime: forever}}
+  - {{name: timed, trace: '{OPENB}/openb_pod_list_default.csv'}}
+  - {{name: untimed, trace: '{OPENB}/openb_pod_list_multigpu50.csv', runtime: forever}}
 """
     planned = plan(tmp_path, text)
     assert Counter(node.gpus for node in planned.nodes) == {8: 617, 2: 518, 4: 54, 1: 24}
