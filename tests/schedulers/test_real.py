@@ -71,7 +71,12 @@ class TestKueue:
         ]
 
     def test_admission_checks_answer_as_the_profile_says(self, outcome):
-        answers = "SELECT answer, pending_s >= 0.2 FROM admission_checks WHERE job = 'unsafe-0' ORDER BY nth"
+        answers = """
+            SELECT answer, answered_s - reserved_s >= 0.2
+            FROM admission_checks JOIN reservations USING (job, nth)
+            WHERE job = 'unsafe-0'
+            ORDER BY nth
+        """
         assert values(outcome, answers) == [("Retry", True), ("Rejected", True)]
         assert values(outcome, "SELECT state, started_s FROM jobs WHERE job = 'unsafe-0'") == [("failed", None)]
         actors = values(outcome, "SELECT DISTINCT actor FROM decisions ORDER BY 1")
