@@ -20,6 +20,7 @@ from stormgpu.kube.resources import (
     SERVICE_ACCOUNTS,
     Resource,
 )
+from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
@@ -52,7 +53,7 @@ class Adapter(abc.ABC):
     @property
     def watches(self) -> list[Watched]:
         kinds = self.job_resource, PODS, NODES, EVENTS, *self.own_kinds
-        return [*((resource, None) for resource in kinds), (LEASES, "kube-system")]
+        return [*((resource, None) for resource in kinds), (LEASES, LEASE_NAMESPACE)]
 
     @property
     def related(self) -> dict[str, list[str]]:

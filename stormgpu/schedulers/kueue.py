@@ -19,8 +19,8 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
-from stormgpu.schedulers.kueue_queues import LEVELS, LOCAL_QUEUE, Queues
-from stormgpu.schedulers.pods import keep_together, pod_template
+from stormgpu.schedulers.kueue_queues import LOCAL_QUEUE, Queues
+from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 
 _KUEUE = "kueue.x-k8s.io"
 _STOCK_BACKOFF_S = 60

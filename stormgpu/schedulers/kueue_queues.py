@@ -16,10 +16,10 @@ from stormgpu.kube.resources import (
 )
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.features import priority_value
+from stormgpu.schedulers.pods import LEVELS
 from stormgpu.spec.policies import Cohort, Tenant
 
 LOCAL_QUEUE = "jobs"
-LEVELS = {"rack": labels.RACK, "node": labels.HOSTNAME}
 CHECK_CONTROLLER = "stormgpu.io/admission-check"
 # A ClusterQueue must cover whatever its jobs request, and only GPUs are rationed.
 _AMPLE = [{"name": "cpu", "nominalQuota": "1G"}, {"name": "memory", "nominalQuota": "8Pi"}]

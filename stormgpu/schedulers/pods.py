@@ -4,6 +4,8 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Submit
 
+# The node label of each topology that spans a job's pods, widest first.
+LEVELS = {"rack": labels.RACK, "node": labels.HOSTNAME}
 # Simulated nodes pull nothing.
 _IMAGE = "stormgpu.invalid/simulated:1"
 _POD_SECURITY = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
@@ -50,7 +52,7 @@ def pod_template(job: Submit, run_id: str) -> Json:
 
 def keep_together(template: Json, job: Submit) -> Json:
     """Makes the job's pods follow the first into its rack, or onto its node, if the job asks for that."""
-    if key := {"rack": labels.RACK, "node": labels.HOSTNAME}.get(job.topology or ""):
+    if key := LEVELS.get(job.topology or ""):
         term = {"labelSelector": {"matchLabels": {labels.JOB: job.job}}, "topologyKey": key}
         affinity = template["spec"].setdefault("affinity", {})
         affinity["podAffinity"] = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
