@@ -29,6 +29,7 @@ VOLCANO = pytest.param("volcano", marks=needs_volcano)
 
 def stormgpu(*arguments, **options):
     command = [PROGRAM, *map(str, arguments)]
+    options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.run(command, capture_output=True, text=True, timeout=FIRST_RUN_S, check=False, **options)
 
 
@@ -125,9 +126,9 @@ class Running:
 
 
 @contextlib.contextmanager
-def running(folder, profile):
-    command = [PROGRAM, "run", write_profile(folder, **profile), "--out", folder / "run"]
-    with (folder / "output").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
+def running(folder, profile, *arguments, **options):
+    command = [PROGRAM, "run", write_profile(folder, **profile), "--out", folder / "run", *arguments]
+    with (folder / "output").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log, **options) as child:
         try:
             yield Running(folder, child)
         finally:

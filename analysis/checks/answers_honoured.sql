@@ -6,7 +6,7 @@ reads: [Job]
 promise: admission
 options: {within: duration}
 */
-CREATE TABLE refusals AS FROM answers WHERE answer IN ('Retry', 'Rejected');
+CREATE TABLE refusals AS FROM answers WHERE answer IN ('Retry', 'Rejected') AND _judged(job);
 
 -- How long each job kept the reservation that was turned down, leaving out the time of faults.
 CREATE TABLE kept AS

@@ -9,7 +9,9 @@ options: {within: duration}
 SET VARIABLE since_s = end_s() - coalesce(CAST(_option('within') AS DOUBLE), 10);
 
 CREATE TABLE unfinished AS
-WITH last AS (FROM _evictions e WHERE NOT EXISTS (FROM reservations r WHERE r.job = e.job AND r.reserved_s > e.t_s))
+WITH last AS (
+    FROM _evictions e WHERE _judged(job) AND NOT EXISTS (FROM reservations r WHERE r.job = e.job AND r.reserved_s > e.t_s)
+)
 SELECT e.job, e.t_s AS evicted_s, e.reason, 'pod ' || p.pod || ' is still there' AS problem,
     greatest(e.t_s + s.grace_s, r.since_s) AS due_s
 FROM last e JOIN _job_specs s USING (job)
@@ -33,7 +35,7 @@ SELECT count(*) AS examined, count(*) > 0 AS applies,
         HAVING count(*) > 0
     ) AS doubt
 FROM _evictions e
-WHERE NOT EXISTS (FROM unfinished u WHERE u.job = e.job AND u.due_s + skew_s() >= end_s());
+WHERE _judged(job) AND NOT EXISTS (FROM unfinished u WHERE u.job = e.job AND u.due_s + skew_s() >= end_s());
 
 SELECT * EXCLUDE (due_s)
 FROM unfinished

@@ -10,7 +10,7 @@ options: {within: duration}
 SET VARIABLE allowed_s = coalesce(CAST(_option('within') AS DOUBLE), 10) + coalesce(timer('pods_ready'), 0);
 
 CREATE TABLE partial AS
-WITH gangs AS (FROM _pods JOIN (SELECT job, needed FROM _job_specs WHERE needed > 1) USING (job)),
+WITH gangs AS (FROM _pods JOIN (SELECT job, needed FROM _job_specs WHERE needed > 1 AND _judged(job)) USING (job)),
 steps AS (
     SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted FROM gangs
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
@@ -48,7 +48,7 @@ SELECT count(*) AS examined, count(*) > 0 AS applies,
         HAVING count(*) > 0
     ) AS doubt
 FROM jobs SEMI JOIN _grants USING (job)
-WHERE pods > 1;
+WHERE pods > 1 AND _judged(job);
 
 SELECT job, coalesce(pods_bound, 0) AS pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'
@@ -60,5 +60,5 @@ WHERE seconds > getvariable('allowed_s')
 UNION ALL
 SELECT job, r.pods, needed, reserved_s, released_s, 'admitted with fewer pods than its minimum'
 FROM reservations r JOIN _job_specs USING (job)
-WHERE r.pods < needed AND r.nth = 1
+WHERE r.pods < needed AND r.nth = 1 AND _judged(job)
 ORDER BY from_s, job;

@@ -11,7 +11,8 @@ options: {tenant: tenant, priority: priority, load: load, phase: phase}
 -- The options select whose waiting counts. A GPU is not idle for being someone else's.
 CREATE TABLE stretches AS
 WITH usable AS (
-    SELECT node, from_s, coalesce(to_s, end_s()) AS to_s, gpus FROM node_states WHERE ready AND schedulable
+    SELECT node, from_s, coalesce(to_s, end_s()) AS to_s, gpus FROM node_states
+    WHERE ready AND schedulable AND node IN (SELECT node FROM nodes WHERE selected)
 ),
 spans AS (
     SELECT from_s, to_s, gpus AS capacity, 0 AS allocated, 0 AS waiting, 0 AS selected FROM usable

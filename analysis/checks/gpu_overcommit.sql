@@ -8,7 +8,10 @@ certain: true
 */
 -- Pods are ordered by version, so no timing is involved, and each counts only while it is known to have lived.
 CREATE TABLE holders AS
-FROM _pods WHERE gpus > 0 AND bound_rv < coalesce(alive_until_rv, bound_rv + 1);
+FROM _pods
+WHERE gpus > 0 AND bound_rv < coalesce(alive_until_rv, bound_rv + 1)
+    -- One that was put there by hand counts only if its node took it.
+    AND (NOT _shared() OR created_rv < bound_rv OR started_s IS NOT NULL);
 
 CREATE TABLE bindings AS
 WITH steps AS (
@@ -17,7 +20,9 @@ WITH steps AS (
     SELECT node, NULL, alive_until_rv, -gpus FROM holders WHERE alive_until_rv IS NOT NULL
 ),
 levels AS (SELECT uid, sum(step) OVER (PARTITION BY node ORDER BY rv) AS gpus_bound FROM steps)
-SELECT node, pod, bound_s, bound_rv, gpus_bound FROM holders JOIN levels USING (uid) WHERE binding_seen;
+SELECT node, pod, bound_s, bound_rv, gpus_bound FROM holders JOIN levels USING (uid)
+-- Someone else's pod that is created on a node was put there by no scheduler.
+WHERE binding_seen AND (created_rv < bound_rv OR NOT contains(job, '/') OR NOT _shared());
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined, EXISTS (FROM jobs WHERE gpus > 0) AS applies,

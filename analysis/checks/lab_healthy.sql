@@ -1,14 +1,19 @@
 /*
-summary: No node turned NotReady and no component exited, except through a fault.
-violation: part of the lab broke without a fault of ours
+summary: No node turned NotReady, no component exited and no job's container failed to start, except through a fault.
+violation: part of the cluster broke without a fault of ours
 role: premise
 reads: [Node]
 */
-CREATE VIEW summary AS SELECT count(*) AS examined FROM nodes;
+CREATE VIEW summary AS SELECT count(*) AS examined FROM nodes WHERE selected;
 
 -- The effects of a fault can show for as long as the timer that detects them.
 SELECT node AS what, 'turned NotReady' AS problem, from_s AS t_s
-FROM (SELECT *, lag(ready, 1, true) OVER (PARTITION BY node ORDER BY from_rv) AS was_ready FROM node_states) s
+FROM (
+    -- On a user's cluster a node may have been down before, or be new.
+    SELECT *, lag(ready, 1, NOT _shared()) OVER (PARTITION BY node ORDER BY from_rv) AS was_ready
+    FROM node_states
+    WHERE node IN (SELECT node FROM nodes WHERE selected)
+) s
 WHERE was_ready AND NOT ready AND NOT EXISTS (
     FROM _hits h
     WHERE (h.target = s.node OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
@@ -23,4 +28,8 @@ WHERE t_s <= end_s() AND NOT EXISTS (
     WHERE (h.target = e.replica OR (h.component IN ('apiserver', 'etcd') AND e.component <> 'observer'))
         AND e.t_s BETWEEN h.injected_s AND h.over_s + timer('leader_lease') + skew_s()
 )
+UNION ALL
+SELECT pod, 'its container cannot start: ' || held_up, bound_s
+FROM _pods
+WHERE held_up NOT IN ('ContainerCreating', 'PodInitializing') AND NOT contains(job, '/')
 ORDER BY t_s, what;

@@ -22,11 +22,12 @@ WHERE from_s < to_s;
 CREATE TABLE summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies
 FROM _pods p
-WHERE EXISTS (FROM dead d WHERE p.created_s <= d.to_s AND least(p.bound_s, p.stopped_s, end_s()) >= d.from_s);
+WHERE _judged(job)
+    AND EXISTS (FROM dead d WHERE p.created_s <= d.to_s AND least(p.bound_s, p.stopped_s, end_s()) >= d.from_s);
 
 SELECT p.node, p.pod, d.tainted_s, p.bound_s
 FROM _pods p JOIN dead d ON d.node = p.node AND p.bound_s > d.from_s AND p.bound_s <= d.to_s
-WHERE p.binding_seen AND NOT EXISTS (
+WHERE p.binding_seen AND _judged(p.job) AND NOT EXISTS (
     -- A scheduler that we kept from hearing of the taint is given time to catch up.
     FROM _deafness h WHERE h.over_s >= d.tainted_s AND p.bound_s BETWEEN h.from_s AND h.to_s
 )

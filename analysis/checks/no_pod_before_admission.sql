@@ -16,9 +16,9 @@ WHERE load IS NOT NULL AND t_s IS NOT NULL AND _queued() AND (kind = 'Job' OR ge
 CREATE VIEW summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies
 FROM jobs SEMI JOIN workloads USING (job)
-WHERE kind = 'Job' OR getvariable('scheduler') = 'kueue';
+WHERE _judged(job) AND (kind = 'Job' OR getvariable('scheduler') = 'kueue');
 
-SELECT job, t_s, problem FROM _unwarranted
+SELECT job, t_s, problem FROM _unwarranted WHERE _judged(job)
 UNION ALL
 SELECT job, t_s, 'pod ' || pod || CASE
         WHEN EXISTS (FROM _admissions a WHERE a.job = r.job AND a.from_s < r.t_s) THEN ' came after its admission ended'

@@ -5,10 +5,13 @@ role: invariant
 reads: [Job, Pod]
 promise: preemption
 */
-CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM preemptions;
+-- Other people's work may take the same room again and again.
+CREATE VIEW own AS FROM preemptions WHERE _judged(job) AND (NOT _shared() OR _judged(preemptor));
+
+CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM own;
 
 WITH pairs AS (SELECT job, preemptor, count(*) AS times, min(t_s) AS from_s, max(t_s) AS to_s
-    FROM preemptions GROUP BY ALL),
+    FROM own GROUP BY ALL),
 -- A job that starts for the first time or finishes is progress, and a fault changes what there is to decide.
 progress AS (
     SELECT t_s, row_number() OVER (ORDER BY t_s) AS so_far
@@ -26,7 +29,7 @@ WHERE a.job < b.job AND least(a.times, b.times) >= 3
 UNION ALL
 -- Each pod of a preempting gang may need a victim of its own, and find the same job again.
 SELECT job, count(*), min(p.t_s), max(p.t_s), 'it was evicted again and again, while no job started or finished'
-FROM preemptions p ASOF LEFT JOIN progress g ON g.t_s <= p.t_s
+FROM own p ASOF LEFT JOIN progress g ON g.t_s <= p.t_s
 GROUP BY job, g.so_far
 HAVING count(*) >= 3 + CASE WHEN _queued() THEN 0 ELSE (SELECT max(pods) - 1 FROM jobs) END
 ORDER BY from_s, job;

@@ -18,13 +18,15 @@ CREATE TABLE room AS
 WITH steady AS (
     SELECT long, start_s, node, min(gpus) AS gpus
     FROM stretches JOIN node_states ON coalesce(to_s, end_s()) >= start_s
+    WHERE node IN (SELECT node FROM nodes WHERE selected)
     GROUP BY ALL
     HAVING bool_and(ready AND schedulable) AND min(from_s) <= start_s
 ),
 taken AS (
     SELECT long, coalesce(p.node, p.nominated) AS node, sum(p.gpus) AS gpus, count(*) AS pods,
-        sum(j.cpu_milli) AS cpu_milli, sum(j.memory_bytes) AS memory_bytes
-    FROM _pods p JOIN _job_specs j USING (job) JOIN stretches ON coalesce(p.ended_s, end_s()) >= start_s
+        sum(coalesce(m.cpu_milli, j.cpu_milli)) AS cpu_milli, sum(coalesce(m.memory_bytes, j.memory_bytes)) AS memory_bytes
+    FROM _pods p LEFT JOIN _job_specs j USING (job) LEFT JOIN _members m USING (uid)
+    JOIN stretches ON coalesce(p.ended_s, end_s()) >= start_s
     GROUP BY ALL
 )
 SELECT long, start_s, node, n.model, n.rack, s.gpus - coalesce(t.gpus, 0) AS gpus,
@@ -33,7 +35,7 @@ SELECT long, start_s, node, n.model, n.rack, s.gpus - coalesce(t.gpus, 0) AS gpu
 FROM steady s JOIN nodes n USING (node) LEFT JOIN taken t USING (long, node);
 
 CREATE TABLE unfinished AS
-SELECT job, s.tenant, s.namespace, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models,
+SELECT job, s.tenant, s.account, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models,
     topology,
     submitted_s
 FROM jobs j JOIN _job_specs s USING (job)
@@ -76,7 +78,7 @@ wanting AS (
     WHERE node IS NULL AND since_s IS NOT NULL AND getvariable('scheduler') <> 'volcano'
     UNION ALL
     SELECT job, gpus, cpu_milli, memory_bytes, models, '', pods,
-        greatest(since_s, full_until_s(gangs.namespace, gangs.pods * gangs.gpus)), topology
+        greatest(since_s, full_until_s(gangs.account, gangs.pods * gangs.gpus)), topology
     FROM gangs
     WHERE pods > 0 AND since_s IS NOT NULL
     UNION ALL
@@ -116,10 +118,10 @@ SELECT long, job, since_s, 'its pod fits on ' || r.node
 FROM unstarted u JOIN room r ON r.node = u.nominated
 WHERE u.node IS NULL AND least(r.gpus, r.cpu_milli, r.memory_bytes, r.pods) >= 0 AND NOT _queued() AND topology IS NULL
 UNION ALL
--- A node that we have silenced can look Ready for a long time.
+-- A node that we have silenced can look Ready for a long time, and a real one can be pulling an image.
 SELECT long, job, since_s, 'its pod was not started by ' || node
 FROM unstarted JOIN room r USING (node)
-WHERE NOT EXISTS (FROM _hits h WHERE h.target = r.node AND h.over_s >= r.start_s);
+WHERE getvariable('simulated') AND NOT EXISTS (FROM _hits h WHERE h.target = r.node AND h.over_s >= r.start_s);
 
 CREATE TABLE podless AS
 WITH by_pods AS (
@@ -133,7 +135,7 @@ WITH by_pods AS (
 ),
 lacking AS (
     SELECT u.*, p.* EXCLUDE (job), a.from_s AS admitted_s,
-        CASE WHEN NOT _queued() THEN full_until_s(u.namespace, u.gpus) END AS full_s
+        CASE WHEN NOT _queued() THEN full_until_s(u.account, u.gpus) END AS full_s
     FROM unfinished u LEFT JOIN by_pods p USING (job) LEFT JOIN (FROM _admissions WHERE to_s IS NULL) a USING (job)
 )
 SELECT job, greatest(
@@ -151,7 +153,7 @@ WHERE kind = 'Job' AND coalesce(present, 0) < needed AND (admitted_s IS NOT NULL
         AND (terminating OR (failures > 0 AND EXISTS (FROM unstarted))) IS TRUE)
 UNION ALL
 -- After a refusal by quota, each wait for a claim's next try is as long as all before it.
-SELECT job, greatest(created_s, 2 * full_until_s(u.namespace, u.gpus) - created_s), 'its claim was not created'
+SELECT job, greatest(created_s, 2 * full_until_s(u.account, u.gpus) - created_s), 'its claim was not created'
 FROM unstarted u
 WHERE since_s IS NULL AND claim_template IS NOT NULL
 UNION ALL
@@ -166,18 +168,22 @@ GROUP BY job, reserved_s
 HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 
 -- We cannot work out whether these have room:
--- it depends on shares, on single devices, or on where their other pods are.
+-- it depends on shares, on limits that the run did not set, on single devices, or on where their other pods are.
 CREATE TABLE unclear AS
 SELECT job
 FROM unfinished u
-WHERE tenant IN (FROM _rationed) OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
+WHERE tenant IN (FROM _rationed) OR _opaque(tenant) OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
     OR (topology IN ('rack', 'node') AND EXISTS (
         FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND ended_s IS NULL AND only_node IS NULL
     ));
 
 CREATE TABLE idle AS
 SELECT long, job, min(since_s) AS since_s, arg_min(problem, since_s) AS problem
-FROM (FROM idle_pods ANTI JOIN unclear USING (job) UNION ALL BY NAME SELECT long, podless.* FROM podless, stretches)
+FROM (
+    FROM idle_pods ANTI JOIN unclear USING (job)
+    UNION ALL BY NAME
+    SELECT long, podless.* FROM podless, stretches WHERE job IN (SELECT job FROM unfinished WHERE NOT _opaque(tenant))
+)
 JOIN stretches USING (long)
 WHERE since_s <= start_s
 GROUP BY ALL;
@@ -191,6 +197,6 @@ SELECT count(*) AS examined, EXISTS (FROM faults) OR getvariable('ended') = 'set
     ) AS doubt,
     (SELECT count(*) || ' waiting jobs could not be judged' FROM unclear HAVING count(*) > 0) AS note
 FROM jobs ANTI JOIN unclear USING (job)
-WHERE submitted_s IS NOT NULL;
+WHERE submitted_s IS NOT NULL AND _judged(job);
 
 SELECT job, since_s, problem FROM idle WHERE long AND _at_rest_since(getvariable('since_s')) ORDER BY since_s, job;

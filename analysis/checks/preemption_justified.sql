@@ -7,17 +7,17 @@ promise: preemption
 options: {within: duration}
 */
 CREATE TABLE cases AS
-SELECT p.*, v.rank, v.namespace, v.grace_s, w.rank AS preemptor_rank, w.namespace AS preemptor_namespace
+SELECT p.*, v.rank, v.account, v.grace_s, w.rank AS preemptor_rank, w.account AS preemptor_account
 FROM preemptions p JOIN _job_specs v ON v.job = p.job LEFT JOIN _job_specs w ON w.job = p.preemptor
-WHERE v.load IS NOT NULL AND (p.preemptor IS NULL OR w.load IS NOT NULL);
+WHERE v.load IS NOT NULL AND ((p.preemptor IS NULL AND NOT (_shared() AND _queued())) OR w.load IS NOT NULL);
 
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM cases;
 
 -- Where the preemptor is not named, some job must have been waiting that had the right. A victim is told some time
 -- after it was chosen, and a scheduler that we kept from hearing news may not know that the wait is over.
 WITH waited AS (
-    SELECT namespace, rank, schedulable_s - skew_s() AS from_s, least(bound_s, stopped_s, end_s()) + 10 AS to_s
-    FROM _pods JOIN (SELECT job, rank FROM _job_specs) USING (job)
+    SELECT account, rank, schedulable_s - skew_s() AS from_s, least(bound_s, stopped_s, end_s()) + 10 AS to_s
+    FROM _pods JOIN (SELECT job, account, rank FROM _job_specs) USING (job)
 ),
 last_grants AS (SELECT job, rank, max(t_s) AS t_s FROM _grants JOIN _job_specs USING (job) GROUP BY ALL),
 equals_allowed AS (
@@ -31,7 +31,7 @@ SELECT job AS victim, t_s, preemptor, reason,
             FROM waited w
             WHERE c.t_s BETWEEN w.from_s AND w.to_s AND CASE
                 WHEN getvariable('scheduler') <> 'volcano' THEN w.rank > c.rank
-                WHEN w.namespace = c.namespace THEN w.rank > c.rank AND c.reason IS DISTINCT FROM 'reclaim'
+                WHEN w.account = c.account THEN w.rank > c.rank AND c.reason IS DISTINCT FROM 'reclaim'
                 ELSE c.reason IS DISTINCT FROM 'preempt'
             END
         ) AND getvariable('scheduler') <> 'kueue'
@@ -40,8 +40,8 @@ SELECT job AS victim, t_s, preemptor, reason,
         WHEN reason IN ('preempt', 'InClusterQueue', 'InCohortReclaimWhileBorrowing')
             AND rank >= preemptor_rank + (reason = 'InClusterQueue' AND allowed)::INT
             THEN 'its priority was not lower'
-        WHEN reason = 'InClusterQueue' AND namespace <> preemptor_namespace THEN 'it was in another queue'
-        WHEN reason LIKE 'InCohort%' AND NOT _borrowed(c.namespace, c.t_s - 10, c.t_s)
+        WHEN reason = 'InClusterQueue' AND account <> preemptor_account THEN 'it was in another queue'
+        WHEN reason LIKE 'InCohort%' AND NOT _borrowed(c.account, c.t_s - 10, c.t_s)
             THEN 'its queue was not borrowing'
         -- The room may go to a job that is higher still, or to its owner, or be lost in a fault.
         WHEN c.t_s + grace_s + coalesce(CAST(_option('within') AS DOUBLE), 10) < end_s()
@@ -49,7 +49,7 @@ SELECT job AS victim, t_s, preemptor, reason,
             THEN CASE WHEN NOT EXISTS (
                 FROM last_grants g JOIN _job_specs s USING (job)
                 WHERE g.t_s >= c.t_s - skew_s() AND (g.job = c.preemptor OR g.rank >= c.preemptor_rank
-                    OR (_queued() AND s.namespace NOT IN (c.namespace, c.preemptor_namespace)))
+                    OR (_queued() AND s.account NOT IN (c.account, c.preemptor_account)))
             ) AND NOT EXISTS (FROM _disturbances d WHERE d.to_s >= c.t_s AND d.from_s <= c.t_s + c.grace_s + 10)
                 AND NOT EXISTS (FROM jobs j WHERE j.job = c.preemptor AND j.finished_s IS NOT NULL)
                 THEN 'its preemptor never got the GPUs' END

@@ -2,6 +2,7 @@
 summary: Jobs start soon enough after they are due.
 violation: jobs waited too long to start
 role: threshold
+from_due: true
 reads: [Job, Pod]
 limits: [max, mean, pNN]
 unit: duration

@@ -6,7 +6,7 @@ reads: [Pod, ResourceQuota]
 promise: quota
 certain: true
 */
-CREATE TABLE new_charges AS FROM _new_charges;
+CREATE TABLE new_charges AS FROM _new_charges WHERE account IN (SELECT account FROM _job_specs WHERE _judged(job));
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined,
@@ -18,4 +18,4 @@ SELECT count(*) AS examined,
     ) AS applies
 FROM new_charges;
 
-SELECT * EXCLUDE (rv) FROM new_charges WHERE gpus_charged > quota ORDER BY rv;
+SELECT * EXCLUDE (rv, account) FROM new_charges WHERE gpus_charged > quota ORDER BY rv;

@@ -2,6 +2,7 @@
 summary: No job goes without running for too long at a stretch, be it before its start or after a preemption.
 violation: jobs went too long without running
 role: threshold
+from_due: true
 reads: [Job, Pod]
 limits: [max]
 unit: duration

@@ -2,6 +2,7 @@
 summary: Jobs start at a high enough rate, from when the first is due until the last has started.
 violation: jobs started too slowly
 role: threshold
+from_due: true
 reads: [Job, Pod]
 limits: [min]
 unit: rate

@@ -2,6 +2,7 @@
 summary: Once the last fault is over, jobs start at a high enough share of the rate before the first.
 violation: jobs started more slowly after the faults than before
 role: threshold
+from_due: true
 reads: [Job, Pod]
 limits: [min]
 unit: share

@@ -11,7 +11,7 @@ SELECT job, pod, node, bound_s, bound_rv, stopped_rv, models, topology, n.model,
 FROM _pods JOIN _job_specs USING (job) JOIN nodes n USING (node)
 WHERE len(models) > 0 OR topology IN ('rack', 'node') OR (topology IS NOT NULL AND _promised('devices'));
 
-CREATE TABLE assigned AS FROM _assignments;
+CREATE TABLE assigned AS FROM _assignments WHERE _judged(job);
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies FROM (SELECT job FROM placed UNION ALL SELECT job FROM assigned);

@@ -1,6 +1,9 @@
 -- The run itself. Every time in every view is in seconds from its start; a time that never came is NULL.
 
 CREATE MACRO utc(t_s) AS make_timestamp(CAST((getvariable('started_at') + t_s) * 1e6 AS BIGINT));
+CREATE MACRO _at(stamp) AS epoch(TRY_CAST(stamp AS TIMESTAMP)) - getvariable('started_at');
+-- Where what is known begins: 0, except in a window, or a recording that has let go of its oldest part.
+CREATE MACRO start_s() AS getvariable('start_s');
 -- When observation ended. The views of jobs, pods and nodes stop here.
 CREATE MACRO end_s() AS getvariable('end_s');
 -- How far apart two watches may report the same moment.
@@ -26,8 +29,20 @@ CREATE MACRO _creator() AS
     CASE getvariable('scheduler') WHEN 'volcano' THEN 'volcano-controller' ELSE 'controller-manager' END;
 -- The profile's name for one of the run's objects.
 CREATE MACRO _unprefixed(name) AS regexp_replace(name, '^storm-[^-]+-', '');
-CREATE MACRO _job_name(namespace, name) AS
-    CASE WHEN list_contains(getvariable('namespaces'), namespace) THEN name ELSE namespace || '/' || name END;
+-- In a namespace that is not the run's own, its jobs' names have a prefix.
+CREATE MACRO _owned(namespace, name) AS
+    list_contains(getvariable('namespaces'), namespace) OR contains(name, getvariable('prefix'));
+CREATE MACRO _job_name(namespace, name) AS CASE
+    WHEN list_contains(getvariable('namespaces'), namespace) THEN name
+    WHEN starts_with(name, getvariable('prefix')) THEN _unprefixed(name)
+    ELSE namespace || '/' || name
+END;
+CREATE MACRO _shared() AS getvariable('cluster') <> 'null';
+CREATE MACRO _recording() AS getvariable('recording');
+CREATE MACRO _opaque(tenant) AS
+    coalesce(list_contains(json_extract_string(getvariable('cluster'), '$.opaque[*]'), tenant), false);
+-- A run on a user's cluster answers only for its own jobs.
+CREATE MACRO _judged(job) AS NOT _shared() OR _recording() OR NOT contains(job, '/');
 CREATE MACRO _condition(conditions, wanted, state) AS
     list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
 

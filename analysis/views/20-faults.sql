@@ -18,9 +18,15 @@ ORDER BY coalesce(injected_s, at_s), id;
 
 -- Each target of each fault that was injected. `over_s` is when it was seen to be well again, at the latest the end.
 CREATE TABLE _hits AS
-SELECT id, kind, component, unnest(targets) AS target, injected_s, confirmed_s,
+SELECT id, component, unnest(targets) AS target,
+    -- By its effect. Only on a simulated node is a pod known to die the moment that the node is lost.
+    CASE
+        WHEN method IN ('drain', 'taint') THEN 'node-drain'
+        WHEN method = 'kubelet' OR (kind IN ('exec', 'apply') AND component IS NULL) THEN 'partition'
+        ELSE kind
+    END AS kind, injected_s, confirmed_s,
     least(healed_s, end_s()) AS healed_s, least(restored_s, end_s()) AS over_s
-FROM faults
+FROM faults JOIN (SELECT id, spec ->> '$.fault.method' AS method FROM _plan_faults) USING (id)
 WHERE injected_s IS NOT NULL;
 
 -- From when the cluster is expected to cope with each fault: once it is over, or at once if it is to last for ever.
@@ -67,7 +73,7 @@ CREATE TABLE phases AS
 WITH spans AS (SELECT DISTINCT injected_s, over_s FROM _hits),
 cuts AS (
     SELECT t AS from_s, lead(t) OVER (ORDER BY t) AS to_s
-    FROM (SELECT unnest([0, end_s()]) AS t UNION SELECT unnest([injected_s, over_s]) FROM spans)
+    FROM (SELECT unnest([start_s(), end_s()]) AS t UNION SELECT unnest([injected_s, over_s]) FROM spans)
 )
 SELECT CASE
         WHEN EXISTS (FROM spans WHERE injected_s <= from_s AND from_s < over_s) THEN 'during'

@@ -1,8 +1,16 @@
+SET VARIABLE tolerations = coalesce(from_json(json_extract(getvariable('cluster'), '$.tolerations'),
+    '[{"key": "VARCHAR", "operator": "VARCHAR", "value": "VARCHAR", "effect": "VARCHAR"}]'), []);
+CREATE MACRO _tolerated(taint) AS taint.effect = 'PreferNoSchedule' OR len([
+    x FOR x IN getvariable('tolerations')
+    IF coalesce(x.key, taint.key) = taint.key AND coalesce(x.effect, taint.effect) = taint.effect
+        AND (x.operator = 'Exists' OR coalesce(x.value, '') = coalesce(taint.value, ''))
+]) > 0;
+
 CREATE TABLE _node_events AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, name AS node, from_json(object, '{
         "metadata": {"labels": "MAP(VARCHAR, VARCHAR)"},
-        "spec": {"unschedulable": "BOOLEAN", "taints": [{"key": "VARCHAR", "effect": "VARCHAR"}]},
+        "spec": {"unschedulable": "BOOLEAN", "taints": [{"key": "VARCHAR", "value": "VARCHAR", "effect": "VARCHAR"}]},
         "status": {"allocatable": "MAP(VARCHAR, VARCHAR)", "capacity": "MAP(VARCHAR, VARCHAR)",
                    "conditions": [{"type": "VARCHAR", "status": "VARCHAR"}]}}') AS o
     FROM _capture_events
@@ -12,7 +20,7 @@ SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels,
     o.status.allocatable AS allocatable, o.status.capacity AS capacity,
     _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
     coalesce(o.spec.unschedulable, false) AS cordoned,
-    coalesce([t.key FOR t IN o.spec.taints IF t.effect <> 'PreferNoSchedule'], []) AS taints,
+    coalesce([t.key FOR t IN o.spec.taints IF NOT _tolerated(t)], []) AS taints,
     -- Pods tolerate these taints' NoExecute form for a while, and it can outlast the node's recovery.
     coalesce(list_bool_or([
         t.effect = 'NoSchedule' OR NOT ready
@@ -21,12 +29,15 @@ SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels,
 FROM parsed;
 
 CREATE TABLE nodes AS
-SELECT node, labels['stormgpu.io/pool'] AS pool,
+SELECT node, coalesce(labels['stormgpu.io/pool'], labels['cloud.google.com/gke-nodepool'],
+        labels['eks.amazonaws.com/nodegroup'], labels['karpenter.sh/nodepool'], labels['kubernetes.azure.com/agentpool'],
+        labels['node.kubernetes.io/instance-type']) AS pool,
     CAST(coalesce(_quantity(capacity['nvidia.com/gpu']), 0) AS BIGINT) AS gpus,
     labels['nvidia.com/gpu.product'] AS model, labels['stormgpu.io/rack'] AS rack,
     CAST(_quantity(allocatable['cpu']) * 1000 AS BIGINT) AS cpu_milli,
     CAST(_quantity(allocatable['memory']) AS BIGINT) AS memory_bytes,
-    CAST(_quantity(allocatable['pods']) AS BIGINT) AS max_pods
+    CAST(_quantity(allocatable['pods']) AS BIGINT) AS max_pods,
+    coalesce(list_contains(getvariable('selected_nodes')::VARCHAR[], node), true) AS selected
 FROM _node_events
 QUALIFY row_number() OVER (PARTITION BY node ORDER BY rv DESC) = 1
 ORDER BY node;

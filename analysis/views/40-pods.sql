@@ -2,7 +2,6 @@ CREATE TABLE _pod_events AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
-                     "ownerReferences": [{"name": "VARCHAR"}],
                      "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT"},
         "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
                  "nodeSelector": {"kubernetes.io/hostname": "VARCHAR", "nvidia.com/gpu.product": "VARCHAR"},
@@ -11,14 +10,13 @@ WITH parsed AS (
         "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
                    "resourceClaimStatuses": [{"name": "VARCHAR"}],
                    "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
-                   "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"}}}]}}') AS o
+                   "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"},
+                                                    "waiting": {"reason": "VARCHAR"}}}]}}') AS o
     FROM _capture_events
     WHERE kind = 'Pod' AND t_s <= end_s()
 )
 SELECT t_s, rv, listed, namespace, name, uid,
-    CASE WHEN o.metadata.labels['stormgpu.io/run'] = getvariable('run_id') THEN o.metadata.labels['stormgpu.io/job']
-        ELSE namespace || '/' || coalesce(o.metadata.ownerReferences[1].name, name)
-    END AS job,
+    coalesce(their_job, o.metadata.labels['stormgpu.io/job'], namespace || '/' || name) AS job,
     o.spec.nodeName AS node,
     [c.resources.requests['nvidia.com/gpu'] FOR c IN o.spec.containers] AS gpu_requests,
     o.status.phase AS phase,
@@ -35,8 +33,9 @@ SELECT t_s, rv, listed, namespace, name, uid,
         AS only_model,
     (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
     o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
-    o.status.containerStatuses[1].state.terminated.exitCode AS exit_code
-FROM parsed;
+    o.status.containerStatuses[1].state.terminated.exitCode AS exit_code,
+    o.status.containerStatuses[1].state.waiting.reason AS held_up
+FROM parsed LEFT JOIN _theirs USING (uid);
 
 -- The newest version that had been heard of by each time.
 CREATE VIEW _pod_clock AS SELECT t_s, max(rv) AS rv FROM _pod_events WHERE NOT listed GROUP BY t_s;
@@ -59,7 +58,7 @@ WITH lives AS (
         arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
         coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,
         arg_max(disruption, rv) AS disruption, arg_max(reason, rv) AS reason, arg_max(exit_code, rv) AS exit_code,
-        arg_max_null(nominated, rv) AS nominated
+        arg_max_null(nominated, rv) AS nominated, arg_max_null(held_up, rv) AS held_up
     FROM _pod_events
     GROUP BY uid
 ),

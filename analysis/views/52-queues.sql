@@ -30,6 +30,8 @@ WHERE false;
 -- A stretch in which a job was in line for quota, and one in which it was allowed to have pods.
 CREATE TABLE _in_line (job VARCHAR, from_s DOUBLE, to_s DOUBLE);
 CREATE TABLE _admissions (job VARCHAR, from_s DOUBLE, to_s DOUBLE, from_rv BIGINT, to_rv BIGINT);
+-- A stretch in which a job wanted to be admitted, whether in line, backing off or waiting for a check.
+CREATE TABLE _unadmitted (job VARCHAR, from_s DOUBLE, to_s DOUBLE);
 -- An admission that the workload's own status did not warrant.
 CREATE TABLE _unwarranted (job VARCHAR, t_s DOUBLE, problem VARCHAR);
 -- Something for a component to do, from when it arose until it was done.

@@ -4,6 +4,7 @@ CREATE TABLE quotas AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}},
+        "spec": {"scopes": ["VARCHAR"], "scopeSelector": "JSON"},
         "status": {"hard": "MAP(VARCHAR, VARCHAR)", "used": "MAP(VARCHAR, VARCHAR)"}}') AS o,
         CASE getvariable('scheduler')
             WHEN 'dra' THEN 'gpu.nvidia.com.deviceclass.resource.k8s.io/devices' ELSE 'requests.nvidia.com/gpu'
@@ -11,11 +12,14 @@ WITH parsed AS (
     FROM _capture_events
     WHERE kind = 'ResourceQuota' AND t_s <= end_s()
 )
-SELECT o.metadata.labels['stormgpu.io/tenant'] AS tenant, namespace, t_s AS from_s,
+SELECT coalesce(o.metadata.labels['stormgpu.io/tenant'], CASE WHEN _recording() THEN namespace END) AS tenant,
+    namespace, t_s AS from_s,
     lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s) AS to_s,
     _gpus(o.status.hard[resource]) AS quota, _gpus(o.status.used[resource]) AS used, rv AS from_rv, quota AS nominal
 FROM parsed
 QUALIFY type <> 'DELETED' AND quota IS NOT NULL
+    -- One with a scope binds only some pods.
+    AND o.spec.scopes IS NULL AND o.spec.scopeSelector IS NULL
 ORDER BY namespace, rv;
 
 -- What the scheduler's own accounting holds against a tenant: certainly from one version to another, and at most
@@ -48,7 +52,7 @@ limits AS (
     )
     GROUP BY namespace, tenant, quota, stretch
 )
-SELECT q.tenant, l.from_s AS t_s, l.charged, l.step AS gpus, l.total AS gpus_charged, max(q.quota) AS quota, l.rv
+SELECT q.tenant, l.namespace AS account, l.from_s AS t_s, l.charged, l.step AS gpus, l.total AS gpus_charged, max(q.quota) AS quota, l.rv
 FROM levels l
 JOIN limits q ON q.namespace = l.namespace AND q.from_s <= l.from_s + skew_s() AND q.to_s >= l.from_s - skew_s()
 WHERE NOT EXISTS (
@@ -57,4 +61,4 @@ WHERE NOT EXISTS (
 )
 GROUP BY ALL
 -- Around a quota's creation or deletion there may have been no limit at all.
-HAVING min(q.from_s) <= greatest(0, l.from_s - skew_s()) AND max(q.to_s) > l.from_s + skew_s();
+HAVING min(q.from_s) <= greatest(start_s(), l.from_s - skew_s()) AND max(q.to_s) > l.from_s + skew_s();

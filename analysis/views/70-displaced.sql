@@ -6,7 +6,7 @@ SELECT h.id AS fault, p.job, p.pod, p.node, p.gpus, p.stopped_s, p.stopped_rv,
         - coalesce(p.started_s, 'inf'::DOUBLE)) AS lost_gpu_s
 FROM _hits h
 JOIN _pods p ON h.target = CASE WHEN h.kind = 'pod-kill' THEN p.pod ELSE p.node END
-WHERE h.component IS NULL AND p.bound_s <= h.healed_s AND NOT p.succeeded AND NOT p.preempted
+WHERE h.component IS NULL AND _judged(p.job) AND p.bound_s <= h.healed_s AND NOT p.succeeded AND NOT p.preempted
     -- Exit code 1 is a failure that the profile planned.
     AND (p.exit_code IS DISTINCT FROM 1 OR p.removed)
     AND CASE

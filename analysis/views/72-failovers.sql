@@ -8,10 +8,26 @@ WITH outages AS (
 ),
 -- A write by which a controller acted on the load. Finding no node for a pod is one too.
 acts AS (
+    SELECT component, replica, received_s, done_s
     FROM writes
     WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
         AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)')
             OR (component = _binder() AND resource = 'events'))
+    UNION ALL
+    -- A user's cluster shows no audit log, so there a decision is known by its effect.
+    SELECT component, NULL, t_s, t_s
+    FROM (
+        SELECT _binder() AS component, unnest([bound_s, unschedulable_s]) AS t_s FROM _pods WHERE _judged(job)
+        UNION ALL
+        SELECT _creator(), created_s FROM _pods JOIN _job_objects USING (job)
+        UNION ALL
+        SELECT _creator(), least(succeeded_s, failed_s) FROM _job_objects
+        UNION ALL
+        SELECT getvariable('decider'), admitted_s FROM workloads
+        UNION ALL
+        SELECT component, to_s FROM _duties
+    )
+    WHERE _shared()
 ),
 timed AS (
     SELECT o.fault, o.component, o.decider, o.injected_s, min(d.done_s) AS decided_s,
@@ -20,7 +36,7 @@ timed AS (
     FROM outages o
     LEFT JOIN acts d ON d.component = o.decider AND d.received_s > CASE
         WHEN list_contains(o.targets, d.replica) THEN o.healed_s
-        WHEN o.component = o.decider THEN o.injected_s
+        WHEN o.component = o.decider AND NOT _shared() THEN o.injected_s
         ELSE o.confirmed_s
     END
     GROUP BY o.fault, o.component, o.decider, o.injected_s
@@ -36,20 +52,20 @@ work AS (
     SELECT _binder() AS component, schedulable_s AS from_s, least(bound_s, unschedulable_s, stopped_s) AS to_s,
         NULL AS namespace, NULL AS charge
     FROM _pods
-    WHERE schedulable_s IS NOT NULL
+    WHERE schedulable_s IS NOT NULL AND _judged(job)
     UNION ALL
-    SELECT _binder(), bound_s, bound_s, NULL, NULL FROM _pods WHERE unschedulable_s < bound_s
+    SELECT _binder(), bound_s, bound_s, NULL, NULL FROM _pods WHERE unschedulable_s < bound_s AND _judged(job)
     UNION ALL
-    SELECT component, from_s, to_s, NULL, NULL FROM _duties
+    SELECT component, from_s, to_s, NULL, NULL FROM _duties WHERE _judged(job)
     UNION ALL
     SELECT _creator(), CASE WHEN _queued() THEN admitted_s ELSE submitted_s END AS from_s, least(created_s, finished_s),
         namespace, CASE WHEN NOT _queued() THEN gpus // pods END
     FROM jobs LEFT JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND from_s IS NOT NULL
+    WHERE kind = 'Job' AND from_s IS NOT NULL AND _judged(job)
     UNION ALL
     SELECT _creator(), ended_s, finished_s, NULL, NULL
     FROM jobs JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND (successes >= pods OR (state = 'failed' AND ended_s IS NOT NULL))
+    WHERE kind = 'Job' AND _judged(job) AND (successes >= pods OR (state = 'failed' AND ended_s IS NOT NULL))
     UNION ALL
     -- With the API down, a job cannot even arrive. A vcjob gets no pods until Volcano's scheduler has let it in.
     SELECT CASE WHEN scope THEN 'api' ELSE 'volcano-scheduler' END, due_s,
@@ -57,7 +73,8 @@ work AS (
             CASE getvariable('scheduler') WHEN 'kueue' THEN w.created_s ELSE w.admitted_s END),
         namespace, CASE WHEN kind = 'Job' AND getvariable('scheduler') <> 'kueue' THEN gpus // pods END
     FROM jobs j LEFT JOIN by_pods USING (job) LEFT JOIN workloads w USING (job), (VALUES (true), (false)) scopes(scope)
-    WHERE due_s <= end_s() AND state <> 'refused' AND (scope OR (getvariable('scheduler') = 'volcano' AND kind = 'Job'))
+    WHERE due_s <= end_s() AND _judged(job)
+        AND state <> 'refused' AND (scope OR (getvariable('scheduler') = 'volcano' AND kind = 'Job'))
 ),
 -- The GPUs that a node in good order has free, from each change to the next.
 rooms AS (
@@ -70,7 +87,7 @@ rooms AS (
         WINDOW w AS (PARTITION BY node ORDER BY t_s)
     ) l
     ASOF JOIN (FROM node_states WHERE to_s IS DISTINCT FROM from_s) s ON s.node = l.node AND s.from_s <= l.t_s
-    WHERE s.ready AND s.schedulable
+    WHERE s.ready AND s.schedulable AND s.node IN (SELECT node FROM nodes WHERE selected)
 ),
 -- The last time that quota had no room for a pod of each size, up to each fault's first decision.
 full_quotas AS (
@@ -94,7 +111,7 @@ needs AS (
     FROM (
         SELECT t.fault, t.injected_s, t.decided_s, u.gpus, min(u.from_s) AS waiting_s
         FROM timed t JOIN _unplaced u ON u.to_s > greatest(t.injected_s, t.undone_at_s)
-        WHERE t.decider = 'kube-scheduler' AND NOT _queued()
+        WHERE t.decider = 'kube-scheduler' AND NOT _queued() AND _judged(u.job)
         GROUP BY ALL
     ) t
     JOIN rooms r ON r.gpus >= t.gpus AND r.from_s >= t.waiting_s

@@ -5,7 +5,10 @@ CREATE MACRO _selects(name, value) AS _option(name) IS NULL OR _option(name) IS 
 CREATE MACRO _limit() AS CAST(getvariable('limit') AS DOUBLE);
 
 CREATE VIEW _selected_jobs AS
-FROM jobs WHERE _selects('tenant', tenant) AND _selects('priority', priority) AND _selects('load', load);
+FROM jobs
+WHERE _selects('tenant', tenant) AND _selects('priority', priority) AND _selects('load', load) AND _judged(job)
+    -- A recording sees every pod of a cluster, and most have nothing to do with GPUs.
+    AND (NOT _recording() OR gpus > 0);
 
 CREATE VIEW _selected_phases AS FROM phases WHERE _selects('phase', phase);
 CREATE VIEW _selected_faults AS FROM faults WHERE _selects('fault', kind);

@@ -1,13 +1,15 @@
 """Watches, written to the tape as they arrive."""
 
-from collections.abc import Iterable
+import math
+import time
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 import trio
 
 from stormgpu.capture.tape import Tape
 from stormgpu.kube.api import Api
-from stormgpu.kube.resources import Resource
+from stormgpu.kube.resources import LEADER_LEASES, LEASES, Resource
 from stormgpu.kube.watch import Change, Watch
 
 
@@ -16,8 +18,18 @@ class Listener(Protocol):
         """With `complete`, these are all the objects of that kind."""
 
 
+Sift = Callable[[str, list[Change]], list[Change]]
+
+
 class KindSink:
-    def __init__(self, kind: str, tape: Tape, listener: Listener) -> None:
+    """After an outage of more than `late_s`, a watch that resumes has lost nothing, but tells of it late."""
+
+    def __init__(
+        self, kind: str, tape: Tape, listener: Listener, sift: Sift | None = None, late_s: float = math.inf
+    ) -> None:
+        self._sift, self._late_s = sift, late_s
+        # The monotonic instant since which the watch has been down.
+        self.down_since: float | None = None
         self._kind = kind
         self._tape = tape
         self._listener = listener
@@ -41,9 +53,16 @@ class KindSink:
         self._tape.tables["requests"].append(
             ("watch", self._kind, None, self._attempt, sent_s, sent_s, self._tape.now(), status, outcome, problem)
         )
+        if status != 200:
+            self.down_since = self.down_since or sent
+        elif self.down_since:
+            since_s, self.down_since = self._tape.at(self.down_since), None
+            if self._tape.now() - since_s > self._late_s:
+                self._tape.tables["gaps"].append((self._kind, since_s, self._tape.now(), "the watch was down", False))
 
     def _write(self, now: float, changes: list[Change], listed: bool) -> None:
         kind, append = self._kind, self._tape.tables["events"].append
+        changes = self._sift(kind, changes) if self._sift else changes
         for change, who, raw in changes:
             append((now, kind, change, who.namespace, who.name, who.uid, who.resource_version, listed, raw))
         self._listener(kind, changes, listed)
@@ -51,13 +70,26 @@ class KindSink:
 
 class Recorder:
     def __init__(
-        self, api: Api, tape: Tape, watches: Iterable[tuple[Resource, str | None]], listener: Listener
+        self,
+        api: Api,
+        tape: Tape,
+        watches: Iterable[tuple[Resource, str | None]],
+        listener: Listener,
+        sift: Sift | None = None,
+        late_s: float = math.inf,
     ) -> None:
         self._tape = tape
-        self._watches = {
-            resource.kind: Watch(api, resource.path(namespace), KindSink(resource.kind, tape, listener))
-            for resource, namespace in watches
-        }
+        self._sinks: dict[str, KindSink] = {}
+        self._watches: dict[str, Watch] = {}
+        for resource, namespace in watches:
+            sink = self._sinks[resource.kind] = KindSink(resource.kind, tape, listener, sift, late_s)
+            selectors = {"fieldSelector": LEADER_LEASES} if resource is LEASES and not namespace else {}
+            self._watches[resource.kind] = Watch(api, resource.path(namespace), sink, **selectors)
+
+    def longest_outage(self) -> tuple[str, float]:
+        """Of the watches that are down now."""
+        down = [(kind, time.monotonic() - sink.down_since) for kind, sink in self._sinks.items() if sink.down_since]
+        return max(down, key=lambda each: each[1], default=("", 0))
 
     async def snapshot(self) -> None:
         """Records what exists before the run. Call it first."""

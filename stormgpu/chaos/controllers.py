@@ -1,8 +1,7 @@
-"""Faults of the control plane: kill, pause, and a cut or slow link to the API server."""
+"""Faults of the lab's control plane: kill, pause, and a cut or slow link to the API server."""
 
 import contextlib
 import signal
-import time
 
 import trio
 
@@ -16,13 +15,14 @@ _SHUTDOWN_GRACE_S = 30
 
 class _ComponentFault(Injection):
     async def aim(self) -> None:
-        assert self.fault.target
-        replicas = self.cluster.lab.processes[self.fault.target]
+        assert self.fault.target and self.cluster.lab
+        self._lab = self.cluster.lab
+        replicas = self._lab.processes[self.fault.target]
         with trio.move_on_after(_ELECTION_TIMEOUT_S):
             # Between two leaders there is none to hit, so wait for the next.
             while True:
                 alive = [process for process in replicas if process.pid]
-                leaders = [process for process in alive if await self.cluster.lab.probes[process].leads()][:1]
+                leaders = [process for process in alive if await self._lab.probes[process].leads()][:1]
                 followers = [process for process in alive if leaders and process not in leaders][:1]
                 if chosen := {"leader": leaders, "follower": followers, "all": alive and replicas}[self.fault.replica]:
                     self._processes: list[Process] = chosen
@@ -34,7 +34,7 @@ class _ComponentFault(Injection):
 
     async def restored(self) -> None:
         for process in self._processes:
-            while not await self.cluster.lab.probes[process].healthy():
+            while not await self._lab.probes[process].healthy():
                 await trio.sleep(0.1)
 
 
@@ -68,8 +68,7 @@ class ControllerPause(_ComponentFault):
     undo = "thaw the processes"
 
     async def inject(self) -> None:
-        self._lease = "kube-controller-manager" if self.fault.target == "controller-manager" else str(self.fault.target)
-        self._holder = self.live.leases.get(self._lease, ("", 0))[0]
+        self._holder = self.lease()[0]
         for process in self._processes:
             process.freezes += 1
             process.signal(signal.SIGSTOP)
@@ -78,14 +77,7 @@ class ControllerPause(_ComponentFault):
         await until(lambda: all(process.frozen for process in self._processes))
         if not self._hit_leader or not self._holder:
             return "stopped"
-        lease_s = self.cluster.timers["leader_lease"].seconds
-        while True:
-            holder, renewed_at = self.live.leases[self._lease]
-            if holder != self._holder:
-                return "stopped, and the lease changed hands"
-            if time.monotonic() - renewed_at > lease_s:
-                return "stopped, and the lease ran out"
-            await trio.sleep(0.05)
+        return f"stopped, and {await self.lease_lost(self._holder)}"
 
     async def heal(self) -> None:
         for process in self._processes:
@@ -103,7 +95,7 @@ class ControllerLink(_ComponentFault):
         self._impairments = []
         for name in self.targets:
             impairment = Impairment(mode=self.fault.mode) if cut else Impairment(delay_s=self.fault.delay_s)
-            self._undo.enter_context(self.cluster.lab.relays[name].impaired(impairment))
+            self._undo.enter_context(self._lab.relays[name].impaired(impairment))
             self._impairments.append(impairment)
 
     async def landed(self) -> str:

@@ -7,40 +7,33 @@ from collections.abc import AsyncIterator, Callable
 import trio
 
 from stormgpu.capture.tape import Tape
-from stormgpu.chaos.admission import AdmissionOutage
-from stormgpu.chaos.controllers import ControllerKill, ControllerLink, ControllerPause
-from stormgpu.chaos.nodes import GpuFailure, NodeDrain, NodeFlap, NodeLink, NodeLoss
-from stormgpu.chaos.pods import PodKill
 from stormgpu.chaos.scene import Injection, Missed, Scene
+from stormgpu.chaos.ways import way_for
 from stormgpu.plan.operations import Inject
-from stormgpu.rundir.directory import RunDir
+from stormgpu.rundir.journal import Entry, Journal
 
-_KINDS: dict[str, type[Injection]] = {
-    "node-loss": NodeLoss,
-    "node-drain": NodeDrain,
-    "node-flap": NodeFlap,
-    "gpu-failure": GpuFailure,
-    "pod-kill": PodKill,
-    "controller-kill": ControllerKill,
-    "controller-pause": ControllerPause,
-    "admission-outage": AdmissionOutage,
-}
 # How long a sign may take to show, on top of the node grace period.
 _PATIENCE_S = 45
+# A real machine can take this long to boot, or to be replaced.
+_REAL_PATIENCE_S = 600
 # An effect can reach the watches just after its cause was removed.
 _AFTERGLOW_S = 1.0
-# What healing and its confirmation may take once the run is over.
-_LAST_HEAL_S = 10
+# What confirming a healing may take once the run is over.
+_LAST_LOOK_S = 10
 
 
 class Nemesis:
-    def __init__(self, faults: list[Inject], scene: Scene, tape: Tape, run: RunDir, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, faults: list[Inject], scene: Scene, tape: Tape, journal: Journal, say: Callable[[str], None]
+    ) -> None:
         self._faults = faults
         self._scene = scene
         self._tape = tape
-        self._run = run
+        self._journal = journal
         self._say = say
-        self._patience_s = _PATIENCE_S + scene.cluster.timers["node_grace"].seconds
+        self._patience_s = scene.cluster.timers["node_grace"].seconds + (
+            _PATIENCE_S if scene.cluster.nodes else _REAL_PATIENCE_S
+        )
         # The faults that the run must wait for. One that waits for its trigger, or lasts for ever, is not among them.
         self._awaited = {inject.id for inject in faults}
         self._unstarted = {inject.id: trio.CancelScope() for inject in faults}
@@ -67,18 +60,25 @@ class Nemesis:
             nursery.cancel_scope.cancel()
 
     async def _conduct(self, inject: Inject) -> None:
-        fault = inject.fault
-        injection = _KINDS.get(fault.kind, ControllerLink if fault.target else NodeLink)(inject, self._scene)
+        fault, scene = inject.fault, self._scene
+        injection = way_for(fault, scene.site, scene.cluster.static).injection(inject, scene)
         try:
             with self._unstarted[inject.id] as waiting:
                 await self._await_cue(inject)
                 await injection.aim()
             if waiting.cancel_called:
                 raise Missed("its trigger never fired" if fault.when else "the run ended first")
-            self._run.journal(
-                {"fault": inject.id, "kind": fault.kind, "targets": injection.targets, "undo": injection.undo}
+            targets, steps = injection.targets, injection.steps()
+            self._journal.append(
+                Entry(fault=inject.id, kind=fault.kind, targets=targets, undo=injection.undo, steps=steps)
             )
-            await self._perform(injection)
+            nodes = targets if fault.on_nodes else []
+            scene.ever_hit.update(nodes)
+            scene.broken.update(nodes)
+            try:
+                await self._perform(injection)
+            finally:
+                scene.broken.subtract(nodes)
         except Missed as reason:
             self._step(injection, "missed", str(reason))
         self._awaited.discard(inject.id)
@@ -95,30 +95,37 @@ class Nemesis:
 
     async def _perform(self, injection: Injection) -> None:
         for_s = injection.fault.for_s
-        heal_at = math.inf if for_s is None else trio.current_time() + for_s
-        confirming = trio.move_on_after(self._patience_s)
-        self._step(injection, "injected")
-        self._tape.tables["fault_steps"].flush()
         healed = False
         try:
+            await injection.prepare()
+            self._step(injection, "injected")
+            self._tape.tables["fault_steps"].flush()
             await injection.inject()
+            confirming = trio.move_on_at(trio.current_time() + self._patience_s)
             async with trio.open_nursery() as observing:
                 observing.start_soon(self._confirm, injection, confirming)
-                with trio.move_on_at(heal_at):
+                with trio.move_on_after(math.inf if for_s is None else for_s):
                     await injection.sustain()
                     await trio.sleep_forever()
-                await injection.heal()
+                await self._heal(injection)
                 healed = True
-                self._step(injection, "healed")
                 if for_s:
-                    confirming.deadline = min(confirming.deadline, trio.current_time() + _AFTERGLOW_S)
+                    afterglow_s = _PATIENCE_S if injection.heals_by_itself else _AFTERGLOW_S
+                    confirming.deadline = min(confirming.deadline, trio.current_time() + afterglow_s)
             await self._confirm_healing(injection)
         finally:
             if not healed:
-                with trio.move_on_after(_LAST_HEAL_S, shield=True):
-                    await injection.heal()
-                    self._step(injection, "healed")
+                with trio.move_on_after(injection.last_heal_s, shield=True) as last:
+                    await self._heal(injection)
+                    last.relative_deadline = _LAST_LOOK_S
                     await self._confirm_healing(injection)
+
+    async def _heal(self, injection: Injection) -> None:
+        await injection.heal()
+        self._step(injection, "healed")
+        # While another fault shares a change to a node, that one's entry still has the step.
+        if injection.steps():
+            self._journal.append(Entry(fault=injection.plan.id, healed=True))
 
     async def _confirm(self, injection: Injection, confirming: trio.CancelScope) -> None:
         with confirming:

@@ -1,127 +1,89 @@
-"""Faults of nodes: loss, drain, flapping, failed GPUs, and a cut or slow link to the API server."""
+"""Faults of any node, through the API: drain, taint, and by a helper pod a stopped kubelet or a partition."""
+
+from collections import Counter
 
 import trio
 
-from stormgpu.chaos.scene import Injection, until
-from stormgpu.kube.resources import NODES, PODS
-from stormgpu.sim.protocol import Afflict, Affliction, CountHits
+from stormgpu.chaos import helpers
+from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.kube.resources import PODS
+from stormgpu.rundir.journal import Step, Uncordon, Untaint
 
 
-class _NodeFault(Injection):
+class NodeFault(Injection):
     async def aim(self) -> None:
-        held = self.live.gpus_by_node()
-        self.targets = sorted(self.plan.nodes, key=lambda name: -held[name])[: self.plan.count]
-
-    async def heal(self) -> None:
-        await self._afflict(None)
+        held, site, candidates = self.live.gpus_by_node(), self.scene.site, list(self.plan.nodes)
+        real = site and not site.simulate_nodes
+        if site and real and self.fault.takes_whole_nodes and not site.allow_disruption:
+            candidates = [name for name in candidates if name not in self.scene.neighbours.occupied]
+        if len(candidates) < self.plan.count:
+            raise Missed("other people's pods had come to its nodes")
+        targets = sorted(candidates, key=lambda name: -held[name])[: self.plan.count]
+        if site and real and len({*targets, *+self.scene.broken}) > site.max_fault_nodes:
+            raise Missed(f"it would have broken more than {site.max_fault_nodes} nodes at once")
+        self.targets = targets
+        self._pools = {name: node.pool for name, node in self.live.nodes.items()}
 
     async def restored(self) -> None:
-        await until(lambda: all(self._ready(name) and not self.live.nodes[name].dead for name in self.targets))
+        await until(self._replenished)
 
-    async def _afflict(self, affliction: Affliction | None) -> None:
-        await self.cluster.nodes.ask(Afflict(self.plan.id, self.targets, affliction))
+    def _replenished(self) -> bool:
+        """A new node that is Ready stands for a lost one of its pool."""
+        well = {name: node.pool for name, node in self.live.nodes.items() if node.ready and not node.dead}
+        lost = Counter(self._pools.get(name) for name in self.targets if name not in well)
+        return not lost - Counter(pool for name, pool in well.items() if name not in self._pools)
 
-    def _ready(self, name: str) -> bool:
+    def ready(self, name: str) -> bool:
         return name in self.live.nodes and self.live.nodes[name].ready
 
-    async def _seen_not_ready(self) -> str:
+    def cordoned(self, name: str) -> bool:
+        return name in self.live.nodes and self.live.nodes[name].cordoned
+
+    async def seen_not_ready(self) -> str:
         """A node that is NotReady already proves nothing, until it has stayed so for as long as this fault needs."""
         unseen, were_ready = set(self.targets), set[str]()
         overdue = trio.current_time() + self.cluster.timers["node_grace"].seconds
 
         def all_seen() -> bool:
-            were_ready.update(filter(self._ready, unseen))
+            were_ready.update(filter(self.ready, unseen))
             telling = unseen if trio.current_time() >= overdue else unseen & were_ready
-            unseen.difference_update([name for name in telling if not self._ready(name)])
+            unseen.difference_update([name for name in telling if not self.ready(name)])
             return not unseen
 
         await until(all_seen)
         return "deleted" if self.live.nodes.keys().isdisjoint(self.targets) else "turned NotReady"
 
 
-class NodeLoss(_NodeFault):
-    undo = "power the nodes on"
+class _Marking(NodeFault):
+    """Faults may overlap on a node, and share one change to it."""
 
-    async def inject(self) -> None:
-        await self._afflict(Affliction(off=True))
+    _holding = False
 
-    async def landed(self) -> str:
-        return await self._seen_not_ready()
-
-    async def heal(self) -> None:
-        if not self.fault.delete:
-            return await super().heal()
-        for name in self.targets:
-            await self.request("DELETE", NODES.path(None, name))
-
-    async def restored(self) -> None:
-        if not self.fault.delete:
-            return await super().restored()
-        await until(lambda: self.live.nodes.keys().isdisjoint(self.targets))
-
-
-class NodeFlap(_NodeFault):
-    undo = "let the nodes report Ready"
-
-    async def inject(self) -> None:
-        await self._afflict(Affliction(not_ready=True))
-
-    async def landed(self) -> str:
-        return await self._seen_not_ready()
-
-    async def sustain(self) -> None:
-        while True:
-            await trio.sleep(self.fault.period_s / 2)
-            await self.heal()
-            await trio.sleep(self.fault.period_s / 2)
-            await self.inject()
-
-
-class GpuFailure(_NodeFault):
-    undo = "mark the devices healthy"
-
-    async def inject(self) -> None:
-        self._before = self._gpus()
-        await self._afflict(Affliction(failed_gpus=self.fault.gpus))
-
-    async def landed(self) -> str:
-        await until(lambda: all(gpus < self._before[name] for name, gpus in self._gpus().items()))
-        return "allocatable GPUs dropped"
+    async def prepare(self) -> None:
+        self.scene.holds.update(self.steps())
+        self._holding = True
 
     async def heal(self) -> None:
-        self._during = self._gpus()
-        await super().heal()
+        if self._holding:
+            self._holding = False
+            self.scene.holds.subtract(self.steps())
+        for step in self.steps():
+            if not self.scene.holds[step]:
+                await self.hands.undo(step)
 
-    async def restored(self) -> None:
-        await until(lambda: all(gpus > self._during[name] for name, gpus in self._gpus().items()))
-
-    def _gpus(self) -> dict[str, int]:
-        return {name: self.live.nodes[name].gpus if name in self.live.nodes else 0 for name in self.targets}
-
-
-class NodeLink(_NodeFault):
-    undo = "restore the nodes' link to the API server"
-
-    async def inject(self) -> None:
-        cut = self.fault.kind == "partition"
-        await self._afflict(Affliction(cut=self.fault.mode) if cut else Affliction(delay_s=self.fault.delay_s))
-
-    async def landed(self) -> str:
-        if self.fault.kind == "partition" and self.fault.mode != "inbound":
-            return await self._seen_not_ready()
-        # Heartbeats still arrive, so the API shows nothing.
-        while not (hit := await self.cluster.nodes.ask(CountHits(self.plan.id))):
-            await trio.sleep(0.1)
-        return f"held messages of {hit} of {len(self.targets)} nodes"
+    def emptied(self) -> bool:
+        return all(pod.deleting for _, pod in self.live.pods() if pod.node in self.targets)
 
 
-class NodeDrain(_NodeFault):
+class NodeDrain(_Marking):
     undo = "uncordon the nodes"
 
+    def steps(self) -> list[Step]:
+        return [Uncordon(name) for name in self.targets]
+
     async def inject(self) -> None:
-        self.scene.cordons.update(self.targets)
         for name in self.targets:
-            await self._cordon(name, True)
+            await self.hands.cordon(name)
 
     async def sustain(self) -> None:
         """Goes on evicting, since a binding may have been under way."""
@@ -130,27 +92,47 @@ class NodeDrain(_NodeFault):
                 if pod.node in self.targets and not pod.deleting:
                     metadata = {"name": pod.name, "namespace": pod.namespace}
                     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
-                    path = f"{PODS.path(pod.namespace, pod.name)}/eviction"
-                    await self.request("POST", path, eviction)
+                    await self.request("POST", f"{PODS.path(pod.namespace, pod.name)}/eviction", eviction)
             await trio.sleep(0.25)
 
     async def landed(self) -> str:
-        await until(
-            lambda: (
-                all(name in self.live.nodes and self.live.nodes[name].cordoned for name in self.targets)
-                and all(pod.deleting for _, pod in self.live.pods() if pod.node in self.targets)
-            )
-        )
-        return "cordoned, and every pod evicted"
-
-    async def heal(self) -> None:
-        self.scene.cordons.subtract(self.targets)
-        for name in self.targets:
-            if not self.scene.cordons[name]:
-                await self._cordon(name, False)
+        await until(lambda: all(map(self.cordoned, self.targets)) and self.emptied())
+        return "cordoned, and every pod of the run evicted"
 
     async def restored(self) -> None:
-        await until(lambda: not any(node.cordoned for name, node in self.live.nodes.items() if name in self.targets))
+        await until(lambda: not any(node.our_cordon for name, node in self.live.nodes.items() if name in self.targets))
 
-    async def _cordon(self, name: str, value: bool) -> None:
-        await self.request("PATCH", NODES.path(None, name), {"spec": {"unschedulable": value}})
+
+class NodeTaint(_Marking):
+    undo = "take the taint off the nodes"
+
+    def steps(self) -> list[Step]:
+        return [Untaint(name) for name in self.targets]
+
+    async def inject(self) -> None:
+        for name in self.targets:
+            await self.hands.taint(name)
+
+    async def landed(self) -> str:
+        await until(lambda: all(self._tainted()) and self.emptied())
+        return "tainted, and every pod of the run evicted"
+
+    async def restored(self) -> None:
+        await until(lambda: not any(self._tainted()))
+
+    def _tainted(self) -> list[bool]:
+        return [name in self.live.nodes and self.live.nodes[name].our_taint for name in self.targets]
+
+
+class NodeSilence(NodeFault, helpers.ByHelpers):
+    """A real node's kubelet is stopped, or the node is cut from the API server."""
+
+    async def commands(self) -> list[tuple[str, list[str]]]:
+        assert self.fault.for_s is not None
+        if self.fault.kind == "node-loss":
+            return [(name, helpers.stop_kubelet(self.fault.for_s)) for name in self.targets]
+        command = helpers.partition(self.table(0), self.fault.for_s, await self.servers(), self.fault.mode, None)
+        return [(name, command) for name in self.targets]
+
+    async def landed(self) -> str:
+        return await self.seen_not_ready()

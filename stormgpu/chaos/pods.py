@@ -32,11 +32,12 @@ class PodKill(Injection):
         self.targets = [pod.name for _, pod in self._victims]
 
     async def inject(self) -> None:
-        if not self.fault.graceful:
+        if self.cluster.nodes and not self.fault.graceful:
             await self.cluster.nodes.ask(Crash([pod.uid for _, pod in self._victims]))
             return
         for _, pod in self._victims:
-            await self.request("DELETE", PODS.path(pod.namespace, pod.name))
+            options = {"preconditions": {"uid": pod.uid}, **({} if self.fault.graceful else {"gracePeriodSeconds": 1})}
+            await self.request("DELETE", PODS.path(pod.namespace, pod.name), options)
 
     async def landed(self) -> str:
         def hit() -> int:
@@ -48,9 +49,6 @@ class PodKill(Injection):
 
         await until(hit)
         return "pods failed or are terminating"
-
-    async def heal(self) -> None:
-        pass
 
     async def restored(self) -> None:
         pass

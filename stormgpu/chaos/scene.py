@@ -2,27 +2,39 @@
 
 import abc
 import math
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import trio
 
-from stormgpu.kube.api import MERGE_PATCH, Json
-from stormgpu.kube.transport import JSON
+from stormgpu.kube.api import Json
+from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Inject
+from stormgpu.rundir.journal import Step
 from stormgpu.schedulers.admission import AdmissionChecks
+from stormgpu.spec.site import Site
 from stormgpu.target.cluster import Cluster
+from stormgpu.target.leaders import LEASE_NAMES
+from stormgpu.target.undo import Hands
 
 
 @dataclass
 class Scene:
     cluster: Cluster
     live: Live
+    neighbours: Neighbours
     admission: AdmissionChecks
-    # How many drains hold each node. The last to end uncordons it.
-    cordons: Counter[str] = field(default_factory=Counter)
+    fault_image: str
+    # None in the lab.
+    site: Site | None
+    # How many faults hold each node now, and every node that one has held.
+    broken: Counter[str] = field(default_factory=Counter)
+    ever_hit: set[str] = field(default_factory=set)
+    # How many faults need each change to a node. The last to end takes it back.
+    holds: Counter[Step] = field(default_factory=Counter)
 
 
 class Missed(Exception):
@@ -39,23 +51,45 @@ class Injection(abc.ABC):
 
     # Stated in the undo journal.
     undo: str
+    # What healing may take once the run is over.
+    last_heal_s: float = 10
+    # Its `for` is not ours to keep, so its effect may show long after that.
+    heals_by_itself = False
 
     def __init__(self, inject: Inject, scene: Scene) -> None:
         self.plan = inject
         self.fault = inject.fault
         self.scene, self.cluster, self.live = scene, scene.cluster, scene.live
+        # It waits out any outage that another fault causes.
+        self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, math.inf)
         self.targets: list[str] = []
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:
-        """Waits out any outage that another fault causes. An object that is already gone is no error."""
-        content_type = MERGE_PATCH if method == "PATCH" else JSON
-        await self.cluster.observer.call(
-            method, path, body, content_type=content_type, allow=(404, 409), patience_s=math.inf
-        )
+        """An object that is already gone is no error."""
+        await self.cluster.observer.call(method, path, body, allow=(404, 409), patience_s=math.inf)
+
+    def lease(self) -> tuple[str, float]:
+        """The holder of the target's lease, and the monotonic instant of its last renewal."""
+        known = (self.live.leases.get(name) for name in LEASE_NAMES.get(str(self.fault.target), ()))
+        return max(filter(None, known), key=lambda lease: lease[1], default=("", 0))
+
+    async def lease_lost(self, holder: str) -> str:
+        await until(lambda: self.lease()[0] != holder or self.lease_lapsed())
+        return "the lease ran out" if self.lease()[0] == holder else "the lease changed hands"
+
+    def lease_lapsed(self) -> bool:
+        return time.monotonic() - self.lease()[1] > self.cluster.timers["leader_lease"].seconds
 
     @abc.abstractmethod
     async def aim(self) -> None:
         """Sets `targets`, and changes nothing."""
+
+    def steps(self) -> list[Step]:
+        """How `clean` would take it back. A fault of the lab's processes or nodes ends with them."""
+        return []
+
+    async def prepare(self) -> None:  # noqa: B027  (most faults need nothing)
+        """What takes time, and breaks nothing yet."""
 
     @abc.abstractmethod
     async def inject(self) -> None: ...
@@ -64,11 +98,12 @@ class Injection(abc.ABC):
     async def landed(self) -> str:
         """Waits until the fault's effect is observed, and says what was seen."""
 
-    async def sustain(self) -> None:  # noqa: B027  (most faults need nothing)
+    async def sustain(self) -> None:  # noqa: B027
         """Runs from injection to healing."""
 
-    @abc.abstractmethod
-    async def heal(self) -> None: ...
+    async def heal(self) -> None:
+        for step in self.steps():
+            await self.hands.undo(step)
 
     @abc.abstractmethod
     async def restored(self) -> None:

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stormgpu.engine.run import Progress
+from stormgpu.report.values import printable
 
 _LINE_EVERY_S = 5
 
@@ -21,20 +22,23 @@ class Display:
         self._line_s = 0.0
 
     def say(self, text: str) -> None:
-        self._console.print(Text(text), soft_wrap=True)
+        # A run must go on healing when nobody listens any more. On a closed pipe, rich would exit.
+        with contextlib.suppress(OSError, SystemExit):
+            self._console.print(Text(printable(text)), soft_wrap=True)
 
     def progress(self, progress: Progress) -> None:
-        t_s, planned, sent, lag_s, events, jobs = progress
+        t_s, planned, sent, lag_s, events, jobs, simulated = progress
         if self._live:
             grid = Table.grid(padding=(0, 2))
             for name, done, total, remark in (
                 ("sent", sent, planned, f"{lag_s:.1f} s late" if lag_s >= 0.5 and sent < planned else ""),
                 ("finished", jobs.finished, planned, f"{jobs.running:,} running, {jobs.waiting:,} waiting"),
-                ("GPUs held", jobs.gpus_held, jobs.gpus, "simulated"),
+                ("GPUs held", jobs.gpus_held, jobs.gpus, "simulated" if simulated else ""),
             ):
                 grid.add_row(name, ProgressBar(max(total, 1), done, width=24), f"{done:,}/{total:,}", remark)
             grid.add_row("elapsed", f"{t_s:.0f} s", "", f"{events:,} events captured")
-            self._live.update(grid, refresh=True)
+            with contextlib.suppress(OSError):
+                self._live.update(grid, refresh=True)
         elif abs(t_s - self._line_s) >= _LINE_EVERY_S:
             self._line_s = t_s
             self.say(

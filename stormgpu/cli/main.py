@@ -7,6 +7,7 @@ import traceback
 import click
 
 from stormgpu.cli import exits
+from stormgpu.cli.cluster import clean, rbac
 from stormgpu.cli.judging import check, sql
 from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
@@ -16,7 +17,7 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
 
 @click.group(
-    commands=[run, plan, check, sql, lab, list_shipped, schema],
+    commands=[run, plan, check, sql, clean, rbac, lab, list_shipped, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="stormgpu")
@@ -36,6 +37,8 @@ def _dispatch() -> int:
         return int(code)
     except click.exceptions.Exit as done:
         return done.exit_code
+    except click.Abort:
+        return exits.INTERRUPTED
     except click.ClickException as error:
         error.show()
         return exits.BAD_INPUT

@@ -134,7 +134,7 @@ def _summary(planned: "Plan") -> Iterator[str]:
         [[name, d.jobs, d.gpus, round(d.gpu_seconds), quotas[name]] for name, d in survey.tenants.items()],
     )
     if planned.faults:
-        yield from _table(["fault", "at", "for", "target"], [_fault_row(i) for i in planned.faults[:_FAULTS_SHOWN]])
+        yield from _table(["fault", "at", "for", "target"], [fault_row(i) for i in planned.faults[:_FAULTS_SHOWN]])
         if len(planned.faults) > _FAULTS_SHOWN:
             yield f"and {len(planned.faults) - _FAULTS_SHOWN:,} more; --json lists them all"
     yield ""
@@ -152,13 +152,15 @@ def _demand(total: "Demand", capacity: int) -> Iterator[str]:
         yield f"The work that ends would fill every GPU for {_time(busy_s)}{pace}."
 
 
-def _fault_row(inject: "Inject") -> list[str | int]:
+def fault_row(inject: "Inject") -> list[str | int]:
     fault = inject.fault
     at = _time(inject.at_s)
     if when := fault.when:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
     if fault.kind == "admission-outage":
         target = fault.check or "every admission check"
+    elif fault.kind in ("exec", "apply") and fault.target:
+        target = fault.target
     elif fault.target:
         target = f"{fault.target} ({fault.replica})"
     elif fault.kind == "pod-kill":

@@ -1,8 +1,11 @@
 """One run, from an empty folder to a closed capture."""
 
 import importlib.metadata
+import itertools
+import math
 import secrets
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -12,14 +15,17 @@ import trio
 
 from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.recorder import Recorder
+from stormgpu.capture.sieve import Sieve, redacted, without_secrets
 from stormgpu.capture.tape import Tape
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.chaos.scene import Scene
 from stormgpu.engine.ending import await_end
+from stormgpu.engine.guard import Guard
 from stormgpu.engine.submit import Submitter
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.watch import Change
 from stormgpu.lab.machine import CpuMeter
+from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live, Tally
 from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
@@ -27,7 +33,10 @@ from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.site import AbortWhen
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
+from stormgpu.target.leaders import ALL_LEASE_NAMES
+from stormgpu.target.visit import Unclean, Visit, open_visit
 
 _SOURCE = "run"
 _CATCH_UP_S = 30
@@ -41,6 +50,7 @@ class Progress(NamedTuple):
     lag_s: float
     events: int
     jobs: Tally
+    simulated: bool
 
 
 class Display(Protocol):
@@ -54,15 +64,18 @@ def new_id() -> str:
 
 
 class Run:
-    def __init__(self, plan: Plan, run_id: str, path: Path, command: list[str], display: Display) -> None:
-        self._plan = plan
-        self._display = display
-        self._scheduler = adapter_for(plan, run_id)
+    def __init__(
+        self, plan: Plan, visit: Visit | None, run_id: str, path: Path, command: list[str], display: Display
+    ) -> None:
+        """Without `visit`, it runs in a lab of its own."""
+        self._visit, self._display = visit, display
+        self._scheduler = adapter_for(plan, run_id, visit.fit if visit else None)
+        self._plan = plan = self._scheduler.plan
         self.manifest = Manifest(
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
             command=command,
-            profile=plan.profile,
+            profile=without_secrets(plan.profile),
             seed=plan.profile.seed,
             scheduler=plan.profile.scheduler,
             promises=self._scheduler.promises(),
@@ -70,15 +83,17 @@ class Run:
             related=self._scheduler.related,
             watched=[resource.kind for resource, _ in self._scheduler.watches],
             namespaces=self._scheduler.namespaces,
-            priorities={name: priority.value for name, priority in plan.priorities.items()},
+            priorities={name: value for name, value in self._scheduler.priorities.items() if name},
             planned_jobs=plan.job_count,
             planned_faults=len(plan.faults),
             notes=plan.notes,
+            simulated_nodes=not visit or visit.simulated,
+            cluster=visit.record(self._scheduler) if visit else None,
             sources={_SOURCE: Source()},
         )
         self.directory = RunDir.create(path, self.manifest)
         self._tape = Tape(self.directory, _SOURCE)
-        self._live = Live(plan)
+        self._live = Live(plan, run_id, self._scheduler.selection)
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False
@@ -91,18 +106,20 @@ class Run:
         """Returns the error that cut the run short, if one did. What was captured can be judged either way."""
         manifest, failure = self.manifest, None
         try:
-            with self.directory.reserve_space():
+            with self.directory.in_use(), self.directory.reserve_space():
                 try:
                     self._store_plan()
                     with self._interruptible:
-                        async with open_cluster(self._scheduler, self.directory.logs, self._display.say) as lab:
-                            await self._storm(lab)
+                        async with self._open() as cluster:
+                            await self._storm(cluster)
                 finally:
                     self._tape.close()
         except Exception as error:
             if not isinstance(cause := first_cause(error), StormError):
                 raise
-            failure, manifest.ended, manifest.error = cause, "error", str(cause)
+            failure, manifest.error = cause, str(cause)
+            # What was observed stands, even if the cluster could not be cleaned afterwards.
+            manifest.ended = manifest.ended if isinstance(cause, Unclean) and manifest.end_s else "error"
         manifest.ended = manifest.ended or "interrupted"
         manifest.sources[_SOURCE].rows = {name: table.rows for name, table in self._tape.tables.items()}
         try:
@@ -111,18 +128,34 @@ class Run:
             failure = failure or error
         return failure
 
-    async def _storm(self, cluster: Cluster) -> None:
-        manifest, tape = self.manifest, self._tape
-        manifest.components, manifest.timers = await cluster.lab.describe(), cluster.timers
-        manifest.audited = bool(cluster.lab.audit_logs)
-        await self._scheduler.prepare(cluster.api)
-        admission = AdmissionChecks(self._scheduler, cluster.api, tape)
+    def _open(self) -> AbstractAsyncContextManager[Cluster]:
+        if self._visit:
+            return open_visit(self._visit, self._scheduler, self.directory, self._display.say)
+        return open_cluster(self._scheduler, self.directory.logs, self._display.say)
+
+    def _scene(self, cluster: Cluster) -> tuple[Scene, Recorder]:
+        visit, scheduler, profile = self._visit, self._scheduler, self._plan.profile
+        admission = AdmissionChecks(scheduler, cluster.api, self._tape)
+        neighbours = Neighbours(shares_queues=any(scheduler.existing(name).queue for name in self._plan.tenants))
 
         def hear(kind: str, changes: list[Change], complete: bool) -> None:
+            if visit and kind in ("Pod", "Job", "Workload", "PodGroup"):
+                ours = [scheduler.owns(who.namespace, who.name) for _, who, _ in changes]
+                neighbours.hear(kind, [each for each, own in zip(changes, ours, strict=True) if not own], complete)
+                changes = list(itertools.compress(changes, ours))
             self._live.hear(kind, changes, complete)
             admission.hear(kind, changes, complete)
 
-        recorder = Recorder(cluster.observer, tape, self._scheduler.watches, hear)
+        sift, late_s = (Sieve(scheduler.owns, ALL_LEASE_NAMES), profile.watch_skew_s) if visit else (None, math.inf)
+        scene = Scene(cluster, self._live, neighbours, admission, profile.fault_image, visit.site if visit else None)
+        return scene, Recorder(cluster.observer, self._tape, scheduler.watches, hear, sift, late_s)
+
+    async def _storm(self, cluster: Cluster) -> None:
+        manifest, tape, lab = self.manifest, self._tape, cluster.lab
+        manifest.components = await lab.describe() if lab else self._visit.components if self._visit else {}
+        manifest.timers, manifest.audited = cluster.timers, bool(lab and lab.audit_logs)
+        await self._scheduler.prepare(cluster.api)
+        scene, recorder = self._scene(cluster)
         await recorder.snapshot()
 
         tape.start()
@@ -132,27 +165,33 @@ class Run:
         if self._interrupted:
             self.interrupt()
         exits = tape.tables["exits"]
-        cluster.lab.on_exit = lambda process, code: exits.append((tape.now(), process.component, process.name, code))
-        audit = AuditFollower(cluster.lab.audit_logs, tape)
-        scene = Scene(cluster, self._live, admission)
-        nemesis = Nemesis(self._plan.faults, scene, tape, self.directory, self._display.say)
+        if lab:
+            lab.on_exit = lambda process, code: exits.append((tape.now(), process.component, process.name, code))
+        audit = AuditFollower(lab.audit_logs if lab else [], tape)
+        nemesis = Nemesis(self._plan.faults, scene, tape, self.directory.journal, self._display.say)
+        limits = self._plan.profile.abort_when or (None if lab else AbortWhen())
+        guard = Guard(limits, scene, recorder) if limits else None
 
         async with trio.open_nursery() as recording:
-            await recording.start(admission.play)
+            await recording.start(scene.admission.play)
             recording.start_soon(recorder.follow)
             recording.start_soon(audit.follow)
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
+            if guard:
+                recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():
-                meter = CpuMeter()
-                await self._load(scene, nemesis)
-                manifest.cpu_busy = meter.busy_share()
+                meter = CpuMeter() if lab else None
+                await self._load(scene, nemesis, guard)
+                manifest.cpu_busy = meter.busy_share() if meter else None
                 nemesis.start_no_more()
-                await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted else _CATCH_UP_S)
+                await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
                 manifest.end_s = tape.now()
+                if manifest.cluster:
+                    manifest.cluster.nodes = sorted(self._live.ever_selected)
             audit.read()
             recording.cancel_scope.cancel()
 
-    async def _load(self, scene: Scene, nemesis: Nemesis) -> None:
+    async def _load(self, scene: Scene, nemesis: Nemesis, guard: Guard | None) -> None:
         plan, manifest = self._plan, self.manifest
         submitter = Submitter(scene.cluster.api.pool, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
         sent = trio.Event()
@@ -165,16 +204,23 @@ class Run:
             sent.set()
 
         def progress() -> Progress:
-            events = self._tape.tables["events"].rows
+            now, events, tally = self._tape.now(), self._tape.tables["events"].rows, self._live.tally()
             return Progress(
-                self._tape.now(), plan.job_count, submitter.sent, submitter.lag_s, events, self._live.tally()
+                now, plan.job_count, submitter.sent, submitter.lag_s, events, tally, manifest.simulated_nodes
             )
+
+        async def abort(guard: Guard) -> None:
+            manifest.aborted, manifest.ended = await guard.reason(), "aborted"
+            self._display.say(f"Aborting: {manifest.aborted}")
+            nursery.cancel_scope.cancel()
 
         self._display.say(f"Submitting {plan.job_count:,} jobs")
         with self._interruptible, trio.move_on_after(plan.profile.timeout_s):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(submit)
                 nursery.start_soon(self._show, progress)
+                if guard:
+                    nursery.start_soon(abort, guard)
                 manifest.ended = await await_end(plan, scene, nemesis, sent.is_set)
                 nursery.cancel_scope.cancel()
         manifest.ended = manifest.ended or ("interrupted" if self._interrupted else "timeout")
@@ -192,6 +238,6 @@ class Run:
             jobs.append(tuple(getattr(job, column) for column in columns))
         jobs.close()
         for inject in self._plan.faults:
-            fault = inject.fault
-            faults.append((inject.at_s, inject.id, fault.kind, fault.target, fault.for_s, msgspec.json.encode(inject)))
+            fault, spec = inject.fault, msgspec.json.encode(redacted(msgspec.to_builtins(inject), theirs=False))
+            faults.append((inject.at_s, inject.id, fault.kind, fault.target, fault.for_s, spec))
         faults.close()

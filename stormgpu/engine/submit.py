@@ -8,7 +8,7 @@ import msgspec
 import trio
 
 from stormgpu.capture.tape import Tape
-from stormgpu.kube.api import backoff_s, explanation, may_pass
+from stormgpu.kube.api import backoff_s, denied, explanation, may_pass
 from stormgpu.kube.transport import Pool, Reply
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Submit
@@ -26,8 +26,8 @@ def classify(reply: Reply) -> tuple[str, bool]:
     if reply.status >= 500:
         # Webhooks come before storage, so what one of them failed was not created.
         return "refused" if b"failed calling webhook" in reply.body else "unknown", True
-    # Any other 409 is a race on the quota's status. A server that is starting refuses with a 403.
-    return "refused", may_pass(reply.status) or reply.status == 409 or b"not yet ready" in reply.body
+    # Any other 409 is a race on the quota's status.
+    return "refused", may_pass(reply.status) or reply.status == 409 or denied(reply.status, reply.body)
 
 
 class Submitter:

@@ -2,23 +2,26 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
 from stormgpu.errors import InputError
-from stormgpu.judge.database import Database
+from stormgpu.judge.database import Database, open_database
 from stormgpu.judge.query import Row, select
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import CheckKind, catalog
 from stormgpu.spec.profile import Check
 
 _ROWS_KEPT = 20
+# Kubernetes' own objective for a write.
+_QUEUED_S = 1.0
 _NOTHING = "there was nothing to examine"
 # The premises that every check rests on, and what it means when one is broken.
 _PREMISES = {
     "load_delivered": "the load was not delivered",
-    "lab_healthy": "the lab broke by itself",
+    "lab_healthy": "the cluster broke by itself",
 }
 
 
@@ -58,6 +61,36 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
     return [result for _, result in sorted(measured, key=lambda pair: order.index(pair[0].role))]
 
 
+class Throttling(NamedTuple):
+    refusals: int
+    # The longest that a job was kept out, or 0 if nothing points to throttling.
+    held_s: float
+
+
+def throttling(db: Database) -> Throttling:
+    """API Priority and Fairness first queues requests without a word, and then refuses them with a 429."""
+    refusals, slowest_s, held_s = db.sql.execute("""
+        SELECT count(*) FILTER (status = 429), max(done_s - sent_s) FILTER (outcome = 'ok'), max(done_s - due_s)
+        FROM requests
+        WHERE verb = 'create'
+    """).fetchall()[0]
+    queued = db.manifest.cluster and (slowest_s or 0) > _QUEUED_S
+    return Throttling(refusals, held_s if refusals or queued else 0)
+
+
+def broken_invariant(path: Path) -> str | None:
+    """One that is certainly broken, in a run that may still be going."""
+    with open_database(path) as db:
+        for name, kind in catalog().items():
+            if (
+                kind.certain
+                and kind.promise in db.manifest.promises
+                and _run_shipped(db, kind, Check(name=name))[0].violations
+            ):
+                return name
+    return None
+
+
 def _gap(db: Database, kind: CheckKind) -> str | None:
     query = "SELECT DISTINCT kind FROM gaps WHERE list_contains(?::VARCHAR[], kind) ORDER BY kind"
     gaps = db.sql.execute(query, [db.kinds_behind(kind.reads)]).fetchall()
@@ -67,6 +100,10 @@ def _gap(db: Database, kind: CheckKind) -> str | None:
 def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
     if doubt := db.unclosed or _gap(db, kind):
         return doubt
+    if result.verdict == "fail" and kind.from_due and (held_s := throttling(db).held_s):
+        beyond = kind.unit == "duration" and (result.measured or 0) - held_s > (result.limit or 0)
+        if not beyond and (kind.unit == "duration" or held_s > db.manifest.profile.watch_skew_s):
+            return f"the API server throttled the load by up to {held_s:.1f} s, which may be all that this measures"
     for premise, meaning in _PREMISES.items():
         if premise in broken:
             return meaning

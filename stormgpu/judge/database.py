@@ -18,6 +18,7 @@ from stormgpu.rundir.manifest import Manifest
 from stormgpu.rundir.segments import read_batches
 from stormgpu.spec import shipped
 from stormgpu.spec.components import DECIDERS
+from stormgpu.spec.names import prefix_of
 
 # The views scan the events several times. A table up to this size is decompressed only once.
 _KEPT_BYTES = 256 << 20
@@ -93,6 +94,7 @@ def open_database(path: Path) -> Iterator[Database]:
             sql.register(f"_{name.replace('/', '_')}", table)
         damage = _damage(stored, manifest)
         database = Database(path, manifest, sql, _end_s(sql, manifest), _cut_short(manifest) or damage, bool(damage))
+        prefix = f"{prefix_of(manifest.id)}-"
         database.set(
             manifest=msgspec.json.encode(manifest).decode(),
             run_id=manifest.id,
@@ -100,7 +102,15 @@ def open_database(path: Path) -> Iterator[Database]:
             decider=DECIDERS.get(manifest.scheduler),
             priorities=msgspec.json.encode(manifest.priorities).decode(),
             promises=manifest.promises,
-            namespaces=list(manifest.namespaces.values()),
+            cluster=msgspec.json.encode(manifest.cluster).decode(),
+            selected_nodes=manifest.cluster.nodes if manifest.cluster else None,
+            simulated=manifest.simulated_nodes,
+            recording=False,
+            prefix=prefix,
+            namespaces=[
+                each for each in manifest.namespaces.values() if not manifest.cluster or each.startswith(prefix)
+            ],
+            start_s=0.0,
             started_at=manifest.started_at,
             end_s=database.end_s,
             ended=manifest.ended or "killed",

@@ -41,6 +41,8 @@ class Result(msgspec.Struct, kw_only=True):
     duration_s: float
     error: str | None = None
     simulated_nodes: bool = True
+    # None is the lab.
+    context: str | None = None
     # Jobs by state.
     jobs: dict[str, int] = {}
     faults: list[dict[str, Any]] = []

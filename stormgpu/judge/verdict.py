@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from stormgpu.judge import determinism
-from stormgpu.judge.checks import run_checks
+from stormgpu.judge.checks import run_checks, throttling
 from stormgpu.judge.database import Database, open_database
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, Result, numbered, overall
@@ -49,8 +49,11 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         duration_s=round(db.end_s, 3),
         error=manifest.error,
         simulated_nodes=manifest.simulated_nodes,
+        context=manifest.cluster.site.context if manifest.cluster else None,
         faults=[dict(zip(columns, row, strict=True)) for row in faults],
-        jobs=dict(db.sql.execute("SELECT state, count(*) FROM jobs GROUP BY state ORDER BY 2 DESC, 1").fetchall()),
+        jobs=dict(
+            db.sql.execute("SELECT state, count(*) FROM _selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
+        ),
         notes=[*manifest.notes, *_notes(db)],
         unsupported=manifest.unsupported,
     )
@@ -65,6 +68,14 @@ def _notes(db: Database) -> list[str]:
         notes.append(
             f"Jobs were sent up to {lag:.1f} s late, with {retries:,} retries. Waits count from when they were due."
         )
+    refusals, held_s = throttling(db)
+    if held_s:
+        how = f"refused {refusals:,} requests with a 429" if refusals else "was slow to take them, or queued them"
+        notes.append(
+            f"The API server held jobs back by up to {held_s:.1f} s: it {how}. That is not the scheduler's doing."
+        )
+    if db.manifest.aborted:
+        notes.append(f"Aborted: {db.manifest.aborted}.")
     if (busy := db.manifest.cpu_busy) and busy >= _SATURATED:
         notes.append(
             f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler."

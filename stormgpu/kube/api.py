@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator, Container
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx
 import msgspec
@@ -10,6 +11,7 @@ import trio
 
 from stormgpu.errors import ToolError
 from stormgpu.kube.endpoint import Endpoint
+from stormgpu.kube.login import Login
 from stormgpu.kube.resources import Resource
 from stormgpu.kube.transport import JSON, Pool
 
@@ -17,6 +19,7 @@ Json = dict[str, Any]
 MERGE_PATCH = "application/merge-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
 class ApiError(ToolError):
@@ -41,6 +44,11 @@ def may_pass(status: int) -> bool:
     return status == 429 or status >= 500
 
 
+def denied(status: int, body: bytes) -> bool:
+    """Whether it is we who were turned down. A server that is starting does that until it has read its rules."""
+    return status == 401 or (status == 403 and (b" is forbidden: User " in body or b"not yet ready" in body))
+
+
 def backoff_s(attempt: int) -> float:
     """The pause after a failed attempt, counted from 1, when the server names none."""
     return min(0.05 * 2.0 ** min(attempt, 10), 1.0)
@@ -50,6 +58,8 @@ class Api:
     def __init__(self, pool: Pool, client: httpx.AsyncClient) -> None:
         self.pool = pool
         self._client = client
+        # Set once our permissions are known to suffice, so that a denial is one that may pass.
+        self.entitled = False
 
     async def call(
         self,
@@ -68,7 +78,7 @@ class Api:
         attempt = 0
         while True:
             attempt += 1
-            status, pause_s = None, backoff_s(attempt)
+            status, final, pause_s = None, False, backoff_s(attempt)
             try:
                 reply = await self._client.request(
                     method, path, content=content, headers={"content-type": content_type, "accept": accept}
@@ -81,13 +91,31 @@ class Api:
                     return reply
                 problem = f"{status} {explanation(reply.content)}"
                 pause_s = float(reply.headers.get("retry-after", pause_s))
-            if (status and not may_pass(status)) or trio.current_time() + pause_s > give_up:
+                final = not (may_pass(status) or (self.entitled and denied(status, reply.content)))
+            if final or trio.current_time() + pause_s > give_up:
                 raise ApiError(f"{method} {path} failed: {problem}", status)
             await trio.sleep(pause_s)
 
     async def get(self, path: str) -> Json:
         found: Json = (await self.call("GET", path)).json()
         return found
+
+    async def find(self, path: str) -> Json | None:
+        reply = await self.call("GET", path, allow=(404,))
+        return reply.json() if reply.is_success else None
+
+    async def items(self, path: str, *, names_only: bool = False, **selectors: str) -> list[Json]:
+        """All of a kind, or none if the kind is not served. With `names_only` each has only its metadata."""
+        found: list[Json] = []
+        query = {**selectors, "limit": "500"}
+        while True:
+            accept = METADATA_ONLY if names_only else JSON
+            reply = await self.call("GET", f"{path}?{urlencode(query)}", accept=accept, allow=(404,))
+            page = msgspec.json.decode(reply.content) if reply.is_success else {}
+            found += page.get("items") or ()
+            if not (more := page.get("metadata", {}).get("continue")):
+                return found
+            query["continue"] = more
 
     async def await_served(self, resource: Resource) -> None:
         """A new kind is served a moment after it is defined."""
@@ -104,8 +132,8 @@ class Api:
 
 
 @contextlib.asynccontextmanager
-async def open_api(endpoint: Endpoint, connections: int = 16) -> AsyncIterator[Api]:
-    pool = Pool(endpoint, connections)
+async def open_api(to: Endpoint | Login, connections: int = 16) -> AsyncIterator[Api]:
+    pool = Pool(to, connections)
     # The pool picks the address; the URL's host is never looked up.
     async with httpx.AsyncClient(transport=pool, base_url="https://apiserver", timeout=30, trust_env=False) as client:
         yield Api(pool, client)

@@ -15,6 +15,19 @@ TENANT = "stormgpu.io/tenant"
 POOL = "stormgpu.io/pool"
 RACK = "stormgpu.io/rack"
 SIMULATED = "stormgpu.io/simulated"
+# On a node that a run has cordoned or tainted, with that run's id.
+CORDONED = "stormgpu.io/cordoned-by"
+LOST = "stormgpu.io/lost"
+
+# What names a node's pool, in order of preference.
+POOLS = (
+    POOL,
+    "cloud.google.com/gke-nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "karpenter.sh/nodepool",
+    "kubernetes.azure.com/agentpool",
+    "node.kubernetes.io/instance-type",
+)
 
 # What a simulated node does with a pod. Without RUNTIME the pod runs for ever.
 RUNTIME = "stormgpu.io/runtime-seconds"

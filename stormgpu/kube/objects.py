@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from stormgpu.kube import labels
+
 _QUANTITY = re.compile(r"(.*?)([KMGTPE]i|[numkMGTPE])?")
 _SUFFIXES = {
     **{f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)},
@@ -28,6 +30,11 @@ class Part(msgspec.Struct, rename="camel", gc=False):
     pass
 
 
+class Owner(Part):
+    name: str = ""
+    kind: str = ""
+
+
 class Metadata(Part):
     name: str = ""
     namespace: str = ""
@@ -37,6 +44,7 @@ class Metadata(Part):
     annotations: dict[str, str] = {}
     deletion_timestamp: str | None = None
     deletion_grace_period_seconds: int = 0
+    owner_references: tuple[Owner, ...] = ()
 
 
 class Condition(Part):
@@ -44,6 +52,7 @@ class Condition(Part):
     type: str = ""
     status: str = ""
     reason: str = ""
+    message: str = ""
 
 
 class Status(Part):
@@ -78,7 +87,20 @@ class PodSpec(Part):
         return sum(quantity(container.resources.requests.get(resource, "0")) for container in self.containers)
 
 
+class Waiting(Part):
+    reason: str = ""
+
+
+class ContainerState(Part):
+    waiting: Waiting = msgspec.field(default_factory=Waiting)
+
+
+class ContainerStatus(Part):
+    state: ContainerState
+
+
 class PodStatus(Status):
+    container_statuses: list[ContainerStatus] = []
     phase: str = "Pending"
     nominated_node_name: str = ""
     resource_claim_statuses: list[Named] = []
@@ -92,6 +114,11 @@ class Pod(Part):
     @property
     def terminal(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def of_its_node(self) -> bool:
+        """A DaemonSet's, or a static one."""
+        return any(owner.kind in ("DaemonSet", "Node") for owner in self.metadata.owner_references)
 
     @property
     def held_back(self) -> bool:
@@ -117,6 +144,7 @@ class Job(Part):
 
 
 class SliceSpec(Part):
+    driver: str = ""
     node_name: str = ""
     devices: list[Named] = []
 
@@ -127,11 +155,14 @@ class Slice(Part):
 
 class Taint(Part):
     key: str
+    value: str = ""
+    effect: str = ""
 
 
 class NodeSpec(Part):
     unschedulable: bool = False
     taints: list[Taint] = []
+    provider_id: str = msgspec.field(default="", name="providerID")
 
 
 class NodeStatus(Status):
@@ -146,6 +177,10 @@ class Node(Part):
     @property
     def ready(self) -> bool:
         return self.status.has("Ready")
+
+    @property
+    def pool(self) -> str:
+        return next(filter(None, map(self.metadata.labels.get, labels.POOLS)), "default")
 
 
 class LeaseSpec(Part):

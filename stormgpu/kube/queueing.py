@@ -5,16 +5,8 @@ import msgspec
 from stormgpu.kube.objects import Metadata, Part, Status
 
 
-class _Owner(Part):
-    name: str
-
-
-class _Owned(Metadata):
-    owner_references: tuple[_Owner, ...] = ()
-
-
 class _Queued(Part):
-    metadata: _Owned
+    metadata: Metadata
 
     @property
     def job(self) -> str:
@@ -23,6 +15,7 @@ class _Queued(Part):
 
 class WorkloadSpec(Part):
     active: bool = True
+    queue_name: str = ""
 
 
 class Requeue(Part):

@@ -13,6 +13,10 @@ class Resource(NamedTuple):
         scope = f"/namespaces/{namespace}" if namespace else ""
         return f"{root}/{self.api_version}{scope}/{self.plural}{f'/{name}' if name else ''}"
 
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
     def typed(self, body: dict[str, Any]) -> dict[str, Any]:
         """Custom resources must name their own type."""
         return {"apiVersion": self.api_version, "kind": self.kind, **body}
@@ -21,12 +25,15 @@ class Resource(NamedTuple):
 EVENTS = Resource("Event", "v1", "events")
 JOBS = Resource("Job", "batch/v1", "jobs")
 LEASES = Resource("Lease", "coordination.k8s.io/v1", "leases")
+# Leaves out the heartbeats of nodes.
+LEADER_LEASES = "metadata.namespace!=kube-node-lease"
 NAMESPACES = Resource("Namespace", "v1", "namespaces")
 NODES = Resource("Node", "v1", "nodes")
 PODS = Resource("Pod", "v1", "pods")
 PRIORITY_CLASSES = Resource("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses")
 QUOTAS = Resource("ResourceQuota", "v1", "resourcequotas")
 SERVICE_ACCOUNTS = Resource("ServiceAccount", "v1", "serviceaccounts")
+ENDPOINT_SLICES = Resource("EndpointSlice", "discovery.k8s.io/v1", "endpointslices")
 SECRETS = Resource("Secret", "v1", "secrets")
 CRDS = Resource("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions")
 

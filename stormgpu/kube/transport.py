@@ -16,13 +16,16 @@ import httpx
 import trio
 from trio.lowlevel import wait_readable, wait_writable
 
+from stormgpu.errors import ToolError
 from stormgpu.kube.endpoint import Address, Endpoint
+from stormgpu.kube.login import Login
 
 JSON = "application/json"
 _CONNECT_TIMEOUT_S = 5.0
 # The API server closes an unused connection after about 36 s. Dropping ours first avoids a race with that.
 _IDLE_S = 20.0
 _READ_BYTES = 256 << 10
+_NOTHING_TO_READ = (ssl.SSLWantReadError, BlockingIOError)
 
 
 class Reply(NamedTuple):
@@ -31,9 +34,27 @@ class Reply(NamedTuple):
     retry_after_s: float | None = None
 
 
+async def _dial(address: Address, proxy: str | None) -> socket.socket:
+    if not proxy:
+        async with await trio.open_tcp_stream(*address) as stream:
+            return socket.socket(fileno=stream.socket.detach())
+    import python_socks
+    from python_socks.async_.trio import Proxy
+
+    try:
+        with await Proxy.from_url(proxy, rdns=True).connect(*address) as tunnel:
+            tunnel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return socket.socket(fileno=tunnel.detach())
+    except (python_socks.ProxyError, OSError, ValueError) as error:
+        raise OSError(f"through its proxy: {error}") from None
+
+
 class Connection:
-    def __init__(self, tls: ssl.SSLSocket, address: Address) -> None:
+    def __init__(self, tls: socket.socket, address: Address, login: Login) -> None:
         self._tls = tls
+        self._login = login
+        self._host = f"[{address[0]}]:{address[1]}" if ":" in address[0] else f"{address[0]}:{address[1]}"
+        self.context = login.tls
         self._parser = httptools.HttpResponseParser(self)
         self._parts: list[bytes] = []
         self.address = address
@@ -44,17 +65,20 @@ class Connection:
         self.used_at = 0.0
 
     @classmethod
-    async def open(cls, address: Address, context: ssl.SSLContext) -> "Connection":
-        async with await trio.open_tcp_stream(*address) as stream:
-            plain = socket.socket(fileno=stream.socket.detach())
+    async def open(cls, address: Address, login: Login) -> "Connection":
+        plain = await _dial(address, login.endpoint.proxy)
+        plain.setblocking(False)
+        if not login.tls:
+            return cls(plain, address, login)
         with plain:
-            plain.setblocking(False)
-            tls = context.wrap_socket(plain, server_hostname=address[0], do_handshake_on_connect=False)
+            name = login.endpoint.server_name or address[0]
+            tls = login.tls.wrap_socket(plain, server_hostname=name, do_handshake_on_connect=False)
+        connection = cls(tls, address, login)
         try:
             while True:
                 try:
                     tls.do_handshake()
-                    return cls(tls, address)
+                    return connection
                 except ssl.SSLWantReadError:
                     await wait_readable(tls)
                 except ssl.SSLWantWriteError:
@@ -67,14 +91,15 @@ class Connection:
         """Sends, and waits for the head of the reply."""
         self.status, self.retry_after_s, self.complete = 0, None, False
         head = (
-            f"{method} {target} HTTP/1.1\r\nHost: {self.address[0]}\r\nUser-Agent: stormgpu\r\nAccept: {accept}\r\n"
+            f"{method} {self._login.endpoint.path}{target} HTTP/1.1\r\nHost: {self._host}\r\n{self._login.headers}"
+            f"User-Agent: stormgpu\r\nAccept: {accept}\r\n"
             f"Content-Type: {content_type}\r\nContent-Length: {len(body)}\r\n\r\n"
         )
         unsent = head.encode() + body
         while unsent:
             try:
                 unsent = unsent[self._tls.send(unsent) :]
-            except ssl.SSLWantWriteError:
+            except (ssl.SSLWantWriteError, BlockingIOError):
                 await wait_writable(self._tls)
             except OSError as error:
                 raise httpx.WriteError(str(error)) from error
@@ -97,8 +122,15 @@ class Connection:
         try:
             self._tls.recv(1)
         except OSError as error:
-            return isinstance(error, ssl.SSLWantReadError)
+            return isinstance(error, _NOTHING_TO_READ)
         return False
+
+    def keep_alive(self) -> None:
+        """A quiet watch and a dead path look alike. The kernel tells them apart, in about 25 s."""
+        self._tls.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in (("TCP_KEEPIDLE", 10), ("TCP_KEEPALIVE", 10), ("TCP_KEEPINTVL", 5), ("TCP_KEEPCNT", 3)):
+            if hasattr(socket, name):
+                self._tls.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
     def close(self) -> None:
         self._tls.close()
@@ -118,7 +150,7 @@ class Connection:
                     raise ConnectionResetError("the server closed the connection")
                 received += len(data)
                 self._parser.feed_data(data)
-        except ssl.SSLWantReadError:
+        except _NOTHING_TO_READ:
             pass
         except (OSError, httptools.HttpParserError) as error:
             raise httpx.ReadError(str(error)) from error
@@ -143,9 +175,9 @@ class Connection:
 class Pool(httpx.AsyncBaseTransport):
     """At most `size` requests at a time. Hot paths call `send`; the rest come through an httpx client."""
 
-    def __init__(self, endpoint: Endpoint, size: int) -> None:
-        self._addresses = list(endpoint.addresses)
-        self._context = endpoint.tls()
+    def __init__(self, to: Endpoint | Login, size: int) -> None:
+        self.login = to if isinstance(to, Login) else Login(to)
+        self._addresses = list(self.login.endpoint.addresses)
         self._slots = trio.Semaphore(size)
         self._idle: list[Connection] = []
 
@@ -163,6 +195,28 @@ class Pool(httpx.AsyncBaseTransport):
             self._slots.acquire_nowait()
         except trio.WouldBlock:
             await self._slots.acquire()
+        try:
+            generation = await self._signed_in()
+            reply = await self._exchange(method, target, body, content_type, accept, timeout_s)
+            if reply.status == 401 and await self._signed_in(refused=generation) != generation:
+                reply = await self._exchange(method, target, body, content_type, accept, timeout_s)
+            return reply
+        finally:
+            self._slots.release()
+
+    async def _signed_in(self, refused: int | None = None) -> int:
+        """The generation of the credentials to use, given the one that the server turned down."""
+        login = self.login
+        if login.expired or (refused is not None and login.renewable):
+            try:
+                await login.renew(login.generation if refused is None else refused, refused=refused is not None)
+            except ToolError as error:
+                raise httpx.ConnectError(str(error)) from error
+        return login.generation
+
+    async def _exchange(
+        self, method: str, target: str, body: bytes, content_type: str, accept: str, timeout_s: float
+    ) -> Reply:
         connection = None
         try:
             connection = self._reuse() or await self._connect()
@@ -180,13 +234,16 @@ class Pool(httpx.AsyncBaseTransport):
         finally:
             if connection:
                 connection.close()
-            self._slots.release()
 
     @contextlib.asynccontextmanager
     async def stream(self, target: str) -> AsyncIterator[Connection]:
         """A GET on a connection of its own, which counts against no limit."""
+        generation = await self._signed_in()
         with contextlib.closing(await self._connect()) as connection:
+            connection.keep_alive()
             await connection.request("GET", target, b"", JSON, JSON)
+            if connection.status == 401:
+                await self._signed_in(refused=generation)
             yield connection
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -208,7 +265,7 @@ class Pool(httpx.AsyncBaseTransport):
     def _reuse(self) -> Connection | None:
         while self._idle:
             connection = self._idle.pop()
-            fresh = trio.current_time() - connection.used_at < _IDLE_S
+            fresh = trio.current_time() - connection.used_at < _IDLE_S and connection.context is self.login.tls
             if fresh and connection.address == self._addresses[0] and connection.alive():
                 return connection
             connection.close()
@@ -219,7 +276,7 @@ class Pool(httpx.AsyncBaseTransport):
         for address in list(self._addresses):
             try:
                 with trio.fail_after(_CONNECT_TIMEOUT_S):
-                    return await Connection.open(address, self._context)
+                    return await Connection.open(address, self.login)
             except (OSError, trio.TooSlowError) as error:
                 problem = f"{address[0]}:{address[1]}: {str(error.__cause__ or error) or 'timed out'}"
                 self._avoid(address)

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.kube.api import Api, ApiError, backoff_s, explanation, may_pass
+from stormgpu.kube.api import METADATA_ONLY, Api, ApiError, backoff_s, explanation, may_pass
 from stormgpu.kube.transport import JSON, Connection
 
 _PAGE = 500
@@ -19,7 +19,6 @@ _SILENCE_S = 150.0
 # Waking up costs more than an event does, so after a short read the next few are left to gather.
 _GATHER_S = 0.002
 _FULL_READ_BYTES = 128 << 10
-_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
 class Identity(msgspec.Struct, rename="camel", gc=False):
@@ -109,7 +108,7 @@ class Watch:
     async def catch_up(self) -> None:
         """Returns once every object that exists now has been heard of as it is now."""
         newest = 0
-        async for page in self._pages(_METADATA_ONLY, math.inf):
+        async for page in self._pages(METADATA_ONLY, math.inf):
             newest = max([newest, *(int(_decode_head(raw).metadata.resource_version) for raw in page.items or ())])
         while int(self.version) < newest:
             await trio.sleep(0.02)
@@ -144,12 +143,14 @@ class Watch:
                 if reply.status == 410:
                     raise _Expired
                 # A server that is starting denies everything until it has read its RBAC rules.
-                if not may_pass(reply.status) and reply.status != 403:
+                if not may_pass(reply.status) and reply.status not in (401, 403):
                     raise ApiError(f"cannot watch {self._path}: {reply.status} {explanation(reply.body)}", reply.status)
                 return reply.retry_after_s
         except httpx.TransportError as error:
             if not answered:
                 self._sink.connected(sent, None, str(error))
+            elif isinstance(error.__cause__, TimeoutError):
+                self._sink.connected(max(sent, self.heard_at or 0), None, "the connection died without a word")
         return None
 
     async def _read(self, stream: Connection, silence: trio.CancelScope) -> None:

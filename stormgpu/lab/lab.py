@@ -22,9 +22,9 @@ from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.probes import Probe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
-from stormgpu.lab.settings import Flags, behaviour
+from stormgpu.lab.settings import Flags, behaviour, elects
 from stormgpu.rundir.manifest import Component, Timer
-from stormgpu.spec.components import DECIDERS, controllers
+from stormgpu.spec.components import controllers
 from stormgpu.spec.profile import LabSettings
 
 _START_TIMEOUT_S = 90
@@ -166,10 +166,8 @@ class Lab:
         process = Process(role or component, index, command, env, self._logs)
         self._stack.callback(process.stop)
         ca, user = (self._etcd_ca, "client") if component == "etcd" else (self._ca, "stormgpu")
-        elects = component != "apiserver" and (
-            self._settings.leader_election or component != DECIDERS[self._needs.scheduler]
-        )
-        self.probes[process] = Probe(process, ca.endpoint(user, [(LOOPBACK, port)]) if port else None, elects=elects)
+        elected = elects(component, self._needs.scheduler, self._settings)
+        self.probes[process] = Probe(process, ca.endpoint(user, [(LOOPBACK, port)]) if port else None, elects=elected)
         if not role:
             self.processes[component].append(process)
 

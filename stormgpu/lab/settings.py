@@ -38,11 +38,23 @@ _ELECTION_FLAGS = {
 }
 
 
+def stock_timers() -> dict[str, Timer]:
+    return {name: Timer(seconds, seconds) for name, seconds in _STOCK.items()}
+
+
+def heartbeat_s(nodes: int) -> float:
+    """Heartbeats cost the API server about 5 ms each, so a larger fleet gets them less often."""
+    return max(1.5, round(nodes / 80, 1))
+
+
+def elects(component: str, scheduler: str, settings: LabSettings) -> bool:
+    return component != "apiserver" and (settings.leader_election or component != DECIDERS[scheduler])
+
+
 def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Timer]:
     seconds = dict(_STOCK)
     if settings.timers == "short":
-        # Heartbeats cost the API server about 5 ms each, so a larger fleet gets them less often.
-        heartbeat = max(1.5, round(nodes / 80, 1))
+        heartbeat = heartbeat_s(nodes)
         seconds |= {
             "node_heartbeat": heartbeat,
             "node_grace": max(6.0, round(3 * heartbeat, 1)),
@@ -76,7 +88,7 @@ def behaviour(
     def duration(name: str) -> str:
         return f"{timers[name].seconds:g}s"
 
-    elects = settings.leader_election or component != DECIDERS[scheduler]
+    elected = elects(component, scheduler, settings)
     lifted = settings.rate_limits == "lifted"
     lease, deadline, retry = map(duration, ("leader_lease", "leader_renew_deadline", "leader_retry"))
     flags: Flags = {}
@@ -88,7 +100,7 @@ def behaviour(
         workers = dict.fromkeys(("Job.batch", "Pod", "Workload.kueue.x-k8s.io"), _WORKERS if lifted else 5)
         ours = {
             "leaderElection": {
-                "leaderElect": elects,
+                "leaderElect": elected,
                 "leaseDuration": lease,
                 "renewDeadline": deadline,
                 "retryPeriod": retry,
@@ -98,7 +110,9 @@ def behaviour(
         }
         config = merged(ours, config)
     elif component != "etcd":
-        flags = {"leader-elect": str(elects).lower()} | {flag: duration(name) for name, flag in _ELECTION_FLAGS.items()}
+        flags = {"leader-elect": str(elected).lower()} | {
+            flag: duration(name) for name, flag in _ELECTION_FLAGS.items()
+        }
         if lifted:
             flags |= {"kube-api-qps": str(_QPS), "kube-api-burst": str(_QPS)}
             flags |= {_WORKER_FLAGS[component]: str(_WORKERS)} if component in _WORKER_FLAGS else {}

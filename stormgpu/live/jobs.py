@@ -9,6 +9,7 @@ from stormgpu.plan.operations import Submit
 Stage = Literal["pending", "bound", "running", "finished"]
 # Under a queueing layer, `held` waits for room or for an answer, and `moving` for a backoff or an eviction.
 Standing = Literal["admitted", "held", "moving"]
+_STARTING = ("ContainerCreating", "PodInitializing")
 
 
 class LivePod(NamedTuple):
@@ -23,6 +24,8 @@ class LivePod(NamedTuple):
     unschedulable: bool
     # It has preempted others and waits for them to leave.
     nominated: bool
+    # Its node is at work on it, and has met no error.
+    starting: bool
 
     @classmethod
     def of(cls, pod: objects.Pod) -> "LivePod":
@@ -35,6 +38,7 @@ class LivePod(NamedTuple):
             deleting=pod.metadata.deletion_timestamp is not None,
             unschedulable=pod.status.has("PodScheduled", "False"),
             nominated=bool(pod.status.nominated_node_name) and not pod.spec.node_name,
+            starting=any(each.state.waiting.reason in _STARTING for each in pod.status.container_statuses),
         )
 
     @property

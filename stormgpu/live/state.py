@@ -2,16 +2,17 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import trio
 
-from stormgpu.kube import labels, objects, queueing
+from stormgpu.kube import labels, objects, queueing, selectors
 from stormgpu.kube.watch import Change
 from stormgpu.live.jobs import LiveJob, LivePod, Stage, Standing
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
+from stormgpu.spec.names import prefix_of
 
 # The first two come before Complete and Failed, which wait for pods that a dead node will never release.
 _ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
@@ -24,6 +25,12 @@ class LiveNode(NamedTuple):
     # It has a not-ready or an unreachable taint.
     dead: bool
     gpus: int
+    pool: str
+    provider_id: str
+    # The run's pods may go there.
+    selected: bool
+    our_cordon: bool
+    our_taint: bool
 
 
 class Tally(NamedTuple):
@@ -35,7 +42,10 @@ class Tally(NamedTuple):
 
 
 class Live:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, run_id: str = "", selection: Sequence[selectors.Requirement] = ()) -> None:
+        """It is to hear only of the run's own jobs."""
+        self._run_id, self._selection = run_id, selection
+        self.ever_selected: set[str] = set()
         queued = plan.profile.scheduler in ("kueue", "volcano")
         # Only a ResourceQuota keeps pods from existing without saying so.
         self._quotas = {name: None if queued else tenant.ceiling for name, tenant in plan.tenants.items()}
@@ -77,7 +87,9 @@ class Live:
                 self._hear_workload(queueing.decode_workload(raw))
             elif kind == "PodGroup":
                 group = queueing.decode_pod_group(raw)
-                self._stand(group.job, "held" if group.status.phase == "Pending" and not gone else "admitted")
+                self._stand(
+                    self._named(group.job), "held" if group.status.phase == "Pending" and not gone else "admitted"
+                )
             elif kind == "Node":
                 self._hear_node(objects.decode_node(raw), gone)
             elif kind == "ResourceSlice":
@@ -111,7 +123,7 @@ class Live:
         # A busy Job controller can take many seconds to say that a job is over.
         done = sum(job.running and not job.count("running") for job in self.jobs.values())
         whole = sum(job.running for job in self.jobs.values())
-        ready = {name: node.gpus for name, node in self.nodes.items() if node.ready}
+        ready = {name: node.gpus for name, node in self.nodes.items() if node.ready and node.selected}
         held = sum(gpus for name, gpus in self.gpus_by_node().items() if name in ready)
         return Tally(len(self.jobs) - whole, whole - done, self._finished + done, held, sum(ready.values()))
 
@@ -124,6 +136,9 @@ class Live:
         for _, pod in self.pods():
             # On a live node a deleted pod will exit, and on a dead one any other will be evicted.
             if pod.node and pod.deleting == (pod.node in self.nodes and self.nodes[pod.node].ready):
+                return True
+            # A real node may be pulling its image.
+            if pod.starting and pod.node in self.nodes and self.nodes[pod.node].ready:
                 return True
         return self._owed_a_pod()
 
@@ -169,18 +184,22 @@ class Live:
             self.finish(job.plan.job)
 
     def _hear_workload(self, workload: queueing.Workload) -> None:
-        status = workload.status
+        status, name = workload.status, self._named(workload.job)
         reserved = status.has("QuotaReserved")
         backs_off = status.requeue_state and status.requeue_state.requeue_at and not status.has("Requeued")
         answers = {check.state for check in status.admission_checks}
         if not workload.spec.active and not reserved:
-            self.finish(workload.job)
+            self.finish(name)
         elif (status.has("Evicted") and (reserved or backs_off)) or (reserved and answers & {"Retry", "Rejected"}):
-            self._stand(workload.job, "moving")
+            self._stand(name, "moving")
         else:
-            self._stand(workload.job, "admitted" if status.has("Admitted") else "held")
-        if status.admission and (job := self.jobs.get(workload.job)):
+            self._stand(name, "admitted" if status.has("Admitted") else "held")
+        if status.admission and (job := self.jobs.get(name)):
             job.granted = sum(each.count for each in status.admission.pod_set_assignments)
+
+    def _named(self, owner: str) -> str:
+        """In a namespace that is not the run's, a job's name has a prefix."""
+        return owner.removeprefix(f"{prefix_of(self._run_id)}-")
 
     def _stand(self, name: str, standing: Standing) -> None:
         if (job := self.jobs.get(name)) and job.standing != standing:
@@ -199,7 +218,19 @@ class Live:
             gpus = int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
             gpus += sum(self._devices.get(node.metadata.name, {}).values())
             dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
-            self.nodes[node.metadata.name] = LiveNode(node.ready, node.spec.unschedulable, dead, gpus)
+            self.nodes[node.metadata.name] = live = LiveNode(
+                ready=node.ready,
+                cordoned=node.spec.unschedulable,
+                dead=dead,
+                gpus=gpus,
+                pool=node.pool,
+                provider_id=node.spec.provider_id,
+                selected=selectors.selects(self._selection, node.metadata.labels),
+                our_cordon=node.metadata.annotations.get(labels.CORDONED) == self._run_id,
+                our_taint=any((taint.key, taint.value) == (labels.LOST, self._run_id) for taint in node.spec.taints),
+            )
+            if live.selected:
+                self.ever_selected.add(node.metadata.name)
 
     def finish(self, name: str) -> None:
         if job := self.jobs.pop(name, None):

@@ -1,9 +1,9 @@
 """A profile to its plan."""
 
+import dataclasses
 import heapq
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -23,7 +23,7 @@ from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     profile: Profile
     nodes: list[Node]
@@ -45,11 +45,19 @@ class Plan:
         """Every job in time order, made as it is asked for. Each call gives the same ones."""
         return _jobs(self.profile, self.traces)
 
+    def with_node_prefix(self, prefix: str) -> "Plan":
+        """For simulated nodes that join a cluster with nodes of its own."""
+        nodes = [replace(node, name=prefix + node.name) for node in self.nodes]
+        faults = [replace(inject, nodes=tuple(prefix + name for name in inject.nodes)) for inject in self.faults]
+        return dataclasses.replace(self, nodes=nodes, faults=faults)
 
-def make_plan(profile: Profile) -> Plan:
+
+def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
+    """`found` are the nodes of a user's cluster, which take the place of the profile's."""
+    profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()
     notes: list[str] = []
-    nodes = plan_nodes(profile, problems, notes)
+    nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
     traces = _read_traces(profile, problems, notes)
     problems.raise_any()
 
@@ -63,12 +71,13 @@ def make_plan(profile: Profile) -> Plan:
     _check_spans(profile, survey, problems)
     for index, load in enumerate(profile.load):
         if load.topology == "rack" and not any(node.rack for node in nodes):
-            problems.add(f"{profile.origin('load', index)}.topology", "no node is in a rack; give a pool `racks`")
+            remedy = "give a pool `racks`" if found is None else "label the nodes with stormgpu.io/rack"
+            problems.add(f"{profile.origin('load', index)}.topology", f"no node is in a rack; {remedy}")
 
     tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
     from_traces = sorted(survey.priorities - profile.priorities.keys())
     priorities = profile.priorities | {name: Priority(value=numeric_priority(name) or 0) for name in from_traces}
-    faults = plan_faults(profile, nodes, survey, problems)
+    faults = plan_faults(profile, found or nodes, survey, problems, in_lab=found is None)
     kinds = dict.fromkeys(fault.kind for fault in profile.faults)
     _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
     problems.raise_any()
@@ -78,6 +87,15 @@ def make_plan(profile: Profile) -> Plan:
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
     return Plan(profile, nodes, tenants, priorities, faults, survey, notes, warnings, traces)
+
+
+def on_real_nodes(profile: Profile) -> Profile:
+    """A node-loss that names no method is a drain there, which spares other people's pods."""
+    faults = [
+        replace(fault, method="drain") if fault.kind == "node-loss" and not (fault.method or fault.delete) else fault
+        for fault in profile.faults
+    ]
+    return replace(profile, faults=faults)
 
 
 def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, list[Template]]:

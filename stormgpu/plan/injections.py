@@ -17,14 +17,16 @@ from stormgpu.spec.problems import Problems
 from stormgpu.spec.profile import Profile
 
 
-def plan_faults(profile: Profile, nodes: Sequence[Node], survey: Survey, problems: Problems) -> list[Inject]:
+def plan_faults(
+    profile: Profile, nodes: Sequence[Node], survey: Survey, problems: Problems, *, in_lab: bool
+) -> list[Inject]:
     injects: list[Inject] = []
     for index, written in enumerate(profile.faults):
         fault = with_times(written, survey)
         try:
             if len(injects) + fault.times > limits.FAULTS:
                 raise ValueError(f"more than the limit of {limits.FAULTS:,} occurrences in all; set a lower `times`")
-            targets.check_component(fault, profile)
+            targets.check_component(fault, profile, in_lab)
             injects += _occurrences(_aim(fault, nodes, survey), uniforms(profile.seed, "fault", index))
         except ValueError as error:
             problems.add(profile.origin("faults", index), str(error))
@@ -69,12 +71,17 @@ def _end_s(inject: Inject) -> float:
     return math.inf if fault.for_s is None or fault.when or fault.delete else inject.at_s + fault.for_s
 
 
+def most_nodes_at_once(injects: Sequence[Inject]) -> int:
+    spans = [(inject.at_s, _end_s(inject), inject.count) for inject in injects if inject.fault.on_nodes]
+    return max((sum(count for a, b, count in spans if a <= at_s < b or a == at_s) for at_s, _, _ in spans), default=0)
+
+
 def _with_picks(injects: list[Inject]) -> list[Inject]:
     """Narrows each random pick to its nodes. A node that is already broken would hide the second fault's effect."""
     on_nodes = [
         (index, inject)
         for index, inject in enumerate(injects)
-        if inject.nodes and inject.fault.kind != "pod-kill" and inject.fault.pick == "random"
+        if inject.fault.on_nodes and inject.fault.pick == "random"
     ]
     # Faults with no choice claim their nodes first, even those that come later.
     claims = [(i.at_s, _end_s(i), i.nodes) for _, i in on_nodes if i.count == len(i.nodes)]

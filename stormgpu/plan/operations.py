@@ -71,3 +71,6 @@ class Node(msgspec.Struct, frozen=True, kw_only=True):
     max_pods: int = 110
     numa_nodes: int = 2
     nvlink_domains: int = 1
+    # On a user's cluster: whether the run's pods can go there, and whether others' pods must be spared there.
+    usable: bool = True
+    occupied: bool = False

@@ -11,13 +11,13 @@ from stormgpu.spec.problems import unknown
 from stormgpu.spec.profile import Profile
 
 
-def check_component(fault: Fault, profile: Profile) -> None:
+def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
     if fault.target == "admission-checks":
         if profile.scheduler != "kueue" or not profile.admission_checks:
             raise ValueError("admission-outage needs `admission_checks` and the scheduler kueue")
-    elif fault.target not in (None, "apiserver", "etcd", *controllers(profile.scheduler)):
+    elif fault.target not in (None, "custom", "apiserver", "etcd", *controllers(profile.scheduler)):
         raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
-    elif fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
+    elif in_lab and fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")
 
 
@@ -38,6 +38,15 @@ def candidates(fault: Fault, nodes: Sequence[Node]) -> tuple[str, ...]:
                 remedy = f"; for a number of nodes write `count: {name}`" if name.isdigit() else ""
                 raise ValueError(unknown("node" + scope, name, by_name) + remedy)
         nodes = [by_name[name] for name in fault.nodes]
+    else:
+        nodes = [node for node in nodes if node.usable]
+    if fault.takes_whole_nodes and (occupied := [node for node in nodes if node.occupied]):
+        nodes = [node for node in nodes if not node.occupied]
+        if fault.nodes or len(nodes) < (fault.count or 1):
+            raise ValueError(
+                f"this fault would hit other people's pods, on {occupied[0].name} for one; "
+                "pick nodes that have none, or pass --allow-disruption"
+            )
     if fault.kind == "gpu-failure":
         able = [node for node in nodes if node.gpus >= fault.gpus]
         if not able or (fault.nodes and able != nodes):

@@ -19,6 +19,7 @@ _ENDINGS = {
     "settled": "nothing more would have moved",
     "timeout": "the timeout was reached",
     "interrupted": "it was interrupted",
+    "aborted": "it was aborted",
     "error": "an error ended it",
     "killed": "it was killed",
 }
@@ -35,7 +36,8 @@ def table(columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
 
 def summary(result: Result) -> Iterator[RenderableType]:
     nodes = "simulated nodes and GPUs" if result.simulated_nodes else "real nodes"
-    yield Text(values.printable(f"{result.profile} on {result.scheduler}, seed {result.seed}, {nodes}"), "bold")
+    where = f"{result.scheduler} in {result.context}" if result.context else result.scheduler
+    yield Text(values.printable(f"{result.profile} on {where}, seed {result.seed}, {nodes}"), "bold")
     if result.repeats:
         yield Text(f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst")
     else:

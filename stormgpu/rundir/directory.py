@@ -1,6 +1,7 @@
 """The layout of a run directory."""
 
 import contextlib
+import fcntl
 import itertools
 import os
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import msgspec
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.rundir import tables
+from stormgpu.rundir.journal import Journal
 from stormgpu.rundir.manifest import FORMAT, Manifest
 from stormgpu.rundir.segments import TableWriter
 
@@ -20,12 +22,17 @@ class _Format(msgspec.Struct):
     format: int
 
 
-def claim(path: Path) -> None:
-    """Makes the folder that a run, or a set of repeats, is written to. Nothing is ever overwritten."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
+def check_free(path: Path) -> None:
+    with contextlib.suppress(OSError):
         if any(path.iterdir()):
             raise InputError(f"{path} is not empty", "A run is never overwritten: give --out a new or empty folder.")
+
+
+def claim(path: Path) -> None:
+    """Makes the folder that a run, or a set of repeats, is written to. Nothing is ever overwritten."""
+    check_free(path)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot use {path} for the run: {error.strerror}", "Choose another --out.") from error
 
@@ -48,6 +55,7 @@ class RunDir:
         self.logs = path / "logs"
         self.capture = path / "capture"
         self.plan = path / "plan"
+        self.journal = Journal(path / "undo.jsonl")
         self._manifest = path / "manifest.json"
 
     @classmethod
@@ -87,16 +95,20 @@ class RunDir:
     def capture_writers(self, source: str) -> dict[str, TableWriter]:
         return {name: TableWriter(self.capture / source / name, schema) for name, schema in tables.CAPTURE.items()}
 
-    def journal(self, entry: dict[str, object]) -> None:
-        """Appends to undo.jsonl, and returns once the entry is on disk."""
-        path = self.path / "undo.jsonl"
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Held by whoever writes to the run or acts for it. It ends with the process, however that ends."""
+        folder = os.open(self.path, os.O_RDONLY)
         try:
-            with path.open("ab") as file:
-                file.write(msgspec.json.encode(entry) + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise ToolError(f"cannot write {path}: {error.strerror}") from error
+            try:
+                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{self.path} is still in use by another stormgpu", "Stop that one first.") from None
+            except OSError:  # Not every network file system has locks.
+                pass
+            yield
+        finally:
+            os.close(folder)
 
     @contextlib.contextmanager
     def reserve_space(self) -> Iterator[None]:

@@ -5,11 +5,12 @@ from typing import Any, Literal
 import msgspec
 
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.site import Site
 
 FORMAT = 1
 
 # `finished`: every job ended. `settled`: some did not, and nothing more would have happened.
-Ending = Literal["finished", "settled", "timeout", "interrupted", "error"]
+Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error"]
 
 
 class Component(msgspec.Struct, kw_only=True):
@@ -33,6 +34,20 @@ class Source(msgspec.Struct, kw_only=True):
     rows: dict[str, int] = {}
 
 
+class UsersCluster(msgspec.Struct, kw_only=True):
+    site: Site
+    server: str
+    identity: str
+    # The nodes that the run's pods could use, and the taints that they tolerate. None is every node.
+    nodes: list[str] | None = None
+    tolerations: list[dict[str, Any]] = []
+    # By tenant: where the scheduler books its GPUs, and the priority of its jobs that name none.
+    accounts: dict[str, str] = {}
+    ranks: dict[str, int] = {}
+    # Tenants whose jobs are held to limits that the run did not set, and does not know.
+    opaque: list[str] = []
+
+
 class Manifest(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     id: str
@@ -54,6 +69,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     planned_faults: int = 0
     notes: list[str] = []
     simulated_nodes: bool = True
+    # None is a lab of the run's own.
+    cluster: UsersCluster | None = None
     components: dict[str, Component] = {}
     timers: dict[str, Timer] = {}
     # Whether the API servers' audit logs were captured in `writes`.
@@ -66,5 +83,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     # When observation ended. Faults that were to last for ever are healed after this.
     end_s: float | None = None
     error: str | None = None
+    # Which of `abort_when` came true.
+    aborted: str | None = None
     # The share of the lab's machine's CPU that was in use, by anything, during the load.
     cpu_busy: float | None = None

@@ -1,6 +1,7 @@
 """What every scheduler's adapter does: a tenant is a namespace, and a job is a Job or a bare Pod."""
 
 import abc
+import math
 from collections.abc import Callable, Iterator
 from typing import ClassVar
 
@@ -20,12 +21,16 @@ from stormgpu.kube.resources import (
     SERVICE_ACCOUNTS,
     Resource,
 )
+from stormgpu.kube.selectors import Requirement, requirement
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
-from stormgpu.schedulers import features, manifests
+from stormgpu.schedulers import containers, features, manifests
+from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.pods import pod_template
+from stormgpu.spec.names import prefix_of
+from stormgpu.spec.site import PodSettings
 
 Object = tuple[Resource, Json]
 # A resource, and the one namespace to watch it in, if not all.
@@ -34,6 +39,8 @@ Watched = tuple[Resource, str | None]
 _READY_TIMEOUT_S = 60
 # Preemptions and lost nodes count against a job's retries, and are no reason to give it up.
 RETRIES = 1_000_000
+# How long after the run's timeout an abandoned job gives up.
+_SLACK_S = 300
 
 
 class Adapter(abc.ABC):
@@ -43,17 +50,43 @@ class Adapter(abc.ABC):
     # The features of profiles that it cannot express, each with what happens instead.
     lacks: ClassVar[dict[str, str]]
 
-    def __init__(self, plan: Plan, run_id: str) -> None:
+    def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
+        """Without `fit`, the cluster is a lab of the run's own."""
         self.plan, self.profile = plan, plan.profile
-        self.run_id = run_id
-        self.prefix = f"storm-{run_id.rpartition('-')[2]}"
-        self.namespaces = {tenant: self.named(tenant) for tenant in plan.tenants}
+        self.run_id, self.fit = run_id, fit
+        self.prefix = prefix_of(run_id)
+        # The tenants that submit to a namespace that is not ours.
+        self.guests = {name: each.namespace for name, each in plan.tenants.items() if fit and each.namespace}
+        self.namespaces = {tenant: self.guests.get(tenant) or self.named(tenant) for tenant in plan.tenants}
         self.uses = features.used_by(plan)
+        self.priorities: dict[str | None, int] = {name: each.value for name, each in plan.priorities.items()}
+        if fit and fit.preempts != "anyone":
+            order = sorted({0, *self.priorities.values()})
+            self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
+        self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
+
+    def owns(self, namespace: str | None, name: str) -> bool:
+        """Whether a job, or an object made for one, is this run's."""
+        return self.prefix in name or (namespace or "").startswith(self.prefix)
+
+    @property
+    def selection(self) -> list[Requirement]:
+        """The nodes that its pods may use."""
+        if not self.fit:
+            return []
+        return [requirement(labels.RUN, self.run_id)] if self.fit.simulated else self.fit.requirements
+
+    def existing(self, tenant: str) -> Existing:
+        return self.fit.existing.get(tenant, Existing()) if self.fit else Existing()
+
+    def account(self, tenant: str) -> str:
+        """Where the scheduler books the tenant's GPUs: a queue, or else a namespace."""
+        return self.existing(tenant).queue or self.named(tenant)
 
     @property
     def watches(self) -> list[Watched]:
         kinds = self.job_resource, PODS, NODES, EVENTS, *self.own_kinds
-        return [*((resource, None) for resource in kinds), (LEASES, LEASE_NAMESPACE)]
+        return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
 
     @property
     def related(self) -> dict[str, list[str]]:
@@ -65,14 +98,22 @@ class Adapter(abc.ABC):
 
     def promises(self) -> list[str]:
         """Which invariants apply unasked, given how it is configured."""
-        return ["capacity", "quota", "topology", *(["single_leader"] if self.profile.lab.leader_election else [])]
+        audited = self.profile.lab.leader_election and not self.fit
+        return ["capacity", "quota", "topology", *(["single_leader"] if audited else [])]
 
     def unsupported(self) -> list[str]:
-        return [
+        said = [
             f"{self.profile.scheduler} cannot express {features.DESCRIPTIONS[feature]}: {instead}"
             for feature, instead in self.lacks.items()
             if feature in self.uses
         ]
+        if not self.fit and any(t.namespace or t.queue or t.priority_class for t in self.plan.tenants.values()):
+            said.append("the lab has no existing namespace, queue or priority class: tenants get new ones")
+        if self.fit and self.profile.kube.config:
+            said.append("kube.config is not applied: the cluster's kube-scheduler keeps its own settings")
+        if self.fit and self.fit.preempts == "nobody" and "preemption" in self.uses:
+            said.append("no job preempts, since it might hit other people's; --allow-preemption lets them")
+        return said
 
     def configs(self) -> dict[str, Json]:
         """By component, what its configuration file should say."""
@@ -89,33 +130,68 @@ class Adapter(abc.ABC):
     async def await_ready(self, api: Api) -> None:
         """Returns once those objects are in force."""
 
-    async def prepare(self, api: Api) -> None:
+    def setup(self) -> Iterator[Object]:
+        """All that is created before the load, apart from the profile's manifests."""
         for tenant, namespace in self.namespaces.items():
-            restricted = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
-            await api.ensure(NAMESPACES, {"metadata": self.metadata(namespace, None, restricted)})
-            await api.ensure(SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)})
-        for resource, body in self.objects():
+            if tenant not in self.guests:
+                tags = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
+                yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels())}
+            if not self.fit:
+                yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
+        yield from self.objects()
+
+    def namespace_labels(self) -> dict[str, str]:
+        return {}
+
+    async def prepare(self, api: Api) -> None:
+        for resource, body in self.setup():
             await api.ensure(resource, body)
         await self.await_ready(api)
-        await manifests.apply(api, self.profile.manifests, self.prefix, self.run_id)
+        await manifests.apply(api, self.profile.manifests, self.prefix, self.run_id, shared=bool(self.fit))
         tenants = list(self.plan.tenants)
         for tenant, priority in [*((each, None) for each in tenants), *((tenants[0], p) for p in self.plan.priorities)]:
             await self._await_admission(api, tenant, priority)
 
     def manifest(self, job: Submit) -> Object:
         """What to create for one job, under a name that depends on nothing but the plan."""
-        template = self.template(job)
+        template = self.pod(job)
+        name, namespace = self.named(job.job) if job.tenant in self.guests else job.job, self.namespaces[job.tenant]
         if job.kind == "Pod":
-            metadata = {**template["metadata"], "name": job.job, "namespace": self.namespaces[job.tenant]}
-            return PODS, {**template, "metadata": metadata}
-        metadata = self.metadata(job.job, self.namespaces[job.tenant], template["metadata"]["labels"])
-        return self.job_resource, self.job_resource.typed({"metadata": metadata, "spec": self.job_spec(job, template)})
+            template["spec"] |= {"activeDeadlineSeconds": self.lifetime_s(job)} if self.fit else {}
+            return PODS, {**template, "metadata": {**template["metadata"], "name": name, "namespace": namespace}}
+        metadata = self.metadata(name, namespace, template["metadata"]["labels"])
+        spec = self.job_spec(job, template) | ({"ttlSecondsAfterFinished": self.lifetime_s(job)} if self.fit else {})
+        return self.job_resource, self.job_resource.typed({"metadata": metadata, "spec": spec})
+
+    def lifetime_s(self, job: Submit) -> int:
+        return math.ceil(max(0, self.profile.timeout_s - job.at_s)) + _SLACK_S
+
+    def pod(self, job: Submit) -> Json:
+        template, fit = self.template(job), self.fit
+        settings = self._pods.get(job.load, self.profile.pod)
+        if fit:
+            containers.make_runnable(template, job, self.lifetime_s(job), openshift=fit.openshift)
+        if fit or settings != PodSettings():
+            template = containers.customised(template, job, settings, self.lifetime_s(job))
+        if fit and fit.simulated:
+            template["spec"]["tolerations"].append({"key": labels.SIMULATED, "operator": "Exists"})
+        containers.confine(template, self.selection)
+        return template
 
     def template(self, job: Submit) -> Json:
         template = pod_template(job, self.run_id)
-        if job.priority:
-            template["spec"]["priorityClassName"] = self.named(job.priority)
+        if name := self.priority_class(job.tenant, job.priority):
+            template["spec"]["priorityClassName"] = name
         return template
+
+    def priority_class(self, tenant: str, priority: str | None) -> str | None:
+        if (
+            self.fit
+            and (theirs := self.plan.tenants[tenant].priority_class)
+            and not self.existing(tenant).for_workloads
+        ):
+            return theirs
+        return self.named(priority) if priority else self.prefix if None in self.priorities else None
 
     def job_spec(self, job: Submit, template: Json) -> Json:
         spec = {
@@ -126,6 +202,8 @@ class Adapter(abc.ABC):
         }
         if job.pods > 1:
             spec["completionMode"] = "Indexed"
+        if self.fit:
+            spec["activeDeadlineSeconds"] = self.lifetime_s(job)
         return spec
 
     def named(self, name: str) -> str:
@@ -136,10 +214,18 @@ class Adapter(abc.ABC):
         return {"name": name, "labels": tags, **({"namespace": namespace} if namespace else {})}
 
     def priority_classes(self) -> Iterator[Object]:
-        for name, priority in self.plan.priorities.items():
-            policy = "PreemptLowerPriority" if priority.preempts else "Never"
-            body = {"metadata": self.metadata(self.named(name)), "value": priority.value, "preemptionPolicy": policy}
-            yield PRIORITY_CLASSES, body
+        for name in self.priorities:
+            yield self.priority_object(name)
+
+    def priority_object(self, name: str | None) -> Object:
+        preempts = (not name or self.plan.priorities[name].preempts) and not (
+            self.fit and self.fit.preempts == "nobody"
+        )
+        return PRIORITY_CLASSES, {
+            "metadata": self.metadata(self.named(name) if name else self.prefix),
+            "value": self.priorities[name],
+            "preemptionPolicy": "PreemptLowerPriority" if preempts else "Never",
+        }
 
     async def await_status(self, api: Api, path: str, ready: Callable[[Json], object]) -> None:
         status: Json = {}
@@ -147,19 +233,23 @@ class Adapter(abc.ABC):
             while not ready(status := (await api.get(path)).get("status", {})):
                 await trio.sleep(0.05)
             return
-        raise ToolError(f"{path} was not ready after {_READY_TIMEOUT_S} s. Its status: {status}", "See the run's logs.")
+        hint = f"Is {self.profile.scheduler}'s controller running?" if self.fit else "See the run's logs."
+        raise ToolError(f"{path} was not ready after {_READY_TIMEOUT_S} s. Its status: {status}", hint)
 
     async def _await_admission(self, api: Api, tenant: str, priority: str | None) -> None:
         """A new service account or priority class counts only once the API server has cached it."""
         probe = Submit(at_s=0, job="probe", load="probe", tenant=tenant, priority=priority, kind="Pod", gpus=0)
-        template = self.template(probe)
-        body = {**template, "metadata": {**template["metadata"], "name": "probe"}}
+        template = self.pod(probe)
+        body = {**template, "metadata": {**template["metadata"], "name": self.named("probe")}}
         problem = ""
         with trio.move_on_after(_READY_TIMEOUT_S):
             while True:
                 reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
-                if reply.is_success:
+                problem = "" if reply.is_success else explanation(reply.content)
+                # Quota has the last word, and what it says of a pod that asks for nothing does not matter.
+                if not problem or "quota" in problem:
                     return
-                problem = explanation(reply.content)
+                if "violates PodSecurity" in problem or "denied the request" in problem:
+                    raise ToolError(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")
                 await trio.sleep(0.05)
         raise ToolError(f"tenant {tenant} could not submit after {_READY_TIMEOUT_S} s: {problem}")

@@ -83,7 +83,7 @@ class AdmissionChecks:
                 del self._cases[identity.uid]
 
     async def _decide(self, case: _Case, reservation: trio.CancelScope, nth: int) -> None:
-        load = self._loads.get(case.workload.job.rpartition("-")[0])
+        load = self._loads.get(self._job(case).rpartition("-")[0])
         with reservation:
             async with trio.open_nursery() as nursery:
                 for name, check in self._checks.items():
@@ -143,12 +143,15 @@ class AdmissionChecks:
             except httpx.TransportError as error:
                 problem = f": {error}"
             self._answered_s = self._tape.now()
-            row = case.workload.job, attempt, due_s, sent_s, self._answered_s, status, outcome
+            row = self._job(case), attempt, due_s, sent_s, self._answered_s, status, outcome
             self._tape.tables["requests"].append(("answer", "Workload", *row, f"{name} {message}{problem}"))
             if status and status != 409 and not may_pass(status):
                 return
             with trio.move_on_after(math.inf if status == 409 and guarded else backoff_s(attempt)):
                 await heard.wait()
+
+    def _job(self, case: _Case) -> str:
+        return case.workload.job.removeprefix(self._adapter.named(""))
 
     async def _await_service(self, name: str) -> None:
         while self.outages[name]:

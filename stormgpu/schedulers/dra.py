@@ -10,14 +10,11 @@ from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, QUO
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Object
+from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kube import Kube
 
 _DEVICES_PER_CLAIM = 32
 _ATTRIBUTES = {"nvlink": labels.NVLINK_DOMAIN, "numa": labels.NUMA_NODE}
-
-
-def _template_name(gpus: int, topology: str | None) -> str:
-    return f"gpus-{gpus}-{topology}" if topology in _ATTRIBUTES else f"gpus-{gpus}"
 
 
 class Dra(Kube):
@@ -33,11 +30,11 @@ class Dra(Kube):
     }
     quota_key = f"{labels.DRIVER}.deviceclass.resource.k8s.io/devices"
 
-    def __init__(self, plan: Plan, run_id: str) -> None:
-        super().__init__(plan, run_id)
+    def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
+        super().__init__(plan, run_id, fit)
         if max(shape.gpus_each for shape in plan.survey.shapes) > _DEVICES_PER_CLAIM:
             raise InputError(f"a claim holds at most {_DEVICES_PER_CLAIM} devices", "Lower the load's `gpus`.")
-        if not plan.profile.lab.binaries and int(plan.profile.lab.kubernetes.split(".")[1]) < 34:
+        if not (fit or plan.profile.lab.binaries) and int(plan.profile.lab.kubernetes.split(".")[1]) < 34:
             raise InputError("the scheduler dra needs resource.k8s.io/v1", "Set lab.kubernetes to 1.34 or later.")
 
     def promises(self) -> list[str]:
@@ -54,9 +51,13 @@ class Dra(Kube):
             devices: Json = {"requests": [{"name": "gpus", "exactly": request}]}
             if topology in _ATTRIBUTES:
                 devices["constraints"] = [{"matchAttribute": _ATTRIBUTES[topology]}]
-            metadata = self.metadata(_template_name(gpus, topology), self.namespaces[tenant])
+            metadata = self.metadata(self._template_name(tenant, gpus, topology), self.namespaces[tenant])
             claim = {"metadata": {"labels": {labels.RUN: self.run_id}}, "spec": {"devices": devices}}
             yield CLAIM_TEMPLATES, {"metadata": metadata, "spec": claim}
+
+    def _template_name(self, tenant: str, gpus: int, topology: str | None) -> str:
+        name = f"gpus-{gpus}-{topology}" if topology in _ATTRIBUTES else f"gpus-{gpus}"
+        return self.named(name) if tenant in self.guests else name
 
     def template(self, job: Submit) -> Json:
         template = super().template(job)
@@ -65,6 +66,6 @@ class Dra(Kube):
             resources = spec["containers"][0]["resources"]
             del resources["requests"][labels.GPU], resources["limits"]
             resources["claims"] = [{"name": "gpus"}]
-            name = _template_name(job.gpus_each, job.topology)
+            name = self._template_name(job.tenant, job.gpus_each, job.topology)
             spec["resourceClaims"] = [{"name": "gpus", "resourceClaimTemplateName": name}]
         return template

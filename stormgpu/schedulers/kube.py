@@ -29,6 +29,16 @@ class Kube(Adapter):
     def promises(self) -> list[str]:
         return [*super().promises(), "preemption"]
 
+    def account(self, tenant: str) -> str:
+        return self.namespaces[tenant]
+
+    def unsupported(self) -> list[str]:
+        queued = self.fit and any(tenant.queue for tenant in self.plan.tenants.values())
+        return [
+            *super().unsupported(),
+            *([f"{self.profile.scheduler} has no queues: `queue` is ignored"] * bool(queued)),
+        ]
+
     def objects(self) -> Iterator[Object]:
         yield from self.priority_classes()
         for name, tenant in self.plan.tenants.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from stormgpu.errors import ToolError
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
 from stormgpu.kube.merge import merged
 from stormgpu.kube.objects import timestamp
@@ -12,6 +13,7 @@ from stormgpu.kube.resources import (
     COHORTS,
     FLAVORS,
     LOCAL_QUEUES,
+    PODS,
     WORKLOADS,
     Resource,
 )
@@ -19,7 +21,8 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
-from stormgpu.schedulers.kueue_queues import LOCAL_QUEUE, Queues
+from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.kueue_queues import Queues
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 
 _KUEUE = "kueue.x-k8s.io"
@@ -39,8 +42,8 @@ class Kueue(Adapter):
     }
     lacks: ClassVar[dict[str, str]] = {"device topology": "a pod gets any GPUs of its node"}
 
-    def __init__(self, plan: Plan, run_id: str) -> None:
-        super().__init__(plan, run_id)
+    def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
+        super().__init__(plan, run_id, fit)
         self._settings = plan.profile.kueue
         self._queues = Queues(self)
 
@@ -48,13 +51,20 @@ class Kueue(Adapter):
         promises = [*super().promises(), "admission", "preemption"]
         # Best effort retries those that did not fit in batches, and others can pass them in between.
         promises += ["priority_order"] if "strict" in self.uses else []
-        return promises + (["gang"] if self._settings.pods_ready_timeout_s else [])
+        return promises + (["gang"] if self.timers() else [])
 
     def unsupported(self) -> list[str]:
-        return [*super().unsupported(), *self._queues.unsupported()]
+        said = [*super().unsupported(), *self._queues.unsupported()]
+        if self.fit and (self._settings.config or self._settings.pods_ready_timeout_s or self._queues.fair_sharing):
+            said.append("fair sharing, wait_for_pods_ready and kueue.config are as the cluster's Kueue has them")
+        return said
+
+    def namespace_labels(self) -> dict[str, str]:
+        """Red Hat's build looks only at namespaces that opt in."""
+        return {"kueue.openshift.io/managed": "true"} if self.fit and self.fit.openshift else {}
 
     def timers(self) -> dict[str, Timer]:
-        if not (timeout_s := self._settings.pods_ready_timeout_s):
+        if self.fit or not (timeout_s := self._settings.pods_ready_timeout_s):
             return {}
         backoff_s = 1 if self.profile.lab.timers == "short" else _STOCK_BACKOFF_S
         return {"pods_ready": Timer(timeout_s, timeout_s), "requeue_backoff": Timer(backoff_s, _STOCK_BACKOFF_S)}
@@ -73,7 +83,9 @@ class Kueue(Adapter):
         return {**super().configs(), "kueue": merged(config, self._settings.config)}
 
     def objects(self) -> Iterator[Object]:
-        return self._queues.objects()
+        if None in self.priorities:
+            yield self.priority_object(None)
+        yield from self._queues.objects()
 
     async def await_ready(self, api: Api) -> None:
         condition = {"type": "Active", "status": "True", "reason": "Active", "message": "played by stormgpu"}
@@ -81,13 +93,28 @@ class Kueue(Adapter):
         for check in self.profile.admission_checks:
             path = f"{ADMISSION_CHECKS.path(None, self.named(check))}/status"
             await api.call("PATCH", path, status, content_type=MERGE_PATCH)
-        for namespace in self.namespaces.values():
-            await self.await_status(api, CLUSTER_QUEUES.path(None, namespace), _active)
-            await self.await_status(api, LOCAL_QUEUES.path(namespace, LOCAL_QUEUE), _active)
+        for tenant, namespace in self.namespaces.items():
+            await self.await_status(api, CLUSTER_QUEUES.path(None, self.account(tenant)), _active)
+            await self.await_status(api, LOCAL_QUEUES.path(namespace, self._queues.local(tenant)), _active)
+
+    async def prepare(self, api: Api) -> None:
+        """A Kueue that does not manage bare pods would let ours straight through."""
+        await super().prepare(api)
+        bare = {shape.tenant for shape in self.plan.survey.shapes if shape.kind == "Pod" and self.fit}
+        for tenant in sorted(bare):
+            _, body = self.manifest(Submit(at_s=0, job="probe", load="probe", tenant=tenant, kind="Pod", gpus=0))
+            reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
+            if reply.is_success and not reply.json()["spec"].get("schedulingGates"):
+                raise ToolError(
+                    f"this cluster's Kueue does not manage the bare pods of tenant {tenant}",
+                    "Use `kind: Job`, or turn on Kueue's pod integration.",
+                )
 
     def template(self, job: Submit) -> Json:
-        """With no pod priority: kube-scheduler would preempt behind Kueue's back."""
+        """With one pod priority for all: kube-scheduler would preempt behind Kueue's back."""
         template = pod_template(job, self.run_id)
+        if name := self.priority_class(job.tenant, None):
+            template["spec"]["priorityClassName"] = name
         if not self._queues.topology_aware:
             return keep_together(template, job)
         if job.topology in LEVELS:
@@ -97,8 +124,10 @@ class Kueue(Adapter):
     def manifest(self, job: Submit) -> Object:
         resource, body = super().manifest(job)
         metadata = body["metadata"]
-        metadata["labels"][f"{_KUEUE}/queue-name"] = LOCAL_QUEUE
-        if job.priority:
+        metadata["labels"][f"{_KUEUE}/queue-name"] = self._queues.local(job.tenant)
+        if self.existing(job.tenant).for_workloads:
+            metadata["labels"][f"{_KUEUE}/priority-class"] = self.plan.tenants[job.tenant].priority_class
+        elif job.priority:
             metadata["labels"][f"{_KUEUE}/priority-class"] = self.named(job.priority)
         if job.kind == "Job":
             body["spec"]["suspend"] = True

@@ -19,7 +19,6 @@ from stormgpu.schedulers.features import priority_value
 from stormgpu.schedulers.pods import LEVELS
 from stormgpu.spec.policies import Cohort, Tenant
 
-LOCAL_QUEUE = "jobs"
 CHECK_CONTROLLER = "stormgpu.io/admission-check"
 # A ClusterQueue must cover whatever its jobs request, and only GPUs are rationed.
 _AMPLE = [{"name": "cpu", "nominalQuota": "1G"}, {"name": "memory", "nominalQuota": "8Pi"}]
@@ -39,6 +38,8 @@ class Queues:
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
         self._plan, self._profile = plan, profile = adapter.plan, adapter.profile
+        # Those that name no existing queue.
+        self._tenants = {name: each for name, each in plan.tenants.items() if not adapter.existing(name).queue}
         shapes = plan.survey.shapes
         fair, aware = profile.kueue.fair_sharing, profile.kueue.topology_aware
         self.fair_sharing = "weight" in adapter.uses if fair is None else fair
@@ -52,8 +53,15 @@ class Queues:
                 capacity[node.model if by_model else None] += node.gpus
         self._capacity: dict[str | None, int] = dict(capacity) or {None: 0}
 
+    def local(self, tenant: str) -> str:
+        """The LocalQueue to which the tenant submits."""
+        if tenant not in self._adapter.guests:
+            return "jobs"
+        return self._plan.tenants[tenant].queue or self._adapter.named(tenant)
+
     def unsupported(self) -> Iterator[str]:
-        tenants = self._plan.tenants
+        if not (tenants := self._tenants):
+            return
         if "gangs" in self._adapter.uses and not (self.topology_aware or self._profile.kueue.pods_ready_timeout_s):
             yield "kueue admits a gang whole, but without kueue.wait_for_pods_ready its pods are placed one by one"
         if "weight" in self._adapter.uses and not self.fair_sharing:
@@ -76,17 +84,29 @@ class Queues:
 
     def objects(self) -> Iterator[Object]:
         adapter = self._adapter
+        for name in self._plan.priorities:
+            metadata = adapter.metadata(adapter.named(name))
+            yield WORKLOAD_PRIORITIES, {"metadata": metadata, "value": adapter.priorities[name]}
+        if self._tenants:
+            yield from self._quotas()
+        for name, namespace in adapter.namespaces.items():
+            if name in self._tenants or name not in adapter.guests:
+                spec = {"clusterQueue": adapter.account(name)}
+                yield LOCAL_QUEUES, {"metadata": adapter.metadata(self.local(name), namespace), "spec": spec}
+
+    def _quotas(self) -> Iterator[Object]:
+        adapter = self._adapter
         metadata, named = adapter.metadata, adapter.named
+        real = adapter.fit and not adapter.fit.simulated
         if self.topology_aware:
             levels = [{"nodeLabel": label} for level, label in LEVELS.items() if self._racked or level != "rack"]
             yield TOPOLOGIES, {"metadata": metadata(adapter.prefix), "spec": {"levels": levels}}
         for model in self._capacity:
             spec: Json = {"nodeLabels": {labels.GPU_MODEL: model}} if model else {}
             if self.topology_aware:
-                spec = {"nodeLabels": {labels.RUN: adapter.run_id}, **spec, "topologyName": adapter.prefix}
+                nodes = {"kubernetes.io/os": "linux"} if real else {labels.RUN: adapter.run_id}
+                spec = {"nodeLabels": nodes, **spec, "topologyName": adapter.prefix}
             yield FLAVORS, {"metadata": metadata(self._flavor(model)), "spec": spec}
-        for name, priority in self._plan.priorities.items():
-            yield WORKLOAD_PRIORITIES, {"metadata": metadata(named(name)), "value": priority.value}
         for name in self._profile.admission_checks:
             yield ADMISSION_CHECKS, {"metadata": metadata(named(name)), "spec": {"controllerName": CHECK_CONTROLLER}}
         spare = [{"name": labels.GPU, "nominalQuota": gpus} for gpus in self._unclaimed()]
@@ -94,11 +114,10 @@ class Queues:
         for name, cohort in self._profile.cohorts.items():
             parent = {"parentName": named(cohort.parent)} if cohort.parent else {}
             yield COHORTS, {"metadata": metadata(named(name)), "spec": {**parent, **self._share(cohort, [])}}
-        for name, tenant in self._plan.tenants.items():
+        for name, tenant in self._tenants.items():
             queue = named(name)
             tags = {labels.TENANT: name}
             yield CLUSTER_QUEUES, {"metadata": metadata(queue, None, tags), "spec": self._cluster_queue(name, tenant)}
-            yield LOCAL_QUEUES, {"metadata": metadata(LOCAL_QUEUE, queue), "spec": {"clusterQueue": queue}}
 
     def _flavor(self, model: str | None) -> str:
         """Models can differ in ways that names cannot, hence the number."""
@@ -153,7 +172,7 @@ class Queues:
         while_borrowing = by_priority and settings.reclaim != "Never" and not self.fair_sharing
         spec = {
             "cohortName": named(tenant.cohort) if tenant.cohort else self._adapter.prefix,
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": named(name)}},
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self._adapter.namespaces[name]}},
             "queueingStrategy": "StrictFIFO" if tenant.order == "strict" else "BestEffortFIFO",
             "preemption": {
                 "withinClusterQueue": settings.within_queue if by_priority else "Never",

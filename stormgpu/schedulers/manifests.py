@@ -1,8 +1,9 @@
-"""A profile's own objects."""
+"""Objects that the user wrote: a profile's `manifests`, and those of an `apply` fault."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import msgspec
 import trio
 
 from stormgpu.errors import InputError
@@ -15,30 +16,80 @@ from stormgpu.kube.resources import Resource
 _DISCOVERY_S = 3
 
 
-async def apply(api: Api, manifests: list[Json], prefix: str, run_id: str) -> None:
-    """Server-side, so one that names an object of the adapter's adds to it."""
+class Place(NamedTuple):
+    resource: Resource
+    namespace: str | None
+    name: str
+
+    @property
+    def path(self) -> str:
+        return self.resource.path(self.namespace and quote(self.namespace, safe=""), quote(self.name, safe=":"))
+
+
+def filled(value: Any, words: Mapping[str, str]) -> Any:
+    """With each `${word}` in its text replaced."""
+    if isinstance(value, dict):
+        return {filled(key, words): filled(item, words) for key, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, words) for item in value]
+    for word, text in words.items() if isinstance(value, str) else ():
+        value = value.replace(f"${{{word}}}", text)
+    return value
+
+
+def labelled(written: Json, run_id: str, words: Mapping[str, str]) -> Json:
+    return merged(filled(written, words), {"metadata": {"labels": {labels.RUN: run_id}}})
+
+
+async def apply(api: Api, manifests: list[Json], prefix: str, run_id: str, *, shared: bool) -> None:
     for index, written in enumerate(manifests):
-        body = msgspec.json.decode(msgspec.json.encode(written).replace(b"${prefix}", prefix.encode()))
-        body = merged(body, {"metadata": {"labels": {labels.RUN: run_id}}})
-        name = body["metadata"]["name"]
+        body = labelled(written, run_id, {"prefix": prefix})
         try:
-            resource, namespaced = await _discover(api, body["apiVersion"], body["kind"])
-            namespace = quote(str(body["metadata"].get("namespace", "default")), safe="") if namespaced else None
-            path = resource.path(namespace, quote(name, safe=""))
-            query = "fieldManager=stormgpu-manifests&force=true&fieldValidation=Strict"
-            await api.call("PATCH", f"{path}?{query}", body, content_type=APPLY_PATCH, patience_s=_DISCOVERY_S)
+            await put(api, await locate(api, body), body, only_for=run_id if shared else None)
         except ApiError as error:
             problem = str(error).partition(" failed: ")[2] or str(error)
-            raise InputError(f"manifests, object {index + 1} ({body['kind']} {name}): {problem}") from error
+            what = f"{body['kind']} {body['metadata']['name']}"
+            raise InputError(f"manifests, object {index + 1} ({what}): {problem}") from error
 
 
-async def _discover(api: Api, api_version: str, kind: str) -> tuple[Resource, bool]:
-    version = quote(api_version)
-    with trio.move_on_after(_DISCOVERY_S):
-        while True:
-            reply = await api.call("GET", Resource("", version, "").path().rstrip("/"), allow=(404,))
-            for each in reply.json().get("resources", []) if reply.is_success else ():
-                if each["kind"] == kind and "/" not in each["name"]:
-                    return Resource(kind, version, each["name"]), each["namespaced"]
-            await trio.sleep(0.1)
-    raise ApiError(f"this cluster has no kind {kind} in {api_version}")
+async def put(api: Api, place: Place, body: Json, *, only_for: str | None) -> None:
+    """Server-side, so one that names an existing object adds to it. With `only_for`, that must be the run's own."""
+    if only_for:
+        if not (found := await api.find(place.path)):
+            await api.ensure(place.resource, merged(body, {"metadata": {"namespace": place.namespace}}))
+            return
+        if not made_by(found, only_for):
+            raise ApiError("it exists already, and stormgpu changes nothing that it did not make")
+    query = "fieldManager=stormgpu-manifests&force=true&fieldValidation=Strict"
+    await api.call("PATCH", f"{place.path}?{query}", body, content_type=APPLY_PATCH, patience_s=_DISCOVERY_S)
+
+
+def made_by(found: Json, run_id: str) -> bool:
+    return bool(found["metadata"].get("labels", {}).get(labels.RUN) == run_id)
+
+
+async def locate(api: Api, body: Json, patience_s: float = _DISCOVERY_S) -> Place:
+    version, kind, metadata = quote(body["apiVersion"]), body["kind"], body["metadata"]
+    give_up = trio.current_time() + patience_s
+    while True:
+        for each in (await api.find(Resource("", version, "").path().rstrip("/")) or {}).get("resources", []):
+            if each["kind"] == kind and "/" not in each["name"]:
+                namespace = str(metadata.get("namespace", "default")) if each["namespaced"] else None
+                return Place(Resource(kind, version, each["name"]), namespace, metadata["name"])
+        if trio.current_time() >= give_up:
+            raise ApiError(f"this cluster has no kind {kind} in {body['apiVersion']}")
+        await trio.sleep(0.1)
+
+
+def guess(body: Json) -> Place:
+    """Where an object would be by convention, for when there is no cluster to ask."""
+    kind = body["kind"].lower()
+    if kind.endswith("chaos"):
+        plural = kind
+    elif kind.endswith("y") and kind[-2:-1] not in "aeiou":
+        plural = f"{kind[:-1]}ies"
+    else:
+        plural = f"{kind}es" if kind.endswith(("s", "x", "ch", "sh")) else f"{kind}s"
+    return Place(
+        Resource(body["kind"], body["apiVersion"], plural), body["metadata"].get("namespace"), body["metadata"]["name"]
+    )

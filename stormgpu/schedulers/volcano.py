@@ -10,6 +10,7 @@ from stormgpu.kube.resources import HYPER_NODES, POD_GROUPS, QUEUES, VOLCANO_JOB
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
+from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.pods import keep_together
 from stormgpu.spec.policies import Tenant
 
@@ -25,8 +26,8 @@ class Volcano(Adapter):
         "device topology": "a pod gets any GPUs of its node",
     }
 
-    def __init__(self, plan: Plan, run_id: str) -> None:
-        super().__init__(plan, run_id)
+    def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
+        super().__init__(plan, run_id, fit)
         self._settings = settings = plan.profile.volcano
         self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
@@ -37,13 +38,17 @@ class Volcano(Adapter):
         ]
 
     def promises(self) -> list[str]:
-        plugins = {plugin.get("name") for tier in self._conf()["tiers"] for plugin in tier.get("plugins", ())}
+        """A user's cluster has a conf of its own, which only `volcano.config` can tell us of."""
+        tiers = (self._settings.config if self.fit else self._conf()).get("tiers", ())
+        plugins = {plugin.get("name") for tier in tiers for plugin in tier.get("plugins", ())}
         needs = {"gang": {"gang"}, "priority_order": {"priority"}, "quota": {"capacity", "proportion"}}
         promises = [*super().promises(), "admission", "preemption", "gang", "priority_order"]
         return [promise for promise in promises if promise not in needs or needs[promise] & plugins]
 
     def unsupported(self) -> list[str]:
         said = super().unsupported()
+        if self.fit:
+            return [*said, "volcano keeps the cluster's own actions and plugins, which may ignore quotas or priorities"]
         if self._shares == "capacity" and "weight" in self.uses:
             said.append("volcano's capacity plugin cannot express weights: they are ignored")
         if self._shares == "proportion" and "borrow" in self.uses:
@@ -77,8 +82,9 @@ class Volcano(Adapter):
     def objects(self) -> Iterator[Object]:
         yield from self.priority_classes()
         for name, tenant in self.plan.tenants.items():
-            metadata = self.metadata(self.named(name), None, {labels.TENANT: name})
-            yield QUEUES, {"metadata": metadata, "spec": self._queue(tenant)}
+            if not self.existing(name).queue:
+                metadata = self.metadata(self.named(name), None, {labels.TENANT: name})
+                yield QUEUES, {"metadata": metadata, "spec": self._queue(tenant)}
         for rack in sorted({node.rack for node in self.plan.nodes if node.rack and self._racked}):
             names = [node.name for node in self.plan.nodes if node.rack == rack]
             members = [{"type": "Node", "selector": {"exactMatch": {"name": name}}} for name in names]
@@ -95,13 +101,13 @@ class Volcano(Adapter):
         return spec
 
     async def await_ready(self, api: Api) -> None:
-        for queue in self.namespaces.values():
+        for queue in map(self.account, self.namespaces):
             await self.await_status(api, QUEUES.path(None, queue), lambda status: status.get("state") == "Open")
 
     def template(self, job: Submit) -> Json:
         template = super().template(job)
         template["spec"]["schedulerName"] = "volcano"
-        template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.named(job.tenant)
+        template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.account(job.tenant)
         return keep_together(template, job) if job.topology == "node" else template
 
     def job_spec(self, job: Submit, template: Json) -> Json:
@@ -109,14 +115,14 @@ class Volcano(Adapter):
         restart_on = ["PodEvicted"] if job.fails else ["PodEvicted", "PodFailed"]
         spec = {
             "schedulerName": "volcano",
-            "queue": self.named(job.tenant),
+            "queue": self.account(job.tenant),
             "minAvailable": job.needed_pods,
             "maxRetry": RETRIES,
             "policies": [{"events": restart_on, "action": "RestartJob"}],
             "tasks": [{"name": "work", "replicas": job.pods, "minAvailable": job.needed_pods, "template": template}],
         }
-        if job.priority:
-            spec["priorityClassName"] = self.named(job.priority)
+        if name := self.priority_class(job.tenant, job.priority):
+            spec["priorityClassName"] = name
         if job.topology == "rack":
             spec["networkTopology"] = {"mode": "hard", "highestTierAllowed": 1}
         return spec

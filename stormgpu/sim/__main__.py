@@ -19,9 +19,10 @@ async def main() -> None:
     setup = msgspec.json.decode(await channel.receive(), type=Setup)
     async with (
         open_api(setup.endpoint, 32) as api,
-        Pool(setup.endpoint, 16) as heartbeats,
+        Pool(api.pool.login, 16) as heartbeats,
         trio.open_nursery() as tasks,
     ):
+        api.entitled = True
         fleet = Fleet(api, Shared(setup, tasks, heartbeats, api.pool))
         await fleet.start()
         await channel.send(0)

@@ -63,7 +63,8 @@ class Kubelet:
         name, run_id, pool = self._spec.name, self._shared.setup.run_id, self._shared.pod_updates
         dra = self._shared.setup.dra
         created = [(SLICES, body) for body in devices.slices(self._spec, run_id, *self._published)] if dra else []
-        for resource, body in [*created, (NODES, status.node(self._spec, run_id, None if dra else self._spec.gpus))]:
+        node = status.node(self._spec, run_id, None if dra else self._spec.gpus, tainted=self._shared.setup.tainted)
+        for resource, body in [*created, (NODES, node)]:
             reply = await self.link.send(pool, "POST", resource.path(), body)
             if reply.status != 201:
                 raise ToolError(f"cannot create a {resource.kind} for {name}: {explanation(reply.body)}")

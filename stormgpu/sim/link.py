@@ -4,7 +4,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.kube.api import STRATEGIC_PATCH, Json, backoff_s, may_pass
+from stormgpu.kube.api import STRATEGIC_PATCH, Json, backoff_s, denied, may_pass
 from stormgpu.kube.transport import JSON, Pool, Reply
 from stormgpu.sim.protocol import Affliction
 
@@ -58,6 +58,6 @@ class Link:
             except httpx.TransportError:
                 await trio.sleep(backoff_s(attempt))
                 continue
-            if not may_pass(reply.status):
+            if not may_pass(reply.status) and not denied(reply.status, reply.body):
                 return reply
             await trio.sleep(reply.retry_after_s or backoff_s(attempt))

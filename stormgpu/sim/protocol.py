@@ -14,6 +14,8 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     heartbeat_s: float
     # GPUs are published in ResourceSlices instead of the node's status.
     dra: bool = False
+    # On a cluster that others use, so that none of their pods comes to a node that runs nothing.
+    tainted: bool = False
 
 
 class Affliction(msgspec.Struct, frozen=True, kw_only=True):

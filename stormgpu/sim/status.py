@@ -9,7 +9,7 @@ from stormgpu.plan.operations import Node
 LEASE_NAMESPACE = "kube-node-lease"
 
 
-def node(spec: Node, run_id: str, gpus: int | None) -> Json:
+def node(spec: Node, run_id: str, gpus: int | None, *, tainted: bool = False) -> Json:
     tags = {
         labels.HOSTNAME: spec.name,
         "kubernetes.io/os": "linux",
@@ -21,7 +21,14 @@ def node(spec: Node, run_id: str, gpus: int | None) -> Json:
         tags |= {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(spec.gpus), labels.GPU_MODEL: spec.model}
     if spec.rack:
         tags[labels.RACK] = spec.rack
-    return {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, gpus)}
+    body = {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, gpus)}
+    if tainted:
+        # Nor may they be sent traffic, or count when the node controller judges whether a zone is healthy.
+        tags |= {
+            f"node.kubernetes.io/exclude-{what}": "true" for what in ("from-external-load-balancers", "disruption")
+        }
+        body["spec"] = {"taints": [{"key": labels.SIMULATED, "value": "true", "effect": "NoSchedule"}]}
+    return body
 
 
 def node_status(spec: Node, ready: bool, healthy_gpus: int | None) -> Json:

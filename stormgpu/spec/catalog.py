@@ -33,6 +33,8 @@ class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     options: dict[str, OptionType] = {}
     # Its violations are certain even where the capture has gaps or a premise is broken.
     certain: bool = False
+    # It counts from when jobs were due, so an API server that holds them back can make it fail.
+    from_due: bool = False
     # It says nothing unless faults landed.
     needs_faults: bool = False
     # It runs unasked only on a scheduler that makes this promise.

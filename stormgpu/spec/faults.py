@@ -1,6 +1,6 @@
 """A fault once it is resolved."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -17,6 +17,8 @@ FaultKind = Literal[
     "partition",
     "latency",
     "admission-outage",
+    "exec",
+    "apply",
 ]
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
@@ -29,6 +31,15 @@ class Trigger(msgspec.Struct, frozen=True, kw_only=True):
     share: float | None = None
     job: str | None = None
     load: str | None = None
+
+
+class Confirm(msgspec.Struct, frozen=True, kw_only=True):
+    """What shows that a fault of the user's own making has landed. One of these is set."""
+
+    sign: Literal["not-ready", "cordoned", "leader-changed"] | None = None
+    command: list[str] = []
+    # A condition that turns True on the objects that were applied.
+    condition: str | None = None
 
 
 class Fault(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,7 +56,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     jitter_s: float = 0.0
 
     # A component and which of its replicas. Without a target the fault hits nodes, or pods for pod-kill.
-    target: Component | Literal["admission-checks"] | None = None
+    target: Component | Literal["admission-checks", "custom"] | None = None
     replica: Literal["leader", "follower", "all"] = "leader"
 
     nodes: list[str] = []
@@ -60,6 +71,8 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
 
     # node-loss: delete the Node once `for_s` is over, instead of bringing it back.
     delete: bool = False
+    # node-loss. None silences a simulated node, and drains a real one.
+    method: Literal["drain", "taint", "kubelet"] | None = None
     # controller-kill: SIGTERM instead of SIGKILL. pod-kill: an ordinary delete instead of a crash.
     graceful: bool = False
     # partition: `outbound` cuts only what the target sends, `inbound` only what it receives.
@@ -72,3 +85,21 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     gpus: int = 1
     # admission-outage: which admission check, if not all.
     check: str | None = None
+    # exec and apply.
+    inject: list[str] = []
+    heal: list[str] = []
+    manifest: list[dict[str, Any]] = []
+    confirm: Confirm | None = None
+
+    @property
+    def on_nodes(self) -> bool:
+        return self.target is None and self.kind != "pod-kill"
+
+    @property
+    def takes_whole_nodes(self) -> bool:
+        """On real nodes it hits every pod there, whoever's. A drain evicts only the run's own."""
+        return (
+            self.on_nodes
+            and self.kind != "node-drain"
+            and (self.kind, self.method or "drain") != ("node-loss", "drain")
+        )

@@ -18,9 +18,17 @@ from stormgpu.spec.workload import NodePool
 
 
 def load_profile(
-    source: str, *, overrides: Sequence[str] = (), seed: int | None = None, faults: str | None = None
+    source: str,
+    *,
+    overrides: Sequence[str] = (),
+    seed: int | None = None,
+    faults: str | None = None,
+    any_pool: bool = False,
 ) -> Profile:
-    """Reads and validates a profile. `faults` names a fault plan that is added to the profile's own faults."""
+    """Reads and validates a profile.
+
+    `faults` names a fault plan that is added to its own. With `any_pool`, the nodes will be a cluster's.
+    """
     problems = Problems()
     path = _locate("profile", source, Path(), shipped.PROFILES)
     root = read_document(path, problems)
@@ -30,7 +38,7 @@ def load_profile(
     for override in overrides:
         root = apply_override(root, override, problems)
 
-    at = Cursor(root, problems, _declared(root))
+    at = Cursor(root, problems, _declared(root, any_pool))
     fields: Fields = {}
     added: Fields = {}
     with contextlib.suppress(Invalid):
@@ -108,7 +116,7 @@ def _text(item: Cursor, key: str, default: str = "") -> str:
     return value.data.strip() if value and isinstance(value.data, str) else default
 
 
-def _declared(root: Value) -> dict[str, Collection[str]]:
+def _declared(root: Value, any_pool: bool) -> dict[str, Collection[str]]:
     """Taken from the text as written, so that a wrong reference is reported beside any other mistake."""
     at = Cursor(root, Problems(), {})
     loads, pools = _items(at, "load"), _items(at, "nodes")
@@ -126,7 +134,7 @@ def _declared(root: Value) -> dict[str, Collection[str]]:
     # Without `tenants` there is no quota that a misspelt name could escape, so loads may name any.
     if keys("tenants"):
         declared["tenant"] = [*keys("tenants"), DEFAULT_TENANT]
-    if not any(pool.value.get("trace") for pool in pools):
+    if not any_pool and not any(pool.value.get("trace") for pool in pools):
         declared["pool"] = [_text(pool, "pool", NodePool().pool) for pool in pools] or [NodePool().pool]
     return declared
 

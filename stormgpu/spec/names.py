@@ -51,4 +51,11 @@ POOL = NameRule("pool", 40)
 RACK = NameRule("rack", 63)
 # A node's name is also the value of its hostname label, hence 63 and not 253.
 NODE = NameRule("node", 63, rf"{TENANT.pattern}(\.{TENANT.pattern})*", "lower-case letters, digits, '-' and '.'")
+OBJECT = NameRule("object", 253, NODE.pattern, NODE.alphabet)
+NAMESPACE = NameRule("namespace", 63)
 MODEL = NameRule("model", 63, "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?", "letters, digits, '-', '_' and '.'")
+
+
+def prefix_of(run_id: str) -> str:
+    """What the names of a run's objects begin with."""
+    return f"storm-{run_id.rpartition('-')[2]}"

@@ -21,6 +21,10 @@ class Tenant(msgspec.Struct, frozen=True, kw_only=True):
     weight: int | None = None
     cohort: str | None = None
     order: Literal["best-effort", "strict"] = "best-effort"
+    # On a user's cluster: objects that exist, which are used and never changed.
+    namespace: str | None = None
+    queue: str | None = None
+    priority_class: str | None = None
 
     @property
     def ceiling(self) -> int | None:

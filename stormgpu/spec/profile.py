@@ -15,6 +15,7 @@ from stormgpu.spec.policies import (
     Tenant,
     VolcanoSettings,
 )
+from stormgpu.spec.site import AbortWhen, PodSettings
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
 
 DEFAULT_TENANT = "default"
@@ -74,6 +75,11 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     kueue: KueueSettings = KueueSettings()
     volcano: VolcanoSettings = VolcanoSettings()
     manifests: list[dict[str, Any]] = []
+    pod: PodSettings = PodSettings()
+    # For faults that act on a real node. It needs sh, nft, nsenter and pkill.
+    fault_image: str = "docker.io/nicolaka/netshoot:v0.14"
+    # None: the defaults on a user's cluster, and never in the lab.
+    abort_when: AbortWhen | None = None
     load: list[Load] = []
     faults: list[Fault] = []
     checks: list[Check] = []

@@ -95,4 +95,20 @@ def _existing_path(text: str, at: Cursor) -> str:
     return str(path)
 
 
+class _Command:
+    """Words are kept as they are written, spaces and all."""
+
+    def read(self, at: Cursor) -> list[str]:
+        words = at.value.data
+        if not isinstance(words, list) or not words or not all(isinstance(each.data, str) for each in words):
+            raise at.expected("a list of a program and its arguments, such as [sleep, '5']; no shell reads it")
+        if any("\0" in str(each.data) for each in words):
+            raise at.mistake("an argument cannot hold a NUL")
+        return [str(each.data) for each in words]
+
+    def schema(self) -> Schema:
+        return {"type": "array", "minItems": 1, "items": TEXT.json}
+
+
+COMMAND = _Command()
 PATH = Then(Scalar("a path", str, {"type": "string"}), _existing_path)

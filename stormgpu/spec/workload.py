@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from stormgpu.spec.policies import Answer
+from stormgpu.spec.site import PodSettings
 
 Topology = Literal["rack", "node", "nvlink", "numa"]
 
@@ -132,3 +133,4 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     failure_rate: float | None = None
     grace_s: int = 30
     shutdown_s: float = 0.0
+    pod: PodSettings = PodSettings()

@@ -1,14 +1,14 @@
-"""A lab with its simulated nodes, fitted to a plan and ready for load."""
+"""A cluster that is ready for load, and the lab as one."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import trio
 
 from stormgpu.errors import ToolError
-from stormgpu.kube import objects
+from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
@@ -25,13 +25,19 @@ MAX_IN_FLIGHT = 64
 
 @dataclass
 class Cluster:
-    lab: Lab
-    nodes: Simulator
+    # None if it is a user's, and if the run has no simulated nodes of its own.
+    lab: Lab | None
+    nodes: Simulator | None
     timers: dict[str, Timer]
     # As any client sees the cluster.
     api: Api
     # Through an API server that no fault touches.
     observer: Api
+    run_id: str
+    # What points the user's commands at this cluster.
+    command_env: dict[str, str]
+    # The components that run as static pods.
+    static: Collection[str] = ()
 
 
 class _Admitted:
@@ -46,7 +52,9 @@ class _Admitted:
         self.changed(listed)
 
     def changed(self, changes: list[Change]) -> None:
-        self.names.update(identity.name for _, identity, raw in changes if not objects.decode_node(raw).spec.taints)
+        for _, identity, raw in changes:
+            if not any(taint.key.startswith("node.kubernetes.io/") for taint in objects.decode_node(raw).spec.taints):
+                self.names.add(identity.name)
         if len(self.names) >= self._count:
             self.all.set()
 
@@ -68,9 +76,9 @@ def _needs(adapter: Adapter) -> Needs:
     )
 
 
-async def _await_nodes(api: Api, count: int) -> None:
+async def _await_nodes(api: Api, run_id: str, count: int) -> None:
     admitted = _Admitted(count)
-    watch = Watch(api, NODES.path(), admitted)
+    watch = Watch(api, NODES.path(), admitted, labelSelector=f"{labels.RUN}={run_id}")
     patience_s = 60 + count / 10
     await watch.list()
     with trio.move_on_after(patience_s):
@@ -81,8 +89,27 @@ async def _await_nodes(api: Api, count: int) -> None:
     if not admitted.all.is_set():
         raise ToolError(
             f"only {len(admitted.names)} of {count} nodes were ready after {patience_s:.0f} s",
-            "See controller-manager-0.log and nodes.log among the logs.",
+            "See nodes.log among the run's logs, and the log of the controller manager.",
         )
+
+
+@contextlib.asynccontextmanager
+async def simulated_nodes(
+    adapter: Adapter, api: Api, heartbeat_s: float, logs: Path, say: Callable[[str], None]
+) -> AsyncIterator[Simulator]:
+    plan = adapter.plan
+    say(f"Adding {len(plan.nodes):,} simulated nodes with {sum(node.gpus for node in plan.nodes):,} GPUs")
+    setup = Setup(
+        endpoint=api.pool.login.endpoint,
+        run_id=adapter.run_id,
+        nodes=plan.nodes,
+        heartbeat_s=heartbeat_s,
+        dra=plan.profile.scheduler == "dra",
+        tainted=bool(adapter.fit),
+    )
+    async with open_simulator(setup, logs) as nodes:
+        await _await_nodes(api, adapter.run_id, len(plan.nodes))
+        yield nodes
 
 
 @contextlib.asynccontextmanager
@@ -93,15 +120,6 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
         open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
         open_api(lab.observer) as observer,
     ):
-        say(f"Adding {len(plan.nodes):,} simulated nodes with {sum(node.gpus for node in plan.nodes):,} GPUs")
         heartbeat_s = needs.timers["node_heartbeat"].seconds
-        setup = Setup(
-            endpoint=lab.endpoint,
-            run_id=adapter.run_id,
-            nodes=plan.nodes,
-            heartbeat_s=heartbeat_s,
-            dra=needs.scheduler == "dra",
-        )
-        async with open_simulator(setup, logs) as nodes:
-            await _await_nodes(api, len(plan.nodes))
-            yield Cluster(lab, nodes, needs.timers, api, observer)
+        async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
+            yield Cluster(lab, nodes, needs.timers, api, observer, adapter.run_id, {"KUBECONFIG": lab.kubeconfig})

@@ -110,6 +110,7 @@ async def _keep(profile: Profile) -> None:
     logs.mkdir(parents=True)
     replace_file(state_file, msgspec.json.encode(State(pid=os.getpid())))
     async with open_cluster(adapter_for(plan, "lab"), logs, say_to_parent) as cluster:
+        assert cluster.lab
         state = State(
             pid=os.getpid(),
             kubeconfig=cluster.lab.kubeconfig,

@@ -119,7 +119,7 @@ def test_a_lab_that_breaks_by_itself_is_inconclusive(h):
     h.rows["exits"].append((40, "kube-scheduler", "kube-scheduler-0", 1))
     results = h.judge(WAIT)
     assert column(results["lab_healthy"], "what", "t_s") == [("n0", 10), ("kube-scheduler-0", 40)]
-    assert (results["queue_wait"].reason, results.verdict) == ("the lab broke by itself", "inconclusive")
+    assert (results["queue_wait"].reason, results.verdict) == ("the cluster broke by itself", "inconclusive")
 
 
 def test_what_a_fault_breaks_is_not_held_against_the_lab(h):

@@ -1,47 +1,24 @@
 """One lab from `lab up`, used through its kubeconfig as kubectl would. The last test takes it down."""
 
-import json
-import os
-import shlex
-import ssl
-from pathlib import Path
-
 import httpx
 import psutil
 import pytest
-import yaml
 
 from stormgpu.kube import labels
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.pods import pod_template
-from tests.program import gone, stormgpu, wait_for
+from tests.program import gone, wait_for
+from tests.standing import Standing
 
 pytestmark = pytest.mark.lab
 PODS = "/api/v1/namespaces/default/pods"
 
 
-class Standing:
-    def __init__(self, cache, programs):
-        self._env = {**os.environ, "STORMGPU_CACHE": str(cache)}
-        done = self.command("up", "--set", f"lab.binaries={programs}")
-        assert done.returncode == 0, done.stderr
-        self.printed = done.stdout
-        self.kubeconfig = Path(shlex.split(done.stdout)[1].removeprefix("KUBECONFIG="))
-        self.keeper = psutil.Process(json.loads((cache / "lab" / "state.json").read_text())["pid"])
-        config = yaml.safe_load(self.kubeconfig.read_text())
-        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
-        tls = ssl.create_default_context(cafile=cluster["certificate-authority"])
-        tls.load_cert_chain(user["client-certificate"], user["client-key"])
-        self.api = httpx.Client(base_url=cluster["server"], verify=tls, trust_env=False)
-
-    def command(self, *arguments):
-        return stormgpu("lab", *arguments, env=self._env)
-
-    def create(self, name, node=None, **job):
+class Lab(Standing):
+    def add(self, name, node=None, **job):
         pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test")
         pod["metadata"] |= {"name": name, "finalizers": ["stormgpu.io/test"]}
         pod["spec"]["nodeName"] = node
-        wait_for(lambda: self.api.get("/api/v1/namespaces/default/serviceaccounts/default").is_success)
         self.api.post(PODS, json=pod).raise_for_status()
 
     def pod_in(self, name, phase):
@@ -50,10 +27,9 @@ class Standing:
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    standing = Standing(tmp_path_factory.mktemp("cache"), stormgpu("lab", "install").stdout.strip())
-    with standing.api:
-        yield standing
-    standing.command("down")
+    standing = Lab(tmp_path_factory.mktemp("lab"))
+    yield standing
+    standing.close()
 
 
 def exit_code(pod):
@@ -105,23 +81,23 @@ def test_nodes_look_like_gpu_nodes_and_renew_their_leases(lab):
 
 
 def test_pods_finish_and_fail_as_planned(lab):
-    lab.create("good", runtime_s=0.1)
-    lab.create("bad", runtime_s=0.1, fails=True)
+    lab.add("good", runtime_s=0.1)
+    lab.add("bad", runtime_s=0.1, fails=True)
     assert exit_code(lab.pod_in("good", "Succeeded")) == 0
     assert exit_code(lab.pod_in("bad", "Failed")) == 1
 
 
 def test_a_node_rejects_a_pod_that_does_not_fit(lab):
-    lab.create("hog", "h100-0", gpus=7, runtime_s=None)
+    lab.add("hog", "h100-0", gpus=7, runtime_s=None)
     lab.pod_in("hog", "Running")
-    lab.create("extra", "h100-0", gpus=2)
+    lab.add("extra", "h100-0", gpus=2)
     assert lab.pod_in("extra", "Failed")["status"]["reason"] == "UnexpectedAdmissionError"
 
 
 @pytest.mark.parametrize(("shutdown_s", "code"), [(0.2, 143), (500, 137)])
 def test_a_deleted_pod_is_stopped_and_then_released(lab, shutdown_s, code):
     name = f"stopped-{code}"
-    lab.create(name, runtime_s=None, grace_s=1, shutdown_s=shutdown_s)
+    lab.add(name, runtime_s=None, grace_s=1, shutdown_s=shutdown_s)
     lab.pod_in(name, "Running")
     lab.api.delete(f"{PODS}/{name}").raise_for_status()
     assert exit_code(lab.pod_in(name, "Failed")) == code

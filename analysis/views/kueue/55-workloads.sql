@@ -6,19 +6,20 @@ WITH parsed AS (
         "metadata": {"ownerReferences": [{"name": "VARCHAR"}]},
         "spec": {"active": "BOOLEAN"},
         "status": {
-            "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR", "message": "VARCHAR"}],
-            "admission": {"clusterQueue": "VARCHAR", "podSetAssignments": [{"count": "BIGINT",
+            "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR", "message": "VARCHAR",
+                "lastTransitionTime": "VARCHAR"}],
+            "admission": {"clusterQueue": "VARCHAR", "podSetAssignments": [{"name": "VARCHAR", "count": "BIGINT",
                 "flavors": "MAP(VARCHAR, VARCHAR)", "resourceUsage": {"nvidia.com/gpu": "VARCHAR"},
                 "topologyAssignment": "JSON"}]},
             "admissionChecks": [{"name": "VARCHAR", "state": "VARCHAR", "message": "VARCHAR",
                 "requeueAfterSeconds": "BIGINT"}],
-            "reclaimablePods": [{"count": "BIGINT"}], "requeueState": {"requeueAt": "VARCHAR"}}}') AS o
+            "reclaimablePods": [{"name": "VARCHAR", "count": "BIGINT"}], "requeueState": {"requeueAt": "VARCHAR"}}}') AS o
     FROM _capture_events
     WHERE kind = 'Workload' AND t_s <= end_s()
 ),
 flat AS (
     SELECT t_s, rv, listed, namespace, name, uid,
-        _job_name(namespace, coalesce(o.metadata.ownerReferences[1].name, name)) AS job,
+        coalesce(their_job, _job_name(namespace, coalesce(o.metadata.ownerReferences[1].name, name))) AS job,
         coalesce(o.spec.active, true) AS active,
         type = 'DELETED' OR _condition(o.status.conditions, 'Finished', 'True') IS NOT NULL AS over,
         _condition(o.status.conditions, 'QuotaReserved', 'True') IS NOT NULL AND NOT over AS reserved,
@@ -31,22 +32,39 @@ flat AS (
         coalesce(o.status.admissionChecks, []) AS checks,
         o.status.admission.clusterQueue AS queue, granted,
         coalesce(granted.flavors['nvidia.com/gpu'], map_values(granted.flavors)[1]) AS flavor,
-        coalesce(_gpus(granted.resourceUsage['nvidia.com/gpu']), 0) AS gpus,
-        coalesce(o.status.reclaimablePods[1].count, 0) AS reclaimable
-    FROM (SELECT *, o.status.admission.podSetAssignments[1] AS granted FROM parsed)
+        -- Pod sets that have another flavor than the first with GPUs are left out.
+        [s FOR s IN o.status.admission.podSetAssignments IF s.flavors['nvidia.com/gpu'] = flavor] AS sets,
+        coalesce(list_sum([_gpus(s.resourceUsage['nvidia.com/gpu']) FOR s IN sets]), 0)::BIGINT AS gpus,
+        coalesce(list_sum([
+            _gpus(s.resourceUsage['nvidia.com/gpu']) // greatest(1, s.count) * least(s.count, coalesce(
+                [r.count FOR r IN o.status.reclaimablePods IF r.name IS NOT DISTINCT FROM s.name][1], 0))
+            FOR s IN sets
+        ]), 0)::BIGINT AS reclaimable,
+        list_sum([s.count FOR s IN o.status.admission.podSetAssignments])::BIGINT AS pods,
+        list_max([_at(c.lastTransitionTime) FOR c IN o.status.conditions IF c.type IN ('Evicted', 'Requeued')]) AS back_s
+    FROM (
+        SELECT *, coalesce(
+            [s FOR s IN o.status.admission.podSetAssignments IF s.flavors['nvidia.com/gpu'] IS NOT NULL][1],
+            o.status.admission.podSetAssignments[1]
+        ) AS granted
+        FROM parsed LEFT JOIN _theirs USING (uid)
+    )
 )
-SELECT * EXCLUDE (granted, reclaimable, begins), granted.count AS pods, granted.topologyAssignment AS topology,
+SELECT * EXCLUDE (granted, sets, reclaimable, begins), granted.topologyAssignment AS topology,
     CAST(count_if(begins) OVER (PARTITION BY uid ORDER BY rv, t_s) AS BIGINT) AS nth,
     -- Kueue stops counting a workload as soon as it is deactivated, and pods as soon as no more are needed.
-    CASE WHEN reserved AND active THEN gpus - gpus // greatest(1, pods) * least(pods, reclaimable) ELSE 0 END AS charged
+    CASE WHEN reserved AND active THEN gpus - reclaimable ELSE 0 END AS charged
 FROM (SELECT *, reserved AND NOT lag(reserved, 1, false) OVER (PARTITION BY uid ORDER BY rv, t_s) AS begins FROM flat);
 
 INSERT INTO workloads
 SELECT any_value(job), any_value(name), coalesce(any_value(queue), any_value(namespace)), min(t_s),
-    min(t_s) FILTER (reserved), min(t_s) FILTER (admitted), min(t_s) FILTER (over),
+    min(t_s) FILTER (reserved), min(t_s) FILTER (admitted),
+    coalesce(min(t_s) FILTER (over), min(vanished_s)),
     CASE WHEN NOT arg_max(active, rv) THEN min(t_s) FILTER (NOT active AND NOT reserved) END,
     CASE WHEN arg_max(active, rv) THEN arg_max(waiting.message, rv) ELSE arg_max(evicted.message, rv) END
 FROM _workload_events
+JOIN (SELECT uid, _vanished_s('Workload', last_s) AS vanished_s
+    FROM (SELECT uid, max(t_s) AS last_s FROM _workload_events GROUP BY uid)) USING (uid)
 GROUP BY uid
 ORDER BY min(rv);
 
@@ -86,6 +104,20 @@ FROM (
 )
 QUALIFY in_line;
 
+-- One that was waiting before we looked has waited since it was made, or last sent back.
+INSERT INTO _unadmitted
+SELECT e.job, CASE WHEN e.unseen THEN least(t_s, greatest(m.born_s, back_s)) ELSE t_s END,
+    coalesce(lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s), _vanished_s('Workload', last_s))
+FROM (
+    SELECT *, active AND NOT (admitted OR over) AS wanting, listed AND lag(rv) OVER w IS NULL AS unseen,
+        max(t_s) OVER (PARTITION BY uid) AS last_s
+    FROM _workload_events
+    WINDOW w AS (PARTITION BY uid ORDER BY rv, t_s)
+    QUALIFY wanting <> lag(wanting, 1, false) OVER w
+) e
+JOIN _members m USING (uid)
+QUALIFY wanting;
+
 INSERT INTO _admissions
 SELECT job, admitted_s, released_s, admitted_rv, released_rv FROM reservations WHERE admitted_s IS NOT NULL;
 
@@ -105,7 +137,7 @@ INSERT INTO _duties
 WITH arrivals AS (
     SELECT job, seen_s FROM _job_objects
     UNION ALL
-    SELECT job, created_s FROM _pods WHERE pod = job
+    SELECT job, created_s FROM _pods WHERE _job_name(namespace, pod) = job
 ),
 -- While its webhook is down, a job cannot even arrive.
 asked AS (SELECT name AS job, min(due_s) AS due_s FROM requests WHERE verb = 'create' GROUP BY name)

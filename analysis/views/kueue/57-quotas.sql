@@ -14,7 +14,7 @@ WITH parsed AS (
     WHERE kind IN ('ClusterQueue', 'Cohort') AND t_s <= end_s()
 )
 SELECT t_s, rv, kind, name, kind || ' ' || name AS node, type = 'DELETED' AS gone,
-    o.metadata.labels['stormgpu.io/tenant'] AS tenant,
+    coalesce(CASE WHEN NOT _recording() THEN o.metadata.labels['stormgpu.io/tenant'] END, name) AS tenant,
     'Cohort ' || nullif(coalesce(o.spec.cohortName, o.spec.parentName), '') AS parent,
     o.spec.queueingStrategy = 'StrictFIFO' AS strict, o.spec.preemption.withinClusterQueue AS within_queue,
     _condition(o.status.conditions, 'Active', 'True') IS NOT NULL AS active,
@@ -42,7 +42,7 @@ ORDER BY name, rv;
 INSERT INTO _charges BY NAME
 SELECT r.queue AS namespace, job AS charged, r.gpus, r.reserved_s AS from_s, true AS seen, r.reserved_rv AS from_rv,
     r.released_rv AS until_rv, r.released_s AS to_s,
-    coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s), (SELECT max(ended_s) FROM _pods p WHERE p.pod = r.job))
+    coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s), (SELECT max(ended_s) FROM _pods p WHERE _job_name(p.namespace, p.pod) = r.job))
         AS done_s
 FROM reservations r LEFT JOIN _job_objects j USING (job)
 WHERE r.gpus > 0;
@@ -132,16 +132,17 @@ by_tree AS (
 )
 SELECT id, CASE WHEN count(broken) = count(*) THEN any_value(broken) END AS broken FROM by_tree GROUP BY id;
 
--- After a gap in any of these kinds, the totals or the limits are no longer certain.
+-- What was reserved before we looked may have been within the limits of its time. After a gap in any of these kinds,
+-- the totals or the limits are no longer certain.
 CREATE VIEW _reserved AS
 SELECT reserved_rv AS id, job, reserved_s AS t_s, reserved_rv AS rv, queue, flavor, gpus, 0 AS more
 FROM reservations
-WHERE gpus > 0 AND NOT EXISTS (
+WHERE gpus > 0 AND NOT (_shared() AND reserved_s <= start_s()) AND NOT EXISTS (
     FROM gaps g WHERE g.kind IN ('Workload', 'ClusterQueue', 'Cohort') AND g.from_s <= reserved_s + skew_s()
 );
 
 CREATE OR REPLACE VIEW _new_charges AS
-SELECT _unprefixed(queue) AS tenant, t_s, job AS charged, gpus, broken.node AS limited_by,
+SELECT CASE WHEN _recording() THEN queue ELSE _unprefixed(queue) END AS tenant, queue AS account, t_s, job AS charged, gpus, broken.node AS limited_by,
     broken.used::BIGINT AS gpus_charged, broken.most::BIGINT AS quota, rv
 FROM _reserved JOIN _against_tree('_reserved', skew_s()) USING (id);
 

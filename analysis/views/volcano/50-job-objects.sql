@@ -1,17 +1,18 @@
 -- A vcjob runs all its pods again each time that it restarts.
 CREATE TABLE _job_objects AS
 WITH parsed AS (
-    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, _job_name(namespace, name) AS job,
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, coalesce(their_job, _job_name(namespace, name)) AS job,
         from_json(object, '{"spec": {"tasks": [{"replicas": "BIGINT"}]},
             "status": {"succeeded": "BIGINT", "retryCount": "BIGINT", "state": {"phase": "VARCHAR"}}}') AS o
-    FROM _capture_events
-    WHERE kind = 'Job' AND t_s <= end_s()
+    FROM _capture_events LEFT JOIN _theirs USING (uid)
+    WHERE kind = 'Job' AND is_root IS NOT FALSE AND t_s <= end_s()
 ),
 lives AS (
     SELECT job, arg_min(namespace, rv) AS namespace, arg_min(uid, rv) AS uid, count(DISTINCT uid) AS copies,
         CAST(max(list_sum([task.replicas FOR task IN o.spec.tasks])) AS BIGINT) AS pods,
         min(t_s) AS seen_s, max(t_s) AS last_s,
         coalesce(max(o.status.succeeded), 0) AS successes, coalesce(max(o.status.retryCount), 0) AS restarts,
+        NULL::DOUBLE AS resumed_s, NULL::DOUBLE AS suspended_s,
         min(t_s) FILTER (o.status.state.phase = 'Completed') AS succeeded_s,
         min(t_s) FILTER (o.status.state.phase IN ('Failed', 'Terminated', 'Aborted')) AS failed_s,
         min(t_s) FILTER (type = 'DELETED') AS deleted_s

@@ -1,11 +1,12 @@
 -- proportion divides GPUs among the queues that want some, and a guarantee keeps GPUs from all other queues.
+-- A user's cluster may do either.
 CREATE OR REPLACE VIEW _rationed AS
 SELECT tenant
 FROM (SELECT DISTINCT tenant FROM quotas) q
-WHERE (
+WHERE _shared() OR (
     contains(json_extract_string(getvariable('manifest'), '$.components."volcano-scheduler".config'), '"proportion"')
     AND EXISTS (FROM jobs j WHERE j.tenant <> q.tenant AND j.state IN ('pending', 'running'))
 ) OR EXISTS (
-    FROM _queue_events
+    FROM _volcano_queues
     WHERE _gpus(o.spec.guarantee.resource['nvidia.com/gpu']) > 0 AND o.metadata.labels['stormgpu.io/tenant'] <> q.tenant
 );

@@ -12,6 +12,7 @@ from stormgpu.spec.language.lab import LAB
 from stormgpu.spec.language.loads import LOAD
 from stormgpu.spec.language.nodes import NODES
 from stormgpu.spec.language.raw import MANIFESTS
+from stormgpu.spec.language.site import ABORT_WHEN, POD
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, Record, Scalar, Schema, Shape, Then
 
 SEED = s.whole(0, 2**63 - 1)
@@ -58,6 +59,9 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
             "kueue": Key(policies.KUEUE, "Settings of Kueue."),
             "volcano": Key(policies.VOLCANO, "Settings of Volcano."),
             "manifests": Key(MANIFESTS, "Objects, or files of them, to apply before the load."),
+            "pod": Key(POD, "What jobs run on real nodes."),
+            "fault_image": Key(s.TEXT, "The image of the privileged pods through which faults act on real nodes."),
+            "abort_when": Key(ABORT_WHEN, "When to stop the load, heal and clean up."),
             "load": Key(ListOf(LOAD), "It lists the streams of jobs, such as {name: train, jobs: 100}.", required=True),
             "faults": Key(faults, "A list of faults, or the name or path of a fault plan."),
             "checks": _checks(),

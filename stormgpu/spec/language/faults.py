@@ -6,9 +6,10 @@ from typing import Any, get_args
 from stormgpu.spec import limits, names, units
 from stormgpu.spec import scalars as s
 from stormgpu.spec.components import DECIDERS, Controller
-from stormgpu.spec.faults import Fault, FaultKind, PartitionMode, Trigger
+from stormgpu.spec.faults import Confirm, Fault, FaultKind, PartitionMode, Trigger
+from stormgpu.spec.language.raw import MANIFESTS, ONE_MANIFEST
 from stormgpu.spec.profile import LabSettings
-from stormgpu.spec.shapes import Cursor, Fields, Key, Mistakes, Record, Scalar, Schema
+from stormgpu.spec.shapes import Cursor, Either, Fields, Key, Mistakes, OneKey, Record, Scalar, Schema, Then
 
 _STATES = ("pending", "bound", "running", "finished")
 _RELAYED = ("scheduler", *get_args(Controller))
@@ -29,7 +30,7 @@ class _Kind:
 
 
 _KINDS = {
-    "node-loss": _Kind((*_ON_NODES, "delete"), None),
+    "node-loss": _Kind((*_ON_NODES, "delete", "method"), None),
     "node-drain": _Kind(_ON_NODES, None),
     "node-flap": _Kind((*_ON_NODES, "period"), 10.0),
     "gpu-failure": _Kind((*_ON_NODES, "gpus"), None),
@@ -39,7 +40,11 @@ _KINDS = {
     "partition": _Kind((*_ON_NODES, "replica", "mode"), 10.0, (*_RELAYED, "nodes", "busiest")),
     "latency": _Kind((*_ON_NODES, "replica", "delay"), 10.0, (*_RELAYED, "nodes", "busiest")),
     "admission-outage": _Kind((*_TIMING, "for", "check"), 10.0, ()),
+    "exec": _Kind((*_ON_NODES, "inject", "heal", "confirm"), None, (*_COMPONENTS, "nodes", "busiest")),
+    "apply": _Kind((*_ON_NODES, "manifest", "confirm"), None, (*_COMPONENTS, "nodes", "busiest")),
 }
+_NEEDED = {"exec": ("inject", "heal", "confirm"), "apply": ("manifest", "confirm")}
+_NODE_WORDS = ("${node}", "${provider_id}", "${instance}")
 
 
 def _amount(text: str) -> dict[str, float]:
@@ -76,6 +81,16 @@ def _rules(fields: Fields) -> Mistakes:
         yield "for", "the node is deleted once `for` is over, so it cannot be forever"
     if fields["kind"] == "latency" and "delay" not in fields:
         yield "", "latency needs a `delay`, such as 200ms"
+    if fields.get("delete") and "method" in fields:
+        yield "method", "does not go with `delete`"
+    yield from (("", f"{fields['kind']} needs `{key}`") for key in _NEEDED.get(fields["kind"], ()) if key not in fields)
+    if "confirm" in fields:
+        if fields["confirm"].sign == "leader-changed" and fields.get("target") not in _RELAYED:
+            yield "confirm", f"leader-changed needs a `target`: {', '.join(_RELAYED)}"
+        if fields["confirm"].condition and fields["kind"] == "exec":
+            yield "confirm", "a `condition` is read from the objects of `apply`; give a command or a sign"
+        if fields.get("target") in _COMPONENTS and _about_nodes(fields):
+            yield "target", "is a component, but the fault names nodes or is confirmed by them"
     if fields.get("pick") == "random" and _means_busiest(fields):
         yield "pick", "contradicts `busiest`"
 
@@ -86,6 +101,16 @@ def _rules(fields: Fields) -> Mistakes:
         yield from ((key, f"selects nodes, but the target is {target}") for key in _NODE_SELECTORS if key in fields)
     elif "replica" in fields:
         yield "replica", f"needs a `target`: {', '.join(_RELAYED)}"
+
+
+def _about_nodes(fields: Fields) -> bool:
+    """Whether an `exec` or an `apply` is aimed at nodes."""
+    return (
+        fields["confirm"].sign in ("not-ready", "cordoned")
+        or fields.get("target") in ("nodes", "busiest")
+        or any(key in fields for key in _NODE_SELECTORS)
+        or any(word in repr(fields) for word in _NODE_WORDS)
+    )
 
 
 def _means_busiest(fields: Fields) -> bool:
@@ -102,6 +127,11 @@ _TRIGGER = Record(
         "load": Key(s.reference(names.LOAD), "Counts only this load's pods."),
     },
     _trigger_rules,
+)
+_CONFIRM = Either(
+    scalar=Then(s.word("sign", "not-ready", "cordoned", "leader-changed"), lambda sign, _: Confirm(sign=sign)),
+    sequence=Then(s.COMMAND, lambda command, _: Confirm(command=command)),
+    mapping=OneKey("key", {"condition": Then(s.TEXT, lambda condition, _: Confirm(condition=condition))}),
 )
 _ANY_KIND = Record(
     dict,
@@ -124,12 +154,19 @@ _ANY_KIND = Record(
         "job": Key(_JOB, "pod-kill: only this job's pods."),
         "load": Key(s.reference(names.LOAD), "pod-kill: only this load's pods."),
         "delete": Key(s.BOOLEAN, "node-loss: deletes the Node instead of bringing it back."),
+        "method": Key(s.word("method", "drain", "taint", "kubelet"), "node-loss: how a real node is taken away."),
         "graceful": Key(s.BOOLEAN, "controller-kill, pod-kill: an orderly stop instead of a crash."),
         "mode": Key(s.word("mode", *get_args(PartitionMode)), "partition: how traffic is cut."),
         "delay": Key(s.INTERVAL, "latency: added in each direction.", "delay_s"),
         "period": Key(s.INTERVAL, "node-flap: one cycle of NotReady and Ready.", "period_s"),
         "gpus": Key(s.whole(1, limits.GPUS_PER_POD), "gpu-failure: devices on each node."),
         "check": Key(s.reference(names.ADMISSION_CHECK), "admission-outage: only this admission check."),
+        "inject": Key(s.COMMAND, "exec: the command that breaks something."),
+        "heal": Key(s.COMMAND, "exec: the command that mends it. It must be safe to repeat."),
+        "manifest": Key(
+            Either(mapping=ONE_MANIFEST, scalar=ONE_MANIFEST, sequence=MANIFESTS), "apply: objects, or files of them."
+        ),
+        "confirm": Key(_CONFIRM, "exec, apply: a sign, a command that succeeds, or a condition of the objects."),
     },
     _rules,
 )
@@ -151,6 +188,8 @@ class WrittenFault:
                 del fields["nodes"]
         if fields.get("target") not in _COMPONENTS:
             fields["target"] = "admission-checks" if kind == "admission-outage" else None
+            if kind in _NEEDED and not _about_nodes(self.fields):
+                fields["target"] = "custom"
         if fields["target"] == "scheduler":
             fields["target"] = DECIDERS[scheduler]
         if kind == "controller-kill":

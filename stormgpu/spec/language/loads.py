@@ -6,6 +6,7 @@ from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.language.distributions import distribution
 from stormgpu.spec.language.policies import ANSWERS
+from stormgpu.spec.language.site import POD
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
 from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
@@ -113,6 +114,7 @@ LOAD = Record(
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
+        "pod": Key(POD, "Replaces keys of the profile's `pod` for this load."),
     },
     _load_rules,
 )

@@ -52,7 +52,10 @@ PRIORITIES = MapOf(
 
 
 def _tenant_rules(fields: Fields) -> Mistakes:
-    if "quota" not in fields:
+    if "queue" in fields:
+        ours = ("quota", "borrow", "lend", "weight", "cohort", "order")
+        yield from ((key, "the existing `queue` decides this; remove it") for key in ours if key in fields)
+    elif "quota" not in fields:
         yield from (
             (key, "needs a `quota`: without one there is no limit") for key in ("borrow", "lend") if key in fields
         )
@@ -71,6 +74,9 @@ TENANTS = MapOf(
             "weight": _WEIGHT,
             "cohort": Key(s.reference(names.COHORT), "One of `cohorts`, within which it lends and borrows."),
             "order": Key(s.word("order", "best-effort", "strict"), "Strict: a job that must wait holds up the rest."),
+            "namespace": Key(s.name(names.NAMESPACE), "With --context: an existing namespace to submit to."),
+            "queue": Key(s.name(names.OBJECT), "With --context: an existing queue of Kueue or Volcano."),
+            "priority_class": Key(s.name(names.OBJECT), "With --context: an existing class, for all its jobs."),
         },
         _tenant_rules,
     ),

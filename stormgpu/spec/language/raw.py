@@ -74,7 +74,5 @@ def _file(file: str, at: Cursor) -> list[dict[str, Any]]:
     return [body for value in values for body in _Manifest().read(Cursor(value, at.problems, {}))]
 
 
-MANIFESTS = Then(
-    ListOf(Either(mapping=_Manifest(), scalar=Then(s.PATH, _file)), may_be_empty=True),
-    lambda groups, _: [body for group in groups for body in group],
-)
+ONE_MANIFEST = Either(mapping=_Manifest(), scalar=Then(s.PATH, _file))
+MANIFESTS = Then(ListOf(ONE_MANIFEST, may_be_empty=True), lambda groups, _: [body for each in groups for body in each])

@@ -1,0 +1,87 @@
+"""Faults of the controllers of a user's cluster, which are found from their Leases."""
+
+import time
+
+import trio
+
+from stormgpu.chaos import helpers
+from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.kube.api import Json
+from stormgpu.kube.resources import PODS
+from stormgpu.target import leaders
+
+
+class _LeaderFault(Injection):
+    async def aim(self) -> None:
+        leader = await leaders.find(self.cluster.observer, str(self.fault.target))
+        if not leader or not leader.pod:
+            raise Missed(f"no pod holds the lease of {self.fault.target}")
+        self.leader = leader
+        self.pods: list[Json] = {
+            "leader": [leader.pod],
+            "follower": leader.followers[:1],
+            "all": [leader.pod, *leader.followers],
+        }[self.fault.replica]
+        if not self.pods:
+            raise Missed(f"{self.fault.target} has no follower")
+        self.targets = [pod["metadata"]["name"] for pod in self.pods]
+
+    async def landed(self) -> str:
+        """A follower's death shows in no lease, so only its pod can tell."""
+        if self.fault.replica != "follower":
+            return await self.lease_lost(self.leader.lease["spec"]["holderIdentity"])
+        [pod] = self.pods
+        while _life(await self.cluster.observer.find(_path(pod))) == _life(pod):
+            await trio.sleep(0.5)
+        return "its pod was replaced, or restarted"
+
+    async def restored(self) -> None:
+        healed = time.monotonic()
+        await until(lambda: self.lease()[0] and self.lease()[1] > healed)
+
+
+def _path(pod: Json) -> str:
+    return PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"])
+
+
+def _life(pod: Json | None) -> object:
+    return pod and (
+        pod["metadata"]["uid"],
+        [each["restartCount"] for each in pod["status"].get("containerStatuses", ())],
+    )
+
+
+class LeaderDelete(_LeaderFault):
+    undo = "nothing: its owner replaces the pod"
+    heals_by_itself = True
+
+    async def inject(self) -> None:
+        for pod in self.pods:
+            # With no grace at all the pod would leave the API while its process still ran.
+            grace = {} if self.fault.graceful else {"gracePeriodSeconds": 1}
+            await self.request("DELETE", _path(pod), {"preconditions": {"uid": pod["metadata"]["uid"]}, **grace})
+
+
+class StaticKill(_LeaderFault, helpers.ByHelpers):
+    """Deleting a static pod's mirror kills nothing, so the process is killed on its node."""
+
+    heals_by_itself = True
+
+    async def commands(self) -> list[tuple[str, list[str]]]:
+        command = helpers.kill(self.leader.lease["metadata"]["name"], graceful=self.fault.graceful)
+        return [(pod["spec"]["nodeName"], command) for pod in self.pods]
+
+
+class LeaderPartition(_LeaderFault, helpers.ByHelpers):
+    async def commands(self) -> list[tuple[str, list[str]]]:
+        servers, for_s, mode = await self.servers(), self.fault.for_s, self.fault.mode
+        assert for_s is not None
+        if any(pod["spec"].get("hostNetwork") for pod in self.pods):
+            raise Missed("its pod is on the host's network")
+        return [
+            (
+                pod["spec"]["nodeName"],
+                helpers.partition(self.table(index), for_s, servers, mode, pod["status"]["podIP"]),
+            )
+            for index, pod in enumerate(self.pods)
+        ]

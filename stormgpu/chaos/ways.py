@@ -1,0 +1,83 @@
+"""How each fault is carried out, which depends on whose cluster and whose nodes it is."""
+
+import shlex
+from collections.abc import Collection
+from typing import NamedTuple
+
+from stormgpu.chaos.admission import AdmissionOutage
+from stormgpu.chaos.controllers import ControllerKill, ControllerLink, ControllerPause
+from stormgpu.chaos.custom import Apply, Exec
+from stormgpu.chaos.helpers import ByHelpers
+from stormgpu.chaos.leaders import LeaderDelete, LeaderPartition, StaticKill
+from stormgpu.chaos.nodes import NodeDrain, NodeSilence, NodeTaint
+from stormgpu.chaos.pods import PodKill
+from stormgpu.chaos.scene import Injection
+from stormgpu.chaos.simulated import GpuFailure, NodeFlap, NodeLink, NodeLoss
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.site import Site
+
+_OWN_WAY = "`exec` or `apply` can do it with your own tools"
+
+
+class Impossible(Exception):
+    """It cannot be done on this cluster."""
+
+
+class Way(NamedTuple):
+    injection: type[Injection]
+    # What it does to a user's cluster.
+    does: str = ""
+
+    @property
+    def privileged(self) -> bool:
+        return issubclass(self.injection, ByHelpers)
+
+
+def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Way:
+    """`static` are the components that run as static pods."""
+    kind = fault.kind
+    if kind == "exec":
+        return Way(Exec, f"runs `{shlex.join(fault.inject)}` here, and `{shlex.join(fault.heal)}` to heal")
+    if kind == "apply":
+        return Way(Apply, f"creates {', '.join(each['kind'] for each in fault.manifest)}, and deletes that to heal")
+    if kind == "admission-outage":
+        return Way(AdmissionOutage, "the run's own admission checks stop answering")
+    if kind == "pod-kill":
+        return Way(PodKill, "kills pods of the run")
+    if fault.target:
+        return _on_controller(fault, static) if site else _in_lab(fault)
+    if kind == "node-drain" or fault.method == "drain":
+        return Way(NodeDrain, "cordons, and evicts the run's own pods")
+    if fault.method == "taint":
+        return Way(NodeTaint, "taints NoExecute, which evicts every pod there, DaemonSets' too")
+    if not site or site.simulate_nodes:
+        own: dict[str, type[Injection]] = {"node-loss": NodeLoss, "node-flap": NodeFlap, "gpu-failure": GpuFailure}
+        return Way(NodeLink if fault.method else own.get(kind, NodeLink), "acts on the run's simulated nodes")
+    if fault.delete or kind not in ("node-loss", "partition"):
+        raise Impossible(f"{'`delete`' if fault.delete else kind} needs --simulate-nodes; on real nodes {_OWN_WAY}")
+    _must_end(fault)
+    return Way(NodeSilence, f"a privileged pod {'stops the kubelet' if fault.method else 'blocks the API server'}")
+
+
+def _in_lab(fault: Fault) -> Way:
+    if fault.kind == "controller-kill":
+        return Way(ControllerKill)
+    return Way(ControllerPause) if fault.kind == "controller-pause" else Way(ControllerLink)
+
+
+def _on_controller(fault: Fault, static: Collection[str]) -> Way:
+    if fault.target in ("apiserver", "etcd") or fault.kind not in ("controller-kill", "partition"):
+        raise Impossible(f"{fault.kind} of {fault.target} cannot be done through the API; {_OWN_WAY}")
+    if fault.kind == "controller-kill":
+        if fault.target in static:
+            return Way(StaticKill, "a privileged pod kills the static pod's process")
+        return Way(LeaderDelete, "deletes its pod")
+    if fault.replica == "follower":
+        raise Impossible("nothing in the API would show that a follower is cut off")
+    _must_end(fault)
+    return Way(LeaderPartition, "a privileged pod on its node blocks its way to the API server")
+
+
+def _must_end(fault: Fault) -> None:
+    if fault.for_s is None:
+        raise Impossible("a silenced node heals only on its own timer, so this fault needs a `for`")

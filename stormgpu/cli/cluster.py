@@ -1,0 +1,144 @@
+"""The options that aim a command at a user's cluster, and `stormgpu clean` and `stormgpu rbac`."""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stormgpu.cli.messages import say
+from stormgpu.cli.plan import Command, profile_options
+
+if TYPE_CHECKING:
+    from stormgpu.spec.site import Site
+
+kubeconfig_option = click.option(
+    "--kubeconfig",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Where the context is defined.  [default: KUBECONFIG, or ~/.kube/config]",
+)
+
+
+def limit_options(command: Command) -> Command:
+    """What `site_for` takes, beyond the context."""
+    for decorate in (
+        click.option("--allow-disruption", is_flag=True, help="Let faults hit nodes that run other people's pods."),
+        click.option("--allow-preemption", is_flag=True, help="Let the run's jobs preempt other people's."),
+        click.option(
+            "--simulate-nodes", is_flag=True, help="Add the profile's nodes to the cluster, and use only those."
+        ),
+        click.option(
+            "--max-fault-nodes",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="Break at most N nodes at once.  [default: 2]",
+        ),
+        click.option("--max-gpus", type=click.IntRange(min=1), metavar="N", help="Hold at most N GPUs at once."),
+        click.option("--node-selector", metavar="SELECTOR", help="Load and break only these nodes, as in kubectl -l."),
+    ):
+        command = decorate(command)
+    return command
+
+
+def site_for(context: str, kubeconfig: Path | None, **limits: Any) -> "Site":
+    from stormgpu.kube import kubeconfig as kubeconfigs
+    from stormgpu.kube import selectors
+    from stormgpu.spec.site import Site
+
+    site = Site(
+        context=context,
+        kubeconfig=[str(path) for path in kubeconfigs.files(kubeconfig)],
+        **{key: value for key, value in limits.items() if value is not None},
+    )
+    if site.simulate_nodes and (site.node_selector or site.max_gpus):
+        raise click.UsageError("--node-selector and --max-gpus choose among real nodes; --simulate-nodes uses none.")
+    try:
+        if site.node_selector is not None:
+            selectors.parse(site.node_selector)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--node-selector") from None
+    return site
+
+
+def print_yaml(objects: Iterable[dict[str, Any]]) -> None:
+    import yaml
+
+    class Plain(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    yaml.dump_all(objects, sys.stdout, Plain, sort_keys=False, explicit_start=True)
+
+
+def service_account(context: click.Context, _: click.Parameter, text: str) -> list[str]:
+    if not re.fullmatch(r"[a-z0-9][-a-z0-9]*/[a-z0-9][-a-z0-9.]*", text):
+        raise click.BadParameter("expected NAMESPACE/NAME, such as default/stormgpu")
+    return text.split("/")
+
+
+@click.command()
+@profile_options
+@limit_options
+@click.option(
+    "--service-account",
+    "account",
+    default="default/stormgpu",
+    show_default=True,
+    callback=service_account,
+    metavar="NAMESPACE/NAME",
+)
+def rbac(
+    source: str,
+    seed: int | None,
+    overrides: tuple[str, ...],
+    faults: str | None,
+    scheduler: tuple[str, ...],
+    account: list[str],
+    **limits: Any,
+) -> None:
+    """Print a service account with the least that it needs to run PROFILE with --context, and to clean up."""
+    from stormgpu.engine import footprint
+    from stormgpu.schedulers.manifests import guess
+    from stormgpu.spec.load import load_profile
+    from stormgpu.target import access
+
+    site = site_for("", None, **limits)
+    profile = load_profile(source, overrides=overrides + scheduler, seed=seed, faults=faults, any_pool=True)
+    adapter = footprint.sketch(profile, site, "rbac")
+    own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
+    # Whether these two are static pods is not known here, and usually they are.
+    ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
+    made = footprint.made(adapter, profile, own, privileged=any(way.privileged for _, way in ways))
+    needs = footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
+    print_yaml(access.rbac(needs, *account))
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.option("--context", metavar="NAME", help="Reach the run's cluster through this context, not the run's own.")
+@kubeconfig_option
+@click.option("--yes", is_flag=True, hidden=True)
+def clean(path: Path, context: str | None, kubeconfig: Path | None, yes: bool) -> None:
+    """Heal what a run left broken, and remove all that it made. Safe to repeat.
+
+    This runs the heal commands of the run's `exec` faults, so clean only runs that you trust.
+    """
+    import msgspec
+    import trio
+
+    from stormgpu.rundir.directory import RunDir, repeats_in
+    from stormgpu.target import visit
+
+    for directory in map(RunDir, repeats_in(path) or [path]):
+        cluster = directory.read_manifest().cluster
+        with directory.in_use():
+            if not cluster or not directory.journal.read():
+                say(f"{directory.path} made nothing on a cluster of yours")
+                continue
+            site = msgspec.structs.replace(cluster.site, context=context or cluster.site.context)
+            if kubeconfig or not all(map(Path.exists, map(Path, site.kubeconfig))):
+                site = site_for(site.context, kubeconfig)
+            trio.run(visit.clean, directory, site, None if context else cluster.server, say)

@@ -1,0 +1,182 @@
+"""All that a run would do to a cluster: the objects that it makes, and the permissions that this takes."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from stormgpu.chaos import helpers
+from stormgpu.chaos.leaders import LeaderDelete
+from stormgpu.chaos.nodes import NodeDrain, NodeTaint
+from stormgpu.chaos.ways import Impossible, Way, way_for
+from stormgpu.kube import resources as r
+from stormgpu.kube.api import Json
+from stormgpu.plan.build import make_plan, on_real_nodes
+from stormgpu.rundir.journal import Made
+from stormgpu.schedulers import manifests
+from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.fit import Existing, Fit
+from stormgpu.schedulers.manifests import Place
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.sim import devices, status
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.profile import Profile
+from stormgpu.spec.site import Site
+from stormgpu.target import hazards
+from stormgpu.target.access import Need, need
+
+_SCC = r.Resource("SecurityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints")
+# What controllers make for a job.
+_OFFSPRING = (r.WORKLOADS, r.POD_GROUPS, r.CLAIMS)
+
+
+def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
+    """An adapter that is right about kinds and namespaces, before the cluster has been asked for anything."""
+    queued = profile.scheduler in ("kueue", "volcano")
+    existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}
+    fit = Fit(simulated=site.simulate_nodes, preempts="anyone" if site.allow_preemption else "own", existing=existing)
+    loads = [replace(load, topology="node") if load.topology == "rack" else load for load in profile.load]
+    racked = site.simulate_nodes or loads == profile.load
+    return adapter_for(
+        make_plan(replace(profile, faults=[], checks=[], load=profile.load if racked else loads)), run_id, fit
+    )
+
+
+def ways(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Way]]:
+    """Of the faults that are possible at all."""
+    found = []
+    for fault in (profile if site.simulate_nodes else on_real_nodes(profile)).faults:
+        with contextlib.suppress(Impossible):
+            found.append((fault, way_for(fault, site, list(static))))
+    return found
+
+
+def _made(resource: r.Resource, namespace: str | None, role: str) -> Made:
+    return Made(resource.kind, resource.api_version, resource.plural, namespace, role)
+
+
+def _scope(namespace: str | None, adapter: Adapter) -> str | None:
+    """The run's own namespaces have new names each time, so no role can name them."""
+    return None if not namespace or adapter.owns(namespace, "") else namespace
+
+
+def made(adapter: Adapter, profile: Profile, places: Sequence[Place], *, privileged: bool) -> list[Made]:
+    """`places` are those of the profile's manifests."""
+    assert adapter.fit
+    scopes = {_scope(namespace, adapter) for namespace in adapter.namespaces.values()}
+    work = adapter.job_resource, r.PODS, *(each for each in _OFFSPRING if each in adapter.own_kinds)
+    kinds = [
+        _made(each, scope, "work")
+        for each in work
+        for scope in ([None] if None in scopes else sorted(map(str, scopes)))
+    ]
+    kinds += [
+        _made(each, _scope(body["metadata"].get("namespace"), adapter), "setup") for each, body in adapter.setup()
+    ]
+    kinds += [_made(place.resource, _scope(place.namespace, adapter), "user") for place in places]
+    if profile.scheduler == "volcano" and any(load.topology == "rack" for load in profile.load):
+        kinds.append(_made(r.HYPER_NODES, None, "setup"))
+    if privileged:
+        kinds += [_made(r.PODS, None, "work"), _made(r.NAMESPACES, None, "setup")]
+    if adapter.fit.simulated:
+        kinds += [_made(r.NODES, None, "setup"), _made(r.LEASES, status.LEASE_NAMESPACE, "setup")]
+        kinds += [_made(r.SLICES, None, "setup")] if r.SLICES in adapter.own_kinds else []
+    # Those of objects that have no namespace are kept in `default`.
+    eventful = {*adapter.guests.values(), *(["default"] if adapter.fit.simulated else [])}
+    return list(dict.fromkeys([*kinds, *(_made(r.EVENTS, namespace, "setup") for namespace in sorted(eventful))]))
+
+
+def needs(
+    adapter: Adapter, profile: Profile, kinds: list[Made], faults: list[tuple[Fault, Way]], applied: Sequence[Place]
+) -> set[Need]:
+    """`applied` are the places of the objects of `apply` faults."""
+    wanted = need(r.PRIORITY_CLASSES, "list") | hazards.AUTOSCALER_NEEDS
+    for resource, _ in adapter.watches:
+        wanted |= need(resource, "list watch")
+    for each in kinds:
+        resource = r.Resource(each.kind, each.api_version, each.plural)
+        if resource == r.EVENTS and each.role != "user":
+            verbs = "list delete"
+        elif each.role == "work":
+            verbs = "list patch delete" if resource in _OFFSPRING else "create list patch delete"
+        else:
+            verbs = "create get list patch delete"
+        wanted |= need(resource, verbs, each.namespace)
+        wanted |= need(r.NAMESPACES, "update", part="finalize") if resource == r.NAMESPACES else set()
+    wanted |= _of_tenants(adapter)
+    if adapter.fit and adapter.fit.simulated:
+        wanted |= need(r.NODES, "patch", part="status") | need(r.PODS, "patch", part="status") | need(r.PODS, "delete")
+        wanted |= need(r.CLAIMS, "get") if r.CLAIMS in adapter.own_kinds else set()
+    if profile.scheduler == "kueue" and profile.admission_checks:
+        wanted |= need(r.ADMISSION_CHECKS, "patch", part="status") | need(r.WORKLOADS, "patch", part="status")
+    for place in applied:
+        wanted |= need(place.resource, "create get delete", _scope(place.namespace, adapter))
+    for fault, way in faults:
+        wanted |= _of_fault(fault, way, [each.namespace for each in kinds if each.kind == "Pod"])
+    return wanted
+
+
+def _of_tenants(adapter: Adapter) -> set[Need]:
+    wanted, scheduler = set[Need](), adapter.profile.scheduler
+    for tenant in adapter.plan.tenants.values():
+        if tenant.namespace:
+            wanted |= need(r.NAMESPACES, "get", name=tenant.namespace)
+        if tenant.queue and scheduler == "kueue":
+            wanted |= need(r.CLUSTER_QUEUES, "get") | need(r.LOCAL_QUEUES, "get list", tenant.namespace)
+        if tenant.queue and scheduler == "volcano":
+            wanted |= need(r.QUEUES, "get", name=tenant.queue)
+        if tenant.priority_class and scheduler == "kueue":
+            wanted |= need(r.WORKLOAD_PRIORITIES, "list")
+    return wanted
+
+
+def _of_fault(fault: Fault, way: Way, scopes: list[str | None]) -> set[Need]:
+    wanted = set(hazards.WEBHOOK_NEEDS) if endangers_webhooks(fault) else set()
+    if way.injection in (NodeDrain, NodeTaint):
+        wanted |= need(r.NODES, "get patch")
+    if way.injection is NodeDrain:
+        wanted = wanted.union(*(need(r.PODS, "create", scope, part="eviction") for scope in scopes))
+    if way.injection is LeaderDelete or way.privileged:
+        wanted |= need(r.PODS, "get delete")
+    return wanted
+
+
+def endangers_webhooks(fault: Fault) -> bool:
+    return fault.takes_whole_nodes or fault.target not in (None, "custom", "admission-checks")
+
+
+def for_openshift(faults: list[tuple[Fault, Way]]) -> set[Need]:
+    return need(_SCC, "use", name="privileged") if any(way.privileged for _, way in faults) else set()
+
+
+def written(profile: Profile, adapter: Adapter) -> tuple[list[Json], list[Json]]:
+    """The profile's manifests, and those of its `apply` faults."""
+    words = {"prefix": adapter.prefix}
+    applied = [body for fault in profile.faults for body in fault.manifest]
+    own, others = (
+        [manifests.labelled(each, adapter.run_id, words) for each in bodies] for bodies in (profile.manifests, applied)
+    )
+    return own, others
+
+
+def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> Iterator[Json]:
+    """For --dry-run. A helper pod is shown with an example of what is known only when its fault is due."""
+    plan, run_id, dra = adapter.plan, adapter.run_id, r.SLICES in adapter.own_kinds
+    before: list[Object] = []
+    for node in plan.nodes if not site or site.simulate_nodes else ():
+        before.append((r.NODES, status.node(node, run_id, None if dra else node.gpus, tainted=bool(site))))
+        before += [(r.SLICES, body) for body in devices.slices(node, run_id, 1, ())] if dra else []
+    own, applied = written(plan.profile, adapter)
+    yield from (resource.typed(body) for resource, body in [*before, *adapter.setup()])
+    yield from own
+    for job in plan.jobs():
+        resource, body = adapter.manifest(job)
+        yield resource.typed(body)
+    yield from applied
+    privileged = [inject for inject in plan.faults if way_for(inject.fault, site, list(static)).privileged]
+    if privileged:
+        yield r.NAMESPACES.typed(helpers.namespace(run_id))
+    for inject in privileged:
+        command = helpers.example(inject.fault)
+        for index, name in enumerate(inject.nodes[: inject.count] or ["NODE-OF-THE-LEADER"]):
+            yield r.PODS.typed(helpers.pod(run_id, f"{inject.id}-{index}", name, plan.profile.fault_image, command))

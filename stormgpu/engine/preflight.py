@@ -1,0 +1,236 @@
+"""Looks at a user's cluster, changing nothing, and works out what a run would do there and what stands in its way."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import msgspec
+
+from stormgpu.chaos.ways import Impossible, way_for
+from stormgpu.engine import footprint
+from stormgpu.errors import InputError, StormError, ToolError
+from stormgpu.kube import labels, objects
+from stormgpu.kube.api import Api, ApiError, Json, open_api
+from stormgpu.kube.resources import DEVICE_CLASSES, NODES, PODS, PRIORITY_CLASSES, SLICES
+from stormgpu.lab.settings import stock_timers
+from stormgpu.plan.build import Plan, make_plan
+from stormgpu.plan.injections import most_nodes_at_once
+from stormgpu.rundir.manifest import Component, Timer
+from stormgpu.schedulers import containers, manifests
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.components import DECIDERS, controllers
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.profile import Profile
+from stormgpu.spec.site import Site
+from stormgpu.target import access, capacity, hazards, leaders, tenancy
+from stormgpu.target.contact import Contact, greet, login_for
+from stormgpu.target.visit import Visit
+
+
+@dataclass
+class Preflight:
+    """Filled as far as the first obstacle that keeps us from looking further."""
+
+    site: Site
+    server: str
+    contact: Contact
+    leaders: dict[str, leaders.Leader] = field(default_factory=dict)
+    capacity: capacity.Capacity | None = None
+    plan: Plan | None = None
+    adapter: Adapter | None = None
+    visit: Visit | None = None
+    autoscalers: list[str] = field(default_factory=list)
+    webhooks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    missing: list[access.Need] = field(default_factory=list)
+    obstacle: StormError | None = None
+
+
+async def look(profile: Profile, site: Site, run_id: str) -> Preflight:
+    rough = footprint.sketch(profile, site, run_id)
+    tenancy.check_written(rough.plan, run_id)
+    login = login_for(site)
+    async with open_api(login) as api:
+        found = Preflight(site, login.endpoint.url, await greet(api, site.context))
+        try:
+            await _Survey(api, profile, rough, found).complete()
+        except (InputError, ToolError) as error:
+            found.obstacle = _denial(found) if found.missing else error
+        else:
+            found.obstacle = _denial(found) if found.missing else None
+    return found
+
+
+def _denial(found: Preflight) -> ToolError:
+    return ToolError(
+        f"{found.contact.identity} may not: {'; '.join(access.in_words(found.missing))}",
+        "`stormgpu rbac PROFILE`, with the same options, prints the roles that this run needs.",
+    )
+
+
+class _Survey:
+    def __init__(self, api: Api, profile: Profile, rough: Adapter, found: Preflight) -> None:
+        self._api, self._profile, self._rough, self._found = api, profile, rough, found
+        self._site = found.site
+
+    async def complete(self) -> None:
+        api, profile, rough, found, site = self._api, self._profile, self._rough, self._found, self._site
+        await self._check_kinds()
+        own, applied = footprint.written(profile, rough)
+        self._places = [await self._locate(body, own) for body in own]
+        self._applied = [await self._locate(body, own) for body in applied]
+        await self._check_access(())
+
+        pods, leases = await api.items(PODS.path(), fieldSelector="status.phase=Running"), await leaders.leases(api)
+        known = {each: leaders.leader_of(each, leases, pods) for each in controllers(profile.scheduler)}
+        found.leaders = {component: leader for component, leader in known.items() if leader}
+        found.autoscalers = await hazards.autoscalers(api, found.contact, [*pods, *leases])
+        if static := frozenset(component for component, leader in found.leaders.items() if leader.static):
+            await self._check_access(static)
+
+        nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
+        found.plan = plan = make_plan(profile) if site.simulate_nodes else await self._on_real(nodes)
+        classes = await api.items(PRIORITY_CLASSES.path())
+        existing, risks = await tenancy.find(api, plan, classes)
+        fit = Fit(
+            openshift=found.contact.openshift,
+            simulated=site.simulate_nodes,
+            requirements=found.capacity.requirements if found.capacity else [],
+            preempts=tenancy.preempts(plan, classes, allowed=site.allow_preemption),
+            existing=existing,
+        )
+        found.adapter = adapter_for(plan, rough.run_id, fit)
+        lab_nodes = {node.metadata.name for node in nodes if labels.SIMULATED in node.metadata.labels}
+        self._check_faults(plan, static, lab_nodes)
+        await self._find_webhooks(plan)
+        if risks and not site.allow_preemption:
+            raise InputError(
+                f"{risks[0]}, so other people's work could be evicted", "Pass --allow-preemption to accept that."
+            )
+        for place in self._places:
+            if not found.missing and await api.find(place.path):
+                raise InputError(
+                    f"manifests: {place.resource.kind} {place.name} exists, and stormgpu changes only what it made"
+                )
+        found.visit = Visit(
+            site=site,
+            login=api.pool.login,
+            identity=found.contact.identity,
+            fit=fit,
+            made=self._made,
+            components={"apiserver": Component(version=found.contact.version)}
+            | {name: Component(version=each.version) for name, each in found.leaders.items() if each.version},
+            timers=self._timers(),
+            static=static,
+            simulated=site.simulate_nodes or all(node.name in lab_nodes for node in plan.nodes),
+        )
+
+    async def _check_kinds(self) -> None:
+        rough, contact = self._rough, self._found.contact
+        for resource in dict.fromkeys([*(each for each, _ in rough.watches), *(each for each, _ in rough.setup())]):
+            listed = await self._api.find(resource.path().rpartition("/")[0]) if contact.serves(resource) else None
+            if resource.plural not in (each["name"] for each in (listed or {}).get("resources", ())):
+                others = sorted(each for each in contact.apis if each.startswith(f"{resource.group}/"))
+                raise ToolError(
+                    f"this cluster does not serve {resource.plural} of {resource.api_version}"
+                    + (f", only {', '.join(others)}" if others and not listed else ""),
+                    f"The scheduler {self._profile.scheduler} needs it: install or upgrade that, or pick another.",
+                )
+
+    async def _locate(self, body: Json, earlier: list[Json]) -> manifests.Place:
+        try:
+            return await manifests.locate(self._api, body, patience_s=0)
+        except ApiError as error:
+            for names in (each["spec"]["names"] for each in earlier if each["kind"] == "CustomResourceDefinition"):
+                if names.get("kind") == body["kind"]:
+                    place = manifests.guess(body)
+                    return place._replace(resource=place.resource._replace(plural=names["plural"]))
+            raise ToolError(str(error), "Install its CRD first.") from error
+
+    async def _check_access(self, static: frozenset[str] | tuple[()]) -> None:
+        faults = footprint.ways(self._profile, self._site, static)
+        privileged = any(way.privileged for _, way in faults)
+        self._made = footprint.made(self._rough, self._profile, self._places, privileged=privileged)
+        needs = footprint.needs(self._rough, self._profile, self._made, faults, self._applied)
+        needs |= footprint.for_openshift(faults) if self._found.contact.openshift else set()
+        self._found.missing = await access.missing(self._api, needs)
+
+    async def _on_real(self, nodes: list[objects.Node]) -> Plan:
+        api, profile, found = self._api, self._profile, self._found
+        pods = [
+            msgspec.convert(each, objects.Pod) for each in await api.items(PODS.path(), fieldSelector="spec.nodeName!=")
+        ]
+        devices = None
+        if DEVICE_CLASSES in (resource for resource, _ in self._rough.setup()):
+            devices = Counter[str]()
+            for each in await api.items(SLICES.path()):
+                spec = msgspec.convert(each, objects.Slice).spec
+                devices[spec.node_name] += len(spec.devices) if spec.driver == labels.DRIVER else 0
+        named = {name for fault in profile.faults for name in fault.nodes}
+        tolerations, wanted = containers.tolerations(profile.pod), self._rough.plan.survey.total.gpus
+        found.capacity = capacity.measure(self._site, nodes, pods, devices, tolerations, named, wanted)
+        if not any(node.usable for node in found.capacity.nodes):
+            why = (
+                ", ".join(f"{count} {reason}" for reason, count in found.capacity.left_out.items()) or "there are none"
+            )
+            raise ToolError(
+                f"no node can take the load: {why}",
+                "See --node-selector and `pod.tolerations`, or pass --simulate-nodes.",
+            )
+        return make_plan(profile, found.capacity.nodes)
+
+    def _check_faults(self, plan: Plan, static: frozenset[str], lab_nodes: set[str]) -> None:
+        site, warnings, grace_s = self._site, self._found.warnings, stock_timers()["node_grace"].seconds
+        for index, fault in enumerate(plan.profile.faults):
+            where = plan.profile.origin("faults", index)
+            try:
+                way = way_for(fault, site, static)
+                self._check_leader(fault)
+            except Impossible as error:
+                raise InputError(f"{where}: {error}") from None
+            silent = fault.kind in ("node-loss", "partition") and fault.takes_whole_nodes and fault.method != "taint"
+            if (silent or (site.simulate_nodes and fault.kind == "node-loss" and not fault.method)) and (
+                fault.for_s or grace_s + 1
+            ) <= grace_s:
+                warnings.append(f"{where}: a stock cluster notices a silent node only after {grace_s:g} s")
+            if way.privileged and fault.on_nodes and any(node.name in lab_nodes for node in plan.nodes):
+                warnings.append(f"{where}: simulated nodes run no helper pod, so this fault will not land there")
+        if not site.simulate_nodes and (most := most_nodes_at_once(plan.faults)) > site.max_fault_nodes:
+            raise InputError(
+                f"the faults would break {most} nodes at once, and the most allowed is {site.max_fault_nodes}",
+                "Break fewer, or raise --max-fault-nodes.",
+            )
+
+    def _check_leader(self, fault: Fault) -> None:
+        if fault.target not in leaders.LEASE_NAMES:
+            return
+        leader = self._found.leaders.get(fault.target)
+        if fault.kind in ("exec", "apply"):
+            if not leader and fault.confirm and fault.confirm.sign == "leader-changed":
+                raise Impossible(f"{fault.target} has no lease here that could change hands")
+        elif not leader or not leader.pod:
+            raise Impossible(f"no pod of {fault.target} is in sight: a managed control plane rules this fault out")
+        elif fault.kind == "partition" and leader.pod["spec"].get("hostNetwork"):
+            raise Impossible(f"{fault.target} is on its node's network, where it cannot be cut off alone")
+        elif fault.replica == "follower" and not leader.followers:
+            raise Impossible(f"{fault.target} has no follower")
+
+    async def _find_webhooks(self, plan: Plan) -> None:
+        risky = [inject for inject in plan.faults if footprint.endangers_webhooks(inject.fault)]
+        if risky and not self._found.missing:
+            components = {str(inject.fault.target) for inject in risky if inject.fault.target}
+            hit = [each for name, each in self._found.leaders.items() if name in components]
+            replicas = [pod["metadata"] for each in hit for pod in (each.pod, *each.followers) if pod]
+            pods = {(pod["namespace"], pod["name"]) for pod in replicas}
+            nodes = {name for inject in risky for name in inject.nodes}
+            self._found.webhooks = await hazards.closed_webhooks(self._api, components, pods, nodes)
+
+    def _timers(self) -> dict[str, Timer]:
+        """Only the lease can be read from the API."""
+        timers = stock_timers()
+        leader = self._found.leaders.get(DECIDERS[self._profile.scheduler])
+        seconds = [each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values()]
+        if leader and max(seconds) > timers["leader_lease"].seconds:
+            timers["leader_lease"] = Timer(max(seconds), timers["leader_lease"].stock_seconds)
+        return timers

@@ -1,0 +1,58 @@
+"""What a job's pod needs to run on a real node, and the user's changes to it."""
+
+import copy
+
+from stormgpu.kube import labels
+from stormgpu.kube.api import Json
+from stormgpu.kube.merge import merged
+from stormgpu.kube.selectors import Requirement
+from stormgpu.plan.operations import Submit
+from stormgpu.spec.site import PodSettings
+
+IMAGE = "docker.io/library/busybox:1.37.0"
+# A shell that is process 1 ignores SIGTERM unless it traps it, and runs no trap while a command is in the foreground.
+SLEEP = 'trap \'sleep "$2"; exit 143\' TERM; sleep "$1" & wait $!; exit "$3"'
+_NOBODY = 65534
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def tolerations(settings: PodSettings) -> list[Json]:
+    usual = [{"key": labels.GPU, "operator": "Exists", "effect": "NoSchedule"}]
+    given = usual if settings.tolerations is None else settings.tolerations
+    return [*given, *([] if not settings.patch else settings.patch.get("spec", {}).get("tolerations") or [])]
+
+
+def make_runnable(template: Json, job: Submit, lifetime_s: int, *, openshift: bool) -> None:
+    """A job that is to run for ever ends after `lifetime_s`, so that an abandoned run drains."""
+    seconds = lifetime_s if job.runtime_s is None else job.runtime_s
+    spec = template["spec"]
+    arguments = [f"{seconds:.3f}", f"{job.shutdown_s:.3f}", str(int(job.fails))]
+    spec["containers"][0] |= {"image": IMAGE, "command": ["sh", "-c", SLEEP, "work", *arguments]}
+    if not openshift:  # There the namespace's range decides, and a fixed UID is refused.
+        spec["securityContext"] = {**spec["securityContext"], "runAsUser": _NOBODY}
+
+
+def customised(template: Json, job: Submit, settings: PodSettings, lifetime_s: int) -> Json:
+    """The user's patch cannot take away the labels by which a pod is found again."""
+    spec, work = template["spec"], template["spec"]["containers"][0]
+    work |= {"image": settings.image} if settings.image else {}
+    if settings.command:
+        seconds = lifetime_s if job.runtime_s is None else job.runtime_s
+        work |= {"command": settings.command, "env": [{"name": "STORMGPU_RUNTIME_SECONDS", "value": f"{seconds:.3f}"}]}
+    spec |= {"runtimeClassName": settings.runtime_class} if settings.runtime_class else {}
+    if patch := copy.deepcopy(settings.patch):
+        containers = {"work": work}
+        for each in patch.get("spec", {}).pop("containers", []):
+            env = [*containers.get(each["name"], {}).get("env", []), *(each.get("env") or [])]
+            containers[each["name"]] = merged(containers.get(each["name"], {}), each | ({"env": env} if env else {}))
+        spec["containers"] = list(containers.values())
+        template = merged(merged(template, patch), {"metadata": template["metadata"]})
+    template["spec"]["tolerations"] = tolerations(settings)
+    return template
+
+
+def confine(template: Json, requirements: list[Requirement]) -> None:
+    if requirements:
+        affinity = template["spec"].setdefault("affinity", {}).setdefault("nodeAffinity", {})
+        for term in affinity.setdefault(_REQUIRED, {"nodeSelectorTerms": [{}]})["nodeSelectorTerms"]:
+            term["matchExpressions"] = [*term.get("matchExpressions", []), *requirements]

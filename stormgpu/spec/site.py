@@ -1,0 +1,40 @@
+"""What matters only on a cluster that stormgpu did not start: the limits of a run, and what its pods run."""
+
+from typing import Any
+
+import msgspec
+
+
+class Site(msgspec.Struct, frozen=True, kw_only=True):
+    """A user's cluster, and what a run may do to it."""
+
+    context: str
+    # The files that define the context.
+    kubeconfig: list[str] = []
+    node_selector: str | None = None
+    max_gpus: int | None = None
+    max_fault_nodes: int = 2
+    simulate_nodes: bool = False
+    allow_preemption: bool = False
+    allow_disruption: bool = False
+
+
+class AbortWhen(msgspec.Struct, frozen=True, kw_only=True):
+    """None is never."""
+
+    others_waiting_s: float | None = 30.0
+    nodes_added: int | None = 1
+    capture_lost_s: float | None = 60.0
+    invariant_broken: bool = True
+
+
+class PodSettings(msgspec.Struct, frozen=True, kw_only=True):
+    image: str | None = None
+    command: list[str] | None = None
+    tolerations: list[dict[str, Any]] | None = None
+    runtime_class: str | None = None
+    patch: dict[str, Any] | None = None
+
+    def over(self, base: "PodSettings") -> "PodSettings":
+        given = {key: value for key, value in msgspec.structs.asdict(self).items() if value is not None}
+        return msgspec.structs.replace(base, **given)

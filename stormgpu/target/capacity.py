@@ -1,0 +1,96 @@
+"""The nodes of a user's cluster that a run may use."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from stormgpu.errors import InputError
+from stormgpu.kube import labels, objects, selectors
+from stormgpu.kube.api import Json
+from stormgpu.plan.operations import Node
+from stormgpu.spec.site import Site
+
+
+@dataclass(frozen=True)
+class Capacity:
+    nodes: list[Node]
+    requirements: list[selectors.Requirement]
+    # The GPUs that others hold on the usable nodes, and why nodes were left out.
+    held: int
+    left_out: Counter[str]
+
+
+def _obstacle(node: objects.Node, gpus: int, tolerations: list[Json]) -> str | None:
+    if node.spec.unschedulable or not node.ready:
+        return "cordoned" if node.spec.unschedulable else "not ready"
+    if not gpus:
+        return "without GPUs"
+    return next((f"tainted {t.key}" for t in node.spec.taints if not selectors.tolerated(t, tolerations)), None)
+
+
+def measure(
+    site: Site,
+    found: list[objects.Node],
+    pods: list[objects.Pod],
+    devices: Counter[str] | None,
+    tolerations: list[Json],
+    named: Collection[str],
+    wanted_gpus: int,
+) -> Capacity:
+    """`devices` are each node's GPUs under DRA. Nodes that faults name are the first to be kept under --max-gpus."""
+    requirements = selectors.parse(site.node_selector) if site.node_selector else []
+    theirs = [pod for pod in pods if pod.spec.node_name and not pod.terminal and not pod.of_its_node]
+    occupied = set() if site.allow_disruption else {pod.spec.node_name for pod in theirs}
+    held: Counter[str] = Counter()
+    for pod in theirs:
+        held[pod.spec.node_name] += int(pod.spec.request(labels.GPU))
+    nodes, left_out, hostnames = [], Counter[str](), {}
+    for each in found:
+        name, tags = each.metadata.name, each.metadata.labels
+        if not selectors.selects(requirements, tags):
+            left_out["not selected"] += 1
+            continue
+        offers = {key: objects.quantity(value) for key, value in each.status.allocatable.items()}
+        gpus = int(offers.get(labels.GPU, 0)) if devices is None else devices[name]
+        if obstacle := _obstacle(each, gpus or not wanted_gpus, tolerations):
+            left_out[obstacle] += 1
+        hostnames[name] = tags.get(labels.HOSTNAME, name)
+        nodes.append(
+            Node(
+                name=name,
+                pool=each.pool,
+                gpus=gpus,
+                cpu_milli=round(offers.get("cpu", 0) * 1000),
+                memory_bytes=int(offers.get("memory", 0)),
+                model=tags.get(labels.GPU_MODEL, ""),
+                rack=tags.get(labels.RACK),
+                max_pods=int(offers.get("pods", 0)),
+                usable=not obstacle,
+                occupied=name in occupied,
+            )
+        )
+    usable = [node for node in nodes if node.usable]
+    if site.max_gpus is not None and usable and wanted_gpus > site.max_gpus:
+        kept = _within(site.max_gpus, sorted(usable, key=lambda n: (n.name not in named, held[n.name], n.name)))
+        left_out["beyond --max-gpus"] += len(usable) - len(kept)
+        nodes = [replace(node, usable=node.name in kept) for node in nodes if node.name in kept or not node.usable]
+        requirements.append(selectors.requirement(labels.HOSTNAME, *sorted(hostnames[name] for name in kept)))
+    return Capacity(nodes, requirements, sum(held[node.name] for node in nodes if node.usable), +left_out)
+
+
+def _within(most: int, nodes: list[Node]) -> set[str]:
+    """Whole nodes, because no scheduler can overrun those. A quota can be overrun, and would change the test."""
+    kept, room = set(), most
+    for node in nodes:
+        if node.gpus <= room:
+            kept.add(node.name)
+            room -= node.gpus
+    if not kept:
+        least = min(node.gpus for node in nodes)
+        raise InputError(
+            f"--max-gpus {most} confines the load to whole nodes, and the smallest has {least} GPUs",
+            f"Raise it to {least}, or ask for at most {most} GPUs in all.",
+        )
+    return kept

@@ -1,0 +1,116 @@
+"""A user's cluster, from the first object that a run makes there to the last that it removes."""
+
+import contextlib
+import shlex
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+import trio
+
+from stormgpu.errors import StormError, ToolError, first_cause
+from stormgpu.kube import labels
+from stormgpu.kube.api import open_api
+from stormgpu.kube.login import Login
+from stormgpu.lab.settings import heartbeat_s
+from stormgpu.rundir.directory import RunDir
+from stormgpu.rundir.journal import Entry, Made
+from stormgpu.rundir.manifest import Component, Timer, UsersCluster
+from stormgpu.schedulers import containers
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.fit import Fit
+from stormgpu.spec.site import Site
+from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
+from stormgpu.target.contact import command_env, greet, login_for
+from stormgpu.target.sweep import Sweep
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What the preflight found, and the user agreed to."""
+
+    site: Site
+    login: Login
+    identity: str
+    fit: Fit
+    made: list[Made]
+    components: dict[str, Component]
+    timers: dict[str, Timer]
+    static: frozenset[str]
+    # Whether the nodes are simulated, by the run or by a lab.
+    simulated: bool
+
+    def record(self, adapter: Adapter) -> UsersCluster:
+        profile, tenants = adapter.profile, adapter.plan.tenants
+        # A runtime class or a patch can bring node selectors and requests of its own.
+        changed = any(pod.patch or pod.runtime_class for pod in (profile.pod, *(load.pod for load in profile.load)))
+        own = [{"key": labels.SIMULATED, "operator": "Exists"}] if self.fit.simulated else []
+        ranks = {name: adapter.existing(name).priority for name in tenants}
+        return UsersCluster(
+            site=self.site,
+            server=self.login.endpoint.url,
+            identity=self.identity,
+            nodes=[node.name for node in adapter.plan.nodes],
+            tolerations=[*containers.tolerations(profile.pod), *own],
+            accounts={name: adapter.account(name) for name in tenants},
+            ranks={name: adapter.priorities.get(None, 0) if rank is None else rank for name, rank in ranks.items()},
+            opaque=[name for name, each in tenants.items() if changed or each.namespace or each.queue],
+        )
+
+
+class Unclean(ToolError):
+    def __init__(self, problem: object, directory: RunDir) -> None:
+        again = f"stormgpu clean {shlex.quote(str(directory.path))}"
+        super().__init__(f"the cluster is not clean yet: {problem}", f"Put that right, and run `{again}`.")
+
+
+async def _sweep(login: Login, site: Site, run_id: str, directory: RunDir, say: Callable[[str], None]) -> None:
+    try:
+        async with open_api(login) as api:
+            api.entitled = True
+            removed = await Sweep(api, run_id, directory.journal, say).clean(command_env(site))
+    except Exception as error:
+        if not isinstance(cause := first_cause(error), ToolError):
+            raise
+        raise Unclean(cause, directory) from error
+    say(f"Removed {removed:,} objects; nothing of the run is left" if removed else "Nothing of the run is left")
+
+
+@contextlib.asynccontextmanager
+async def open_visit(
+    visit: Visit, adapter: Adapter, directory: RunDir, say: Callable[[str], None]
+) -> AsyncIterator[Cluster]:
+    directory.journal.append(Entry(made=visit.made))
+    try:
+        async with contextlib.AsyncExitStack() as stack:
+            api = await stack.enter_async_context(open_api(visit.login, MAX_IN_FLIGHT))
+            observer = await stack.enter_async_context(open_api(visit.login))
+            api.entitled = observer.entitled = True
+            nodes = None
+            if visit.fit.simulated:
+                beat_s = heartbeat_s(len(adapter.plan.nodes))
+                nodes = await stack.enter_async_context(simulated_nodes(adapter, api, beat_s, directory.logs, say))
+            yield Cluster(
+                None, nodes, visit.timers, api, observer, adapter.run_id, command_env(visit.site), visit.static
+            )
+    except Exception as error:
+        # Said now, since a failure to clean up would take its place.
+        if isinstance(cause := first_cause(error), StormError):
+            say(f"Stopping: {str(cause).splitlines()[0]}")
+        raise
+    finally:
+        with trio.CancelScope(shield=True):
+            say("Cleaning up")
+            await _sweep(visit.login, visit.site, adapter.run_id, directory, say)
+
+
+async def clean(directory: RunDir, site: Site, server: str | None, say: Callable[[str], None]) -> None:
+    """With `server`, the context must still lead there: on another cluster there would be nothing to find."""
+    login = login_for(site)
+    if server and login.endpoint.url != server:
+        raise ToolError(
+            f"the run was on {server}, but the context {site.context} now leads to {login.endpoint.url}",
+            "Name the right one with --context.",
+        )
+    async with open_api(login) as api:
+        await greet(api, site.context)
+    await _sweep(login, site, directory.read_manifest().id, directory, say)
