@@ -7,7 +7,8 @@ demo: .venv/.installed
 	$(BIN)/stormgpu run contention
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not lab' --numprocesses auto
+	$(BIN)/pytest -m lab
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -59,9 +59,10 @@ class Outcome:
 
     def __init__(self, path, code, output):
         self.path, self.code, self.output = path, code, output
+        print(output)  # noqa: T201  (pytest shows it whole if the test fails)
 
     def __repr__(self):
-        return f"exit {self.code}\n{self.output}"
+        return f"exit {self.code}"
 
     @property
     def verdict(self):

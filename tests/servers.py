@@ -24,6 +24,10 @@ def chunked(*chunks, end=True):
 class Request:
     def __init__(self):
         self.target, self.body, self.complete = "", b"", False
+        self.headers = []
+
+    def on_header(self, name, value):
+        self.headers.append((name.decode(), value.decode()))
 
     def on_url(self, url):
         self.target += url.decode()

@@ -8,6 +8,7 @@ import trio
 from stormgpu.chaos.nodes import NodeFault
 from stormgpu.chaos.scene import Missed, until
 from stormgpu.kube.api import ApiError, Json
+from stormgpu.lab.credentials import CONTEXT
 from stormgpu.rundir.journal import Command, Remove, Step
 from stormgpu.schedulers import manifests
 from stormgpu.spec.names import prefix_of
@@ -22,7 +23,8 @@ class _Custom(NodeFault):
     async def aim(self) -> None:
         assert self.fault.confirm
         self._confirm, self._folder, self._holder = self.fault.confirm, str(Path.cwd()), self.lease()[0]
-        common = {"prefix": prefix_of(self.cluster.run_id), "fault": self.plan.id}
+        context = self.scene.site.context if self.scene.site else CONTEXT
+        common = {"prefix": prefix_of(self.cluster.run_id), "fault": self.plan.id, "context": context}
         self._words = [common]
         if not self.fault.on_nodes:
             self.targets = [str(self.fault.target)]

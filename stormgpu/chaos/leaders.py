@@ -17,6 +17,7 @@ class _LeaderFault(Injection):
         if not leader or not leader.pod:
             raise Missed(f"no pod holds the lease of {self.fault.target}")
         self.leader = leader
+        self.lease_key = leader.lease["metadata"]["namespace"], leader.lease["metadata"]["name"]
         self.pods: list[Json] = {
             "leader": [leader.pod],
             "follower": leader.followers[:1],

@@ -63,6 +63,7 @@ class Injection(abc.ABC):
         # It waits out any outage that another fault causes.
         self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, math.inf)
         self.targets: list[str] = []
+        self.lease_key: tuple[str | None, str] | None = None
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:
         """An object that is already gone is no error."""
@@ -70,8 +71,12 @@ class Injection(abc.ABC):
 
     def lease(self) -> tuple[str, float]:
         """The holder of the target's lease, and the monotonic instant of its last renewal."""
-        known = (self.live.leases.get(name) for name in LEASE_NAMES.get(str(self.fault.target), ()))
-        return max(filter(None, known), key=lambda lease: lease[1], default=("", 0))
+        leases, names = self.live.leases, LEASE_NAMES.get(str(self.fault.target), ())
+        if not self.lease_key:
+            self.lease_key = max(
+                (key for key in leases if key[1] in names), key=lambda key: leases[key][1], default=None
+            )
+        return leases.get(self.lease_key or (None, ""), ("", 0))
 
     async def lease_lost(self, holder: str) -> str:
         await until(lambda: self.lease()[0] != holder or self.lease_lapsed())

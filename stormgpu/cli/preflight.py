@@ -64,7 +64,8 @@ def _scheduler(found: Preflight, scheduler: str) -> str:
 def _capacity(found: Preflight) -> Iterator[str]:
     nodes = [node for node in (found.capacity or found.plan).nodes if node.usable]  # type: ignore[union-attr]
     models = ", ".join(sorted({node.model for node in nodes if node.model}))
-    size = f"{sum(node.gpus for node in nodes):,} GPUs{f' ({models})' if models else ''} on {len(nodes):,} nodes"
+    size = f"{sum(node.gpus for node in nodes):,} GPUs{f' ({models})' if models else ''}"
+    size += f" on {len(nodes):,} node{'s' * (len(nodes) != 1)}"
     if not found.capacity:
         yield f"{size}, simulated and tainted, which the run adds"
         return

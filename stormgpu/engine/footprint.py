@@ -82,7 +82,10 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], *, privile
         kinds += [_made(r.NODES, None, "setup"), _made(r.LEASES, status.LEASE_NAMESPACE, "setup")]
         kinds += [_made(r.SLICES, None, "setup")] if r.SLICES in adapter.own_kinds else []
     # Those of objects that have no namespace are kept in `default`.
+    own, applied = written(profile, adapter)
     eventful = {*adapter.guests.values(), *(["default"] if adapter.fit.simulated else [])}
+    eventful |= {_scope(str(body["metadata"].get("namespace", "default")), adapter) or "" for body in own + applied}
+    eventful.discard("")
     return list(dict.fromkeys([*kinds, *(_made(r.EVENTS, namespace, "setup") for namespace in sorted(eventful))]))
 
 

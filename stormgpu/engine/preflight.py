@@ -24,7 +24,9 @@ from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import access, capacity, hazards, leaders, tenancy
+from stormgpu.target.capacity import Capacity
 from stormgpu.target.contact import Contact, greet, login_for
+from stormgpu.target.leaders import Leader
 from stormgpu.target.visit import Visit
 
 
@@ -35,8 +37,8 @@ class Preflight:
     site: Site
     server: str
     contact: Contact
-    leaders: dict[str, leaders.Leader] = field(default_factory=dict)
-    capacity: capacity.Capacity | None = None
+    leaders: dict[str, Leader] = field(default_factory=dict)
+    capacity: Capacity | None = None
     plan: Plan | None = None
     adapter: Adapter | None = None
     visit: Visit | None = None

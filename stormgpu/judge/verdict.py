@@ -70,10 +70,8 @@ def _notes(db: Database) -> list[str]:
         )
     refusals, held_s = throttling(db)
     if held_s:
-        how = f"refused {refusals:,} requests with a 429" if refusals else "was slow to take them, or queued them"
-        notes.append(
-            f"The API server held jobs back by up to {held_s:.1f} s: it {how}. That is not the scheduler's doing."
-        )
+        how = f"throttled {refusals:,} requests with a 429" if refusals else "queued requests, or was slow or down"
+        notes.append(f"The API server {how}, so jobs got in up to {held_s:.1f} s after they were due.")
     if db.manifest.aborted:
         notes.append(f"Aborted: {db.manifest.aborted}.")
     if (busy := db.manifest.cpu_busy) and busy >= _SATURATED:

@@ -54,8 +54,8 @@ class Live:
         self._devices: dict[str, dict[str, int]] = {}
         self.jobs: dict[str, LiveJob] = {}
         self.nodes: dict[str, LiveNode] = {}
-        # For each leader lease, its holder and the monotonic instant of its last renewal.
-        self.leases: dict[str, tuple[str, float]] = {}
+        # By namespace and name of a leader lease, its holder and the monotonic instant of its last renewal.
+        self.leases: dict[tuple[str | None, str], tuple[str, float]] = {}
         self.moved_at = time.monotonic()
         self.changed = trio.Event()
         self._finished = 0
@@ -95,7 +95,8 @@ class Live:
             elif kind == "ResourceSlice":
                 self._hear_slice(identity.name, objects.decode_slice(raw).spec, gone)
             elif kind == "Lease":
-                self.leases[identity.name] = objects.decode_lease(raw).spec.holder_identity, time.monotonic()
+                holder = objects.decode_lease(raw).spec.holder_identity
+                self.leases[identity.namespace, identity.name] = holder, time.monotonic()
         if self.changed.statistics().tasks_waiting:
             self.changed.set()
             self.changed = trio.Event()

@@ -36,10 +36,7 @@ def login_for(site: Site) -> Login:
 
 
 def command_env(site: Site) -> dict[str, str]:
-    return {
-        "STORMGPU_CONTEXT": site.context,
-        **({"KUBECONFIG": os.pathsep.join(site.kubeconfig)} if site.kubeconfig else {}),
-    }
+    return {"KUBECONFIG": os.pathsep.join(site.kubeconfig)} if site.kubeconfig else {}
 
 
 async def greet(api: Api, context: str) -> Contact:

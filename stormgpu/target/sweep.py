@@ -57,8 +57,8 @@ class Sweep:
             problems += failed
             if not failed:
                 self._note(Entry(fault=entry.fault, healed=True))
-        # A finalizer that heals a fault must not be taken off, so its object is not among these.
-        for work in (True, False):
+        # Work is looked for again at the end, since a create may have been on its way when the load stopped.
+        for work in (True, False, True):
             try:
                 await self._remove([made for made in self._made if (made.role == "work") == work])
             except ToolError as error:

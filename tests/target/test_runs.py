@@ -1,6 +1,8 @@
 """Runs on a cluster that stormgpu did not start."""
 
 import json
+import re
+import socket
 import sys
 
 import pytest
@@ -208,11 +210,32 @@ sys.exit(httpx.get(url, verify=tls, trust_env=False).is_error)
     assert cluster.listing() == before
 
 
+@pytest.mark.skipif(
+    not re.fullmatch("[a-z0-9][-a-z0-9]*", socket.gethostname()), reason="no pod can have this host's name"
+)
+def test_a_controller_kill_deletes_the_pod_that_holds_the_lease(cluster, tmp_path):
+    """The lab's scheduler signs its lease with this host's name. The test plays the kubelet of a pod of that name."""
+    profile = {
+        "load": [{"name": "steady", "jobs": 30, "arrival": {"constant": "5/s"}, "runtime": "0.2s"}],
+        "faults": [{"at": "1s", "kind": "controller-kill", "target": "scheduler", "graceful": True}],
+        "checks": [{"failover_time": {"max": "2m"}}],
+    }
+    token = cluster.account("killer", write_profile(tmp_path, **profile))
+    leader = cluster.create(pod(socket.gethostname(), namespace="kube-system"))
+    wait_for(lambda: cluster.get(leader)["status"]["phase"] == "Running")
+    with running(tmp_path, profile, "--yes", *cluster.context(tmp_path, {"token": token})) as storm:
+        wait_for(lambda: cluster.api.get(leader).status_code == 404)
+        cluster.process("kube-scheduler").terminate()
+        outcome = storm.finish()
+    assert outcome.code == 0, outcome
+    assert outcome.sql("SELECT target, landed FROM faults") == [{"target": socket.gethostname(), "landed": True}]
+
+
 def test_a_restart_of_the_only_api_server_loses_and_doubles_no_job(cluster, tmp_path):
     profile = {"load": [{"name": "steady", "jobs": 40, "arrival": {"constant": "5/s"}, "runtime": "0.2s"}]}
     token = cluster.account("restarted", write_profile(tmp_path, **profile))
     with running(tmp_path, profile, "--yes", *cluster.context(tmp_path, {"token": token})) as storm:
-        wait_for(lambda: running_pods(cluster))
+        wait_for(lambda: cluster.get(f"/api/v1/pods?labelSelector={labels.RUN}")["items"])
         cluster.kill("kube-apiserver")
         outcome = storm.finish()
     assert (outcome.code, outcome.verdict["jobs"]) == (3, {"succeeded": 40}), outcome

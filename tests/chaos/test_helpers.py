@@ -1,0 +1,156 @@
+"""The scripts that run on real nodes, run for real. A partition gets network namespaces of its own."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from stormgpu.chaos import helpers
+from stormgpu.schedulers.containers import SLEEP
+from tests.program import wait_for
+
+API, POD = "10.0.0.2", "10.1.0.2"
+SERVER = """
+import socket
+listeners = [socket.create_server(("10.0.0.2", port), backlog=1024) for port in (6443, 80)]
+print(flush=True)
+input()
+"""
+
+
+def can_partition():
+    tools = all(map(shutil.which, ("nft", "ip", "unshare", "nsenter")))
+    return tools and not subprocess.run(["unshare", "-rn", "nft", "list", "tables"], capture_output=True).returncode
+
+
+def as_the_kubelet_runs(command):
+    [container] = helpers.pod("run", "name", "node", "image", command)["spec"]["containers"]
+    return [word.replace("$$", "$") for word in container["command"]]
+
+
+class Network:
+    """A node, with a pod behind it and an API server in front."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self.node = self._hold("unshare", "-rn")
+        self.api, self.pod = (self._hold(*self.inside(self.node), "unshare", "-n") for _ in range(2))
+        for name, net, other in (("api", "10.0.0", self.api), ("pod", "10.1.0", self.pod)):
+            self.run(self.node, f"ip link add {name} type veth peer name eth0 netns {other}")
+            self.run(self.node, f"ip addr add {net}.1/24 dev {name} && ip link set {name} up")
+            self.run(
+                other, f"ip addr add {net}.2/24 dev eth0 && ip link set eth0 up && ip route add default via {net}.1"
+            )
+        self.run(self.node, "ip link set lo up && echo 1 > /proc/sys/net/ipv4/ip_forward")
+        self._start([*self.inside(self.api), sys.executable, "-c", SERVER]).stdout.readline()
+
+    def inside(self, pid):
+        return ["nsenter", "-t", str(pid), "-U", "-n", "--preserve-credentials"]
+
+    def run(self, pid, script):
+        return subprocess.run(
+            [*self.inside(pid), "sh", "-c", script], check=True, capture_output=True, text=True
+        ).stdout
+
+    def reaches(self, pid, port=6443):
+        probe = f"import socket; socket.create_connection(('{API}', {port}), 0.5)"
+        return not subprocess.run([*self.inside(pid), sys.executable, "-ISc", probe], capture_output=True).returncode
+
+    def partition(self, seconds, mode="drop", pod_ip=None):
+        command = helpers.partition("storm", seconds, [(API, 6443), ("fd00::1", 443)], mode, pod_ip)
+        helper = self._start([*self.inside(self.node), *as_the_kubelet_runs(command)])
+        wait_for(lambda: self.tables() or helper.poll() is not None)
+        assert helper.poll() is None
+        return helper
+
+    def tables(self):
+        return self.run(self.node, "nft list tables")
+
+    def _hold(self, *command):
+        holder = self._start([*command, "sh", "-c", "echo; read x"])
+        holder.stdout.readline()
+        return holder.pid
+
+    def _start(self, command):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        child = self._stack.enter_context(subprocess.Popen(command, start_new_session=True, **pipes))
+        self._stack.callback(self.kill, child)
+        return child
+
+    def kill(self, child):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
+@pytest.fixture(autouse=True)
+def no_lead(monkeypatch):
+    monkeypatch.setattr(helpers, "LEAD_S", 0)
+
+
+@pytest.fixture
+def network():
+    if not can_partition():
+        pytest.skip("needs nft, ip and user namespaces")
+    with contextlib.ExitStack() as stack:
+        yield Network(stack)
+
+
+@pytest.mark.parametrize("mode", ["drop", "reset", "outbound", "inbound"])
+def test_a_node_is_cut_from_the_api_server_alone_until_its_helper_is_deleted(network, mode):
+    assert network.reaches(network.node) and network.reaches(network.pod)
+    helper = network.partition(600, mode)
+    assert not network.reaches(network.node) and not network.reaches(network.pod)
+    wait_for(lambda: network.reaches(network.node, 80))
+    helper.terminate()
+    assert helper.wait() == 0 and not network.tables()
+    wait_for(lambda: network.reaches(network.node))
+
+
+def test_a_controllers_pod_is_cut_off_and_its_node_is_not(network):
+    network.partition(600, pod_ip=POD)
+    assert not network.reaches(network.pod)
+    wait_for(lambda: network.reaches(network.node))
+
+
+def test_a_partition_ends_on_its_own_timer(network):
+    assert network.partition(3).wait() == 0 and not network.tables()
+    wait_for(lambda: network.reaches(network.node))
+
+
+def test_it_ends_even_if_the_helper_is_killed(network):
+    network.kill(network.partition(3))
+    wait_for(lambda: network.reaches(network.node))
+    assert network.tables()
+
+
+def test_the_kubelet_is_stopped_only_once_its_start_is_set(tmp_path):
+    (tmp_path / "nsenter").write_text('#!/bin/sh\nshift 4; echo "$@"; [ "$1" != "$FAIL" ]\n')
+    (tmp_path / "nsenter").chmod(0o755)
+
+    def calls(failing):
+        env = {"PATH": f"{tmp_path}:{os.defpath}", "FAIL": failing}
+        done = subprocess.run(as_the_kubelet_runs(helpers.stop_kubelet(90)), env=env, capture_output=True, text=True)
+        return done.stdout.splitlines()
+
+    timer, stop = calls("")
+    assert timer.startswith("systemd-run --on-active=90 ") and timer.endswith("start kubelet")
+    assert stop == "systemctl stop kubelet"
+    assert calls("systemd-run") == [timer]
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_jobs_container_exits_as_planned(code):
+    assert subprocess.run(["sh", "-c", SLEEP, "work", "0.010", "0.000", str(code)]).returncode == code
+
+
+def test_a_jobs_container_honours_sigterm():
+    with subprocess.Popen(["sh", "-c", SLEEP, "work", "600.000", "0.010", "0"]) as shell:
+        [sleeper] = wait_for(psutil.Process(shell.pid).children)
+        shell.terminate()
+        assert shell.wait() == 143
+        sleeper.kill()
