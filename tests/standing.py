@@ -84,6 +84,10 @@ class Standing:
                 return self.process(program) != old and self.api.get("/readyz").is_success
 
         wait_for(back)
+        # Kueue's webhook may have gone down with it.
+        wait_for(
+            lambda: self.api.post("/apis/batch/v1/namespaces/default/jobs?dryRun=All", json=job("x", 0)).is_success
+        )
 
     def account(self, name, *arguments, command="rbac"):
         """A new service account that holds only what `stormgpu rbac` prints. Returns its token."""

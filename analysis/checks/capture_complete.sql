@@ -2,6 +2,7 @@
 summary: The capture saw the whole run.
 violation: the capture missed part of the run
 role: premise
+recorded: true
 */
 CREATE VIEW summary AS SELECT getvariable('event_count') AS examined;
 

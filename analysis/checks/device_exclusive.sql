@@ -5,6 +5,7 @@ role: invariant
 reads: [ResourceClaim]
 promise: devices
 certain: true
+recorded: true
 */
 CREATE VIEW summary AS SELECT count(*) AS examined, EXISTS (FROM jobs WHERE gpus > 0) AS applies FROM allocations;
 

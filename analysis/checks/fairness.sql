@@ -7,6 +7,7 @@ limits: [min]
 unit: share
 higher_is_better: true
 options: {priority: priority, load: load, phase: phase}
+recorded: true
 */
 CREATE MACRO weight(tenant) AS
     coalesce(json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".weight')::BIGINT, 1);

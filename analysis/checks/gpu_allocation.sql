@@ -7,6 +7,7 @@ limits: [min]
 unit: share
 higher_is_better: true
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
+recorded: true
 */
 -- The options select whose waiting counts. A GPU is not idle for being someone else's.
 CREATE TABLE stretches AS

@@ -5,6 +5,7 @@ role: invariant
 reads: [Pod, Node]
 promise: capacity
 certain: true
+recorded: true
 */
 -- Pods are ordered by version, so no timing is involved, and each counts only while it is known to have lived.
 CREATE TABLE holders AS

@@ -6,6 +6,7 @@ reads: [Job, Pod]
 limits: [max, mean, pNN]
 unit: number
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
+recorded: true
 */
 CREATE TABLE samples AS
 SELECT job, tenant, priority, preemptions

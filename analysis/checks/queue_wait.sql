@@ -7,6 +7,7 @@ reads: [Job, Pod]
 limits: [max, mean, pNN]
 unit: duration
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
+recorded: true
 */
 CREATE TABLE samples AS
 SELECT job, tenant, priority, gpus, from_s AS due_s, to_s AS started_s, wait_s AS seconds, to_s IS NULL AS open

@@ -5,6 +5,7 @@ role: invariant
 reads: [Pod, ResourceQuota]
 promise: quota
 certain: true
+recorded: true
 */
 CREATE TABLE new_charges AS FROM _new_charges WHERE account IN (SELECT account FROM _job_specs WHERE _judged(job));
 

@@ -7,9 +7,13 @@ reads: [Job, Pod]
 limits: [max]
 unit: duration
 options: {tenant: tenant, priority: priority, load: load, phase: phase}
+recorded: true
+rows_stand_alone: true
 */
 CREATE TABLE samples AS
-SELECT job, tenant, priority, gpus, from_s, to_s, wait_s AS seconds, to_s IS NULL AND finished_s IS NULL AS open
+SELECT job, tenant, priority, gpus, from_s, to_s, wait_s AS seconds,
+    -- A recording answers only for its own time, and a cluster always has someone waiting.
+    to_s IS NULL AND finished_s IS NULL AND NOT _recording() AS open
 FROM _selected_waits;
 
 CREATE TABLE summary AS FROM _durations('samples', 'jobs were still waiting');

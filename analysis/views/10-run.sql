@@ -51,13 +51,11 @@ SELECT t_s, kind, type, namespace, name, uid, TRY_CAST(resource_version AS BIGIN
     CAST(object AS JSON) AS object
 FROM _capture_events;
 
-CREATE TABLE requests AS FROM _capture_requests;
+CREATE TABLE requests AS FROM _stored_requests WHERE _within(done_s);
 
-CREATE VIEW gpu_samples AS FROM _capture_gpu_samples;
+CREATE VIEW writes AS FROM _stored_writes;
 
-CREATE VIEW writes AS FROM _capture_writes;
-
-CREATE TABLE exits AS FROM _capture_exits;
+CREATE TABLE exits AS FROM _stored_exits;
 
 CREATE TABLE gaps AS
 SELECT kind, from_s, to_s, reason FROM _capture_gaps WHERE from_s <= end_s()

@@ -7,7 +7,7 @@ WITH steps AS (
         min(t_s) FILTER (step = 'healed') AS healed_s,
         min(t_s) FILTER (step = 'restored') AS restored_s,
         any_value(detail) FILTER (step IN ('confirmed', 'missed')) AS evidence
-    FROM _capture_fault_steps
+    FROM _stored_fault_steps
     GROUP BY id
 )
 SELECT id, kind, array_to_string(targets, ',') AS target, injected_s, confirmed_s, healed_s, restored_s, evidence,

@@ -20,7 +20,7 @@ FROM (
             "creationTimestamp": "VARCHAR", "ownerReferences": [{"apiVersion": "VARCHAR", "kind": "VARCHAR",
                 "name": "VARCHAR", "uid": "VARCHAR", "controller": "BOOLEAN"}]},
         "spec": {"priority": "BIGINT", "priorityClassName": "VARCHAR", "priorityClassRef": {"name": "VARCHAR"},
-            "containers": [{"resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}],
+            "containers": [{"resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}], "resourceClaims": [{"name": "VARCHAR"}],
             "queue": "VARCHAR", "queueName": "VARCHAR", "minMember": "BIGINT", "minResources": "MAP(VARCHAR, VARCHAR)",
             "template": {"spec": {"priorityClassName": "VARCHAR", "containers": [{"resources": {
                 "requests": "MAP(VARCHAR, VARCHAR)", "limits": "MAP(VARCHAR, VARCHAR)"}}]}},
@@ -73,9 +73,13 @@ lives AS (
     GROUP BY namespace, root
 )
 SELECT uid, kind, namespace, namespace || '/' || root.name || CASE WHEN nth > 1 THEN '#' || nth ELSE '' END AS job,
-    root.uid AS root_uid, root.kind AS root_kind, owner.kind IN ('DaemonSet', 'Node') AS of_node, seen_s, born_s, listed, o,
+    root.uid AS root_uid, root.kind AS root_kind, seen_s, born_s, listed, o,
     CAST(_requested(o.spec.containers, 'cpu') * 1000 AS BIGINT) AS cpu_milli,
-    CAST(_requested(o.spec.containers, 'memory') AS BIGINT) AS memory_bytes
+    CAST(_requested(o.spec.containers, 'memory') AS BIGINT) AS memory_bytes,
+    -- It may have GPUs by a claim, or under another name: shared ones, or MIG instances.
+    o.spec.resourceClaims IS NOT NULL OR coalesce(regexp_matches(
+        array_to_string(flatten([map_keys(c.resources.requests) FOR c IN o.spec.containers]), ' '), 'gpu|nvidia'
+    ), false) AS other_devices
 FROM rooted JOIN lives USING (namespace, root);
 
 -- The job of each of them, for joining.

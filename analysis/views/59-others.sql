@@ -16,7 +16,8 @@ declared AS (
     FROM _members m LEFT JOIN local_queues q ON q.namespace = m.namespace AND q.name = o.spec.queueName
 ),
 sets AS (
-    SELECT uid, sum(s.count * _templated(s.template.spec.containers, 'nvidia.com/gpu')) AS gpus,
+    SELECT uid, max(_templated(s.template.spec.containers, 'nvidia.com/gpu')) AS gpus_each,
+        sum(s.count * _templated(s.template.spec.containers, 'nvidia.com/gpu')) AS gpus,
         max(_templated(s.template.spec.containers, 'cpu')) AS cpu,
         max(_templated(s.template.spec.containers, 'memory')) AS memory
     FROM (SELECT uid, unnest(o.spec.podSets) AS s FROM _members)
@@ -29,7 +30,7 @@ by_objects AS (
         max(minimum) AS minimum, max(_quantity(o.spec.minResources['nvidia.com/gpu'])) AS group_gpus,
         max(_templated(o.spec.template.spec.containers, 'nvidia.com/gpu')) AS job_gpus,
         greatest(max(cpu_milli), max(sets.cpu) * 1000) AS cpu_milli, greatest(max(memory_bytes), max(sets.memory)) AS memory,
-        bool_or(of_node) AS of_node
+        max(sets.gpus_each) AS set_gpus_each, max(_at(o.status.startTime)) FILTER (listed AND kind = 'Pod') AS running_s
     FROM declared LEFT JOIN sets USING (uid)
     GROUP BY job
 ),
@@ -47,7 +48,8 @@ peaks AS (
     )
     GROUP BY job
 )
-SELECT job, b.namespace, coalesce(b.queue, w.queue, b.namespace) AS account, root_uid, b.kind, at_s, rank, of_node,
+SELECT job, b.namespace, coalesce(b.queue, w.queue, b.namespace) AS account, root_uid, b.kind, at_s, rank, running_s,
+    CAST(greatest(p.gpus_each, set_gpus_each, job_gpus) AS BIGINT) AS largest_pod,
     CASE WHEN _recording() THEN account END AS tenant, CASE WHEN _recording() THEN class END AS priority,
     CAST(coalesce(set_pods, j.pods, greatest(p.pods, minimum), 1) AS BIGINT) AS pods,
     CAST(coalesce(nullif(set_gpus, 0), j.pods * coalesce(p.gpus_each, job_gpus), greatest(p.gpus, group_gpus), 0) AS BIGINT)

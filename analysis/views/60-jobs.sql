@@ -54,7 +54,9 @@ joined AS (
     SELECT s.*, coalesce(o.uid, s.root_uid, CASE WHEN s.kind = 'Pod' THEN p.uid END) AS uid,
         coalesce(a.due_s, s.at_s) AS due_s,
         least(a.accepted_s, o.seen_s, p.creations[1], CASE WHEN s.load IS NULL THEN s.at_s END) AS submitted_s,
-        CASE WHEN _queued() AND (s.load IS NOT NULL OR q.job IS NOT NULL) THEN q.admitted_s ELSE p.creations[s.pods] END AS admitted_s, r.started_s,
+        CASE WHEN _queued() AND (s.load IS NOT NULL OR q.job IS NOT NULL) THEN q.admitted_s ELSE p.creations[s.pods] END AS let_in_s,
+        -- One that ran before we looked says since when.
+        CASE WHEN r.started_s <= start_s() THEN least(r.started_s, s.running_s) ELSE r.started_s END AS started_s,
         -- A workload that Kueue has deactivated stays suspended for good.
         least(q.deactivated_s, CASE
             WHEN o.job IS NOT NULL THEN least(o.succeeded_s, o.failed_s, o.deleted_s)
@@ -82,7 +84,8 @@ joined AS (
     LEFT JOIN by_victims v ON v.job = s.job
     LEFT JOIN by_queues q ON q.job = s.job
 )
-SELECT job, namespace, uid, load, tenant, priority, pods, gpus, state, due_s, submitted_s, admitted_s, started_s,
-    over_s AS finished_s, preemptions, kind, runtime_s
+SELECT job, namespace, uid, load, tenant, priority, pods, gpus, state, due_s, submitted_s,
+    CASE WHEN let_in_s <= start_s() THEN least(let_in_s, started_s) ELSE let_in_s END AS admitted_s, started_s,
+    over_s AS finished_s, preemptions, kind, runtime_s, origin
 FROM joined
 ORDER BY due_s, job;

@@ -8,7 +8,7 @@ CREATE VIEW _selected_jobs AS
 FROM jobs
 WHERE _selects('tenant', tenant) AND _selects('priority', priority) AND _selects('load', load) AND _judged(job)
     -- A recording sees every pod of a cluster, and most have nothing to do with GPUs.
-    AND (NOT _recording() OR gpus > 0);
+    AND (NOT _recording() OR (gpus > 0 AND coalesce(finished_s > start_s(), true)));
 
 CREATE VIEW _selected_phases AS FROM phases WHERE _selects('phase', phase);
 CREATE VIEW _selected_faults AS FROM faults WHERE _selects('fault', kind);

@@ -18,7 +18,12 @@ class Listener(Protocol):
         """With `complete`, these are all the objects of that kind."""
 
 
-Sift = Callable[[str, list[Change]], list[Change]]
+Sift = Callable[[str, list[Change], bool], list[Change]]
+
+
+def event_row(t_s: float, kind: str, change: Change, listed: bool) -> tuple[object, ...]:
+    what, who, raw = change
+    return t_s, kind, what, who.namespace, who.name, who.uid, who.resource_version, listed, raw
 
 
 class KindSink:
@@ -30,6 +35,8 @@ class KindSink:
         self._sift, self._late_s = sift, late_s
         # The monotonic instant since which the watch has been down.
         self.down_since: float | None = None
+        # Since when and why nothing was heard before the next list.
+        self.missed: tuple[float, str] | None = None
         self._kind = kind
         self._tape = tape
         self._listener = listener
@@ -37,10 +44,13 @@ class KindSink:
 
     def listed(self, objects: list[Change], missed_since: float | None) -> None:
         now = self._tape.now()
+        missed, self.missed = self.missed, None
         if missed_since is not None:
+            missed = self._tape.at(missed_since), "the watch expired (410 Gone)"
+        if missed:
             # On disk before the rows that it casts doubt on.
             gaps = self._tape.tables["gaps"]
-            gaps.append((self._kind, self._tape.at(missed_since), now, "the watch expired (410 Gone)", True))
+            gaps.append((self._kind, missed[0], now, missed[1], True))
             gaps.flush()
         self._write(now, objects, True)
 
@@ -62,9 +72,9 @@ class KindSink:
 
     def _write(self, now: float, changes: list[Change], listed: bool) -> None:
         kind, append = self._kind, self._tape.tables["events"].append
-        changes = self._sift(kind, changes) if self._sift else changes
-        for change, who, raw in changes:
-            append((now, kind, change, who.namespace, who.name, who.uid, who.resource_version, listed, raw))
+        changes = self._sift(kind, changes, listed) if self._sift else changes
+        for change in changes:
+            append(event_row(now, kind, change, listed))
         self._listener(kind, changes, listed)
 
 
@@ -91,9 +101,10 @@ class Recorder:
         down = [(kind, time.monotonic() - sink.down_since) for kind, sink in self._sinks.items() if sink.down_since]
         return max(down, key=lambda each: each[1], default=("", 0))
 
-    async def snapshot(self) -> None:
-        """Records what exists before the run. Call it first."""
-        for watch in self._watches.values():
+    async def snapshot(self, missed: tuple[float, str] | None = None) -> None:
+        """Records what exists now. Call it first."""
+        for kind, watch in self._watches.items():
+            self._sinks[kind].missed = missed
             await watch.list()
 
     async def follow(self) -> None:

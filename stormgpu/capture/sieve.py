@@ -51,7 +51,7 @@ class Sieve:
     def __init__(self, owns: Callable[[str | None, str], bool], leases: Collection[str]) -> None:
         self._owns, self._leases = owns, leases
 
-    def __call__(self, kind: str, changes: list[Change]) -> list[Change]:
+    def __call__(self, kind: str, changes: list[Change], listed: bool = False) -> list[Change]:
         if kind == "Lease":
             return [change for change in changes if change[1].name in self._leases]
         return [self._sifted(change) for change in changes] if kind in _WITH_PODS else changes

@@ -20,6 +20,22 @@ class Tape:
         """Second 0 is now. Whatever was recorded earlier is at second 0 too."""
         self._origin, self.started_at = time.monotonic(), time.time()
 
+    def resume(self, started_at: float, at_least_s: float) -> None:
+        """Goes on with the clock of an earlier process, and never back, whatever the wall clock has done."""
+        self._origin, self.started_at = time.monotonic() - max(time.time() - started_at, at_least_s), started_at
+
+    def keep_up_with(self, unix: float) -> None:
+        """The monotonic clock stands still while a machine sleeps."""
+        if self._origin is not None and (behind_s := unix - self.started_at - self.now()) > 1:
+            self._origin -= behind_s
+
+    def rows(self) -> dict[str, int]:
+        return {name: table.rows for name, table in self.tables.items() if table.rows or name == "events"}
+
+    def flush(self) -> None:
+        for table in self.tables.values():
+            table.flush()
+
     def now(self) -> float:
         return self.at(time.monotonic())
 
@@ -39,8 +55,7 @@ class Tape:
         while True:
             before = self.now()
             await trio.sleep(_FLUSH_S)
-            for table in self.tables.values():
-                table.flush()
+            self.flush()
             if self.now() - before > _FLUSH_S + stall_s:
                 for kind in kinds:
                     self.tables["gaps"].append((kind, before, self.now(), "stormgpu itself was stalled", False))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stormgpu.cli.messages import say
-from stormgpu.cli.plan import Command, profile_options
+from stormgpu.cli.plan import Command, profile_options, read_profile
+from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 
 if TYPE_CHECKING:
     from stormgpu.spec.site import Site
@@ -82,6 +83,7 @@ def service_account(context: click.Context, _: click.Parameter, text: str) -> li
 @click.command()
 @profile_options
 @limit_options
+@telemetry_options
 @click.option(
     "--service-account",
     "account",
@@ -102,17 +104,18 @@ def rbac(
     """Print a service account with the least that it needs to run PROFILE with --context, and to clean up."""
     from stormgpu.engine import footprint
     from stormgpu.schedulers.manifests import guess
-    from stormgpu.spec.load import load_profile
     from stormgpu.target import access
+    from stormgpu.target.observation import telemetry_needs
 
+    proxied = telemetry_needs(telemetry_from(limits, needs_token=False))
     site = site_for("", None, **limits)
-    profile = load_profile(source, overrides=overrides + scheduler, seed=seed, faults=faults, any_pool=True)
+    profile = read_profile(source, overrides + scheduler, seed=seed, faults=faults, any_pool=True)
     adapter = footprint.sketch(profile, site, "rbac")
     own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
     # Whether these two are static pods is not known here, and usually they are.
     ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
     made = footprint.made(adapter, profile, own, privileged=any(way.privileged for _, way in ways))
-    needs = footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
+    needs = footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways) | proxied
     print_yaml(access.rbac(needs, *account))
 
 

@@ -8,7 +8,7 @@ import click
 
 from stormgpu.cli import exits
 from stormgpu.cli.messages import say
-from stormgpu.cli.plan import scheduler_option
+from stormgpu.cli.plan import read_profile, scheduler_option
 
 if TYPE_CHECKING:
     from stormgpu.target.standing import State
@@ -37,10 +37,9 @@ def _describe(state: "State") -> None:
 def up(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...]) -> None:
     """Start a lab with the nodes and settings of PROFILE, and print its kubeconfig's path."""
     from stormgpu.plan.build import make_plan
-    from stormgpu.spec.load import load_profile
     from stormgpu.target import standing
 
-    _describe(standing.up(make_plan(load_profile(source, overrides=overrides + scheduler)).profile, say))
+    _describe(standing.up(make_plan(read_profile(source, overrides + scheduler)).profile, say))
 
 
 @lab.command()
@@ -96,13 +95,12 @@ def install(
     from stormgpu.lab import addons
     from stormgpu.lab.install import binaries
     from stormgpu.spec.language.lab import release
-    from stormgpu.spec.load import load_profile
     from stormgpu.spec.profile import LabSettings
 
     if source not in addons.RELEASES:
         if folder or images or manifest or version:
             raise click.UsageError("--from, --image, --manifest and --version go with kueue or volcano.")
-        profile = load_profile(source, overrides=overrides + scheduler)
+        profile = read_profile(source, overrides + scheduler)
         trio.run(addons.addon_for, profile.scheduler, profile.lab, say)
         click.echo(trio.run(binaries, profile.lab, say))
         return

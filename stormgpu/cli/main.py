@@ -13,11 +13,12 @@ from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import list_shipped, plan, schema
 from stormgpu.cli.run import run
+from stormgpu.cli.watching import agent, record
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
 
 @click.group(
-    commands=[run, plan, check, sql, clean, rbac, lab, list_shipped, schema],
+    commands=[run, plan, check, sql, record, agent, clean, rbac, lab, list_shipped, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="stormgpu")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from stormgpu.plan.build import Plan
     from stormgpu.plan.operations import Inject, Submit
     from stormgpu.plan.survey import Demand
+    from stormgpu.spec.profile import Profile
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -51,6 +52,21 @@ def profile_options(command: Command) -> Command:
     return command
 
 
+def read_profile(source: str, overrides: Sequence[str], **options: Any) -> "Profile":
+    """With what its recording gives, if it replays one."""
+    from stormgpu.spec.load import load_profile
+
+    if not (profile := load_profile(source, overrides=overrides, **options)).written and not any(
+        load.since or load.until for load in profile.load
+    ):
+        return profile
+    from stormgpu.judge import replay
+
+    if scheduler := replay.scheduler_of(profile):
+        profile = load_profile(source, overrides=[*overrides, f"scheduler={scheduler}"], **options)
+    return replay.resolved(profile)
+
+
 @click.command()
 @profile_options
 @click.option("--json", "as_json", is_flag=True, help="Print every operation, one JSON object a line.")
@@ -63,9 +79,8 @@ def plan(
     """
     from stormgpu.plan.build import make_plan
     from stormgpu.schedulers.registry import adapter_for
-    from stormgpu.spec.load import load_profile
 
-    planned = make_plan(load_profile(source, overrides=[*overrides, *scheduler], seed=seed, faults=faults))
+    planned = make_plan(read_profile(source, [*overrides, *scheduler], seed=seed, faults=faults))
     unsupported = adapter_for(planned).unsupported()
     if as_json:
         _print_operations(planned)

@@ -15,7 +15,8 @@ from stormgpu.cli import exits
 from stormgpu.cli.cluster import kubeconfig_option, limit_options, print_yaml, site_for
 from stormgpu.cli.judging import deliver
 from stormgpu.cli.messages import complain, say
-from stormgpu.cli.plan import profile_options
+from stormgpu.cli.plan import profile_options, read_profile
+from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 from stormgpu.errors import InputError, StormError
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def _two_stage_interrupt(first: Callable[[], None]) -> Iterator[None]:
 @click.option("--yes", "-y", is_flag=True, help="Go ahead after the preflight without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the manifests, and change nothing.")
 @limit_options
+@telemetry_options
 def run(
     source: str,
     seed: int | None,
@@ -78,21 +80,24 @@ def run(
     **limits: Any,
 ) -> int:
     """Run PROFILE on a new local control plane, or with --context on a cluster of yours, and judge it."""
+    from msgspec.structs import replace
+
     from stormgpu.engine import footprint
     from stormgpu.engine.run import new_id
     from stormgpu.judge.dry import try_users_sql
     from stormgpu.plan.build import make_plan
     from stormgpu.rundir.directory import check_free
     from stormgpu.schedulers.registry import adapter_for
-    from stormgpu.spec.load import load_profile
 
+    telemetry = telemetry_from(limits, needs_token=not dry_run)
     given = [key for key, value in {"kubeconfig": kubeconfig, **limits}.items() if value not in (None, False)]
     if context is None and given:
         raise click.UsageError(f"--{given[0].replace('_', '-')} needs --context: without that, a run uses a lab.")
     site = None if context is None else site_for(context, kubeconfig, **limits)
     overrides += scheduler + ((f"repeat={repeat}",) if repeat else ())
     real_nodes = bool(site and not site.simulate_nodes)
-    profile = load_profile(source, overrides=overrides, seed=seed, faults=faults, any_pool=real_nodes)
+    profile = read_profile(source, overrides, seed=seed, faults=faults, any_pool=real_nodes)
+    profile = replace(profile, telemetry=telemetry)
     try_users_sql(profile)
     run_id = new_id()
     if out and not dry_run:

@@ -31,6 +31,7 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
     # After faults, leave time for what finished jobs held to be seen to return.
     quotas = any(tenant.ceiling is not None for tenant in plan.tenants.values())
     linger_s = 0 if not plan.faults else _PATIENCE_S if quotas else profile.watch_skew_s
+    began = time.monotonic()
     while True:
         await trio.sleep(0.1)
         if not load_sent() or nemesis.busy or scene.admission.busy:
@@ -39,5 +40,7 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
         if not live.jobs:
             if quiet_s >= linger_s:
                 return "finished"
+        elif time.monotonic() - began < profile.lasts_s:
+            continue
         elif quiet_s >= profile.settle_s and nemesis.idle_s() >= after_fault_s and not live.will_move():
             return "settled"

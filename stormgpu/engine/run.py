@@ -12,8 +12,11 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from stormgpu.capture.audit import AuditFollower
+from stormgpu.capture.gpus import simulated
+from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder
 from stormgpu.capture.sieve import Sieve, redacted, without_secrets
 from stormgpu.capture.tape import Tape
@@ -75,7 +78,9 @@ class Run:
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
             command=command,
-            profile=without_secrets(plan.profile),
+            profile=without_secrets(
+                replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load])
+            ),
             seed=plan.profile.seed,
             scheduler=plan.profile.scheduler,
             promises=self._scheduler.promises(),
@@ -121,7 +126,7 @@ class Run:
             # What was observed stands, even if the cluster could not be cleaned afterwards.
             manifest.ended = manifest.ended if isinstance(cause, Unclean) and manifest.end_s else "error"
         manifest.ended = manifest.ended or "interrupted"
-        manifest.sources[_SOURCE].rows = {name: table.rows for name, table in self._tape.tables.items()}
+        manifest.sources[_SOURCE].rows = self._tape.rows()
         try:
             self.directory.write_manifest(manifest)
         except StormError as error:
@@ -177,6 +182,10 @@ class Run:
             recording.start_soon(recorder.follow)
             recording.start_soon(audit.follow)
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
+            if telemetry := self._plan.profile.telemetry:
+                recording.start_soon(Collector(telemetry, tape, cluster.observer, self._display.say).collect)
+            if cluster.nodes:
+                recording.start_soon(cluster.nodes.report_to, lambda readings: simulated.store(readings, tape))
             if guard:
                 recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():

@@ -34,6 +34,7 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
         for name, kind in kinds.items()
         if kind.role in ("premise", "invariant") and name not in shipped
         if kind.promise is None or kind.promise in db.manifest.promises
+        if kind.recorded or not db.manifest.recording
     ]
     measured: list[tuple[CheckKind, CheckResult]] = []
     for check in [*unasked, *named]:
@@ -41,14 +42,20 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
             measured.append(_run_users(db, check))
         elif check.name not in kinds:
             raise InputError(f"{db.path} asks for {check.name}, which this stormgpu does not know", "Upgrade stormgpu.")
+        elif db.manifest.recording and not kinds[check.name].recorded:
+            unfit = CheckResult(
+                name=check.name, verdict="inconclusive", reason="it needs a run's plan, and this is a recording"
+            )
+            measured.append((msgspec.structs.replace(kinds[check.name], role="threshold"), unfit))
         elif kinds[check.name].role != "repeats":
+            db.set(named=check.name in shipped)
             result, applies = _run_shipped(db, kinds[check.name], check)
             if applies or check.name in shipped:
                 measured.append((kinds[check.name], result))
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
     for kind, result in measured:
         # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.
-        if result.verdict == "fail" and kind.certain and not db.damaged:
+        if result.verdict == "fail" and (kind.certain or _clear_of_gaps(db, kind, result)) and not db.damaged:
             continue
         # With any doubt, a pass could hide a violation, and a fail could be our own doing.
         if kind.role == "premise":
@@ -97,6 +104,15 @@ def _gap(db: Database, kind: CheckKind) -> str | None:
     return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap" if gaps else None
 
 
+def _clear_of_gaps(db: Database, kind: CheckKind, result: CheckResult) -> bool:
+    """Days of recording always have a gap somewhere, which takes nothing from what was seen at other times."""
+    query = "FROM gaps WHERE list_contains(?::VARCHAR[], kind) AND to_s >= ? AND from_s <= coalesce(?, end_s()) LIMIT 1"
+    return bool(db.manifest.recording and kind.rows_stand_alone) and any(
+        not db.sql.execute(query, [db.kinds_behind(kind.reads), row["from_s"], row["to_s"]]).fetchall()
+        for row in result.rows
+    )
+
+
 def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
     if doubt := db.unclosed or _gap(db, kind):
         return doubt
@@ -134,10 +150,10 @@ def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResu
         name=kind.name,
         verdict="pass",
         measured=None if value is None else round(float(value), 6),
-        limit=0 if check.limit is None else check.limit,
+        limit=summary.get("limit", check.limit or 0),
         examined=int(summary["examined"]),
         reason=summary.get("note") or "",
-        stat=check.stat,
+        stat=check.stat or ("max" if "limit" in summary else None),
         unit=kind.unit,
         higher_is_better=kind.higher_is_better,
         options=check.options,
@@ -161,7 +177,7 @@ def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
         summary="",
         violation="the query returned rows",
         role="threshold",
-        reads=db.manifest.watched,
+        reads=[*db.manifest.watched, *(["GpuSample"] if "gpu_" in check.sql.lower() else [])],
     )
     violations, rows = _offenders(*select(db.sql, check.sql, f"{check.name}.sql", alone=True))
     examined = db.sql.execute("SELECT count(submitted_s) FROM jobs").fetchall()[0][0]

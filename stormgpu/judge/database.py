@@ -9,12 +9,12 @@ from pathlib import Path
 import duckdb
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stormgpu.errors import InputError
-from stormgpu.rundir import tables
+from stormgpu.judge.window import Span, Window, span
+from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
-from stormgpu.rundir.manifest import Manifest
+from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import read_batches
 from stormgpu.spec import shipped
 from stormgpu.spec.components import DECIDERS
@@ -31,6 +31,7 @@ class _Table:
         self._schema = schema
         self._folders = folders
         self._kept: list[pa.RecordBatch] | None = None
+        self.rows_in: dict[Path, int] = {}
         self.rows = size = 0
         kept = []
         for batch in self._read():
@@ -42,12 +43,11 @@ class _Table:
             self._kept = kept
 
     def _read(self) -> Iterator[pa.RecordBatch]:
-        times = [index for index, name in enumerate(self._schema.names) if name.endswith("_s")]
         for folder, offset_s in self._folders.items():
+            self.rows_in[folder] = 0
             for batch in read_batches(folder, self._schema):
-                for index in times if offset_s else ():
-                    batch = batch.set_column(index, self._schema.field(index), pc.add(batch[index], offset_s))
-                yield batch
+                self.rows_in[folder] += batch.num_rows
+                yield tables.shifted(batch, offset_s)
 
     def __arrow_c_schema__(self) -> object:
         return self._schema.__arrow_c_schema__()
@@ -62,7 +62,10 @@ class Database:
     path: Path
     manifest: Manifest
     sql: duckdb.DuckDBPyConnection
+    start_s: float
     end_s: float
+    # The window asked for more than was recorded.
+    clipped: bool
     # Why the capture cannot be taken for whole, if it cannot.
     unclosed: str | None
     # Whether rows that were written are missing.
@@ -78,9 +81,13 @@ class Database:
 
 
 @contextlib.contextmanager
-def open_database(path: Path) -> Iterator[Database]:
+def open_database(path: Path, window: Window | None = None) -> Iterator[Database]:
     run = RunDir(path)
     manifest = run.read_manifest()
+    if window and any(each is not None for each in window) and not manifest.recording:
+        raise InputError(f"{path} is a run, and only a recording can be cut to a window", "Leave out --from and --to.")
+    cut = span(manifest, window or Window()) if manifest.recording else None
+    sources = chapters.covering(manifest, cut.from_s, cut.to_s) if cut else manifest.sources
     with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, duckdb.connect() as sql:
         sql.execute("SET temp_directory = ?", [spill])
         for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
@@ -88,12 +95,14 @@ def open_database(path: Path) -> Iterator[Database]:
         sql.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         stored = {f"plan/{name}": _Table(schema, {run.plan / name: 0}) for name, schema in tables.PLAN.items()}
         for name, schema in tables.CAPTURE.items():
-            folders = {run.capture / source / name: about.offset_s for source, about in manifest.sources.items()}
+            read = list(sources.items())[: 1 if name == "state" else None]
+            folders = {run.capture / source / name: about.offset_s for source, about in read}
             stored[f"capture/{name}"] = _Table(schema, folders)
         for name, table in stored.items():
-            sql.register(f"_{name.replace('/', '_')}", table)
-        damage = _damage(stored, manifest)
-        database = Database(path, manifest, sql, _end_s(sql, manifest), _cut_short(manifest) or damage, bool(damage))
+            sql.register(name.replace("capture/", "_stored_").replace("plan/", "_plan_"), table)
+        damage = _damage(stored, run, manifest, sources)
+        cut = cut or Span(0, _end_s(sql, manifest))
+        database = Database(path, manifest, sql, *cut, _cut_short(manifest) or damage, bool(damage))
         prefix = f"{prefix_of(manifest.id)}-"
         database.set(
             manifest=msgspec.json.encode(manifest).decode(),
@@ -105,31 +114,37 @@ def open_database(path: Path) -> Iterator[Database]:
             cluster=msgspec.json.encode(manifest.cluster).decode(),
             selected_nodes=manifest.cluster.nodes if manifest.cluster else None,
             simulated=manifest.simulated_nodes,
-            recording=False,
+            recording=bool(manifest.recording),
             prefix=prefix,
             namespaces=[
                 each for each in manifest.namespaces.values() if not manifest.cluster or each.startswith(prefix)
             ],
-            start_s=0.0,
+            start_s=float(cut.from_s),
             started_at=manifest.started_at,
             end_s=database.end_s,
             ended=manifest.ended or "killed",
             unclosed=database.unclosed,
-            event_count=stored["capture/events"].rows,
+            event_count=stored["capture/events"].rows + stored["capture/state"].rows,
             watched=manifest.watched,
             watch_skew_s=manifest.profile.watch_skew_s,
             options="{}",
             stat="max",
+            named=False,
         )
-        _create_views(sql, manifest.scheduler, path)
+        _create_views(sql, manifest, path)
         yield database
 
 
-def _create_views(sql: duckdb.DuckDBPyConnection, scheduler: str, path: Path) -> None:
-    """A file in the scheduler's folder replaces the common one of its name."""
-    if scheduler not in DECIDERS:
+def _create_views(sql: duckdb.DuckDBPyConnection, manifest: Manifest, path: Path) -> None:
+    """A file in the scheduler's folder replaces the common one of its name. A recording can have several schedulers."""
+    if (scheduler := manifest.scheduler) not in DECIDERS:
         raise InputError(f"{path} is a run on {scheduler}, which this stormgpu does not know", "Upgrade stormgpu.")
-    files = {file.name: file for folder in (shipped.VIEWS, shipped.VIEWS / scheduler) for file in folder.glob("*.sql")}
+    # ResourceQuota is told of only where nothing else keeps accounts.
+    others = [each for each in manifest.recording.schedulers if each != "kube"] if manifest.recording else []
+    files = {file.name: file for folder in (scheduler, *others) for file in (shipped.VIEWS / folder).glob("*.sql")}
+    common = {file.name: file for file in shipped.VIEWS.glob("*.sql")}
+    # In a recording, a Job is always a batch Job.
+    files = files | common if manifest.recording else common | files
     for _, file in sorted(files.items()):
         try:
             sql.execute(file.read_text(encoding="utf-8"))
@@ -140,13 +155,15 @@ def _create_views(sql: duckdb.DuckDBPyConnection, scheduler: str, path: Path) ->
 def _end_s(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> float:
     if manifest.end_s is not None:
         return manifest.end_s
-    last = "SELECT max(t_s) FROM _capture_events", "SELECT max(t_s) FROM _capture_fault_steps"
+    last = "SELECT max(t_s) FROM _stored_events", "SELECT max(t_s) FROM _stored_fault_steps"
     return max(float(sql.execute(query).fetchall()[0][0] or 0) for query in last)
 
 
 def _cut_short(manifest: Manifest) -> str | None:
     if manifest.started_at is None:
         return "the run never started"
+    if manifest.recording:
+        return None
     if manifest.ended is None:
         return "the run was killed, or is still going"
     if manifest.ended == "error" or manifest.end_s is None:
@@ -154,14 +171,16 @@ def _cut_short(manifest: Manifest) -> str | None:
     return None
 
 
-def _damage(stored: dict[str, _Table], manifest: Manifest) -> str | None:
-    """Only a run that closed its tables says how many rows they had."""
-    if manifest.ended is None or manifest.started_at is None:
+def _damage(stored: dict[str, _Table], run: RunDir, manifest: Manifest, sources: dict[str, Source]) -> str | None:
+    """Only a source that closed its tables says how many rows they had."""
+    if not manifest.recording and (manifest.ended is None or manifest.started_at is None):
         return None
-    sources = manifest.sources.values()
-    expected = {f"capture/{name}": sum(source.rows.get(name, 0) for source in sources) for name in tables.CAPTURE}
-    expected |= {"plan/jobs": manifest.planned_jobs, "plan/faults": manifest.planned_faults}
-    for name, rows in expected.items():
-        if stored[name].rows != rows:
-            return f"files are damaged: {name} has {stored[name].rows:,} of its {rows:,} rows"
+    expected = {run.plan / "jobs": manifest.planned_jobs, run.plan / "faults": manifest.planned_faults}
+    for name, source in sources.items():
+        closed = source.rows or not manifest.recording
+        expected |= {run.capture / name / table: source.rows.get(table, 0) for table in tables.CAPTURE if closed}
+    for folder, rows in (each for table in stored.values() for each in table.rows_in.items()):
+        if rows != expected.get(folder, rows):
+            name = f"{folder.relative_to(run.path).parts[0]}/{folder.name}"
+            return f"files are damaged: {name} has {rows:,} of its {expected[folder]:,} rows"
     return None

@@ -43,6 +43,8 @@ class Result(msgspec.Struct, kw_only=True):
     simulated_nodes: bool = True
     # None is the lab.
     context: str | None = None
+    # For a recording, the clock times between which it was judged.
+    window: list[str] | None = None
     # Jobs by state.
     jobs: dict[str, int] = {}
     faults: list[dict[str, Any]] = []

@@ -10,18 +10,19 @@ from stormgpu.judge.checks import run_checks, throttling
 from stormgpu.judge.database import Database, open_database
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, Result, numbered, overall
+from stormgpu.judge.window import Window, clock
 from stormgpu.rundir.directory import repeats_in
 from stormgpu.spec.profile import Check
 
 _SATURATED = 0.85
 
 
-def judge(path: Path, extra: Sequence[Check] = ()) -> dict[Path, Result]:
+def judge(path: Path, extra: Sequence[Check] = (), window: Window | None = None) -> dict[Path, Result]:
     """The result for `path`, and before it those of the repeats that it holds."""
     repeats = repeats_in(path)
     results, histories = {}, []
     for folder in repeats or [path]:
-        with open_database(folder) as db:
+        with open_database(folder, window) as db:
             profile = db.manifest.profile
             results[folder] = result = _judge_run(db, extra)
             if repeats:
@@ -45,8 +46,9 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         profile=manifest.profile.name,
         scheduler=manifest.scheduler,
         seed=manifest.seed,
-        ended=manifest.ended or "killed",
-        duration_s=round(db.end_s, 3),
+        ended=manifest.ended or ("open" if manifest.recording else "killed"),
+        duration_s=round(db.end_s - db.start_s, 3),
+        window=[clock(manifest, db.start_s), clock(manifest, db.end_s)] if manifest.recording else None,
         error=manifest.error,
         simulated_nodes=manifest.simulated_nodes,
         context=manifest.cluster.site.context if manifest.cluster else None,
@@ -61,6 +63,8 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
 
 def _notes(db: Database) -> list[str]:
     notes = []
+    if db.clipped:
+        notes.append("The recording covers only part of the time that was asked for.")
     lag, retries = db.sql.execute(
         "SELECT max(sent_s - due_s) FILTER (attempt = 1), count_if(attempt > 1) FROM requests WHERE verb = 'create'"
     ).fetchall()[0]

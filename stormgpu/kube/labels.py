@@ -33,5 +33,6 @@ POOLS = (
 RUNTIME = "stormgpu.io/runtime-seconds"
 SHUTDOWN = "stormgpu.io/shutdown-seconds"
 EXIT_CODE = "stormgpu.io/exit-code"
+UTILIZATION = "stormgpu.io/utilization-percent"
 GANG_SIZE = "stormgpu.io/gang-size"
 GANG_INDEX = "batch.kubernetes.io/job-completion-index"

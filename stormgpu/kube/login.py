@@ -16,6 +16,14 @@ from stormgpu.kube.grants import Grant
 _REST_S = 1.0
 
 
+def load_identity(context: ssl.SSLContext, pem: str) -> None:
+    """OpenSSL reads keys only from files. This one is private, and gone at once."""
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(pem)
+        file.flush()
+        context.load_cert_chain(file.name, password="")
+
+
 class Login:
     """Pools that share one run its plugin once."""
 
@@ -83,11 +91,7 @@ class Login:
             if endpoint.identity_file:
                 context.load_cert_chain(endpoint.identity_file)
             if identity:
-                # OpenSSL reads keys only from files. This one is private, and gone at once.
-                with tempfile.NamedTemporaryFile("w") as file:
-                    file.write(identity)
-                    file.flush()
-                    context.load_cert_chain(file.name, password="")
+                load_identity(context, identity)
         except (OSError, TypeError, ValueError) as error:
             raise InputError(f"a certificate or key for {endpoint.url} cannot be used: {error}") from error
         return context

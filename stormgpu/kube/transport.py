@@ -87,12 +87,14 @@ class Connection:
             tls.close()
             raise
 
-    async def request(self, method: str, target: str, body: bytes, content_type: str, accept: str) -> None:
+    async def request(
+        self, method: str, target: str, body: bytes, content_type: str, accept: str, headers: str
+    ) -> None:
         """Sends, and waits for the head of the reply."""
         self.status, self.retry_after_s, self.complete = 0, None, False
         head = (
             f"{method} {self._login.endpoint.path}{target} HTTP/1.1\r\nHost: {self._host}\r\n{self._login.headers}"
-            f"User-Agent: stormgpu\r\nAccept: {accept}\r\n"
+            f"{headers}User-Agent: stormgpu\r\nAccept: {accept}\r\n"
             f"Content-Type: {content_type}\r\nContent-Length: {len(body)}\r\n\r\n"
         )
         unsent = head.encode() + body
@@ -175,7 +177,8 @@ class Connection:
 class Pool(httpx.AsyncBaseTransport):
     """At most `size` requests at a time. Hot paths call `send`; the rest come through an httpx client."""
 
-    def __init__(self, to: Endpoint | Login, size: int) -> None:
+    def __init__(self, to: Endpoint | Login, size: int, headers: str = "") -> None:
+        self._headers = headers
         self.login = to if isinstance(to, Login) else Login(to)
         self._addresses = list(self.login.endpoint.addresses)
         self._slots = trio.Semaphore(size)
@@ -221,7 +224,7 @@ class Pool(httpx.AsyncBaseTransport):
         try:
             connection = self._reuse() or await self._connect()
             with trio.move_on_after(timeout_s) as waiting:
-                await connection.request(method, target, body, content_type, accept)
+                await connection.request(method, target, body, content_type, accept, self._headers)
                 reply = await connection.read_reply()
             if waiting.cancelled_caught:
                 self._avoid(connection.address)
@@ -241,7 +244,7 @@ class Pool(httpx.AsyncBaseTransport):
         generation = await self._signed_in()
         with contextlib.closing(await self._connect()) as connection:
             connection.keep_alive()
-            await connection.request("GET", target, b"", JSON, JSON)
+            await connection.request("GET", target, b"", JSON, JSON, self._headers)
             if connection.status == 401:
                 await self._signed_in(refused=generation)
             yield connection

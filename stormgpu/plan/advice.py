@@ -6,7 +6,8 @@ from stormgpu.plan.operations import Inject
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.profile import DEFAULT_TENANT, Profile
+from stormgpu.spec.profile import Profile
+from stormgpu.spec.workload import DEFAULT_TENANT
 
 
 def on_faults(profile: Profile, faults: Sequence[Inject]) -> Iterator[str]:

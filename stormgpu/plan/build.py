@@ -12,7 +12,7 @@ from stormgpu.plan import advice
 from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
-from stormgpu.plan.jobs import Template, load_jobs
+from stormgpu.plan.jobs import load_jobs
 from stormgpu.plan.operations import Inject, Node, Submit
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
@@ -21,6 +21,7 @@ from stormgpu.spec.catalog import catalog
 from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.workload import Template
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,7 +104,8 @@ def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict
     jobs = sum(load.jobs or 0 for load in profile.load)
     for index, load in enumerate(profile.load):
         if load.trace is not None:
-            traces[load.name], remarks = read_jobs(load, load.trace, problems)
+            replayed = load.recorded and (load.recorded, load.notes)
+            traces[load.name], remarks = replayed or read_jobs(load, load.trace, problems)
             notes += [f"load {load.name}: {remark}" for remark in remarks]
             if (jobs := jobs + len(traces[load.name])) > limits.JOBS:
                 raise InputError(f"{profile.origin('load', index)}: more than the limit of {limits.JOBS:,} jobs in all")
@@ -134,6 +136,8 @@ def _check_options(profile: Profile, known: Mapping[str, Collection[str]], probl
 def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile:
     timeout_s = profile.timeout_s
     if profile.timeout_follows_plan:
-        timeout_s += math.ceil(max([survey.total.last_s, *(i.at_s + (i.fault.for_s or 0.0) for i in faults)]))
+        timeout_s += math.ceil(
+            max([survey.total.last_s, profile.lasts_s, *(i.at_s + (i.fault.for_s or 0.0) for i in faults)])
+        )
     counted = [with_times(fault, survey) for fault in profile.faults]
     return replace(profile, timeout_s=timeout_s, timeout_follows_plan=False, faults=counted)

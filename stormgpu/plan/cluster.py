@@ -31,7 +31,7 @@ def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[N
 def _pool_nodes(pool: NodePool) -> list[Node]:
     return [
         Node(
-            name=f"{pool.pool}-{index}",
+            name=pool.names[index] if pool.names else f"{pool.pool}-{index}",
             pool=pool.pool,
             gpus=pool.gpus,
             cpu_milli=pool.cpu_milli,

@@ -10,8 +10,7 @@ from stormgpu.plan.arrivals import arrival_times
 from stormgpu.plan.draws import sampler, uniforms
 from stormgpu.plan.operations import Submit
 from stormgpu.spec import limits
-from stormgpu.spec.profile import DEFAULT_TENANT
-from stormgpu.spec.workload import Load, Lockstep
+from stormgpu.spec.workload import Load, Lockstep, Template
 
 # Times are rounded to microseconds, which also hides last-digit differences between platforms' `log` and `exp`.
 DIGITS = 6
@@ -25,21 +24,6 @@ _CEILINGS = {
 }
 
 
-class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """A job before its load's own keys apply: a row of a trace, or just the defaults. Sizes are for each pod."""
-
-    at_s: float = 0.0
-    tenant: str = DEFAULT_TENANT
-    priority: str | None = None
-    models: tuple[str, ...] = ()
-    pods: int = 1
-    gpus: int = 1
-    cpu_milli: int = 0
-    memory_bytes: int = 0
-    runtime_s: float | None = 1.0
-    fails: bool = False
-
-
 def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterator[Submit]:
     """The load's jobs in time order."""
     templates: Iterable[Template] = itertools.repeat(Template(), load.jobs or 0) if trace is None else trace
@@ -49,7 +33,7 @@ def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterat
         job = msgspec.structs.replace(template, **{field: next(values) for field, values in given.items()})
         yield Submit(
             at_s=round(load.start_s + job.at_s, DIGITS),
-            job=f"{load.name}-{index}",
+            job=f"{load.name}-{job.name or index}",
             load=load.name,
             tenant=job.tenant,
             priority=job.priority,
@@ -64,8 +48,11 @@ def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterat
             grace_s=load.grace_s,
             shutdown_s=load.shutdown_s,
             lockstep=lockstep,
-            min_pods=load.min_pods if load.min_pods and load.min_pods < round(job.pods) else None,
+            min_pods=least if (least := load.min_pods or job.min_pods) and least < round(job.pods) else None,
             topology=load.topology,
+            utilization=load.utilization,
+            origin=job.origin,
+            was_on=job.was_on,
         )
 
 

@@ -35,6 +35,10 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     # Set only if it can run with fewer than all its pods.
     min_pods: int | None = None
     topology: Topology | None = None
+    utilization: float | None = None
+    # In a replay: the recorded job, and the nodes that it was running on as the recording began.
+    origin: str | None = None
+    was_on: tuple[str, ...] = ()
 
     @property
     def needed_pods(self) -> int:

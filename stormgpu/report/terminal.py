@@ -37,11 +37,15 @@ def table(columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
 def summary(result: Result) -> Iterator[RenderableType]:
     nodes = "simulated nodes and GPUs" if result.simulated_nodes else "real nodes"
     where = f"{result.scheduler} in {result.context}" if result.context else result.scheduler
-    yield Text(values.printable(f"{result.profile} on {where}, seed {result.seed}, {nodes}"), "bold")
+    what = f"Recording of {where}" if result.window else f"{result.profile} on {where}, seed {result.seed}"
+    yield Text(values.printable(f"{what}, {nodes}"), "bold")
     if result.repeats:
         yield Text(f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst")
     else:
-        yield Text(f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}")
+        if result.window:
+            yield Text(f"From {result.window[0]} to {result.window[1]}, {result.duration_s:,.0f} s")
+        else:
+            yield Text(f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}")
         yield Text(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in result.jobs.items()) or 'none'}")
     for note in result.notes:
         yield Text(values.printable(note), "dim")

@@ -4,13 +4,15 @@ from typing import Any, Literal
 
 import msgspec
 
+from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 
-FORMAT = 1
+FORMAT = 2
 
 # `finished`: every job ended. `settled`: some did not, and nothing more would have happened.
-Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error"]
+# A recording is `stopped`.
+Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error", "stopped"]
 
 
 class Component(msgspec.Struct, kw_only=True):
@@ -30,6 +32,8 @@ class Timer(msgspec.Struct, frozen=True):
 class Source(msgspec.Struct, kw_only=True):
     # Added to the source's times to give seconds from the run's start.
     offset_s: float = 0.0
+    # For a chapter of a recording, the time from which it knows all.
+    from_s: float = 0.0
     # Rows written to each table, once it is closed. A reader that finds fewer knows that files are damaged.
     rows: dict[str, int] = {}
 
@@ -46,6 +50,11 @@ class UsersCluster(msgspec.Struct, kw_only=True):
     ranks: dict[str, int] = {}
     # Tenants whose jobs are held to limits that the run did not set, and does not know.
     opaque: list[str] = []
+
+
+class Recorded(msgspec.Struct, kw_only=True):
+    schedulers: list[SchedulerName]
+    retain_s: float | None = None
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -71,6 +80,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     simulated_nodes: bool = True
     # None is a lab of the run's own.
     cluster: UsersCluster | None = None
+    recording: Recorded | None = None
     components: dict[str, Component] = {}
     timers: dict[str, Timer] = {}
     # Whether the API servers' audit logs were captured in `writes`.
@@ -81,6 +91,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     # None while the run goes on, and for ever if it was killed.
     ended: Ending | None = None
     # When observation ended. Faults that were to last for ever are healed after this.
+    # A recording keeps it up to date.
     end_s: float | None = None
     error: str | None = None
     # Which of `abort_when` came true.

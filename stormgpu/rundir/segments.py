@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from stormgpu.errors import ToolError
+from stormgpu.rundir.tables import conformed
 
 _BATCH_ROWS = 2048
 _SEGMENT_BYTES = 64 << 20
@@ -23,6 +24,7 @@ class TableWriter:
         self._folder = folder
         self._schema = schema
         self._rows: list[tuple[Any, ...]] = []
+        self._batches: list[pa.RecordBatch] = []
         self._segments = 0
         self._open: tuple[BinaryIO, pa.ipc.RecordBatchStreamWriter] | None = None
         self._broken = False
@@ -33,21 +35,28 @@ class TableWriter:
         if len(self._rows) >= _BATCH_ROWS:
             self.flush()
 
+    def append_batch(self, batch: pa.RecordBatch) -> None:
+        if batch.num_rows:
+            self._batches.append(batch)
+
     def flush(self) -> None:
-        rows, self._rows = self._rows, []
+        rows, batches, self._rows, self._batches = self._rows, self._batches, [], []
         # Rows after a lost batch would hide the hole, so a table that failed once stays as it is.
-        if not rows or self._broken:
+        if not (rows or batches) or self._broken:
             return
-        columns = [pa.array(*pair) for pair in zip(zip(*rows, strict=True), self._schema.types, strict=True)]
+        if rows:
+            columns = [pa.array(*pair) for pair in zip(zip(*rows, strict=True), self._schema.types, strict=True)]
+            batches.append(pa.record_batch(columns, schema=self._schema))
+        batch = pa.concat_batches(batches) if batches[1:] else batches[0]
         try:
             file, stream = self._open or self._start_segment()
-            stream.write_batch(pa.record_batch(columns, schema=self._schema))
+            stream.write_batch(batch)
             file.flush()
             if file.tell() >= _SEGMENT_BYTES:
                 self._end_segment()
         except OSError as error:
             raise self._failure(error) from error
-        self.rows += len(rows)
+        self.rows += batch.num_rows
 
     def close(self) -> None:
         try:
@@ -86,7 +95,7 @@ def read_batches(folder: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         try:
             with pa.OSFile(str(path)) as file:
                 for batch in pa.ipc.open_stream(file):
-                    if batch.schema == schema:
-                        yield batch
+                    if batch.schema.names == schema.names[: batch.num_columns]:
+                        yield conformed(batch, schema)
         except (pa.ArrowException, OSError):
             continue

@@ -1,27 +1,33 @@
 """The Arrow tables of a run directory. Columns whose names end in `_s` hold seconds on their source's clock."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _TEXT, _TIME, _INT, _BOOL = pa.string(), pa.float64(), pa.int64(), pa.bool_()
+_REAL = pa.float64()
 
 
 def _schema(**columns: pa.DataType) -> pa.Schema:
     return pa.schema(list(columns.items()))
 
 
+# `listed` rows come from a LIST, so they tell a state and not when it began.
+_EVENTS = _schema(
+    t_s=_TIME,
+    kind=_TEXT,
+    type=_TEXT,
+    namespace=_TEXT,
+    name=_TEXT,
+    uid=_TEXT,
+    resource_version=_TEXT,
+    listed=_BOOL,
+    object=_TEXT,
+)
+
 CAPTURE = {
-    # `listed` rows come from a LIST, so they tell a state and not when it began.
-    "events": _schema(
-        t_s=_TIME,
-        kind=_TEXT,
-        type=_TEXT,
-        namespace=_TEXT,
-        name=_TEXT,
-        uid=_TEXT,
-        resource_version=_TEXT,
-        listed=_BOOL,
-        object=_TEXT,
-    ),
+    "events": _EVENTS,
+    # All that existed as a chapter of a recording began.
+    "state": _EVENTS,
     "requests": _schema(
         verb=_TEXT,
         kind=_TEXT,
@@ -49,9 +55,33 @@ CAPTURE = {
         name=_TEXT,
         status=_INT,
     ),
+    # `namespace` and `pod` are dcgm-exporter's word on who holds the GPU.
     "gpu_samples": _schema(
-        t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, utilization=pa.float64(), memory_used_bytes=_INT
+        t_s=_TIME,
+        node=_TEXT,
+        gpu_uuid=_TEXT,
+        source=_TEXT,
+        utilization=_REAL,
+        memory_used_bytes=_INT,
+        memory_total_bytes=_INT,
+        memory_utilization=_REAL,
+        power_w=_REAL,
+        temperature_c=_INT,
+        sm_clock_mhz=_INT,
+        memory_clock_mhz=_INT,
+        throttle_mask=_INT,
+        ecc_corrected=_INT,
+        ecc_uncorrected=_INT,
+        gpu_index=_INT,
+        parent_uuid=_TEXT,
+        mig_instance=_INT,
+        processes=pa.list_(pa.struct({"pid": _INT, "memory_bytes": _INT, "pod_uid": _TEXT})),
+        namespace=_TEXT,
+        pod=_TEXT,
     ),
+    "gpu_events": _schema(t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, kind=_TEXT, code=_INT, detail=_TEXT),
+    # In seconds: how far an agent's wall clock is ahead of ours, and the round trip by which that was measured.
+    "clocks": _schema(t_s=_TIME, node=_TEXT, ahead=_REAL, round_trip=_REAL),
 }
 
 PLAN = {
@@ -74,6 +104,24 @@ PLAN = {
         lockstep=_BOOL,
         min_pods=_INT,
         topology=_TEXT,
+        origin=_TEXT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }
+
+
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """Tables only ever gain columns, and those that an older one lacks are NULL."""
+    if batch.schema == schema:
+        return batch
+    names = batch.schema.names
+    columns = [batch[f.name].cast(f.type) if f.name in names else pa.nulls(batch.num_rows, f.type) for f in schema]
+    return pa.record_batch(columns, schema=schema)
+
+
+def shifted(batch: pa.RecordBatch, offset_s: float) -> pa.RecordBatch:
+    """Onto another clock."""
+    for index, field in enumerate(batch.schema) if offset_s else ():
+        if field.name.endswith("_s"):
+            batch = batch.set_column(index, field, pc.add(batch[index], offset_s))
+    return batch

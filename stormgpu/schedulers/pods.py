@@ -17,6 +17,7 @@ def pod_template(job: Submit, run_id: str) -> Json:
         labels.RUNTIME: job.runtime_s,
         labels.SHUTDOWN: job.shutdown_s or None,
         labels.EXIT_CODE: 1 if job.fails else None,
+        labels.UTILIZATION: None if job.utilization is None else round(100 * job.utilization, 3),
         labels.GANG_SIZE: job.needed_pods if job.pods > 1 else None,
     }
     requests = {}
@@ -43,6 +44,10 @@ def pod_template(job: Submit, run_id: str) -> Json:
         spec["affinity"] = {
             "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
         }
+    if job.was_on:
+        term = {"matchExpressions": [{"key": labels.HOSTNAME, "operator": "In", "values": job.was_on}]}
+        affinity = spec.setdefault("affinity", {}).setdefault("nodeAffinity", {})
+        affinity["preferredDuringSchedulingIgnoredDuringExecution"] = [{"weight": 100, "preference": term}]
     metadata = {
         "labels": {labels.RUN: run_id, labels.JOB: job.job, labels.TENANT: job.tenant},
         "annotations": {key: str(value) for key, value in behaviour.items() if value is not None},

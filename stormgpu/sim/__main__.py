@@ -1,4 +1,4 @@
-"""The simulator's process. Its standard input is a socket; it lives as long as the other end does."""
+"""The simulator's process. Commands come on its standard input, and it lives as long as that socket does."""
 
 import logging
 import socket
@@ -23,7 +23,7 @@ async def main() -> None:
         trio.open_nursery() as tasks,
     ):
         api.entitled = True
-        fleet = Fleet(api, Shared(setup, tasks, heartbeats, api.pool))
+        fleet = Fleet(api, Shared(setup, tasks, heartbeats, api.pool), Channel(socket.socket(fileno=1)))
         await fleet.start()
         await channel.send(0)
         while line := await channel.receive():

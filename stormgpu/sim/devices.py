@@ -1,5 +1,6 @@
 """A node's GPUs as NVIDIA's DRA driver publishes them, with two attributes of our own for topology."""
 
+import functools
 import uuid
 from collections.abc import Container
 
@@ -15,10 +16,15 @@ def allocated(claim: Json) -> list[int]:
     return [int(each["device"].removeprefix("gpu-")) for each in results if each["driver"] == labels.DRIVER]
 
 
+@functools.cache
+def gpu_uuid(node: str, index: int) -> str:
+    return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{node}/{index}')}"
+
+
 def _device(node: Node, index: int) -> Json:
     attributes = {
         "type": {"string": "gpu"},
-        "uuid": {"string": f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{node.name}/{index}')}"},
+        "uuid": {"string": gpu_uuid(node.name, index)},
         "productName": {"string": node.model},
         "brand": {"string": "Nvidia"},
         "architecture": {"string": "Simulated"},

@@ -1,6 +1,7 @@
 """All simulated nodes, behind one watch on pods and one on nodes."""
 
 import logging
+import time
 from collections import defaultdict
 
 import trio
@@ -9,10 +10,13 @@ from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Api
 from stormgpu.kube.resources import NODES, PODS
 from stormgpu.kube.watch import Change, Watch
+from stormgpu.sim.channel import Channel
 from stormgpu.sim.kubelet import Kubelet, Shared
-from stormgpu.sim.protocol import Afflict, Command, Crash
+from stormgpu.sim.protocol import Afflict, Command, Crash, Readings, Report
 
 _REGISTERING = 16
+# They say nothing that the profile did not, so they must cost next to nothing.
+_READINGS_PER_S = 500
 _log = logging.getLogger(__name__)
 
 
@@ -56,7 +60,8 @@ class _Nodes(_Sink):
 
 
 class Fleet:
-    def __init__(self, api: Api, shared: Shared) -> None:
+    def __init__(self, api: Api, shared: Shared, readings: Channel) -> None:
+        self._readings = readings
         self._api = api
         self._shared = shared
         self._kubelets = {node.name: Kubelet(node, shared) for node in shared.setup.nodes}
@@ -87,6 +92,15 @@ class Fleet:
             uids = set(command.pod_uids)
             for kubelet in self._kubelets.values():
                 kubelet.crash(uids)
+        elif isinstance(command, Report):
+            self._shared.nursery.start_soon(self._report)
         else:
             return sum(command.fault in kubelet.link.hit_by for kubelet in self._kubelets.values())
         return 0
+
+    async def _report(self) -> None:
+        interval_s = max(1.0, sum(node.gpus for node in self._shared.setup.nodes) / _READINGS_PER_S)
+        while True:
+            gpus = [reading for kubelet in self._kubelets.values() for reading in kubelet.readings()]
+            await self._readings.send(Readings(time.monotonic(), gpus))
+            await trio.sleep(interval_s)

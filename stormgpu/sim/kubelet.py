@@ -1,8 +1,8 @@
 """One simulated node: its heartbeat, its status and the lives of its pods."""
 
 import logging
-import math
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -17,7 +17,7 @@ from stormgpu.plan.operations import Node
 from stormgpu.sim import devices, status
 from stormgpu.sim.ledger import Ledger, Rejection
 from stormgpu.sim.link import Link
-from stormgpu.sim.protocol import Affliction, Setup
+from stormgpu.sim.protocol import Affliction, Reading, Setup
 from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Container, Gang
 
 _log = logging.getLogger(__name__)
@@ -89,6 +89,16 @@ class Kubelet:
     def crash(self, uids: set[str]) -> None:
         for uid in uids & self._pods.keys():
             self._pods[uid].container.kill()
+
+    def readings(self) -> Iterator[Reading]:
+        """A gang that is not whole waits for its peers, and computes nothing."""
+        for index, uid in enumerate(() if self.link.off else self._ledger.devices):
+            tenancy = self._pods.get(uid or "")
+            user = tenancy.container if tenancy and tenancy.running else None
+            percent = None if index in self._ledger.broken else user.utilization if user and user.working else 0.0
+            yield Reading(
+                self._spec.name, index, devices.gpu_uuid(self._spec.name, index), percent, uid if user else None
+            )
 
     def saw_node(self, node: objects.Node) -> None:
         """A renewed lease does not make a node Ready again: only a new status does."""
@@ -197,7 +207,7 @@ class Kubelet:
     async def _run(self, tenancy: _Tenancy) -> int:
         container, metadata = tenancy.container, tenancy.pod.metadata
         gang = Gang(container.gang_size, container.runtime_s)
-        if labels.GANG_SIZE in metadata.annotations and math.isfinite(container.runtime_s):
+        if labels.GANG_SIZE in metadata.annotations:
             gang = self._shared.gangs.setdefault((metadata.namespace, metadata.labels.get(labels.JOB, "")), gang)
         tenancy.running = True
         gang.join(container)

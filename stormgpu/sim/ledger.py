@@ -18,17 +18,17 @@ class Ledger:
         self._used = dict.fromkeys(self._capacity, 0)
         self._held: dict[str, dict[str, int]] = {}
         # The pod on each device, and the fault that has broken a device.
-        self._devices: list[str | None] = [None] * spec.gpus
+        self.devices: list[str | None] = [None] * spec.gpus
         self.broken: dict[int, str] = {}
 
     @property
     def healthy_gpus(self) -> int:
-        return len(self._devices) - len(self.broken)
+        return len(self.devices) - len(self.broken)
 
     def admit(self, pod: objects.Pod, claimed: Sequence[int] = ()) -> Rejection | None:
         """`claimed` are the devices that the scheduler has allocated to the pod's claims."""
         gpus = int(pod.spec.request(labels.GPU))
-        free = [index for index, holder in enumerate(self._devices) if not holder and index not in self.broken]
+        free = [index for index, holder in enumerate(self.devices) if not holder and index not in self.broken]
         if taken := [index for index in claimed if index not in free]:
             return Rejection("UnexpectedAdmissionError", f"claims gpu-{taken[0]}, which is in use or has failed")
         free = [index for index in free if index not in claimed]
@@ -42,20 +42,20 @@ class Ledger:
             self._used[resource] += amount
         self._held[pod.metadata.uid] = wanted
         for index in (*claimed, *free[:gpus]):
-            self._devices[index] = pod.metadata.uid
+            self.devices[index] = pod.metadata.uid
         return None
 
     def release(self, uid: str) -> None:
         for resource, amount in self._held.pop(uid, {}).items():
             self._used[resource] -= amount
-        self._devices = [None if holder == uid else holder for holder in self._devices]
+        self.devices = [None if holder == uid else holder for holder in self.devices]
 
     def break_gpus(self, fault: str, count: int) -> set[str]:
         """Breaks devices, those in use first, and returns the pods that were on them."""
-        healthy = [index for index in range(len(self._devices)) if index not in self.broken]
-        chosen = sorted(healthy, key=lambda index: not self._devices[index])[:count]
+        healthy = [index for index in range(len(self.devices)) if index not in self.broken]
+        chosen = sorted(healthy, key=lambda index: not self.devices[index])[:count]
         self.broken |= dict.fromkeys(chosen, fault)
-        return {holder for index in chosen if (holder := self._devices[index])}
+        return {holder for index in chosen if (holder := self.devices[index])}
 
     def mend_gpus(self, fault: str) -> None:
         self.broken = {index: cause for index, cause in self.broken.items() if cause != fault}

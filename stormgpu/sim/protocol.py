@@ -45,4 +45,24 @@ class CountHits(msgspec.Struct, frozen=True, tag=True):
     fault: str
 
 
-Command = Afflict | Crash | CountHits
+class Report(msgspec.Struct, frozen=True, tag=True):
+    """From now on, Readings are to come on the second socket."""
+
+
+Command = Afflict | Crash | CountHits | Report
+
+MEMORY_BYTES = 80 << 30
+
+
+class Reading(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    node: str
+    index: int
+    uuid: str
+    # In percent. None for a GPU that has failed.
+    utilization: float | None
+    pod_uid: str | None
+
+
+class Readings(msgspec.Struct, frozen=True):
+    monotonic: float
+    gpus: list[Reading]

@@ -7,6 +7,7 @@ import trio
 from stormgpu.kube import labels, objects
 
 SIGKILL_CODE, SIGTERM_CODE = 137, 143
+USUAL_UTILIZATION = 90.0
 
 
 def _number(pod: objects.Pod, annotation: str, default: float) -> float:
@@ -25,6 +26,9 @@ class Container:
         self.runtime_s = _number(pod, labels.RUNTIME, math.inf)
         self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))
         self.index = pod.metadata.annotations.get(labels.GANG_INDEX, pod.metadata.uid)
+        self.utilization = _number(pod, labels.UTILIZATION, USUAL_UTILIZATION)
+        # Its gang is whole.
+        self.working = False
         self._shutdown_s = _number(pod, labels.SHUTDOWN, 0)
         self._done = math.inf, int(_number(pod, labels.EXIT_CODE, 0))
         self._stopped = math.inf, SIGKILL_CODE
@@ -82,4 +86,5 @@ class Gang:
             self._left_s = self._runtime_s
         self._since = now if whole else None
         for member in self._members:
+            member.working = whole
             member.finish_at(now + self._left_s if whole else math.inf)

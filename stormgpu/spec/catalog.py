@@ -35,6 +35,10 @@ class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     certain: bool = False
     # It counts from when jobs were due, so an API server that holds them back can make it fail.
     from_due: bool = False
+    # It can judge a recording, which has no plan and no faults.
+    recorded: bool = False
+    # Each offending row, from `from_s` to `to_s`, is proof enough if no gap touches it.
+    rows_stand_alone: bool = False
     # It says nothing unless faults landed.
     needs_faults: bool = False
     # It runs unasked only on a scheduler that makes this promise.

@@ -1,20 +1,21 @@
 """From a path or a shipped name to a resolved profile."""
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
+from stormgpu.spec.catalog import catalog
 from stormgpu.spec.document import Source, Value, read_document
-from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape
+from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
 from stormgpu.spec.overrides import apply_override
 from stormgpu.spec.problems import Problems, unknown
-from stormgpu.spec.profile import DEFAULT_TENANT, LabSettings, Profile
+from stormgpu.spec.profile import Check, LabSettings, Profile
 from stormgpu.spec.shapes import Cursor, Fields, Invalid
-from stormgpu.spec.workload import NodePool
+from stormgpu.spec.workload import DEFAULT_TENANT, NodePool
 
 
 def load_profile(
@@ -53,6 +54,19 @@ def load_profile(
             fields["seed"] = SEED.read(_option(at, "--seed", str(seed)))
     problems.raise_any()
     return _assemble(path.stem, fields, added, at)
+
+
+def load_thresholds(path: Path) -> list[Check]:
+    """A list of checks, alone or under `checks`."""
+    problems, written = Problems(), []
+    at = Cursor(read_document(path, problems), problems, {})
+    with contextlib.suppress(Invalid):
+        written = thresholds_shape().read(at)["checks"]
+    for each in written:
+        if each.checks[0].sql is None and catalog()[each.checks[0].name].role == "repeats":
+            problems.add(each.where, "compares repeats, so it belongs in a profile")
+    problems.raise_any()
+    return [check for each in written for check in each.checks]
 
 
 def shipped_profiles() -> list[tuple[str, str]]:
@@ -134,7 +148,9 @@ def _declared(root: Value, any_pool: bool) -> dict[str, Collection[str]]:
     # Without `tenants` there is no quota that a misspelt name could escape, so loads may name any.
     if keys("tenants"):
         declared["tenant"] = [*keys("tenants"), DEFAULT_TENANT]
-    if not any_pool and not any(pool.value.get("trace") for pool in pools):
+    # A recording, which is a folder, brings nodes of its own.
+    recorded = not pools and any((root.source.folder / _text(load, "trace", "\0")).is_dir() for load in loads)
+    if not (any_pool or recorded) and not any(pool.value.get("trace") for pool in pools):
         declared["pool"] = [_text(pool, "pool", NodePool().pool) for pool in pools] or [NodePool().pool]
     return declared
 
@@ -144,6 +160,12 @@ def _check_unique(at: Cursor, section: str, key: str) -> None:
     for item in _items(at, section):
         if (name := _text(item, key)) and first.setdefault(name, item) is not item:
             item.child(key).mistake(f"{name!r} is already the {key} of {first[name].path}; rename one")
+
+
+def _keys(value: Value, path: str = "") -> Iterator[str]:
+    for key, inner in value.data.items() if isinstance(value.data, dict) else ():
+        yield path + key
+        yield from _keys(inner, f"{path}{key}.")
 
 
 def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
@@ -167,6 +189,9 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
         timeout_follows_plan="timeout_s" not in fields,
         faults=[fault.resolve(fields["lab"], scheduler) for fault in faults],
         checks=checks,
+        written=list(_keys(at.value))
+        if any(load.trace and Path(load.trace).is_dir() for load in fields["load"])
+        else [],
         origins={
             "load": [item.where for item in _items(at, "load")],
             "nodes": [item.where for item in _items(at, "nodes")],

@@ -15,10 +15,8 @@ from stormgpu.spec.policies import (
     Tenant,
     VolcanoSettings,
 )
-from stormgpu.spec.site import AbortWhen, PodSettings
+from stormgpu.spec.site import AbortWhen, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
-
-DEFAULT_TENANT = "default"
 
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,6 +61,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     timeout_follows_plan: bool = False
     # How long nothing may move before a run with unfinished jobs ends.
     settle_s: float = 10.0
+    # It does not settle earlier than this: a replay lasts as long as its window.
+    lasts_s: float = 0.0
     # How far apart two watches may report the same moment.
     watch_skew_s: float = 2.0
     lab: LabSettings = LabSettings()
@@ -80,11 +80,14 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     fault_image: str = "docker.io/nicolaka/netshoot:v0.14"
     # None: the defaults on a user's cluster, and never in the lab.
     abort_when: AbortWhen | None = None
+    telemetry: Telemetry = Telemetry()
     load: list[Load] = []
     faults: list[Fault] = []
     checks: list[Check] = []
     # Where each entry of the four lists was written, for mistakes that only planning can find.
     origins: dict[str, list[str]] = {}
+    # With a recording as its trace, the dotted keys that it sets itself, which come before the recording's.
+    written: list[str] = []
 
     def origin(self, section: Literal["nodes", "load", "faults", "checks"], index: int) -> str:
         places = self.origins.get(section, [])

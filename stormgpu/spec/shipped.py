@@ -9,4 +9,5 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 PROFILES = _ROOT / "profiles"
 FAULT_PLANS = _ROOT / "faults"
 VIEWS = _ROOT / "analysis" / "views"
+REPLAY = _ROOT / "analysis" / "replay"
 CHECKS = _ROOT / "analysis" / "checks"

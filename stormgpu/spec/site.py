@@ -38,3 +38,24 @@ class PodSettings(msgspec.Struct, frozen=True, kw_only=True):
     def over(self, base: "PodSettings") -> "PodSettings":
         given = {key: value for key, value in msgspec.structs.asdict(self).items() if value is not None}
         return msgspec.structs.replace(base, **given)
+
+
+AGENT_PORT = 9402
+MOST_SAMPLES_PER_S = 100
+
+
+class Pods(msgspec.Struct, frozen=True):
+    namespace: str
+    selector: str
+
+
+class Telemetry(msgspec.Struct, frozen=True, kw_only=True):
+    """Where real GPU samples come from."""
+
+    nvml: bool = False
+    agents: list[tuple[str, int] | Pods] = []
+    dcgm: list[str | Pods] = []
+    rate: float = 10.0
+
+    def __bool__(self) -> bool:
+        return bool(self.nvml or self.agents or self.dcgm)

@@ -7,6 +7,7 @@ import msgspec
 from stormgpu.spec.policies import Answer
 from stormgpu.spec.site import PodSettings
 
+DEFAULT_TENANT = "default"
 Topology = Literal["rack", "node", "nvlink", "numa"]
 
 
@@ -22,6 +23,8 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     # How many of each a node's GPUs are split over.
     numa_nodes: int = 2
     nvlink_domains: int = 1
+    # From a recording, in place of numbered ones.
+    names: list[str] = []
 
 
 class NodeTrace(msgspec.Struct, frozen=True, kw_only=True, tag="trace"):
@@ -107,6 +110,26 @@ class Spike(msgspec.Struct, frozen=True, kw_only=True, tag="spike"):
 Arrival = Burst | Lockstep | Constant | Poisson | Ramp | Spike
 
 
+class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """A job before its load's own keys apply: a row of a trace, or just the defaults. Sizes are for each pod."""
+
+    at_s: float = 0.0
+    tenant: str = DEFAULT_TENANT
+    priority: str | None = None
+    models: tuple[str, ...] = ()
+    pods: int = 1
+    gpus: int = 1
+    cpu_milli: int = 0
+    memory_bytes: int = 0
+    runtime_s: float | None = 1.0
+    fails: bool = False
+    # From a recording. Its job is called <load>-<name>.
+    name: str | None = None
+    origin: str | None = None
+    min_pods: int | None = None
+    was_on: tuple[str, ...] = ()
+
+
 class Load(msgspec.Struct, frozen=True, kw_only=True):
     """A stream of jobs. What is None comes from the trace, or else is the default."""
 
@@ -115,6 +138,11 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     trace: str | None = None
     speedup: float = 1.0
     limit: int | None = None
+    # For a recording: a window in clock times. Reading it gives the jobs, and notes on what was assumed.
+    since: str | None = None
+    until: str | None = None
+    recorded: list[Template] | None = None
+    notes: list[str] = []
     start_s: float = 0.0
     arrival: Arrival | None = None
     kind: Literal["Job", "Pod"] = "Job"
@@ -133,4 +161,5 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     failure_rate: float | None = None
     grace_s: int = 30
     shutdown_s: float = 0.0
+    utilization: float | None = None
     pod: PodSettings = PodSettings()

@@ -4,20 +4,21 @@ import contextlib
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+import msgspec
 import trio
 
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, Setup
+from stormgpu.sim.protocol import Command, Readings, Report, Setup
 
 
 class Simulator:
-    def __init__(self, channel: Channel, log: Path) -> None:
-        self._channel = channel
+    def __init__(self, channel: Channel, readings: Channel, log: Path) -> None:
+        self._channel, self._readings = channel, readings
         self._log = log
         self._turn = trio.Lock()
 
@@ -36,6 +37,11 @@ class Simulator:
             raise self.failure()
         return int(answer)
 
+    async def report_to(self, listener: Callable[[Readings], None]) -> None:
+        await self.ask(Report())
+        while line := await self._readings.receive():
+            listener(msgspec.json.decode(line, type=Readings))
+
     def failure(self) -> ToolError:
         return ToolError(f"the simulated nodes stopped. {log_tail(self._log)}")
 
@@ -44,12 +50,14 @@ class Simulator:
 async def open_simulator(setup: Setup, logs: Path) -> AsyncIterator[Simulator]:
     """Yields once every node is registered."""
     log = logs / "nodes.log"
-    ours, theirs = socket.socketpair()
-    with theirs, log.open("ab") as output:
+    (ours, theirs), (reader, writer) = socket.socketpair(), socket.socketpair()
+    with theirs, writer, log.open("ab") as output:
         command = tied_to_us([sys.executable, "-P", "-m", "stormgpu.sim"])
-        child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=output, stderr=output, start_new_session=True)
-    channel = Channel(ours)
-    simulator = Simulator(channel, log)
+        child = subprocess.Popen(
+            command, stdin=theirs.fileno(), stdout=writer.fileno(), stderr=output, start_new_session=True
+        )
+    channel, readings = Channel(ours), Channel(reader)
+    simulator = Simulator(channel, readings, log)
 
     async def watch_over() -> None:
         while child.poll() is None:
@@ -57,7 +65,7 @@ async def open_simulator(setup: Setup, logs: Path) -> AsyncIterator[Simulator]:
         raise simulator.failure()
 
     try:
-        async with channel.stream, trio.open_nursery() as nursery:
+        async with channel.stream, readings.stream, trio.open_nursery() as nursery:
             await simulator.ask(setup)
             nursery.start_soon(watch_over)
             yield simulator

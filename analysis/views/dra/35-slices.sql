@@ -21,7 +21,7 @@ FROM (
 )
 GROUP BY node, t_s;
 
-UPDATE nodes SET gpus = coalesce((SELECT max(o.gpus) FROM _offers o WHERE o.node = nodes.node), 0);
+UPDATE nodes SET gpus = coalesce((SELECT max(o.gpus) FROM _offers o WHERE o.node = nodes.node), gpus);
 
 CREATE OR REPLACE TABLE node_states AS
 WITH changes AS (
@@ -31,7 +31,7 @@ WITH changes AS (
     FROM _offers o JOIN node_states s ON s.node = o.node AND s.from_s < o.t_s AND o.t_s < coalesce(s.to_s, 'inf')
 )
 SELECT c.* REPLACE (
-    lead(from_s) OVER (PARTITION BY c.node ORDER BY from_rv, from_s) AS to_s, coalesce(o.gpus, 0) AS gpus
+    lead(from_s) OVER (PARTITION BY c.node ORDER BY from_rv, from_s) AS to_s, coalesce(o.gpus, c.gpus) AS gpus
 )
 FROM changes c ASOF LEFT JOIN _offers o ON o.node = c.node AND o.t_s <= c.from_s
 ORDER BY c.node, from_rv, from_s;

@@ -8,13 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stormgpu.plan.jobs import Template
 from stormgpu.plan.traces import cells
 from stormgpu.plan.traces.naming import Renamer
 from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, whole
 from stormgpu.spec import limits, names, units
 from stormgpu.spec.problems import Problems
-from stormgpu.spec.workload import Load
+from stormgpu.spec.workload import Load, Template
 
 _FRACTION = "ask for a fraction of a GPU, rounded up to a whole one"
 _NEVER_RAN = "never ran in the trace, and run as long as they existed"

@@ -23,9 +23,9 @@ _TYPES: dict[str, Shape] = {
     "number": s.NUMBER,
     "phase": s.word("phase", "before", "during", "after"),
     "state": s.word("state", "succeeded", "failed", "running", "pending", "refused"),
-    # A trace can bring more tenants and priorities, so planning looks these up.
-    "tenant": s.name(names.TENANT),
-    "priority": s.name(names.PRIORITY),
+    # A trace can bring more tenants and priorities, so planning looks these up. A recording has a cluster's names.
+    "tenant": s.name(names.OBJECT),
+    "priority": s.name(names.OBJECT),
     "load": s.reference(names.LOAD),
     "fault": s.word("kind of fault", *get_args(FaultKind)),
 }

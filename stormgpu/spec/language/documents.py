@@ -33,6 +33,15 @@ def fault_plan_shape() -> Shape:
     return Either(mapping=Record(dict, keys), sequence=Then(_FAULTS, lambda faults, _: {"faults": faults}))
 
 
+def thresholds_shape() -> Shape:
+    checks = ListOf(check_shape())
+    keys = {
+        "description": _DESCRIPTION,
+        "checks": Key(checks, "It lists limits, such as {starvation: {max: 1h}}.", required=True),
+    }
+    return Either(mapping=Record(dict, keys), sequence=Then(checks, lambda found, _: {"checks": found}))
+
+
 def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
     """Reads a profile as the arguments of Profile, but with a whole fault plan under `faults`."""
     faults = Either(

@@ -78,7 +78,7 @@ def _load_rules(fields: Fields) -> Mistakes:
     else:
         if "jobs" not in fields:
             yield "jobs", "give the number of `jobs`, or a `trace`"
-        yield from ((key, "applies only with `trace`") for key in ("speedup", "limit") if key in fields)
+        yield from ((key, "applies only with `trace`") for key in ("speedup", "limit", "from", "to") if key in fields)
     if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
     if "min_pods" in fields and "trace" not in fields:
@@ -92,9 +92,13 @@ LOAD = Record(
     {
         "name": Key(s.name(names.LOAD), "Its jobs are called <name>-0, <name>-1 and so on.", required=True),
         "jobs": Key(s.whole(1, limits.JOBS), "How many jobs."),
-        "trace": Key(s.PATH, "A CSV or JSON Lines file of jobs to replay. Other keys override its columns."),
+        "trace": Key(
+            s.PATH, "A CSV or JSON Lines file of jobs to replay, or a recording. Other keys override its columns."
+        ),
         "speedup": Key(s.at_least(s.NUMBER, 0.001, "0.001"), "Divides the trace's arrival times and run times."),
         "limit": Key(s.whole(1, limits.TRACE_ROWS), "Takes only the trace's first jobs."),
+        "from": Key(s.TEXT, "Replays a recording from this clock time.", "since"),
+        "to": Key(s.TEXT, "Replays a recording until this clock time.", "until"),
         "start": Key(s.DURATION, "When the load begins.", "start_s"),
         "arrival": Key(_ARRIVAL, "How its jobs arrive; by default all at once."),
         "kind": Key(s.word("kind", "Job", "Pod"), "Whether to submit Jobs or bare Pods."),
@@ -114,6 +118,7 @@ LOAD = Record(
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
+        "utilization": Key(s.SHARE, "How busy its GPUs are on simulated nodes; by default 90%."),
         "pod": Key(POD, "Replaces keys of the profile's `pod` for this load."),
     },
     _load_rules,

@@ -1,0 +1,87 @@
+/*
+summary: No running pod holds a GPU that stays unused for too long.
+violation: GPUs were held and not used
+role: threshold
+reads: [Pod, Node, GpuSample]
+limits: [max]
+limit_optional: true
+unit: duration
+options: {tenant: tenant, priority: priority, load: load, below: share, dcgm_interval: duration}
+recorded: true
+rows_stand_alone: true
+*/
+SET VARIABLE allowed_s = coalesce(_limit(), 60);
+
+CREATE TABLE stretches AS FROM _gpu_stretches(100 * coalesce(CAST(_option('below') AS DOUBLE), 0.05));
+
+CREATE TABLE holders AS
+SELECT uid, pod, job, node, gpus, started_s AS from_s, coalesce(stopped_s, end_s()) AS to_s,
+    job IN (SELECT job FROM _selected_jobs) AS selected
+FROM _pods
+WHERE gpus > 0 AND started_s < coalesce(stopped_s, end_s());
+
+-- Nothing says which GPU a pod has while it runs no process there, so GPUs are counted. Each case is a stretch in which
+-- some GPU of a node was quiet and some pod held one there.
+CREATE TABLE cases AS
+SELECT row_number() OVER () AS id, *
+FROM (
+    SELECT DISTINCT node, source, greatest(s.from_s, h.from_s) AS from_s, least(s.to_s, h.to_s) AS to_s
+    FROM stretches s JOIN holders h USING (node)
+    WHERE NOT busy AND selected AND least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s) > getvariable('allowed_s') / 10
+);
+
+CREATE TABLE idle AS
+WITH held AS (
+    SELECT id, h.* FROM cases c JOIN holders h ON h.node = c.node AND h.from_s <= c.from_s AND h.to_s >= c.to_s
+),
+-- A GPU that worked for a pod that came or went meanwhile is none of theirs.
+working AS (
+    SELECT DISTINCT c.id, gpu_uuid, pod_uid
+    FROM cases c JOIN stretches s ON s.node = c.node AND s.from_s <= c.to_s AND s.to_s >= c.from_s
+    WHERE busy IS NOT FALSE
+        AND (pod_uid IS NULL OR busy IS NULL OR EXISTS (FROM held h WHERE h.id = c.id AND h.uid = pod_uid))
+),
+-- A GPU that we did not see throughout may have been at work. All are first seen within a moment of each other.
+seen AS (
+    SELECT id, count(DISTINCT gpu_uuid) AS gpus
+    FROM cases c
+    JOIN (SELECT node, gpu_uuid, min(from_s) AS from_s, max(to_s) AS to_s FROM stretches GROUP BY node, gpu_uuid, unbroken) s
+        ON s.node = c.node AND s.from_s <= c.from_s + 1 AND s.to_s >= c.to_s - 1
+    GROUP BY id
+),
+suspects AS (
+    SELECT id, sum(gpus) AS gpus, list(job ORDER BY pod) FILTER (short) AS jobs, list(pod ORDER BY pod) FILTER (short) AS pods,
+        bool_and(selected) FILTER (short) AS selected
+    FROM (SELECT *, gpus > (SELECT count(*) FROM working w WHERE w.id = held.id AND w.pod_uid = held.uid) AS short FROM held)
+    GROUP BY id
+)
+SELECT node, array_to_string(pods, ' or ') AS pod, array_to_string(list_sort(list_distinct(jobs)), ' or ') AS job,
+    h.gpus - greatest(0, n.gpus - seen.gpus) - (SELECT count(DISTINCT gpu_uuid) FROM working w WHERE w.id = c.id) AS idle_gpus,
+    from_s, to_s, to_s - from_s AS seen_s, seen_s - _staleness_s(source) AS idle_s
+FROM cases c JOIN suspects h USING (id) JOIN seen USING (id) JOIN nodes n USING (node)
+WHERE idle_gpus > 0 AND h.selected;
+
+CREATE TABLE summary AS
+WITH told AS (
+    SELECT *, (
+        SELECT count(DISTINCT gpu_uuid) FROM stretches s
+        WHERE s.node = h.node AND busy IS NOT NULL AND s.from_s <= h.to_s AND s.to_s >= h.from_s
+    ) >= (SELECT n.gpus FROM nodes n WHERE n.node = h.node) AS sampled
+    FROM holders h
+    WHERE selected
+)
+SELECT count(*) FILTER (sampled) AS examined, getvariable('allowed_s') AS "limit",
+    (SELECT greatest(0, max(idle_s)) FROM idle) AS measured,
+    (
+        SELECT 'GPUs looked idle for too long, but by less than dcgm_interval, for which a reading may be repeated'
+        FROM idle
+        HAVING max(seen_s) > getvariable('allowed_s')
+    ) AS doubt,
+    nullif(count(*) FILTER (sampled IS NOT TRUE), 0) || ' pods ran where not every GPU told its utilisation' AS note
+FROM told;
+
+SELECT * EXCLUDE (seen_s)
+FROM idle
+WHERE idle_s > getvariable('allowed_s')
+QUALIFY row_number() OVER (PARTITION BY node, pod ORDER BY idle_s DESC) = 1
+ORDER BY idle_s DESC, pod;

@@ -1,0 +1,64 @@
+-- What the devices themselves said.
+
+CREATE VIEW gpu_events AS FROM _stored_gpu_events WHERE _within(t_s);
+
+CREATE VIEW clocks AS SELECT t_s, node, ahead AS ahead_s, round_trip AS round_trip_s FROM _stored_clocks WHERE _within(t_s);
+
+-- NVML names the pods of a GPU's processes. dcgm-exporter names the pod that holds it, and a name can be used again.
+CREATE VIEW gpu_samples AS
+WITH named AS (
+    SELECT s.* EXCLUDE (namespace, pod), s.namespace AS said_namespace, s.pod AS said_pod,
+        coalesce([each.pod_uid FOR each IN processes IF each.pod_uid IS NOT NULL][1], p.uid) AS pod_uid
+    FROM (FROM _stored_gpu_samples WHERE _within(t_s)) s
+    ASOF LEFT JOIN (SELECT uid, namespace, pod, bound_s - skew_s() AS from_s FROM _pods WHERE bound_s IS NOT NULL) p
+        ON p.namespace = s.namespace AND p.pod = s.pod AND p.from_s <= s.t_s
+)
+SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE (
+        -- An exporter that is not told its node's name gives its own pod's.
+        CASE WHEN source = 'dcgm' THEN coalesce(host.node, n.node) ELSE n.node END AS node
+    ),
+    [reason FOR reason, nth IN [
+        'idle', 'application clocks', 'power cap', 'hardware slowdown', 'sync boost', 'thermal', 'hardware thermal',
+        'power brake', 'display clocks'
+    ] IF throttle_mask & (1 << (nth - 1)) <> 0][:CASE WHEN throttle_mask IS NOT NULL THEN 9 END] AS throttle_reasons,
+    len(processes) AS processes, coalesce(p.namespace, said_namespace) AS namespace, coalesce(p.pod, said_pod) AS pod, p.job
+FROM named n
+LEFT JOIN _pods p ON p.uid = n.pod_uid
+LEFT JOIN (
+    SELECT pod, any_value(node) AS node FROM _pods WHERE pod NOT IN (SELECT node FROM nodes) GROUP BY pod
+) host ON host.pod = n.node;
+
+CREATE VIEW gpu_processes AS
+SELECT t_s, s.node, gpu_uuid, source, process.pid, process.memory_bytes, process.pod_uid, p.namespace, p.pod, p.job
+FROM (SELECT *, unnest(processes) AS process FROM _stored_gpu_samples WHERE _within(t_s)) s
+LEFT JOIN _pods p ON p.uid = process.pod_uid;
+
+-- Each node's whole GPUs, by its best source, cut into stretches of one kind: with no hole, one pod, and either
+-- `busy`, or not, or NULL if it does not say. Simulated samples count only for a check that was asked for by name.
+CREATE MACRO _gpu_stretches(threshold) AS TABLE
+WITH usable AS (
+    SELECT t_s, node, gpu_uuid, source, pod_uid, utilization >= threshold AS busy
+    FROM gpu_samples
+    WHERE parent_uuid IS NULL AND t_s <= end_s() AND (source <> 'simulated' OR getvariable('named'))
+    QUALIFY rank() OVER (PARTITION BY node ORDER BY list_position(['nvml', 'dcgm', 'simulated'], source)) = 1
+),
+spaced AS (SELECT *, t_s - lag(t_s) OVER (PARTITION BY node, gpu_uuid ORDER BY t_s) AS after_s FROM usable),
+marked AS (
+    SELECT *, coalesce(after_s > 1 + 3 * median(after_s) OVER (PARTITION BY node, gpu_uuid), true) AS hole,
+        busy IS DISTINCT FROM lag(busy) OVER w OR (busy AND pod_uid IS DISTINCT FROM lag(pod_uid) OVER w) AS turn
+    FROM spaced
+    WINDOW w AS (PARTITION BY node, gpu_uuid ORDER BY t_s)
+)
+SELECT node, gpu_uuid, any_value(source) AS source, unbroken, any_value(busy) AS busy, any_value(pod_uid) AS pod_uid,
+    min(t_s) AS from_s, max(t_s) AS to_s, count(*) AS samples
+FROM (
+    SELECT *, count_if(hole) OVER w AS unbroken, count_if(hole OR turn IS TRUE) OVER w AS nth
+    FROM marked
+    WINDOW w AS (PARTITION BY node, gpu_uuid ORDER BY t_s)
+)
+GROUP BY node, gpu_uuid, unbroken, nth;
+
+-- How old a reading may be. dcgm-exporter repeats one until it next collects, by default for 30 s.
+CREATE MACRO _staleness_s(source) AS CASE source
+    WHEN 'dcgm' THEN coalesce(CAST(json_extract_string(getvariable('options'), '$.dcgm_interval') AS DOUBLE), 30) ELSE 0
+END;

@@ -1,0 +1,1 @@
+"""GPU telemetry: from NVML on this machine, from agents, and from dcgm-exporter."""

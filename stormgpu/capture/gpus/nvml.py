@@ -1,0 +1,97 @@
+"""One GPU through NVML. Whatever it cannot tell is None."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pynvml
+
+Row = dict[str, Any]
+
+# Asking again will not help.
+_NEVER = pynvml.NVML_ERROR_NOT_SUPPORTED, pynvml.NVML_ERROR_FUNCTION_NOT_FOUND, pynvml.NVML_ERROR_NO_PERMISSION
+# The systemd driver writes a UID's dashes as underscores.
+_POD = re.compile(r"pod([0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12})")
+
+
+def pod_of(pid: int, proc: Path) -> str | None:
+    """NVML gives the host's process ids, so this needs the host's /proc."""
+    try:
+        found = _POD.search((proc / str(pid) / "cgroup").read_text())
+    except OSError:
+        return None
+    return found[1].replace("_", "-") if found else None
+
+
+class Lost(Exception):
+    """It has fallen off the bus."""
+
+
+class Gpu:
+    """A whole GPU, or with `parent` one of its MIG instances."""
+
+    def __init__(self, handle: Any, index: int, proc: Path, parent: "Gpu | None" = None) -> None:
+        self.handle, self._index, self._proc, self._parent = handle, index, proc, parent
+        self._unsupported: set[tuple[Any, ...]] = set()
+        self.uuid: str = pynvml.nvmlDeviceGetUUID(handle)
+        self._instance = self._ask(pynvml.nvmlDeviceGetGpuInstanceId) if parent else None
+
+    def instances(self) -> Iterator["Gpu"]:
+        mode = self._ask(pynvml.nvmlDeviceGetMigMode)
+        for slot in range(self._ask(pynvml.nvmlDeviceGetMaxMigDeviceCount) or 0 if mode and mode[0] else 0):
+            if handle := self._ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, slot):
+                yield Gpu(handle, self._index, self._proc, self)
+
+    def read(self) -> Row:
+        ask, n = self._ask, pynvml
+        use, memory = ask(n.nvmlDeviceGetUtilizationRates), ask(n.nvmlDeviceGetMemoryInfo)
+        processes = ask(n.nvmlDeviceGetComputeRunningProcesses)
+        row = {
+            "gpu_uuid": self.uuid,
+            "gpu_index": self._index,
+            "parent_uuid": self._parent.uuid if self._parent else None,
+            "mig_instance": self._instance,
+            "utilization": use.gpu if use else None,
+            "memory_utilization": use.memory if use else None,
+            "memory_used_bytes": memory.used if memory else None,
+            "memory_total_bytes": memory.total if memory else None,
+            "processes": None if processes is None else [self._process(each) for each in processes],
+        }
+        if self._parent:
+            return row
+        milliwatts = ask(n.nvmlDeviceGetPowerUsage)
+        errors = n.NVML_MEMORY_ERROR_TYPE_CORRECTED, n.NVML_MEMORY_ERROR_TYPE_UNCORRECTED
+        corrected, uncorrected = (ask(n.nvmlDeviceGetTotalEccErrors, kind, n.NVML_VOLATILE_ECC) for kind in errors)
+        return row | {
+            "power_w": None if milliwatts is None else milliwatts / 1000,
+            "temperature_c": self._either(
+                n.nvmlDeviceGetTemperatureV, n.nvmlDeviceGetTemperature, n.NVML_TEMPERATURE_GPU
+            ),
+            "sm_clock_mhz": ask(n.nvmlDeviceGetClockInfo, n.NVML_CLOCK_SM),
+            "memory_clock_mhz": ask(n.nvmlDeviceGetClockInfo, n.NVML_CLOCK_MEM),
+            "throttle_mask": self._either(
+                n.nvmlDeviceGetCurrentClocksEventReasons, n.nvmlDeviceGetCurrentClocksThrottleReasons
+            ),
+            "ecc_corrected": corrected,
+            "ecc_uncorrected": uncorrected,
+        }
+
+    def _process(self, process: Any) -> Row:
+        return {"pid": process.pid, "memory_bytes": process.usedGpuMemory, "pod_uid": pod_of(process.pid, self._proc)}
+
+    def _either(self, newer: Callable[..., Any], older: Callable[..., Any], *arguments: int) -> Any:
+        value = self._ask(newer, *arguments)
+        return self._ask(older, *arguments) if value is None else value
+
+    def _ask(self, call: Callable[..., Any], *arguments: int) -> Any:
+        if (call, *arguments) in self._unsupported:
+            return None
+        try:
+            return call(self.handle, *arguments)
+        except pynvml.NVMLError as error:
+            if error.value == pynvml.NVML_ERROR_GPU_IS_LOST:
+                raise Lost from error
+            if error.value in _NEVER:
+                self._unsupported.add((call, *arguments))
+            return None

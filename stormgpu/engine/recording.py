@@ -1,0 +1,221 @@
+"""A recording: a run with no plan, that only reads, and that can go on for as long as it is left to."""
+
+import importlib.metadata
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import trio
+
+from stormgpu.capture import owners
+from stormgpu.capture.gpus import frames
+from stormgpu.capture.gpus.collector import Collector
+from stormgpu.capture.recorder import Recorder, event_row
+from stormgpu.capture.sieve import Sieve
+from stormgpu.capture.tape import Tape
+from stormgpu.engine.run import new_id
+from stormgpu.errors import InputError
+from stormgpu.kube import objects
+from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.watch import Change
+from stormgpu.rundir import chapters
+from stormgpu.rundir.directory import RunDir, claim
+from stormgpu.rundir.manifest import FORMAT, Component, Manifest, Recorded, Source, UsersCluster
+from stormgpu.schedulers import containers
+from stormgpu.spec.profile import Profile
+from stormgpu.spec.site import Site, Telemetry
+from stormgpu.target import observation
+from stormgpu.target.contact import greet, login_for
+from stormgpu.target.leaders import ALL_LEASE_NAMES
+
+_VOUCH_EVERY_S = 1.0
+_CATCH_UP_S = 5
+_WITH_OWNERS = ("Pod", "Job", "Workload", "PodGroup")
+
+
+class Recording:
+    def __init__(
+        self, site: Site, telemetry: Telemetry, out: Path | None, retain_s: float | None, say: Callable[[str], None]
+    ) -> None:
+        self._site, self._telemetry, self._retain_s, self._say = site, telemetry, retain_s, say
+        self._id = new_id()
+        self.directory = RunDir(out or Path("runs") / self._id)
+        # By kind and UID, all that exists now: what a new chapter begins with.
+        self._state: dict[str, dict[str, Change]] = {}
+        self._holders: dict[str, str] = {}
+        self._sieve = Sieve(lambda namespace, name: False, ALL_LEASE_NAMES)
+        self._going = trio.CancelScope()
+
+    def stop(self) -> None:
+        self._going.cancel()
+
+    async def execute(self, command: list[str], for_s: float | None) -> None:
+        earlier = self._earlier()
+        async with open_api(login_for(self._site)) as api:
+            contact = await greet(api, self._site.context)
+            found = await observation.survey(api, contact, self._telemetry)
+            api.entitled = True
+            cluster = UsersCluster(
+                site=self._site,
+                server=api.pool.login.endpoint.url,
+                identity=contact.identity,
+                tolerations=containers.tolerations(Profile(name="").pod),
+            )
+            if earlier and earlier.cluster and earlier.cluster.server != cluster.server:
+                raise InputError(
+                    f"{self.directory.path} is a recording of {earlier.cluster.server}", "Choose another --out."
+                )
+            if not earlier:
+                claim(self.directory.path)
+            with self.directory.in_use():
+                self._manifest = self._described(earlier, command, cluster, found, contact.version)
+                await self._record(api, found, for_s)
+
+    def _earlier(self) -> Manifest | None:
+        if not (self.directory.path / "manifest.json").exists():
+            return None
+        manifest = self.directory.read_manifest()
+        if not manifest.recording:
+            raise InputError(f"{self.directory.path} holds a run, and no recording", "Choose another --out.")
+        return manifest
+
+    def _described(
+        self,
+        earlier: Manifest | None,
+        command: list[str],
+        cluster: UsersCluster,
+        found: observation.Survey,
+        version: str,
+    ) -> Manifest:
+        before = earlier.recording if earlier and earlier.recording else Recorded(schedulers=[])
+        self._retain_s = self._retain_s or before.retain_s
+        schedulers = [each for each in observation.SCHEDULERS if each in (*found.schedulers, *before.schedulers)]
+        return Manifest(
+            format=FORMAT,
+            id=earlier.id if earlier else self._id,
+            stormgpu=importlib.metadata.version("stormgpu"),
+            command=command,
+            profile=Profile(name="recording", scheduler=schedulers[0], nodes=[]),
+            seed=0,
+            scheduler=schedulers[0],
+            promises=["capacity", "quota", *(["devices"] if "dra" in schedulers else [])],
+            watched=[resource.kind for resource in found.resources],
+            related=found.related,
+            namespaces={},
+            planned_jobs=0,
+            simulated_nodes=found.simulated,
+            cluster=cluster,
+            recording=Recorded(schedulers=schedulers, retain_s=self._retain_s),
+            components={"apiserver": Component(version=version)},
+            sources=earlier.sources if earlier else {},
+            started_at=earlier.started_at if earlier else None,
+            end_s=earlier.end_s if earlier else None,
+        )
+
+    async def _record(self, api: Api, found: observation.Survey, for_s: float | None) -> None:
+        manifest, skew_s = self._manifest, self._manifest.profile.watch_skew_s
+        self.directory.write_manifest(manifest)
+        self._chapter = chapters.next_name(self.directory, manifest)
+        self._tape = tape = Tape(self.directory, self._chapter)
+        self._owners = owners.Owners(api, self._record_owners, self._say)
+        watches = [(resource, None) for resource in found.resources]
+        self._recorder = recorder = Recorder(api, tape, watches, self._hear, self._sift, skew_s)
+        collector = Collector(self._telemetry, tape, api, self._say)
+        try:
+            await self._begin()
+            async with trio.open_nursery() as nursery:
+                for task in (recorder.follow, self._owners.look_up, collector.collect):
+                    nursery.start_soon(task)
+                nursery.start_soon(tape.keep_flushed, manifest.watched, skew_s)
+                with self._going, trio.move_on_after(math.inf if for_s is None else for_s):
+                    await self._keep_house()
+                await recorder.catch_up(_CATCH_UP_S)
+                manifest.end_s, manifest.ended = tape.now(), "stopped"
+                nursery.cancel_scope.cancel()
+        finally:
+            tape.close()
+        manifest.sources[self._chapter].rows = tape.rows()
+        self.directory.write_manifest(manifest)
+
+    async def _begin(self) -> None:
+        manifest, tape = self._manifest, self._tape
+        if manifest.started_at is None or manifest.end_s is None:
+            await self._recorder.snapshot()
+            tape.start()
+            manifest.started_at = tape.started_at
+            self._say(f"Recording {', '.join(manifest.watched)} into {self.directory.path}")
+        else:
+            tape.resume(manifest.started_at, manifest.end_s)
+            reason = "the recorder was not running"
+            await self._recorder.snapshot((manifest.end_s, reason))
+            if self._telemetry:
+                tape.tables["gaps"].append((frames.KIND, manifest.end_s, tape.now(), reason, False))
+            self._say(f"Resuming {self.directory.path}, after a gap of {tape.now() - manifest.end_s:,.0f} s")
+        assert manifest.recording
+        self._say(f"Schedulers found: {', '.join(manifest.recording.schedulers)}")
+        manifest.sources[self._chapter] = Source(from_s=tape.now() if manifest.sources else 0)
+        self._vouch()
+
+    async def _keep_house(self) -> None:
+        length_s = chapters.length_s(self._retain_s)
+        while True:
+            await trio.sleep(_VOUCH_EVERY_S)
+            self._tape.keep_up_with(time.time())
+            if self._tape.now() - self._manifest.sources[self._chapter].from_s >= length_s:
+                self._turn_page()
+            self._vouch()
+
+    def _vouch(self) -> None:
+        """Readers stop at `end_s`, so it moves on only while every watch is open."""
+        self._tape.flush()
+        if not self._recorder.longest_outage()[0]:
+            self._manifest.end_s = self._tape.now()
+        self.directory.write_manifest(self._manifest)
+
+    def _turn_page(self) -> None:
+        manifest, tape, now = self._manifest, self._tape, self._tape.now()
+        assert manifest.end_s is not None
+        # History is kept from the last that is known, so an outage does not eat it.
+        chapters.expire(self.directory, manifest, manifest.end_s - (self._retain_s or math.inf))
+        if self._recorder.longest_outage()[0] and self._retain_s and now - manifest.end_s > self._retain_s:
+            return
+        tape.close()
+        manifest.sources[self._chapter].rows = tape.rows()
+        self._chapter = chapters.next_name(self.directory, manifest)
+        tape.tables = self.directory.capture_writers(self._chapter)
+        owned = (each for kind in _WITH_OWNERS for each in self._state.get(kind, {}).values())
+        state = {kind: list(changes.values()) for kind, changes in self._state.items()}
+        for kind, changes in {**state, owners.KIND: self._owners.keep_those_of(owned)}.items():
+            for _, who, raw in changes:
+                tape.tables["state"].append(event_row(now, kind, ("ADDED", who, raw), True))
+        manifest.sources[self._chapter] = Source(from_s=now)
+
+    def _sift(self, kind: str, changes: list[Change], listed: bool) -> list[Change]:
+        """Of a lease, only a change of hands is kept."""
+        changes = self._sieve(kind, changes, listed)
+        if kind != "Lease":
+            return changes
+        kept = []
+        for change in changes:
+            holder = objects.decode_lease(change[2]).spec.holder_identity
+            if listed or change[0] != "MODIFIED" or self._holders.get(change[1].uid) != holder:
+                kept.append(change)
+            self._holders[change[1].uid] = holder
+        return kept
+
+    def _hear(self, kind: str, changes: list[Change], complete: bool) -> None:
+        if kind == "Event":
+            return
+        state = self._state[kind] = {} if complete else self._state[kind]
+        for change in changes:
+            if change[0] == "DELETED":
+                state.pop(change[1].uid, None)
+            else:
+                state[change[1].uid] = change
+        if kind in _WITH_OWNERS:
+            self._owners.hear(changes)
+
+    def _record_owners(self, changes: list[Change]) -> None:
+        for change in changes:
+            self._tape.tables["events"].append(event_row(self._tape.now(), owners.KIND, change, False))
