@@ -10,7 +10,8 @@ SET VARIABLE since_s = end_s() - coalesce(CAST(_option('within') AS DOUBLE), 10)
 
 CREATE TABLE unfinished AS
 WITH last AS (
-    FROM _evictions e WHERE _judged(job) AND NOT EXISTS (FROM reservations r WHERE r.job = e.job AND r.reserved_s > e.t_s)
+    FROM _evictions e WHERE _judged(job) AND NOT EXISTS (FROM reservations r WHERE r.job = e.job
+        AND r.reserved_s > e.t_s)
 )
 SELECT e.job, e.t_s AS evicted_s, e.reason, 'pod ' || p.pod || ' is still there' AS problem,
     greatest(e.t_s + s.grace_s, r.since_s) AS due_s

@@ -26,7 +26,8 @@ SELECT node, pod, bound_s, bound_rv, gpus_bound FROM holders JOIN levels USING (
 WHERE binding_seen AND (created_rv < bound_rv OR NOT contains(job, '/') OR NOT _shared());
 
 CREATE VIEW summary AS
-SELECT count(*) AS examined, EXISTS (FROM jobs WHERE gpus > 0) AS applies,
+SELECT count(*) AS examined,
+    CASE WHEN _recording() THEN count(*) > 0 ELSE EXISTS (FROM jobs WHERE gpus > 0) END AS applies,
     'pods were bound to ' || min(node) FILTER (n.gpus IS NULL) || ', a node that the capture never saw' AS doubt
 FROM bindings LEFT JOIN nodes n USING (node);
 

@@ -45,18 +45,22 @@ working AS (
 seen AS (
     SELECT id, count(DISTINCT gpu_uuid) AS gpus
     FROM cases c
-    JOIN (SELECT node, gpu_uuid, min(from_s) AS from_s, max(to_s) AS to_s FROM stretches GROUP BY node, gpu_uuid, unbroken) s
+    JOIN (SELECT node, gpu_uuid, min(from_s) AS from_s, max(to_s) AS to_s FROM stretches GROUP BY node, gpu_uuid,
+        unbroken) s
         ON s.node = c.node AND s.from_s <= c.from_s + 1 AND s.to_s >= c.to_s - 1
     GROUP BY id
 ),
 suspects AS (
-    SELECT id, sum(gpus) AS gpus, list(job ORDER BY pod) FILTER (short) AS jobs, list(pod ORDER BY pod) FILTER (short) AS pods,
+    SELECT id, sum(gpus) AS gpus, list(job ORDER BY pod) FILTER (short) AS jobs,
+        list(pod ORDER BY pod) FILTER (short) AS pods,
         bool_and(selected) FILTER (short) AS selected
-    FROM (SELECT *, gpus > (SELECT count(*) FROM working w WHERE w.id = held.id AND w.pod_uid = held.uid) AS short FROM held)
+    FROM (SELECT *, gpus > (SELECT count(*) FROM working w WHERE w.id = held.id AND w.pod_uid = held.uid) AS short
+        FROM held)
     GROUP BY id
 )
 SELECT node, array_to_string(pods, ' or ') AS pod, array_to_string(list_sort(list_distinct(jobs)), ' or ') AS job,
-    h.gpus - greatest(0, n.gpus - seen.gpus) - (SELECT count(DISTINCT gpu_uuid) FROM working w WHERE w.id = c.id) AS idle_gpus,
+    h.gpus - greatest(0, n.gpus - seen.gpus) - (SELECT count(DISTINCT gpu_uuid) FROM working w WHERE w.id = c.id)
+        AS idle_gpus,
     from_s, to_s, to_s - from_s AS seen_s, seen_s - _staleness_s(source) AS idle_s
 FROM cases c JOIN suspects h USING (id) JOIN seen USING (id) JOIN nodes n USING (node)
 WHERE idle_gpus > 0 AND h.selected;

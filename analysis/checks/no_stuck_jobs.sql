@@ -24,7 +24,8 @@ WITH steady AS (
 ),
 taken AS (
     SELECT long, coalesce(p.node, p.nominated) AS node, sum(p.gpus) AS gpus, count(*) AS pods,
-        sum(coalesce(m.cpu_milli, j.cpu_milli)) AS cpu_milli, sum(coalesce(m.memory_bytes, j.memory_bytes)) AS memory_bytes
+        sum(coalesce(m.cpu_milli, j.cpu_milli)) AS cpu_milli,
+        sum(coalesce(m.memory_bytes, j.memory_bytes)) AS memory_bytes
     FROM _pods p LEFT JOIN _job_specs j USING (job) LEFT JOIN _members m USING (uid)
     JOIN stretches ON coalesce(p.ended_s, end_s()) >= start_s
     GROUP BY ALL

@@ -13,7 +13,8 @@ recorded: true
 CREATE TABLE summary AS
 WITH offered AS (
     SELECT *, coalesce(started_s, finished_s, end_s()) AS until_s FROM _selected_jobs
-    WHERE (submitted_s IS NOT NULL OR state = 'refused') AND NOT (_recording() AND coalesce(started_s <= start_s(), false))
+    WHERE (submitted_s IS NOT NULL OR state = 'refused')
+        AND NOT (_recording() AND coalesce(started_s <= start_s(), false))
 ),
 span AS (
     SELECT count(started_s) FILTER (_in_phase(started_s)) AS started, min(due_s) AS first_s, max(until_s) AS last_s,

@@ -25,7 +25,8 @@ spans AS (
     UNION ALL
     -- A pod that is deleted by force, or on a silent node, works on for its grace period.
     SELECT node, uid, bound_s - skew_s(),
-        coalesce(ended_s + CASE WHEN phase = 'Running' THEN 30 ELSE 0 END, end_s()) + skew_s() + _staleness_s(source), 0, gpus
+        coalesce(ended_s + CASE WHEN phase = 'Running' THEN 30 ELSE 0 END, end_s()) + skew_s() + _staleness_s(source),
+        0, gpus
     FROM _pods JOIN sources USING (node)
 ),
 steps AS (

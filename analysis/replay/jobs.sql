@@ -14,16 +14,19 @@ by_pods AS (
 ),
 asked AS (SELECT job, min(from_s) AS from_s FROM waits GROUP BY job),
 classes AS (
-    SELECT name, arg_max(object ->> '$.preemptionPolicy', t_s) AS policy, arg_max(object ->> '$.value', t_s)::BIGINT AS value
+    SELECT name, arg_max(object ->> '$.preemptionPolicy', t_s) AS policy,
+        arg_max(object ->> '$.value', t_s)::BIGINT AS value
     FROM _capture_events
     WHERE kind = 'PriorityClass'
     GROUP BY name
 )
 SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS rank,
-    c.policy IS DISTINCT FROM 'Never' AS preempts, j.gpus, greatest(1, s.largest_pod) AS gpus_each, s.needed, s.cpu_milli,
+    c.policy IS DISTINCT FROM 'Never' AS preempts, j.gpus, greatest(1, s.largest_pod) AS gpus_each, s.needed,
+    s.cpu_milli,
     s.memory_bytes, coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
     r.job IS NOT NULL AS ran,
-    CASE WHEN finished_s IS NOT NULL AND r.job IS NOT NULL THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
+    CASE WHEN finished_s IS NOT NULL AND r.job IS NOT NULL
+        THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
         AS ran_s,
     count(*) OVER (PARTITION BY split_part(job, '/', 2)) = 1 AS alone
 FROM _selected_jobs j JOIN _job_specs s USING (job)

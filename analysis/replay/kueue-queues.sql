@@ -11,7 +11,8 @@ SELECT name, kind = 'Cohort' AS is_cohort, substr(q.parent, len('Cohort ') + 1) 
         WHEN list_bool_and([s.borrow IS NOT NULL FOR s IN shares]) THEN list_sum([s.borrow FOR s IN shares])
     END::BIGINT AS borrow,
     CASE WHEN q.parent IS NULL THEN CASE WHEN NOT is_cohort THEN 0 END
-        WHEN list_bool_or([s.lend IS NOT NULL FOR s IN shares]) THEN list_sum([coalesce(s.lend, s.nominal) FOR s IN shares])
+        WHEN list_bool_or([s.lend IS NOT NULL FOR s IN shares])
+            THEN list_sum([coalesce(s.lend, s.nominal) FOR s IN shares])
     END::BIGINT AS lend,
     -- Kueue reports a share only where fair sharing is on.
     CASE WHEN json_exists(o, '$.status.fairSharing')

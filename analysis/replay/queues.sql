@@ -1,6 +1,7 @@
 -- ResourceQuotas or Volcano's Queues, each as it first stood. A queue that is owed nothing only borrows.
 WITH weights AS (
-    SELECT name, arg_min(object ->> '$.spec.weight', t_s)::BIGINT AS weight FROM _capture_events WHERE kind = 'Queue' GROUP BY name
+    SELECT name, arg_min(object ->> '$.spec.weight', t_s)::BIGINT AS weight FROM _capture_events WHERE kind = 'Queue'
+        GROUP BY name
 )
 SELECT tenant AS name, false AS is_cohort, NULL AS parent, false AS strict, coalesce(nominal, q.quota) AS quota,
     CASE WHEN nominal IS NULL THEN 0 WHEN q.quota IS NOT NULL THEN greatest(0, q.quota - nominal) END AS borrow,

@@ -30,7 +30,8 @@ FROM parsed;
 
 CREATE TABLE nodes AS
 SELECT node, coalesce(labels['stormgpu.io/pool'], labels['cloud.google.com/gke-nodepool'],
-        labels['eks.amazonaws.com/nodegroup'], labels['karpenter.sh/nodepool'], labels['kubernetes.azure.com/agentpool'],
+        labels['eks.amazonaws.com/nodegroup'], labels['karpenter.sh/nodepool'],
+        labels['kubernetes.azure.com/agentpool'],
         labels['node.kubernetes.io/instance-type']) AS pool,
     CAST(coalesce(_quantity(capacity['nvidia.com/gpu']), 0) AS BIGINT) AS gpus,
     labels['nvidia.com/gpu.product'] AS model, labels['stormgpu.io/rack'] AS rack,

@@ -20,7 +20,8 @@ FROM (
             "creationTimestamp": "VARCHAR", "ownerReferences": [{"apiVersion": "VARCHAR", "kind": "VARCHAR",
                 "name": "VARCHAR", "uid": "VARCHAR", "controller": "BOOLEAN"}]},
         "spec": {"priority": "BIGINT", "priorityClassName": "VARCHAR", "priorityClassRef": {"name": "VARCHAR"},
-            "containers": [{"resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}], "resourceClaims": [{"name": "VARCHAR"}],
+            "containers": [{"resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}],
+            "resourceClaims": [{"name": "VARCHAR"}],
             "queue": "VARCHAR", "queueName": "VARCHAR", "minMember": "BIGINT", "minResources": "MAP(VARCHAR, VARCHAR)",
             "template": {"spec": {"priorityClassName": "VARCHAR", "containers": [{"resources": {
                 "requests": "MAP(VARCHAR, VARCHAR)", "limits": "MAP(VARCHAR, VARCHAR)"}}]}},
@@ -40,7 +41,8 @@ CREATE MACRO _templated(containers, resource) AS coalesce(list_sum([
 -- The root is the owner of its Workload or PodGroup, or else its topmost owner below any CronJob.
 CREATE TABLE _members AS
 WITH RECURSIVE queued AS (SELECT owner.uid AS uid FROM _strangers WHERE kind = 'Workload'),
-ups AS (FROM _strangers s WHERE owner.kind NOT IN ('CronJob', 'Node') AND NOT EXISTS (FROM queued q WHERE q.uid = s.uid)),
+ups AS (FROM _strangers s WHERE owner.kind NOT IN ('CronJob', 'Node')
+    AND NOT EXISTS (FROM queued q WHERE q.uid = s.uid)),
 climb AS (
     SELECT uid, uid AS root_uid, name AS root, kind AS root_kind, 0 AS height FROM _strangers
     UNION ALL

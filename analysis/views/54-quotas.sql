@@ -52,7 +52,8 @@ limits AS (
     )
     GROUP BY namespace, tenant, quota, stretch
 )
-SELECT q.tenant, l.namespace AS account, l.from_s AS t_s, l.charged, l.step AS gpus, l.total AS gpus_charged, max(q.quota) AS quota, l.rv
+SELECT q.tenant, l.namespace AS account, l.from_s AS t_s, l.charged, l.step AS gpus, l.total AS gpus_charged,
+    max(q.quota) AS quota, l.rv
 FROM levels l
 JOIN limits q ON q.namespace = l.namespace AND q.from_s <= l.from_s + skew_s() AND q.to_s >= l.from_s - skew_s()
 WHERE NOT EXISTS (

@@ -8,7 +8,8 @@ WITH local_queues AS (
 ),
 declared AS (
     SELECT m.*, coalesce(o.spec.queue, q.queue) AS queue,
-        coalesce(o.spec.priorityClassRef.name, o.spec.priorityClassName, o.spec.template.spec.priorityClassName) AS class,
+        coalesce(o.spec.priorityClassRef.name, o.spec.priorityClassName, o.spec.template.spec.priorityClassName)
+            AS class,
         -- Whose word counts most.
         list_position(['Job', 'Pod', 'PodGroup', 'Workload'], kind) AS say,
         list_sum([s.count FOR s IN o.spec.podSets]) AS set_pods,
@@ -29,7 +30,8 @@ by_objects AS (
         arg_max(o.spec.priority, say) AS rank, max(set_pods) AS set_pods, max(sets.gpus) AS set_gpus,
         max(minimum) AS minimum, max(_quantity(o.spec.minResources['nvidia.com/gpu'])) AS group_gpus,
         max(_templated(o.spec.template.spec.containers, 'nvidia.com/gpu')) AS job_gpus,
-        greatest(max(cpu_milli), max(sets.cpu) * 1000) AS cpu_milli, greatest(max(memory_bytes), max(sets.memory)) AS memory,
+        greatest(max(cpu_milli), max(sets.cpu) * 1000) AS cpu_milli,
+        greatest(max(memory_bytes), max(sets.memory)) AS memory,
         max(sets.gpus_each) AS set_gpus_each, max(_at(o.status.startTime)) FILTER (listed AND kind = 'Pod') AS running_s
     FROM declared LEFT JOIN sets USING (uid)
     GROUP BY job
@@ -52,7 +54,8 @@ SELECT job, b.namespace, coalesce(b.queue, w.queue, b.namespace) AS account, roo
     CAST(greatest(p.gpus_each, set_gpus_each, job_gpus) AS BIGINT) AS largest_pod,
     CASE WHEN _recording() THEN account END AS tenant, CASE WHEN _recording() THEN class END AS priority,
     CAST(coalesce(set_pods, j.pods, greatest(p.pods, minimum), 1) AS BIGINT) AS pods,
-    CAST(coalesce(nullif(set_gpus, 0), j.pods * coalesce(p.gpus_each, job_gpus), greatest(p.gpus, group_gpus), 0) AS BIGINT)
+    CAST(coalesce(nullif(set_gpus, 0), j.pods * coalesce(p.gpus_each, job_gpus), greatest(p.gpus, group_gpus), 0)
+        AS BIGINT)
         AS gpus,
     -- With no word of a minimum, a job runs as soon as one pod does.
     CAST(coalesce(nullif(minimum, 0), 1) AS BIGINT) AS min_pods,

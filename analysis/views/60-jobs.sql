@@ -54,21 +54,24 @@ joined AS (
     SELECT s.*, coalesce(o.uid, s.root_uid, CASE WHEN s.kind = 'Pod' THEN p.uid END) AS uid,
         coalesce(a.due_s, s.at_s) AS due_s,
         least(a.accepted_s, o.seen_s, p.creations[1], CASE WHEN s.load IS NULL THEN s.at_s END) AS submitted_s,
-        CASE WHEN _queued() AND (s.load IS NOT NULL OR q.job IS NOT NULL) THEN q.admitted_s ELSE p.creations[s.pods] END AS let_in_s,
+        CASE WHEN _queued() AND (s.load IS NOT NULL OR q.job IS NOT NULL) THEN q.admitted_s
+            ELSE p.creations[s.pods] END AS let_in_s,
         -- One that ran before we looked says since when.
         CASE WHEN r.started_s <= start_s() THEN least(r.started_s, s.running_s) ELSE r.started_s END AS started_s,
         -- A workload that Kueue has deactivated stays suspended for good.
         least(q.deactivated_s, CASE
             WHEN o.job IS NOT NULL THEN least(o.succeeded_s, o.failed_s, o.deleted_s)
             -- Of someone else's job we may see only its pods, and its place in a queue.
-            WHEN s.load IS NULL THEN CASE WHEN q.job IS NOT NULL THEN q.finished_s WHEN p.ended = p.seen THEN p.last_end_s END
+            WHEN s.load IS NULL THEN CASE WHEN q.job IS NOT NULL THEN q.finished_s
+                WHEN p.ended = p.seen THEN p.last_end_s END
             WHEN s.kind = 'Pod' AND p.ended >= s.pods THEN p.last_end_s
         END) AS over_s,
         CASE
             WHEN o.succeeded_s IS NOT NULL OR (s.kind = 'Pod' AND p.successes >= s.pods) THEN 'succeeded'
             WHEN s.load IS NULL AND o.job IS NULL AND over_s IS NOT NULL AND p.successes > 0 THEN 'succeeded'
             WHEN coalesce(o.failed_s, q.deactivated_s) IS NOT NULL THEN 'failed'
-            WHEN over_s IS NOT NULL THEN CASE WHEN o.job IS NOT NULL OR p.removed IS NOT FALSE THEN 'deleted' ELSE 'failed' END
+            WHEN over_s IS NOT NULL THEN CASE WHEN o.job IS NOT NULL OR p.removed IS NOT FALSE THEN 'deleted'
+                ELSE 'failed' END
             WHEN r.whole THEN 'running'
             WHEN submitted_s IS NOT NULL THEN 'pending'
             WHEN a.unknown THEN 'unknown'

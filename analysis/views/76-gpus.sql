@@ -2,7 +2,8 @@
 
 CREATE VIEW gpu_events AS FROM _stored_gpu_events WHERE _within(t_s);
 
-CREATE VIEW clocks AS SELECT t_s, node, ahead AS ahead_s, round_trip AS round_trip_s FROM _stored_clocks WHERE _within(t_s);
+CREATE VIEW clocks AS SELECT t_s, node, ahead AS ahead_s, round_trip AS round_trip_s FROM _stored_clocks
+    WHERE _within(t_s);
 
 -- NVML names the pods of a GPU's processes. dcgm-exporter names the pod that holds it, and a name can be used again.
 CREATE VIEW gpu_samples AS
@@ -21,7 +22,8 @@ SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE 
         'idle', 'application clocks', 'power cap', 'hardware slowdown', 'sync boost', 'thermal', 'hardware thermal',
         'power brake', 'display clocks'
     ] IF throttle_mask & (1 << (nth - 1)) <> 0][:CASE WHEN throttle_mask IS NOT NULL THEN 9 END] AS throttle_reasons,
-    len(processes) AS processes, coalesce(p.namespace, said_namespace) AS namespace, coalesce(p.pod, said_pod) AS pod, p.job
+    len(processes) AS processes, coalesce(p.namespace, said_namespace) AS namespace, coalesce(p.pod, said_pod) AS pod,
+    p.job
 FROM named n
 LEFT JOIN _pods p ON p.uid = n.pod_uid
 LEFT JOIN (

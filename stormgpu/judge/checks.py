@@ -52,6 +52,10 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
             result, applies = _run_shipped(db, kinds[check.name], check)
             if applies or check.name in shipped:
                 measured.append((kinds[check.name], result))
+    if db.manifest.recording and all(kind.role == "premise" for kind, _ in measured):
+        # Nothing happened, which is no pass.
+        quiet = kinds["gpu_overcommit"]
+        measured.append((quiet, _run_shipped(db, quiet, Check(name=quiet.name))[0]))
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
     for kind, result in measured:
         # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.

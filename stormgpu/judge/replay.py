@@ -103,7 +103,7 @@ class _Replay:
         db, profile, load = self._db, self._profile, self._load
         queues = self._rows("kueue-queues" if db.manifest.scheduler == "kueue" else "queues")
         tenants, cohorts = self._shares(queues)
-        nodes = self._nodes()
+        nodes = list(self._nodes())
         jobs, head_s = self._jobs()
         if not jobs:
             raise InputError(f"{load.trace}: no job wanted a GPU in that time")
@@ -123,7 +123,7 @@ class _Replay:
         lasts_s = load.start_s + head_s + (self._until_s - db.start_s) / load.speedup
         return replace(
             profile,
-            nodes=profile.nodes if "nodes" in profile.written else list(nodes),
+            nodes=profile.nodes if "nodes" in profile.written else nodes,
             tenants=tenants,
             cohorts=cohorts | profile.cohorts,
             priorities=self._priorities | profile.priorities,

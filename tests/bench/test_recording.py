@@ -48,7 +48,8 @@ def test_sampling_delays_neither_the_load_nor_the_watches(tmp_path, hung):
     for name, more in (("without", ()), ("with", ("--nvml", "--sample-rate", "100"))):
         stormgpu("run", profile, "--out", tmp_path / name, *more, env=os.environ | machine.env)
         [row] = Outcome(tmp_path / name, 0, "").sql("""
-            SELECT quantile_cont(sent_s - due_s, 0.95) * 1000 AS late_ms, quantile_cont(t_s - sent_s, 0.95) * 1000 AS heard_ms,
+            SELECT quantile_cont(sent_s - due_s, 0.95) * 1000 AS late_ms,
+                quantile_cont(t_s - sent_s, 0.95) * 1000 AS heard_ms,
                 (SELECT count(*) / (max(t_s) - min(t_s)) FROM gpu_samples WHERE source = 'nvml') AS samples_per_s
             FROM requests r JOIN events e ON e.name = r.name AND e.kind = 'Job' AND e.type = 'ADDED'
         """)

@@ -67,7 +67,8 @@ def columns(sql, view):
 
 def documented():
     """Each view in the manual's table, with the columns in its last cell."""
-    rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/views.md").read_text(), re.MULTILINE)
+    text = (ROOT / "docs/views.md").read_text() + (ROOT / "docs/gpus.md").read_text().partition("## Checks")[0]
+    rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", text, re.MULTILINE)
     return {view: set(", ".join(re.findall("`(.*?)`", cell)).split(", ")) for view, cell in rows}
 
 

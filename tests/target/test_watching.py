@@ -79,10 +79,10 @@ def test_a_starvation_is_recorded_replayed_and_cured_by_a_quota(cluster, watcher
             cluster.having(job("big", 4, "team-jobs"), job("small", 1, "team-jobs", runtime_s=1)) as [_, small],
         ):
             wait_for(lambda: cluster.get(small)["status"].get("succeeded"))
-            night.go_on(7)
+            night.go_on(4)
             assert night.sql("SELECT state FROM jobs WHERE job = 'default/big'") == [{"state": "pending"}]
             night.stop()
-    limit = {"starvation": {"max": "8s"}}
+    limit = {"starvation": {"max": "5s"}}
     code, summary = night.checked(limit)
     assert code == 1 and "default/big team" in summary and "default/small" not in summary
     assert night.checked({"starvation": {"max": "1h"}})[0] == 0
@@ -187,6 +187,7 @@ def test_the_shipped_deployments_are_valid_and_name_real_options(cluster):
 
 def test_it_survives_being_killed_and_a_restart_of_the_api_server(cluster, watcher, tmp_path):
     with recording(tmp_path, *watcher) as night, cluster.having(pod("first", 1), pod("unseen-end", 1)) as [_, unseen]:
+        wait_for(lambda: cluster.get(unseen)["status"]["phase"] == "Running")
         night.go_on()
         assert "still in use" in stormgpu("record", "--out", night.path, *watcher).stderr
         night.child.kill()

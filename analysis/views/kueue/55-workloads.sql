@@ -13,7 +13,8 @@ WITH parsed AS (
                 "topologyAssignment": "JSON"}]},
             "admissionChecks": [{"name": "VARCHAR", "state": "VARCHAR", "message": "VARCHAR",
                 "requeueAfterSeconds": "BIGINT"}],
-            "reclaimablePods": [{"name": "VARCHAR", "count": "BIGINT"}], "requeueState": {"requeueAt": "VARCHAR"}}}') AS o
+            "reclaimablePods": [{"name": "VARCHAR", "count": "BIGINT"}], "requeueState": {"requeueAt": "VARCHAR"}}}')
+                AS o
     FROM _capture_events
     WHERE kind = 'Workload' AND t_s <= end_s()
 ),
@@ -41,7 +42,8 @@ flat AS (
             FOR s IN sets
         ]), 0)::BIGINT AS reclaimable,
         list_sum([s.count FOR s IN o.status.admission.podSetAssignments])::BIGINT AS pods,
-        list_max([_at(c.lastTransitionTime) FOR c IN o.status.conditions IF c.type IN ('Evicted', 'Requeued')]) AS back_s
+        list_max([_at(c.lastTransitionTime) FOR c IN o.status.conditions IF c.type IN ('Evicted', 'Requeued')])
+            AS back_s
     FROM (
         SELECT *, coalesce(
             [s FOR s IN o.status.admission.podSetAssignments IF s.flavors['nvidia.com/gpu'] IS NOT NULL][1],

@@ -42,7 +42,8 @@ ORDER BY name, rv;
 INSERT INTO _charges BY NAME
 SELECT r.queue AS namespace, job AS charged, r.gpus, r.reserved_s AS from_s, true AS seen, r.reserved_rv AS from_rv,
     r.released_rv AS until_rv, r.released_s AS to_s,
-    coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s), (SELECT max(ended_s) FROM _pods p WHERE _job_name(p.namespace, p.pod) = r.job))
+    coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s),
+        (SELECT max(ended_s) FROM _pods p WHERE _job_name(p.namespace, p.pod) = r.job))
         AS done_s
 FROM reservations r LEFT JOIN _job_objects j USING (job)
 WHERE r.gpus > 0;
@@ -142,7 +143,8 @@ WHERE gpus > 0 AND NOT (_shared() AND reserved_s <= start_s()) AND NOT EXISTS (
 );
 
 CREATE OR REPLACE VIEW _new_charges AS
-SELECT CASE WHEN _recording() THEN queue ELSE _unprefixed(queue) END AS tenant, queue AS account, t_s, job AS charged, gpus, broken.node AS limited_by,
+SELECT CASE WHEN _recording() THEN queue ELSE _unprefixed(queue) END AS tenant, queue AS account, t_s, job AS charged,
+    gpus, broken.node AS limited_by,
     broken.used::BIGINT AS gpus_charged, broken.most::BIGINT AS quota, rv
 FROM _reserved JOIN _against_tree('_reserved', skew_s()) USING (id);
 

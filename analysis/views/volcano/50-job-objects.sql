@@ -1,7 +1,8 @@
 -- A vcjob runs all its pods again each time that it restarts.
 CREATE TABLE _job_objects AS
 WITH parsed AS (
-    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, coalesce(their_job, _job_name(namespace, name)) AS job,
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid,
+        coalesce(their_job, _job_name(namespace, name)) AS job,
         from_json(object, '{"spec": {"tasks": [{"replicas": "BIGINT"}]},
             "status": {"succeeded": "BIGINT", "retryCount": "BIGINT", "state": {"phase": "VARCHAR"}}}') AS o
     FROM _capture_events LEFT JOIN _theirs USING (uid)

@@ -38,7 +38,8 @@ FROM _capture_events
 WHERE kind = 'Queue' AND t_s <= end_s();
 
 INSERT INTO quotas BY NAME
-SELECT coalesce(o.metadata.labels['stormgpu.io/tenant'], CASE WHEN _shared() THEN name END) AS tenant, name AS namespace, t_s AS from_s,
+SELECT coalesce(o.metadata.labels['stormgpu.io/tenant'], CASE WHEN _shared() THEN name END) AS tenant,
+    name AS namespace, t_s AS from_s,
     lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s) AS to_s, _gpus(o.spec.capability['nvidia.com/gpu']) AS quota,
     coalesce(_gpus(o.status.allocated['nvidia.com/gpu']), 0) AS used, rv AS from_rv,
     _gpus(o.spec.deserved['nvidia.com/gpu']) AS nominal
@@ -48,7 +49,8 @@ ORDER BY name, rv;
 
 -- A queue is charged for a pod from its binding until it is told to stop. A victim is let go before it is told.
 INSERT INTO _charges BY NAME
-SELECT coalesce(g.queue, namespace) AS namespace, pod AS charged, gpus, bound_s AS from_s, binding_seen AS seen, bound_rv AS from_rv,
+SELECT coalesce(g.queue, namespace) AS namespace, pod AS charged, gpus, bound_s AS from_s, binding_seen AS seen,
+    bound_rv AS from_rv,
     least(alive_until_rv, CASE WHEN preempted THEN coalesce(h.rv, 0) ELSE deleting_rv END) AS until_rv, ended_s AS to_s
 FROM _pods p LEFT JOIN (SELECT job, queue FROM _pod_groups WHERE _shared()) g USING (job)
 ASOF LEFT JOIN _pod_clock h ON h.t_s <= p.deleting_s - skew_s()
