@@ -26,7 +26,7 @@ taken AS (
     SELECT long, coalesce(p.node, p.nominated) AS node, sum(p.gpus) AS gpus, count(*) AS pods,
         sum(coalesce(m.cpu_milli, j.cpu_milli)) AS cpu_milli,
         sum(coalesce(m.memory_bytes, j.memory_bytes)) AS memory_bytes
-    FROM _pods p LEFT JOIN _job_specs j USING (job) LEFT JOIN _members m USING (uid)
+    FROM _pods p LEFT JOIN _job_specs j USING (job) LEFT JOIN _pod_requests m USING (uid)
     JOIN stretches ON coalesce(p.ended_s, end_s()) >= start_s
     GROUP BY ALL
 )
@@ -36,10 +36,15 @@ SELECT long, start_s, node, n.model, n.rack, s.gpus - coalesce(t.gpus, 0) AS gpu
 FROM steady s JOIN nodes n USING (node) LEFT JOIN taken t USING (long, node);
 
 CREATE TABLE unfinished AS
-SELECT job, s.tenant, s.account, s.kind, s.needed, s.gpus // s.pods AS gpus, cpu_milli, memory_bytes, models,
-    topology,
-    submitted_s
+SELECT job, s.tenant, s.account, s.kind, s.needed, s.gpus // s.pods AS gpus, models, topology, submitted_s,
+    greatest(s.cpu_milli, r.cpu_milli) AS cpu_milli, greatest(s.memory_bytes, r.memory_bytes) AS memory_bytes
 FROM jobs j JOIN _job_specs s USING (job)
+-- A cluster may add sidecars or defaults to our pods.
+LEFT JOIN (
+    SELECT job, max(cpu_milli) AS cpu_milli, max(memory_bytes) AS memory_bytes
+    FROM _pods JOIN _pod_requests USING (uid)
+    GROUP BY job
+) r USING (job)
 WHERE j.state = 'pending' AND j.load IS NOT NULL;
 
 -- The last time that a tenant's quota had no room for some more GPUs.

@@ -12,7 +12,7 @@ CREATE TABLE stretches AS
 FROM _gpu_stretches(5) s
 WHERE busy IS NOT NULL AND node IN (SELECT node FROM nodes WHERE gpus > 0 AND selected)
     AND NOT EXISTS (
-        FROM _pods p JOIN _members m USING (uid) WHERE p.node = s.node AND m.other_devices AND p.gpus = 0
+        FROM _pods p JOIN _pod_requests m USING (uid) WHERE p.node = s.node AND m.other_devices AND p.gpus = 0
     );
 
 CREATE VIEW summary AS

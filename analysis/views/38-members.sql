@@ -20,8 +20,6 @@ FROM (
             "creationTimestamp": "VARCHAR", "ownerReferences": [{"apiVersion": "VARCHAR", "kind": "VARCHAR",
                 "name": "VARCHAR", "uid": "VARCHAR", "controller": "BOOLEAN"}]},
         "spec": {"priority": "BIGINT", "priorityClassName": "VARCHAR", "priorityClassRef": {"name": "VARCHAR"},
-            "containers": [{"resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}],
-            "resourceClaims": [{"name": "VARCHAR"}],
             "queue": "VARCHAR", "queueName": "VARCHAR", "minMember": "BIGINT", "minResources": "MAP(VARCHAR, VARCHAR)",
             "template": {"spec": {"priorityClassName": "VARCHAR", "containers": [{"resources": {
                 "requests": "MAP(VARCHAR, VARCHAR)", "limits": "MAP(VARCHAR, VARCHAR)"}}]}},
@@ -31,9 +29,7 @@ FROM (
     FROM firsts
 );
 
--- What a pod of these containers asks for. In a template, a limit stands for a request that is not given.
-CREATE MACRO _requested(containers, resource) AS
-    coalesce(list_sum([_quantity(c.resources.requests[resource]) FOR c IN containers]), 0);
+-- In a template, a limit stands for a request that is not given.
 CREATE MACRO _templated(containers, resource) AS coalesce(list_sum([
     _quantity(coalesce(c.resources.requests[resource], c.resources.limits[resource])) FOR c IN containers
 ]), 0);
@@ -75,13 +71,7 @@ lives AS (
     GROUP BY namespace, root
 )
 SELECT uid, kind, namespace, namespace || '/' || root.name || CASE WHEN nth > 1 THEN '#' || nth ELSE '' END AS job,
-    root.uid AS root_uid, root.kind AS root_kind, seen_s, born_s, listed, o,
-    CAST(_requested(o.spec.containers, 'cpu') * 1000 AS BIGINT) AS cpu_milli,
-    CAST(_requested(o.spec.containers, 'memory') AS BIGINT) AS memory_bytes,
-    -- It may have GPUs by a claim, or under another name: shared ones, or MIG instances.
-    o.spec.resourceClaims IS NOT NULL OR coalesce(regexp_matches(
-        array_to_string(flatten([map_keys(c.resources.requests) FOR c IN o.spec.containers]), ' '), 'gpu|nvidia'
-    ), false) AS other_devices
+    root.uid AS root_uid, root.kind AS root_kind, seen_s, born_s, listed, o
 FROM rooted JOIN lives USING (namespace, root);
 
 -- The job of each of them, for joining.

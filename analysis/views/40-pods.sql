@@ -63,8 +63,8 @@ WITH lives AS (
     GROUP BY uid
 ),
 closed AS (SELECT *, coalesce(end_seen_s, _vanished_s('Pod', last_s)) AS ended_s FROM lives)
-SELECT * EXCLUDE (gpu_requests),
-    CAST(coalesce(list_sum([_quantity(request) FOR request IN gpu_requests]), 0) AS BIGINT) AS gpus,
+SELECT * EXCLUDE (gpu_requests, asked),
+    CAST(coalesce(asked, list_sum([_quantity(request) FOR request IN gpu_requests]), 0) AS BIGINT) AS gpus,
     -- A pod that ended during a gap is known to have lived only until it was last seen.
     CASE WHEN NOT end_listed THEN ended_rv WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END AS alive_until_rv,
     -- From here it no longer counts toward its job, though it may hold its GPUs a little longer.
@@ -77,7 +77,7 @@ SELECT * EXCLUDE (gpu_requests),
     -- The scheduler marks its victim first, and the victim may still finish before it is deleted.
     coalesce(disruption = 'PreemptionByScheduler' AND deleting_rv <= coalesce(ended_rv, deleting_rv), false)
         AS preempted
-FROM closed;
+FROM closed LEFT JOIN (SELECT uid, gpus AS asked FROM _pod_requests) USING (uid);
 
 CREATE VIEW pods AS
 SELECT uid, pod, job, node, gpus, phase, created_s, bound_s, started_s, deleting_s, ended_s, bound_rv, ended_rv,

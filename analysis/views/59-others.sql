@@ -7,14 +7,15 @@ WITH local_queues AS (
     GROUP BY ALL
 ),
 declared AS (
-    SELECT m.*, coalesce(o.spec.queue, q.queue) AS queue,
+    SELECT m.*, cpu_milli, memory_bytes, coalesce(o.spec.queue, q.queue) AS queue,
         coalesce(o.spec.priorityClassRef.name, o.spec.priorityClassName, o.spec.template.spec.priorityClassName)
             AS class,
         -- Whose word counts most.
         list_position(['Job', 'Pod', 'PodGroup', 'Workload'], kind) AS say,
         list_sum([s.count FOR s IN o.spec.podSets]) AS set_pods,
         coalesce(list_sum([coalesce(s.minCount, s.count) FOR s IN o.spec.podSets]), o.spec.minMember) AS minimum
-    FROM _members m LEFT JOIN local_queues q ON q.namespace = m.namespace AND q.name = o.spec.queueName
+    FROM _members m LEFT JOIN _pod_requests USING (uid)
+    LEFT JOIN local_queues q ON q.namespace = m.namespace AND q.name = o.spec.queueName
 ),
 sets AS (
     SELECT uid, max(_templated(s.template.spec.containers, 'nvidia.com/gpu')) AS gpus_each,

@@ -1,5 +1,6 @@
 """What is left out of the capture of a cluster that others use."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -40,6 +41,11 @@ def redacted(value: Any, *, theirs: bool) -> Any:
 def without_secrets(profile: Profile) -> Profile:
     """A pod's patch or a manifest may well hold a token."""
     return msgspec.convert(redacted(msgspec.to_builtins(profile), theirs=False), Profile)
+
+
+def without_environment(word: str) -> str:
+    """Of a command line, on which --set can give a pod's environment."""
+    return f"{word.partition('=')[0]}={REDACTED}" if "=" in word and re.search(r"\b(env|httpHeaders)\b", word) else word
 
 
 def _harmless(name: str, text: str) -> bool:

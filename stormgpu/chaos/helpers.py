@@ -35,7 +35,12 @@ sleep "$1"
 nsenter -t 1 -m -- systemd-run --on-active="$2" --timer-property=AccuracySec=1s systemctl start kubelet
 nsenter -t 1 -m -- systemctl stop kubelet
 """
-_KILL = 'sleep "$1"; pkill "-$2" -f "^([^ ]*/)?$3( |$)"'
+# Other pods of the node may run the same program, and the pod's UID is in its cgroups' names.
+_KILL = """sleep "$1"
+for pid in $(pgrep -f "^([^ ]*/)?$3( |$)"); do
+  if grep -qF -- "$4" "/proc/$pid/cgroup"; then kill "-$2" "$pid"; fi
+done
+"""
 
 
 def partition(table: str, seconds: float, servers: Iterable[Address], mode: str, pod_ip: str | None) -> list[str]:
@@ -69,14 +74,14 @@ def stop_kubelet(seconds: float) -> list[str]:
     return ["sh", "-c", _STOP_KUBELET, "stop-kubelet", str(LEAD_S), str(math.ceil(seconds))]
 
 
-def kill(program: str, *, graceful: bool) -> list[str]:
-    return ["sh", "-c", _KILL, "kill", str(LEAD_S), "TERM" if graceful else "KILL", program]
+def kill(program: str, pod_uid: str, *, graceful: bool) -> list[str]:
+    return ["sh", "-c", _KILL, "kill", str(LEAD_S), "TERM" if graceful else "KILL", program, pod_uid.replace("-", "_")]
 
 
 def example(fault: Fault) -> list[str]:
     """A helper's command, with addresses that are reserved for documentation."""
     if fault.kind == "controller-kill":
-        return kill(LEASE_NAMES[str(fault.target)][0], graceful=fault.graceful)
+        return kill(LEASE_NAMES[str(fault.target)][0], "UID", graceful=fault.graceful)
     if fault.kind == "node-loss":
         return stop_kubelet(fault.for_s or 0)
     return partition(

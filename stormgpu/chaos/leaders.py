@@ -13,11 +13,11 @@ from stormgpu.target import leaders
 
 class _LeaderFault(Injection):
     async def aim(self) -> None:
-        leader = await leaders.find(self.cluster.observer, str(self.fault.target))
+        target = str(self.fault.target)
+        leader = await leaders.find(self.cluster.observer, target, self.cluster.leases[target])
         if not leader or not leader.pod:
             raise Missed(f"no pod holds the lease of {self.fault.target}")
         self.leader = leader
-        self.lease_key = leader.lease["metadata"]["namespace"], leader.lease["metadata"]["name"]
         self.pods: list[Json] = {
             "leader": [leader.pod],
             "follower": leader.followers[:1],
@@ -69,8 +69,14 @@ class StaticKill(_LeaderFault, helpers.ByHelpers):
     heals_by_itself = True
 
     async def commands(self) -> list[tuple[str, list[str]]]:
-        command = helpers.kill(self.leader.lease["metadata"]["name"], graceful=self.fault.graceful)
-        return [(pod["spec"]["nodeName"], command) for pod in self.pods]
+        program, graceful = self.leader.key[1], self.fault.graceful
+        return [
+            (
+                pod["spec"]["nodeName"],
+                helpers.kill(program, pod["metadata"]["annotations"][leaders.MIRROR], graceful=graceful),
+            )
+            for pod in self.pods
+        ]
 
 
 class LeaderPartition(_LeaderFault, helpers.ByHelpers):

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections.abc import AsyncIterator, Callable
 
 import trio
@@ -98,6 +99,8 @@ class Nemesis:
         healed = False
         try:
             await injection.prepare()
+            if injection.silences and for_s:
+                self._journal.append(Entry(targets=injection.targets, silent_until=time.time() + for_s))
             self._step(injection, "injected")
             self._tape.tables["fault_steps"].flush()
             await injection.inject()
@@ -113,6 +116,9 @@ class Nemesis:
                     afterglow_s = _PATIENCE_S if injection.heals_by_itself else _AFTERGLOW_S
                     confirming.deadline = min(confirming.deadline, trio.current_time() + afterglow_s)
             await self._confirm_healing(injection)
+        except Missed as reason:
+            # Before healing, which may fail for the same cause.
+            self._step(injection, "missed", str(reason))
         finally:
             if not healed:
                 with trio.move_on_after(injection.last_heal_s, shield=True) as last:

@@ -127,6 +127,8 @@ class NodeTaint(_Marking):
 class NodeSilence(NodeFault, helpers.ByHelpers):
     """A real node's kubelet is stopped, or the node is cut from the API server."""
 
+    silences = True
+
     async def commands(self) -> list[tuple[str, list[str]]]:
         assert self.fault.for_s is not None
         if self.fault.kind == "node-loss":

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import trio
 
 from stormgpu.kube.api import Json
+from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Inject
@@ -55,6 +56,8 @@ class Injection(abc.ABC):
     last_heal_s: float = 10
     # Its `for` is not ours to keep, so its effect may show long after that.
     heals_by_itself = False
+    # Its nodes cannot be told to heal early.
+    silences = False
 
     def __init__(self, inject: Inject, scene: Scene) -> None:
         self.plan = inject
@@ -63,7 +66,6 @@ class Injection(abc.ABC):
         # It waits out any outage that another fault causes.
         self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, math.inf)
         self.targets: list[str] = []
-        self.lease_key: tuple[str | None, str] | None = None
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:
         """An object that is already gone is no error."""
@@ -71,12 +73,9 @@ class Injection(abc.ABC):
 
     def lease(self) -> tuple[str, float]:
         """The holder of the target's lease, and the monotonic instant of its last renewal."""
-        leases, names = self.live.leases, LEASE_NAMES.get(str(self.fault.target), ())
-        if not self.lease_key:
-            self.lease_key = max(
-                (key for key in leases if key[1] in names), key=lambda key: leases[key][1], default=None
-            )
-        return leases.get(self.lease_key or (None, ""), ("", 0))
+        target = str(self.fault.target)
+        in_lab = LEASE_NAMESPACE, LEASE_NAMES.get(target, ("",))[-1]
+        return self.live.leases.get(self.cluster.leases.get(target, in_lab), ("", 0))
 
     async def lease_lost(self, holder: str) -> str:
         await until(lambda: self.lease()[0] != holder or self.lease_lapsed())

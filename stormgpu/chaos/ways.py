@@ -56,7 +56,8 @@ def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Wa
     if fault.delete or kind not in ("node-loss", "partition"):
         raise Impossible(f"{'`delete`' if fault.delete else kind} needs --simulate-nodes; on real nodes {_OWN_WAY}")
     _must_end(fault)
-    return Way(NodeSilence, f"a privileged pod {'stops the kubelet' if fault.method else 'blocks the API server'}")
+    does = "stops the kubelet" if fault.method else "blocks the API server"
+    return Way(NodeSilence, f"a privileged pod {does}, which not even an abort can end early")
 
 
 def _in_lab(fault: Fault) -> Way:

@@ -71,6 +71,11 @@ def print_yaml(objects: Iterable[dict[str, Any]]) -> None:
         def ignore_aliases(self, data: object) -> bool:
             return True
 
+    # kubectl would take these for booleans and numbers, so they must be quoted.
+    Plain.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^[yYnN]$"), list("yYnN"))
+    Plain.add_implicit_resolver(
+        "tag:yaml.org,2002:float", re.compile("^[-+.0-9][-+.0-9_eEoOxXbB]*$"), list("-+.0123456789")
+    )
     yaml.dump_all(objects, sys.stdout, Plain, sort_keys=False, explicit_start=True)
 
 
@@ -123,8 +128,8 @@ def rbac(
 @click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
 @click.option("--context", metavar="NAME", help="Reach the run's cluster through this context, not the run's own.")
 @kubeconfig_option
-@click.option("--yes", is_flag=True, hidden=True)
-def clean(path: Path, context: str | None, kubeconfig: Path | None, yes: bool) -> None:
+@click.option("--skip-commands", is_flag=True, help="Take `exec` faults for healed, and run none of their commands.")
+def clean(path: Path, context: str | None, kubeconfig: Path | None, skip_commands: bool) -> None:
     """Heal what a run left broken, and remove all that it made. Safe to repeat.
 
     This runs the heal commands of the run's `exec` faults, so clean only runs that you trust.
@@ -144,4 +149,4 @@ def clean(path: Path, context: str | None, kubeconfig: Path | None, yes: bool) -
             site = msgspec.structs.replace(cluster.site, context=context or cluster.site.context)
             if kubeconfig or not all(map(Path.exists, map(Path, site.kubeconfig))):
                 site = site_for(site.context, kubeconfig)
-            trio.run(visit.clean, directory, site, None if context else cluster.server, say)
+            trio.run(visit.clean, directory, cluster, site, not skip_commands, say)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from stormgpu.chaos.ways import Impossible, way_for
 from stormgpu.cli.plan import fault_row
+from stormgpu.engine.footprint import ways
 from stormgpu.engine.preflight import Preflight
 from stormgpu.report.values import printable
 from stormgpu.schedulers import containers
@@ -39,11 +40,15 @@ def _sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]
     if found.missing or adapter:
         yield "Permissions", [f"MISSING: {each}" for each in in_words(found.missing)] or ["all that the run needs"]
     if adapter and adapter.fit:
-        yield "Creates", list(_creates(adapter))
+        yield "Creates", list(_creates(found, adapter))
         yield "Uses", list(_uses(adapter))
         yield "Preempts", [_PREEMPTS[adapter.fit.preempts]]
         yield "Breaks", list(_breaks(found, adapter)) or ["nothing"]
-        yield "Autoscalers", [f"pending pods may wake {name}" for name in found.autoscalers] or ["none found"]
+        yield (
+            "Autoscalers",
+            [f"{name} may add nodes for the run's pods, or take nodes from under them" for name in found.autoscalers]
+            or ["none found"],
+        )
         yield "Webhooks", [f"a fault would fail these closed, for everyone: {each}" for each in found.webhooks]
         yield "Aborts when", list(_aborts(adapter.profile.abort_when or AbortWhen())) or ["never"]
         yield "Ends", [f"after {adapter.profile.timeout_s:g} s at the latest, and then removes all that it made"]
@@ -74,14 +79,17 @@ def _capacity(found: Preflight) -> Iterator[str]:
         yield "nodes left out: " + ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
 
 
-def _creates(adapter: Adapter) -> Iterator[str]:
+def _creates(found: Preflight, adapter: Adapter) -> Iterator[str]:
     kinds: dict[str, list[str]] = {}
     for resource, body in adapter.setup():
         kinds.setdefault(resource.kind, []).append(body["metadata"]["name"])
     for body in adapter.profile.manifests:
         kinds.setdefault(body["kind"], []).append(body["metadata"]["name"].replace("${prefix}", adapter.prefix))
     for kind, names in kinds.items():
-        yield f"{len(names):,} {kind}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}"
+        unless = ", unless it exists" if kind == "DeviceClass" else ""
+        yield f"{len(names):,} {kind}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}{unless}"
+    if any(way.privileged for _, way in ways(adapter.profile, found.site, _static(found))):
+        yield f"1 Namespace for privileged pods: {adapter.prefix}, running {adapter.profile.fault_image}"
     total, loads = adapter.plan.survey.total, adapter.profile.load
     images = Counter(load.pod.image or adapter.profile.pod.image or containers.IMAGE for load in loads)
     yield f"{total.jobs:,} jobs of {total.pods:,} pods, for {total.gpus:,} GPUs in all, running {', '.join(images)}"
@@ -94,14 +102,20 @@ def _uses(adapter: Adapter) -> Iterator[str]:
             yield f"for {name}, unchanged: " + ", ".join(f"{what} {each}" for what, each in named.items() if each)
 
 
+def _static(found: Preflight) -> list[str]:
+    return [name for name, leader in found.leaders.items() if leader.static]
+
+
 def _breaks(found: Preflight, adapter: Adapter) -> Iterator[str]:
-    faults, static = adapter.plan.faults, [name for name, leader in found.leaders.items() if leader.static]
+    faults, static = adapter.plan.faults, _static(found)
     for inject in faults[:_SHOWN]:
         name, at, lasting, target = fault_row(inject)
         try:
             does = way_for(inject.fault, found.site, static).does
         except Impossible:
             does = "NOT POSSIBLE"
+        if (leader := found.leaders.get(str(inject.fault.target))) and leader.pod:
+            target = f"{target}, led now by {leader.pod['metadata']['namespace']}/{leader.pod['metadata']['name']}"
         yield f"{name} at {at} for {lasting}, on {target}: {does}"
     if len(faults) > _SHOWN:
         yield f"and {len(faults) - _SHOWN:,} more"

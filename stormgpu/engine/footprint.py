@@ -24,6 +24,7 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import hazards
 from stormgpu.target.access import Need, need
+from stormgpu.target.contact import IDENTIFY_NEEDS
 from stormgpu.target.observation import telemetry_needs
 
 _SCC = r.Resource("SecurityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints")
@@ -94,7 +95,12 @@ def needs(
     adapter: Adapter, profile: Profile, kinds: list[Made], faults: list[tuple[Fault, Way]], applied: Sequence[Place]
 ) -> set[Need]:
     """`applied` are the places of the objects of `apply` faults."""
-    wanted = need(r.PRIORITY_CLASSES, "list") | hazards.AUTOSCALER_NEEDS | telemetry_needs(profile.telemetry)
+    wanted = (
+        need(r.PRIORITY_CLASSES, "list")
+        | hazards.AUTOSCALER_NEEDS
+        | IDENTIFY_NEEDS
+        | telemetry_needs(profile.telemetry)
+    )
     for resource, _ in adapter.watches:
         wanted |= need(resource, "list watch")
     for each in kinds:

@@ -38,8 +38,8 @@ class Guard:
 
     def _nodes(self) -> int:
         """A node that we broke makes room for its replacement."""
-        nodes, hit = self._scene.live.nodes, self._scene.ever_hit
-        return sum(node.selected and (node.ready or name not in hit) for name, node in nodes.items())
+        live, hit = self._scene.live, self._scene.ever_hit
+        return sum(name in live.ever_selected and (node.ready or name not in hit) for name, node in live.nodes.items())
 
     def _sign(self) -> str | None:
         limits, live = self._limits, self._scene.live

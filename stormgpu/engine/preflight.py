@@ -25,7 +25,7 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import access, capacity, hazards, leaders, tenancy
 from stormgpu.target.capacity import Capacity
-from stormgpu.target.contact import Contact, greet, login_for
+from stormgpu.target.contact import Contact, greet, identify, login_for
 from stormgpu.target.leaders import Leader
 from stormgpu.target.visit import Visit
 
@@ -125,6 +125,8 @@ class _Survey:
             | {name: Component(version=each.version) for name, each in found.leaders.items() if each.version},
             timers=self._timers(),
             static=static,
+            leases={component: leader.key for component, leader in found.leaders.items()},
+            uid=await identify(api) if not found.missing else "",
             simulated=site.simulate_nodes or all(node.name in lab_nodes for node in plan.nodes),
         )
 
@@ -208,6 +210,8 @@ class _Survey:
         if fault.target not in leaders.LEASE_NAMES:
             return
         leader = self._found.leaders.get(fault.target)
+        if leader and leader.ambiguous:
+            raise Impossible(f"several live leases could be {fault.target}'s, so we cannot tell which to break")
         if fault.kind in ("exec", "apply"):
             if not leader and fault.confirm and fault.confirm.sign == "leader-changed":
                 raise Impossible(f"{fault.target} has no lease here that could change hands")

@@ -26,7 +26,7 @@ from stormgpu.schedulers import containers
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site, Telemetry
 from stormgpu.target import observation
-from stormgpu.target.contact import greet, login_for
+from stormgpu.target.contact import greet, identify, login_for
 from stormgpu.target.leaders import ALL_LEASE_NAMES
 
 _VOUCH_EVERY_S = 1.0
@@ -59,12 +59,14 @@ class Recording:
             cluster = UsersCluster(
                 site=self._site,
                 server=api.pool.login.endpoint.url,
+                uid=await identify(api),
                 identity=contact.identity,
                 tolerations=containers.tolerations(Profile(name="").pod),
             )
-            if earlier and earlier.cluster and earlier.cluster.server != cluster.server:
+            if earlier and earlier.cluster and earlier.cluster.uid != cluster.uid:
                 raise InputError(
-                    f"{self.directory.path} is a recording of {earlier.cluster.server}", "Choose another --out."
+                    f"{self.directory.path} is a recording of another cluster, at {earlier.cluster.server}",
+                    "Choose another --out.",
                 )
             if not earlier:
                 claim(self.directory.path)

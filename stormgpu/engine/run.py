@@ -18,7 +18,7 @@ from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder
-from stormgpu.capture.sieve import Sieve, redacted, without_secrets
+from stormgpu.capture.sieve import Sieve, redacted, without_environment, without_secrets
 from stormgpu.capture.tape import Tape
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.chaos.scene import Scene
@@ -77,7 +77,7 @@ class Run:
         self.manifest = Manifest(
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
-            command=command,
+            command=[without_environment(word) for word in command],
             profile=without_secrets(
                 replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load])
             ),
@@ -98,7 +98,7 @@ class Run:
         )
         self.directory = RunDir.create(path, self.manifest)
         self._tape = Tape(self.directory, _SOURCE)
-        self._live = Live(plan, run_id, self._scheduler.selection)
+        self._live = Live(plan, run_id, self._scheduler.admitted_by if visit else None)
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False

@@ -69,6 +69,7 @@ class Resources(Part):
 class Container(Part):
     name: str
     image: str = ""
+    restart_policy: str = ""
     resources: Resources = msgspec.field(default_factory=Resources)
 
 
@@ -82,9 +83,18 @@ class PodSpec(Part):
     resource_claims: list[Named] = []
     node_name: str = ""
     containers: list[Container] = []
+    init_containers: list[Container] = []
 
     def request(self, resource: str) -> float:
-        return sum(quantity(container.resources.requests.get(resource, "0")) for container in self.containers)
+        """An init container runs alone, but for the sidecars before it. Those go on beside the others."""
+        sidecars = peak = 0.0
+        for container in self.init_containers:
+            own = quantity(container.resources.requests.get(resource, "0"))
+            peak = max(peak, sidecars + own)
+            sidecars += own if container.restart_policy == "Always" else 0
+        return max(
+            peak, sidecars + sum(quantity(each.resources.requests.get(resource, "0")) for each in self.containers)
+        )
 
 
 class Waiting(Part):

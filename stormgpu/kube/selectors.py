@@ -8,7 +8,8 @@ from stormgpu.kube.objects import Taint
 
 Requirement = dict[str, Any]
 
-_KEY, _VALUE = r"[A-Za-z0-9][-A-Za-z0-9_./]*", r"[-A-Za-z0-9_.]*"
+_NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_KEY, _VALUE = rf"(?:[a-z0-9][-a-z0-9.]*/)?{_NAME}", rf"(?:{_NAME})?"
 _TERM = re.compile(
     rf"(?P<negated>!)\s*(?P<absent>{_KEY})|(?P<key>{_KEY})"
     rf"(\s*(?P<sign>==?|!=)\s*(?P<value>{_VALUE})|\s+(?P<word>in|notin)\s*\((?P<values>[-A-Za-z0-9_.,\s]+)\))?"

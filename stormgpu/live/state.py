@@ -2,12 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import trio
 
-from stormgpu.kube import labels, objects, queueing, selectors
+from stormgpu.kube import labels, objects, queueing
 from stormgpu.kube.watch import Change
 from stormgpu.live.jobs import LiveJob, LivePod, Stage, Standing
 from stormgpu.plan.build import Plan
@@ -27,8 +27,7 @@ class LiveNode(NamedTuple):
     gpus: int
     pool: str
     provider_id: str
-    # The run's pods may go there.
-    selected: bool
+    admitting: bool
     our_cordon: bool
     our_taint: bool
 
@@ -42,9 +41,11 @@ class Tally(NamedTuple):
 
 
 class Live:
-    def __init__(self, plan: Plan, run_id: str = "", selection: Sequence[selectors.Requirement] = ()) -> None:
-        """It is to hear only of the run's own jobs."""
-        self._run_id, self._selection = run_id, selection
+    def __init__(self, plan: Plan, run_id: str = "", admits: Callable[[objects.Node], bool] | None = None) -> None:
+        """It is to hear only of the run's own jobs. `admits` says which nodes of a user's cluster would take them."""
+        self._run_id, self._admits = run_id, admits
+        self._needs_gpus = bool(admits and plan.survey.total.gpus)
+        # The nodes that the load could use at some time.
         self.ever_selected: set[str] = set()
         queued = plan.profile.scheduler in ("kueue", "volcano")
         # Only a ResourceQuota keeps pods from existing without saying so.
@@ -124,7 +125,7 @@ class Live:
         # A busy Job controller can take many seconds to say that a job is over.
         done = sum(job.running and not job.count("running") for job in self.jobs.values())
         whole = sum(job.running for job in self.jobs.values())
-        ready = {name: node.gpus for name, node in self.nodes.items() if node.ready and node.selected}
+        ready = {name: node.gpus for name, node in self.nodes.items() if node.ready and name in self.ever_selected}
         held = sum(gpus for name, gpus in self.gpus_by_node().items() if name in ready)
         return Tally(len(self.jobs) - whole, whole - done, self._finished + done, held, sum(ready.values()))
 
@@ -211,6 +212,7 @@ class Live:
         offered[name] = 0 if gone else len(spec.devices)
         if node := self.nodes.get(spec.node_name):
             self.nodes[spec.node_name] = node._replace(gpus=sum(offered.values()))
+            self._select(spec.node_name)
 
     def _hear_node(self, node: objects.Node, gone: bool) -> None:
         if gone:
@@ -219,19 +221,22 @@ class Live:
             gpus = int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
             gpus += sum(self._devices.get(node.metadata.name, {}).values())
             dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
-            self.nodes[node.metadata.name] = live = LiveNode(
+            self.nodes[node.metadata.name] = LiveNode(
                 ready=node.ready,
                 cordoned=node.spec.unschedulable,
                 dead=dead,
                 gpus=gpus,
                 pool=node.pool,
                 provider_id=node.spec.provider_id,
-                selected=selectors.selects(self._selection, node.metadata.labels),
+                admitting=not self._admits or self._admits(node),
                 our_cordon=node.metadata.annotations.get(labels.CORDONED) == self._run_id,
                 our_taint=any((taint.key, taint.value) == (labels.LOST, self._run_id) for taint in node.spec.taints),
             )
-            if live.selected:
-                self.ever_selected.add(node.metadata.name)
+            self._select(node.metadata.name)
+
+    def _select(self, name: str) -> None:
+        if (node := self.nodes[name]).admitting and (node.gpus or not self._needs_gpus):
+            self.ever_selected.add(name)
 
     def finish(self, name: str) -> None:
         if job := self.jobs.pop(name, None):

@@ -51,6 +51,8 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     undo: str = ""
     steps: list[Step] = []
     healed: bool = False
+    # Unix time until which its nodes stay cut off, whatever we do.
+    silent_until: float | None = None
 
 
 class Journal:

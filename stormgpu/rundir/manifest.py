@@ -41,6 +41,8 @@ class Source(msgspec.Struct, kw_only=True):
 class UsersCluster(msgspec.Struct, kw_only=True):
     site: Site
     server: str
+    # That of its namespace kube-system.
+    uid: str = ""
     identity: str
     # The nodes that the run's pods could use, and the taints that they tolerate. None is every node.
     nodes: list[str] | None = None

@@ -10,6 +10,7 @@ import trio
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
+from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
     EVENTS,
     JOBS,
@@ -21,7 +22,7 @@ from stormgpu.kube.resources import (
     SERVICE_ACCOUNTS,
     Resource,
 )
-from stormgpu.kube.selectors import Requirement, requirement
+from stormgpu.kube.selectors import Requirement, requirement, selects, tolerated
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
@@ -75,6 +76,13 @@ class Adapter(abc.ABC):
         if not self.fit:
             return []
         return [requirement(labels.RUN, self.run_id)] if self.fit.simulated else self.fit.requirements
+
+    def admitted_by(self, node: Node) -> bool:
+        """Whether its pods could go to a node, leaving aside the taints that come and go."""
+        passing = "node.kubernetes.io/", labels.LOST, *([labels.SIMULATED] if self.fit and self.fit.simulated else [])
+        taints = (taint for taint in node.spec.taints if not taint.key.startswith(passing))
+        allowed = containers.tolerations(self.profile.pod)
+        return selects(self.selection, node.metadata.labels) and all(tolerated(taint, allowed) for taint in taints)
 
     def existing(self, tenant: str) -> Existing:
         return self.fit.existing.get(tenant, Existing()) if self.fit else Existing()

@@ -18,8 +18,7 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 def tolerations(settings: PodSettings) -> list[Json]:
     usual = [{"key": labels.GPU, "operator": "Exists", "effect": "NoSchedule"}]
-    given = usual if settings.tolerations is None else settings.tolerations
-    return [*given, *([] if not settings.patch else settings.patch.get("spec", {}).get("tolerations") or [])]
+    return usual if settings.tolerations is None else list(settings.tolerations)
 
 
 def make_runnable(template: Json, job: Submit, lifetime_s: int, *, openshift: bool) -> None:

@@ -47,6 +47,8 @@ class Volcano(Adapter):
 
     def unsupported(self) -> list[str]:
         said = super().unsupported()
+        if self.fit and "lend" in self.uses:
+            said.append("`lend` is ignored: volcano would keep those GPUs from everyone in the cluster")
         if self.fit:
             return [*said, "volcano keeps the cluster's own actions and plugins, which may ignore quotas or priorities"]
         if self._shares == "capacity" and "weight" in self.uses:
@@ -96,7 +98,7 @@ class Volcano(Adapter):
             spec["capability"] = {labels.GPU: tenant.ceiling}
         if tenant.quota and self._shares == "capacity":
             spec["deserved"] = {labels.GPU: tenant.quota}
-        if tenant.quota and tenant.lend is not None:
+        if tenant.quota and tenant.lend is not None and not self.fit:
             spec["guarantee"] = {"resource": {labels.GPU: tenant.quota - tenant.lend}}
         return spec
 

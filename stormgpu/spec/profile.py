@@ -76,7 +76,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     volcano: VolcanoSettings = VolcanoSettings()
     manifests: list[dict[str, Any]] = []
     pod: PodSettings = PodSettings()
-    # For faults that act on a real node. It needs sh, nft, nsenter and pkill.
+    # For faults that act on a real node. It needs sh, nft, nsenter and pgrep.
     fault_image: str = "docker.io/nicolaka/netshoot:v0.14"
     # None: the defaults on a user's cluster, and never in the lab.
     abort_when: AbortWhen | None = None

@@ -1,8 +1,8 @@
 """A cluster that is ready for load, and the lab as one."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Collection
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import trio
@@ -38,6 +38,8 @@ class Cluster:
     command_env: dict[str, str]
     # The components that run as static pods.
     static: Collection[str] = ()
+    # On a user's cluster, the namespace and name of each component's lease.
+    leases: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 class _Admitted:

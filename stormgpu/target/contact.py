@@ -10,10 +10,13 @@ from stormgpu.errors import ToolError
 from stormgpu.kube import kubeconfig
 from stormgpu.kube.api import Api, explanation
 from stormgpu.kube.login import Login
-from stormgpu.kube.resources import Resource
+from stormgpu.kube.resources import NAMESPACES, Resource
 from stormgpu.spec.site import Site
+from stormgpu.target.access import need
 
 _ANSWER_S = 8
+_FIRST_NAMESPACE = "kube-system"
+IDENTIFY_NEEDS = need(NAMESPACES, "get", name=_FIRST_NAMESPACE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ def login_for(site: Site) -> Login:
 
 def command_env(site: Site) -> dict[str, str]:
     return {"KUBECONFIG": os.pathsep.join(site.kubeconfig)} if site.kubeconfig else {}
+
+
+async def identify(api: Api) -> str:
+    """What tells one cluster from another, by whatever address it is reached."""
+    return str((await api.get(NAMESPACES.path(None, _FIRST_NAMESPACE)))["metadata"]["uid"])
 
 
 async def greet(api: Api, context: str) -> Contact:

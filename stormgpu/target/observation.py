@@ -11,7 +11,7 @@ from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.site import Pods, Telemetry
 from stormgpu.target import access
 from stormgpu.target.access import Need, need
-from stormgpu.target.contact import Contact
+from stormgpu.target.contact import IDENTIFY_NEEDS, Contact
 
 # The first that is present is the one that a recording is said to be of.
 SCHEDULERS: tuple[SchedulerName, ...] = ("kueue", "volcano", "dra", "kube")
@@ -54,7 +54,7 @@ def telemetry_needs(telemetry: Telemetry) -> set[Need]:
 
 
 def _to_watch(resources: Iterable[r.Resource]) -> set[Need]:
-    return {each for resource in resources for each in need(resource, "list watch")}
+    return IDENTIFY_NEEDS | {each for resource in resources for each in need(resource, "list watch")}
 
 
 def every_need(telemetry: Telemetry) -> set[Need]:

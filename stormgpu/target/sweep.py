@@ -40,7 +40,7 @@ class Sweep:
         self._simulated = any(made.kind == "Node" and made.role == "setup" for made in self._made)
         self._seen: set[str] = set()
 
-    async def clean(self, env: Mapping[str, str]) -> int:
+    async def clean(self, env: Mapping[str, str], commands: bool) -> int:
         """Returns how many objects were removed. What cannot be undone does not keep the rest from being."""
         problems = []
         hands = Hands(self._api, self._run_id, env)
@@ -49,7 +49,9 @@ class Sweep:
             failed = []
             for step in entry.steps:
                 if isinstance(step, Command):
-                    self._say(f"  {shlex.join(step.words)}")
+                    self._say(f"  {'' if commands else 'skipped: '}{shlex.join(step.words)}")
+                    if not commands:
+                        continue
                 try:
                     await hands.undo(step)
                 except ToolError as error:

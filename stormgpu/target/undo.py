@@ -48,7 +48,9 @@ class Hands:
                 await self._remove(path, wait)
             case Command(words, folder):
                 if problem := await self.run(words, folder):
-                    raise ToolError(f"the heal command {problem}")
+                    raise ToolError(
+                        f"the heal command {problem} (If nothing is broken, `clean --skip-commands` says so.)"
+                    )
 
     async def run(self, words: Sequence[str], folder: str) -> str | None:
         """What went wrong, if anything. The terminal's Ctrl-C does not reach it, since healing must go on."""

@@ -2,8 +2,10 @@
 
 import contextlib
 import shlex
+import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import trio
 
@@ -20,7 +22,7 @@ from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
 from stormgpu.spec.site import Site
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
-from stormgpu.target.contact import command_env, greet, login_for
+from stormgpu.target.contact import command_env, greet, identify, login_for
 from stormgpu.target.sweep import Sweep
 
 
@@ -36,6 +38,8 @@ class Visit:
     components: dict[str, Component]
     timers: dict[str, Timer]
     static: frozenset[str]
+    leases: dict[str, tuple[str, str]]
+    uid: str
     # Whether the nodes are simulated, by the run or by a lab.
     simulated: bool
 
@@ -48,6 +52,7 @@ class Visit:
         return UsersCluster(
             site=self.site,
             server=self.login.endpoint.url,
+            uid=self.uid,
             identity=self.identity,
             nodes=[node.name for node in adapter.plan.nodes],
             tolerations=[*containers.tolerations(profile.pod), *own],
@@ -63,16 +68,23 @@ class Unclean(ToolError):
         super().__init__(f"the cluster is not clean yet: {problem}", f"Put that right, and run `{again}`.")
 
 
-async def _sweep(login: Login, site: Site, run_id: str, directory: RunDir, say: Callable[[str], None]) -> None:
+async def _sweep(
+    login: Login, site: Site, run_id: str, directory: RunDir, say: Callable[[str], None], commands: bool = True
+) -> None:
     try:
         async with open_api(login) as api:
             api.entitled = True
-            removed = await Sweep(api, run_id, directory.journal, say).clean(command_env(site))
+            removed = await Sweep(api, run_id, directory.journal, say).clean(command_env(site), commands)
     except Exception as error:
         if not isinstance(cause := first_cause(error), ToolError):
             raise
         raise Unclean(cause, directory) from error
-    say(f"Removed {removed:,} objects; nothing of the run is left" if removed else "Nothing of the run is left")
+    silent = [entry for entry in directory.journal.read() if (entry.silent_until or 0) > time.time()]
+    for entry in silent:
+        until = f"{datetime.fromtimestamp(entry.silent_until or 0, UTC):%H:%M:%S}Z"
+        say(f"Warning: {', '.join(entry.targets)} cannot hear us, and will heal on a timer at about {until}")
+    left = "nothing else of the run is left" if silent else "nothing of the run is left"
+    say(f"Removed {removed:,} objects; {left}" if removed else left.capitalize())
 
 
 @contextlib.asynccontextmanager
@@ -89,9 +101,8 @@ async def open_visit(
             if visit.fit.simulated:
                 beat_s = heartbeat_s(len(adapter.plan.nodes))
                 nodes = await stack.enter_async_context(simulated_nodes(adapter, api, beat_s, directory.logs, say))
-            yield Cluster(
-                None, nodes, visit.timers, api, observer, adapter.run_id, command_env(visit.site), visit.static
-            )
+            env = command_env(visit.site)
+            yield Cluster(None, nodes, visit.timers, api, observer, adapter.run_id, env, visit.static, visit.leases)
     except Exception as error:
         # Said now, since a failure to clean up would take its place.
         if isinstance(cause := first_cause(error), StormError):
@@ -103,14 +114,16 @@ async def open_visit(
             await _sweep(visit.login, visit.site, adapter.run_id, directory, say)
 
 
-async def clean(directory: RunDir, site: Site, server: str | None, say: Callable[[str], None]) -> None:
-    """With `server`, the context must still lead there: on another cluster there would be nothing to find."""
+async def clean(
+    directory: RunDir, cluster: UsersCluster, site: Site, commands: bool, say: Callable[[str], None]
+) -> None:
+    """On another cluster there would be nothing to find, which must not be taken for clean."""
     login = login_for(site)
-    if server and login.endpoint.url != server:
-        raise ToolError(
-            f"the run was on {server}, but the context {site.context} now leads to {login.endpoint.url}",
-            "Name the right one with --context.",
-        )
     async with open_api(login) as api:
         await greet(api, site.context)
-    await _sweep(login, site, directory.read_manifest().id, directory, say)
+        if await identify(api) != cluster.uid:
+            raise ToolError(
+                f"the context {site.context} leads to another cluster than the run's, which was at {cluster.server}",
+                "Name the right one with --context and --kubeconfig.",
+            )
+    await _sweep(login, site, directory.read_manifest().id, directory, say, commands)

@@ -154,3 +154,11 @@ def test_a_jobs_container_honours_sigterm():
         shell.terminate()
         assert shell.wait() == 143
         sleeper.kill()
+
+
+def test_a_static_pod_is_killed_by_its_program_and_its_cgroup(tmp_path):
+    program = shutil.copy(shutil.which("sleep"), tmp_path / f"scheduler{os.getpid()}")
+    with subprocess.Popen([program, "600"]) as victim:
+        subprocess.run(as_the_kubelet_runs(helpers.kill(program.name, "anotherpod", graceful=False)), check=True)
+        subprocess.run(as_the_kubelet_runs(helpers.kill(program.name, ":/", graceful=True)), check=True)
+        assert victim.wait() == -signal.SIGTERM

@@ -37,11 +37,28 @@ def test_their_waits_and_unselected_nodes_do_not_count(h):
     assert (results.not_passed(), results.result.jobs) == ({}, {"succeeded": 2})
 
 
-@pytest.mark.parametrize(("cpu", "verdict"), [("90", "pass"), ("88", "fail")])
-def test_room_is_what_their_pods_leave_on_a_node_whose_taint_we_tolerate(h, cpu, verdict):
+def asking(cpu, **more):
+    return {"resources": {"requests": {"cpu": str(cpu)}}, **more}
+
+
+SIDECAR = asking(45, restartPolicy="Always")
+
+
+@pytest.mark.parametrize(
+    ("spec", "verdict"),
+    [
+        ({"containers": [asking(89)]}, "pass"),
+        ({"containers": [asking(88)]}, "fail"),
+        ({"containers": [asking(44)], "initContainers": [SIDECAR]}, "pass"),
+        ({"initContainers": [SIDECAR, asking(44)]}, "pass"),
+        ({"initContainers": [asking(44), SIDECAR]}, "fail"),
+        ({"overhead": {"cpu": "1"}, **asking(88)}, "pass"),
+    ],
+)
+def test_room_is_what_their_pods_leave_on_a_node_whose_taint_we_tolerate(h, spec, verdict):
     h.nodes["n0"].patch(0, spec={"taints": [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]})
     hog = theirs(h, 0, "hog", 0)
-    h.changes[-1][2]["spec"]["containers"][0]["resources"]["requests"] = {"cpu": cpu}
+    h.changes[-1][2]["spec"] |= spec
     hog.run(0)
     h.ran("ran", 1, until=2)
     h.waiting("x", 1, cpu_milli=8000)

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from stormgpu.capture.sieve import Sieve, without_secrets
+from stormgpu.capture.sieve import Sieve, without_environment, without_secrets
+from stormgpu.cli.cluster import print_yaml
 from stormgpu.errors import InputError
+from stormgpu.kube.objects import decode_node
 from stormgpu.kube.watch import Identity
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import Existing, Fit
@@ -125,3 +127,28 @@ def test_leaders_are_found_in_openshifts_namespaces_and_a_mirror_is_known():
     )
     assert (kueue.pod, kueue.static) == (pods[4], False)
     assert leader_of("kube-scheduler", leases, []).pod is None
+    assert leader_of("kube-scheduler", [lease("kube-scheduler", "hosted", "k-1")], pods) is None
+    assert leader_of("kueue", [*leases, lease("kueue", "other", "k-1")], pods).ambiguous and not kueue.ambiguous
+
+
+def test_volcano_keeps_no_gpus_from_other_people(fitted):
+    adapter = fitted(scheduler="volcano", tenants={"default": {"quota": 8, "lend": 0}})
+    assert "guarantee" not in repr(list(adapter.setup())) and "`lend` is ignored" in str(adapter.unsupported())
+
+
+def test_a_node_that_the_load_cannot_use_is_not_among_its_own(fitted):
+    def admits(*taints):
+        body = {"metadata": {}, "spec": {"taints": [{"key": key, "effect": "NoSchedule"} for key in taints]}}
+        return fitted().admitted_by(decode_node(json.dumps(body)))
+
+    assert admits("nvidia.com/gpu", "node.kubernetes.io/not-ready") and not admits("dedicated")
+
+
+def test_an_environment_that_is_set_on_the_command_line_is_not_stored():
+    assert "s3cret" not in without_environment("pod.patch.spec.containers=[{name: work, env: [{value: s3cret}]}]")
+    assert without_environment("load.a.jobs=3") == "load.a.jobs=3"
+
+
+def test_printed_yaml_means_the_same_to_kubectl(capsys):
+    print_yaml([{"name": "n", "id": "12e3", "count": 3, "share": 0.5}])
+    assert capsys.readouterr().out == "---\nname: 'n'\nid: '12e3'\ncount: 3\nshare: 0.5\n"

@@ -106,7 +106,7 @@ def test_autoscalers_and_closed_webhooks_are_named(cluster, tmp_path):
     fault = {"kind": "exec", "target": "kueue", "inject": ["true"], "heal": ["true"], "confirm": "leader-changed"}
     with cluster.having(status):
         said = run(tmp_path, ONE | {"scheduler": "kueue", "faults": [fault]}, *cluster.context(tmp_path)).output
-    assert "may wake cluster-autoscaler" in said
+    assert "cluster-autoscaler may add nodes" in said
     assert "MutatingWebhookConfiguration stormgpu-kueue (" in said
 
 

@@ -86,6 +86,10 @@ def test_clean_undoes_a_run_that_was_killed_in_mid_fault_and_only_that(cluster, 
     cluster.patch(path, {"metadata": {"finalizers": ["example.com/never"]}})
     assert mark.exists() and cluster.get(f"{NODES}/h100-1")["spec"]["unschedulable"]
 
+    manifest = (storm.path / "manifest.json").read_text()
+    (storm.path / "manifest.json").write_text(manifest.replace(json.loads(manifest)["cluster"]["uid"], "elsewhere"))
+    assert "another cluster" in stormgpu("clean", storm.path, *context).stderr and mark.exists()
+    (storm.path / "manifest.json").write_text(manifest)
     for _ in range(2):
         cleaned = stormgpu("clean", storm.path)
         assert cleaned.returncode == 0, cleaned.stderr
@@ -208,6 +212,15 @@ sys.exit(httpx.get(url, verify=tls, trust_env=False).is_error)
     assert outcome.sql("SELECT DISTINCT node FROM pods WHERE job LIKE 'a-%'") == [{"node": "h100-1"}]
     assert outcome.sql("SELECT target, landed FROM faults") == [{"target": "h100-1", "landed": True}]
     assert cluster.listing() == before
+
+
+def test_commands_that_fail_are_both_reported_and_can_be_dismissed(cluster, tmp_path):
+    fault = {"kind": "exec", "inject": ["ls", "absent-1"], "heal": ["ls", "absent-2"], "confirm": ["false"]}
+    outcome = run(tmp_path, {"load": [FOR_EVER], "faults": [fault]}, "--yes", *cluster.context(tmp_path))
+    assert outcome.code == 4 and "absent-1" in outcome.verdict["faults"][0]["evidence"]
+    assert "not clean yet" in outcome.output and "absent-2" in outcome.output and not running_pods(cluster)
+    codes = [stormgpu("clean", outcome.path, *more).returncode for more in ((), ("--skip-commands",), ())]
+    assert codes == [4, 0, 0]
 
 
 @pytest.mark.skipif(

@@ -6,7 +6,7 @@ from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.language.distributions import distribution
 from stormgpu.spec.language.policies import ANSWERS
-from stormgpu.spec.language.site import POD
+from stormgpu.spec.language.site import LOADS_POD
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
 from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
@@ -119,7 +119,7 @@ LOAD = Record(
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
         "utilization": Key(s.SHARE, "How busy its GPUs are on simulated nodes; by default 90%."),
-        "pod": Key(POD, "Replaces keys of the profile's `pod` for this load."),
+        "pod": Key(LOADS_POD, "Replaces keys of the profile's `pod` for this load."),
     },
     _load_rules,
 )
