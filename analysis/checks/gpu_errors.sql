@@ -13,17 +13,20 @@ CREATE VIEW told AS SELECT *, kind = 'xid' AND code IN (13, 31, 43, 45, 68, 109)
 
 CREATE TABLE summary AS
 SELECT count(DISTINCT (node, gpu_uuid)) AS examined, count(*) > 0 AS applies,
-    (SELECT count(*) || ' GPUs cannot be read, or report no XIDs' FROM told WHERE kind IN ('no-xids', 'unreadable')
+    (SELECT count(DISTINCT (node, gpu_uuid, detail)) || ' GPUs cannot be read, or report no XIDs' FROM told
+        WHERE kind IN ('no-xids', 'unreadable')
         HAVING count(*) > 0) AS doubt,
-    (
+    concat_ws('; ', _unsampled(), (
         SELECT 'not counted: ' || string_agg(DISTINCT detail || CASE WHEN by_application THEN ', of an application'
             ELSE ', from before the first sample' END, '; ')
         FROM told
         WHERE by_application OR kind = 'earlier-xid'
-    ) AS note
+    )) AS note
 FROM real_samples;
 
 SELECT t_s, node, gpu_uuid, source, detail AS error FROM told WHERE kind IN ('xid', 'lost') AND NOT by_application
+-- A lost GPU is reported for as long as it is lost.
+QUALIFY kind = 'xid' OR row_number() OVER (PARTITION BY node, gpu_uuid, detail ORDER BY t_s) = 1
 UNION ALL
 SELECT t_s, node, gpu_uuid, source, more || ' uncorrected ECC errors'
 FROM (

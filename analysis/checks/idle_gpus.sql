@@ -66,22 +66,38 @@ FROM cases c JOIN suspects h USING (id) JOIN seen USING (id) JOIN nodes n USING 
 WHERE idle_gpus > 0 AND h.selected;
 
 CREATE TABLE summary AS
-WITH told AS (
-    SELECT *, (
-        SELECT count(DISTINCT gpu_uuid) FROM stretches s
-        WHERE s.node = h.node AND busy IS NOT NULL AND s.from_s <= h.to_s AND s.to_s >= h.from_s
-    ) >= (SELECT n.gpus FROM nodes n WHERE n.node = h.node) AS sampled
+WITH by_gpu AS (
+    SELECT uid, gpu_uuid, sum(greatest(0, least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s))) AS known_s
     FROM holders h
-    WHERE selected
+    JOIN (
+        SELECT node, gpu_uuid, min(from_s) AS from_s, max(to_s) AS to_s
+        FROM (SELECT *, count_if(busy IS NULL) OVER (PARTITION BY node, gpu_uuid ORDER BY from_s) AS blanks
+            FROM stretches)
+        WHERE busy IS NOT NULL
+        GROUP BY node, gpu_uuid, unbroken, blanks
+    ) s USING (node)
+    GROUP BY ALL
+),
+told AS (
+    SELECT coalesce(k.gpus >= n.gpus, false) AS sampled, known_s, h.to_s - h.from_s AS held_s
+    FROM holders h JOIN nodes n USING (node)
+    LEFT JOIN (SELECT uid, count(*) AS gpus, min(known_s) AS known_s FROM by_gpu GROUP BY uid) k USING (uid)
+    WHERE h.selected
 )
-SELECT count(*) FILTER (sampled) AS examined, getvariable('allowed_s') AS "limit",
+SELECT count(*) FILTER (sampled AND known_s > 0) AS examined, getvariable('allowed_s') AS "limit",
     (SELECT greatest(0, max(idle_s)) FROM idle) AS measured,
-    (
-        SELECT 'GPUs looked idle for too long, but by less than dcgm_interval, for which a reading may be repeated'
-        FROM idle
-        HAVING max(seen_s) > getvariable('allowed_s')
+    coalesce(
+        (
+            SELECT 'GPUs looked idle for too long, but by less than dcgm_interval, for which a reading may be repeated'
+            FROM idle
+            HAVING max(seen_s) > getvariable('allowed_s')
+        ),
+        nullif(count(*) FILTER (
+            sampled AND held_s > getvariable('allowed_s')
+            AND held_s - known_s > greatest(5, least(getvariable('allowed_s'), held_s / 10))
+        ), 0) || ' pods were not sampled for much of their time'
     ) AS doubt,
-    nullif(count(*) FILTER (sampled IS NOT TRUE), 0) || ' pods ran where not every GPU told its utilisation' AS note
+    nullif(count(*) FILTER (NOT sampled), 0) || ' pods ran where not every GPU told its utilisation' AS note
 FROM told;
 
 SELECT * EXCLUDE (seen_s)

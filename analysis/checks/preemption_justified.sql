@@ -7,7 +7,7 @@ promise: preemption
 options: {within: duration}
 */
 CREATE TABLE cases AS
-SELECT p.*, v.rank, v.account, v.grace_s, w.rank AS preemptor_rank, w.account AS preemptor_account
+SELECT p.* EXCLUDE (victim), v.rank, v.account, v.grace_s, w.rank AS preemptor_rank, w.account AS preemptor_account
 FROM preemptions p JOIN _job_specs v ON v.job = p.job LEFT JOIN _job_specs w ON w.job = p.preemptor
 WHERE v.load IS NOT NULL AND ((p.preemptor IS NULL AND NOT (_shared() AND _queued())) OR w.load IS NOT NULL);
 

@@ -16,7 +16,9 @@ WHERE busy IS NOT NULL AND node IN (SELECT node FROM nodes WHERE gpus > 0 AND se
     );
 
 CREATE VIEW summary AS
-SELECT coalesce(sum(samples), 0) AS examined, coalesce(bool_or(source <> 'simulated'), false) AS applies FROM stretches;
+SELECT coalesce(sum(samples), 0) AS examined, coalesce(bool_or(source <> 'simulated'), false) AS applies,
+    _unsampled() AS note
+FROM stretches;
 
 -- Counted for each node, and for each pod that is known to be the user.
 WITH sources AS (SELECT node, any_value(source) AS source FROM stretches GROUP BY node),

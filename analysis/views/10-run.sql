@@ -46,17 +46,62 @@ CREATE MACRO _judged(job) AS NOT _shared() OR _recording() OR NOT contains(job, 
 CREATE MACRO _condition(conditions, wanted, state) AS
     list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
 
+/** runs: The run itself.
+  run: Its id.
+  profile, scheduler, seed: What was run.
+  started_at: The UTC time of second 0.
+  start_s, end_s: The time that the views cover.
+  ended: How it [ended](runs.md#how-a-run-ends).
+*/
+CREATE VIEW runs AS
+SELECT getvariable('run_id') AS run, json_extract_string(getvariable('manifest'), '$.profile.name') AS profile,
+    getvariable('scheduler') AS scheduler, json_extract(getvariable('manifest'), '$.seed')::BIGINT AS seed,
+    utc(0) AS started_at, start_s()::DOUBLE AS start_s, end_s()::DOUBLE AS end_s, getvariable('ended') AS ended;
+
+/** events: A watch event, or an object of a list.
+  t_s: When it was heard.
+  kind, namespace, name, uid: The object's.
+  type: ADDED, MODIFIED or DELETED.
+  resource_version: Orders the events of one kind.
+  listed: It came from a list, so it tells a state and not when that began.
+  object: The object, as JSON.
+*/
 CREATE VIEW events AS
 SELECT t_s, kind, type, namespace, name, uid, TRY_CAST(resource_version AS BIGINT) AS resource_version, listed,
     CAST(object AS JSON) AS object
 FROM _capture_events;
 
+/** requests: An attempt of ours at a create, a watch or an admission check's answer.
+  verb: `create`, `watch` or `answer`.
+  kind, name: The kind, and the job.
+  attempt: Counted from 1.
+  due_s, sent_s, done_s: When it was due, sent and answered.
+  status: The HTTP status, if an answer came.
+  outcome: `ok`, `refused` or `unknown`.
+  message: What went wrong, or the answer that was given.
+*/
 CREATE TABLE requests AS FROM _stored_requests WHERE _within(done_s);
 
+/** writes: A write by a controller's replica, [where audited](faults.md#how-the-lab-does-it).
+  received_s, done_s: When the API server got it, and answered.
+  component, replica: Who wrote.
+  verb, resource, namespace, name: What was written.
+  status: The HTTP status.
+*/
 CREATE VIEW writes AS FROM _stored_writes;
 
+/** exits: An exit of one of the lab's processes.
+  t_s: When.
+  component, replica: Which.
+  code: Its status, or minus the signal.
+*/
 CREATE TABLE exits AS FROM _stored_exits;
 
+/** gaps: A stretch that the capture missed.
+  kind: Of which objects, or `GpuSample`.
+  from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
+  reason: Why.
+*/
 CREATE TABLE gaps AS
 SELECT kind, from_s, to_s, reason FROM _capture_gaps WHERE from_s <= end_s()
 UNION ALL

@@ -1,4 +1,13 @@
--- Every planned fault, whether or not it happened.
+/** faults: A planned fault, whether or not it happened.
+  id, kind: Such as `node-loss-1`, and `node-loss`.
+  target, targets: What it hit: joined by commas, and as a list.
+  component: The component, for a fault that is not of nodes or pods.
+  due_s, for_s: When it was planned, and for how long.
+  injected_s, confirmed_s: When it was made, and its effect seen.
+  healed_s, restored_s: When it was undone, and its targets seen to be well.
+  evidence: What confirmed it, or why it missed.
+  landed: Its effect and its healing were both seen.
+*/
 CREATE TABLE faults AS
 WITH steps AS (
     SELECT id, arg_max(targets, t_s) AS targets,
@@ -68,7 +77,10 @@ SELECT DISTINCT injected_s AS from_s, over_s, over_s + timer('leader_renew_deadl
 FROM _hits
 WHERE component IN ('apiserver', 'etcd') OR (component = _binder() AND kind <> 'controller-kill');
 
--- The run cut into stretches: before the first fault, during any, and after one while no other lasts.
+/** phases: A stretch of the run, with regard to faults.
+  phase: `before` the first, `during` any, or `after` one.
+  from_s, to_s: The stretch.
+*/
 CREATE TABLE phases AS
 WITH spans AS (SELECT DISTINCT injected_s, over_s FROM _hits),
 cuts AS (

@@ -28,6 +28,12 @@ SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels,
     ]), false) AS shunned
 FROM parsed;
 
+/** nodes: A node, as it was last seen.
+  node, pool, rack: Its name, and where it belongs.
+  gpus, model: Its GPUs, healthy or not.
+  cpu_milli, memory_bytes, max_pods: What else it offers.
+  selected: The run's pods may go there.
+*/
 CREATE TABLE nodes AS
 SELECT node, coalesce(labels['stormgpu.io/pool'], labels['cloud.google.com/gke-nodepool'],
         labels['eks.amazonaws.com/nodegroup'], labels['karpenter.sh/nodepool'],
@@ -43,6 +49,15 @@ FROM _node_events
 QUALIFY row_number() OVER (PARTITION BY node ORDER BY rv DESC) = 1
 ORDER BY node;
 
+/** node_states: A node over a stretch of time.
+  node: Its name.
+  from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
+  ready: Its Ready condition is True.
+  schedulable: It is not cordoned, and has no taint that keeps the run's pods off.
+  gpus: Allocatable GPUs.
+  dead: It is tainted not-ready or unreachable, or deleted.
+  from_rv: The version at which the stretch began.
+*/
 -- A deleted node has a last stretch in which it is dead and has no GPUs.
 CREATE TABLE node_states AS
 WITH seen AS (

@@ -79,6 +79,19 @@ SELECT * EXCLUDE (gpu_requests, asked),
         AS preempted
 FROM closed LEFT JOIN (SELECT uid, gpus AS asked FROM _pod_requests) USING (uid);
 
+/** pods: A pod.
+  uid, namespace, pod: Its identity.
+  job: The job that it is part of.
+  node: Where it was bound.
+  gpus: What it asks for.
+  phase, reason, exit_code: Its last status.
+  created_s, bound_s, started_s: When it appeared, got a node and ran.
+  unschedulable_s: When the scheduler first found no place for it.
+  deleting_s, ended_s: When it was told to stop, and was terminal or gone.
+  bound_rv, ended_rv: The versions of its binding and its end.
+  preempted: The scheduler took its GPUs for another.
+  disruption: The reason of its DisruptionTarget condition.
+*/
 CREATE VIEW pods AS
 SELECT uid, pod, job, node, gpus, phase, created_s, bound_s, started_s, deleting_s, ended_s, bound_rv, ended_rv,
     namespace, unschedulable_s, preempted, disruption, reason, exit_code

@@ -1,10 +1,12 @@
 -- SuccessCriteriaMet and FailureTarget come first; Complete and Failed wait for pods that a dead node never releases.
 CREATE TABLE _job_objects AS
 WITH parsed AS (
-    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, name, uid, from_json(object, '{
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/job": "VARCHAR"}},
         "spec": {"parallelism": "BIGINT", "suspend": "BOOLEAN"},
-        "status": {"succeeded": "BIGINT", "conditions": [{"type": "VARCHAR", "status": "VARCHAR"}]}}') AS o
+        "status": {"succeeded": "BIGINT", "active": "BIGINT", "failed": "BIGINT",
+            "startTime": "VARCHAR", "completionTime": "VARCHAR",
+            "conditions": [{"type": "VARCHAR", "status": "VARCHAR"}]}}') AS o
     FROM _capture_events
     WHERE kind = 'Job' AND t_s <= end_s()
 ),
@@ -18,9 +20,14 @@ lives AS (
     SELECT job, arg_min(namespace, rv) AS namespace, arg_min(uid, rv) AS uid, count(DISTINCT uid) AS copies,
         max(o.spec.parallelism) AS pods, min(t_s) AS seen_s, max(t_s) AS last_s,
         coalesce(max(o.status.succeeded), 0) AS successes, 0 AS restarts,
-        min(t_s) FILTER (o.spec.suspend IS NOT TRUE AND o.spec.parallelism > 0) AS resumed_s,
+        min(least(t_s, CASE WHEN listed THEN _at(o.status.startTime) END))
+            FILTER (o.spec.suspend IS NOT TRUE AND o.spec.parallelism > 0) AS resumed_s,
         CASE WHEN arg_max(o.spec.suspend, rv) THEN max(t_s) END AS suspended_s,
-        min(t_s) FILTER (list_has_any(reached, ['SuccessCriteriaMet', 'Complete'])) AS succeeded_s,
+        arg_min(coalesce(greatest(o.status.active, o.status.succeeded, o.status.failed) > 0
+            OR list_contains(reached, 'Failed'), false), rv)
+            AS had_pods,
+        min(least(t_s, CASE WHEN listed AND t_s <= start_s() THEN _at(o.status.completionTime) END))
+            FILTER (list_has_any(reached, ['SuccessCriteriaMet', 'Complete'])) AS succeeded_s,
         min(t_s) FILTER (list_has_any(reached, ['FailureTarget', 'Failed'])) AS failed_s,
         min(t_s) FILTER (type = 'DELETED') AS deleted_s
     FROM flat

@@ -1,27 +1,55 @@
 -- What a queueing layer decides. Each scheduler's own files fill these; without such a layer most stay empty.
 
--- A Kueue Workload or a Volcano PodGroup. `reason` is its last word on why it waited, or why it was deactivated.
+/** workloads: A Kueue Workload or a Volcano PodGroup.
+  job, workload: Its job, and its own name.
+  queue: Its queue.
+  created_s, reserved_s, admitted_s: When it appeared, first had quota and was first admitted.
+  finished_s, deactivated_s: When it ended, or was turned down for good.
+  reason: Its last word on why it waited, or was deactivated.
+*/
 CREATE TABLE workloads (
     job VARCHAR, workload VARCHAR, queue VARCHAR, created_s DOUBLE, reserved_s DOUBLE, admitted_s DOUBLE,
     finished_s DOUBLE, deactivated_s DOUBLE, reason VARCHAR
 );
 
--- One time that Kueue reserved quota for a job. `pods` is what was granted.
+/** reservations: A time that Kueue reserved quota for a job.
+  job, nth: The job, and which of its reservations.
+  queue, flavor, pods, gpus: What was granted, and where.
+  reserved_s, admitted_s, evicted_s, released_s: Its life.
+  eviction: Why it was evicted.
+  reserved_rv, admitted_rv, released_rv: The Workload's versions at those times.
+*/
 CREATE TABLE reservations (
     job VARCHAR, nth BIGINT, queue VARCHAR, flavor VARCHAR, pods BIGINT, gpus BIGINT, reserved_s DOUBLE,
     admitted_s DOUBLE, evicted_s DOUBLE, released_s DOUBLE, eviction VARCHAR, reserved_rv BIGINT, admitted_rv BIGINT,
     released_rv BIGINT
 );
 
--- One admission check during one reservation. Without an answer, `pending_s` is a lower bound.
+/** admission_checks: One of Kueue's admission checks during a reservation, up to its first answer.
+  job, nth: The reservation.
+  name: The check.
+  asked_s, answered_s: When it became Pending, and stopped being.
+  pending_s: The time between; with no answer, a lower bound.
+  answer: Ready, Retry or Rejected.
+*/
 CREATE TABLE admission_checks (
     job VARCHAR, nth BIGINT, name VARCHAR, asked_s DOUBLE, answered_s DOUBLE, pending_s DOUBLE, answer VARCHAR
 );
 
--- Each change of an admission check to Ready, Retry or Rejected.
+/** answers: An admission check turning Ready, Retry or Rejected.
+  job, name: The job, and the check.
+  t_s, rv: When, and at which version.
+  answer: Its new state.
+  backoff_s: The wait that a Retry asked for.
+*/
 CREATE TABLE answers (job VARCHAR, name VARCHAR, t_s DOUBLE, answer VARCHAR, backoff_s BIGINT, rv BIGINT);
 
--- Who decided what about a workload, and under which quota.
+/** decisions: A reservation, answer, admission or eviction by Kueue or its checks.
+  t_s, job: When, and about whom.
+  decision, reason: What, and why.
+  actor: The field manager that wrote it.
+  flavor, nominal, quota: The flavor, and the queue's limits at the time.
+*/
 CREATE VIEW decisions AS
 SELECT 0.0::DOUBLE AS t_s, '' AS job, '' AS decision, '' AS actor, '' AS reason, '' AS flavor, 0::BIGINT AS nominal,
     0::BIGINT AS quota

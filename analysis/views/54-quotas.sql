@@ -1,5 +1,12 @@
--- A tenant's GPU quota over a stretch of time, and what the scheduler reported as charged to it. `quota` is the most
--- that it may hold, and NULL for no limit; `nominal` is the part that it need not borrow.
+/** quotas: A tenant's GPU quota over a stretch of time.
+  tenant: Whose.
+  namespace: Its namespace, or on Kueue and Volcano its queue.
+  from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
+  quota: The most that it may hold, with borrowing. NULL is no limit.
+  nominal: The part that it need not borrow.
+  used: What the scheduler reported as charged to it.
+  from_rv: The version at which the stretch began.
+*/
 CREATE TABLE quotas AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, uid, from_json(object, '{
@@ -10,9 +17,9 @@ WITH parsed AS (
             WHEN 'dra' THEN 'gpu.nvidia.com.deviceclass.resource.k8s.io/devices' ELSE 'requests.nvidia.com/gpu'
         END AS resource
     FROM _capture_events
-    WHERE kind = 'ResourceQuota' AND t_s <= end_s()
+    WHERE kind = 'ResourceQuota' AND t_s <= end_s() AND NOT _queued()
 )
-SELECT coalesce(o.metadata.labels['stormgpu.io/tenant'], CASE WHEN _recording() THEN namespace END) AS tenant,
+SELECT CASE WHEN _recording() THEN namespace ELSE o.metadata.labels['stormgpu.io/tenant'] END AS tenant,
     namespace, t_s AS from_s,
     lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s) AS to_s,
     _gpus(o.status.hard[resource]) AS quota, _gpus(o.status.used[resource]) AS used, rv AS from_rv, quota AS nominal

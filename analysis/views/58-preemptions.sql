@@ -20,8 +20,14 @@ FROM _pods p LEFT JOIN said USING (uid) LEFT JOIN _pods other ON other.uid = sai
 WHERE p.preempted AND p.disruption = 'PreemptionByScheduler'
 WINDOW w AS (PARTITION BY p.job ORDER BY p.deleting_rv);
 
--- `preemptor` is NULL where the scheduler does not name it.
-CREATE VIEW preemptions AS SELECT t_s, job, preemptor, reason FROM _evictions WHERE preemption ORDER BY t_s, job;
+/** preemptions: A job's preemption. Several pods of a gang at once are one.
+  t_s: When.
+  job, victim: Both are the job that was preempted.
+  preemptor: The job that it made room for. Volcano names none.
+  reason: The scheduler's word for it.
+*/
+CREATE VIEW preemptions AS
+SELECT t_s, job, preemptor, reason, job AS victim FROM _evictions WHERE preemption ORDER BY t_s, job;
 
 -- Each time that the deciding scheduler gave a job GPUs.
 CREATE VIEW _grants AS

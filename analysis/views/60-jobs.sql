@@ -15,21 +15,37 @@ FROM (
 -- One that has succeeded still counts; one being deleted does not.
 CREATE TABLE _whole AS
 WITH steps AS (
-    SELECT job, started_rv AS rv, started_s AS t_s, 1 AS step FROM _pods
+    SELECT job, gpus, started_rv AS rv, started_s AS t_s, 1 AS step, 1 AS counted FROM _pods
     WHERE started_rv <= coalesce(stopped_rv, started_rv)
     UNION ALL
-    SELECT job, stopped_rv, stopped_s, -1 FROM _pods WHERE started_rv <= stopped_rv AND NOT succeeded
+    SELECT job, gpus, stopped_rv, stopped_s, -1, succeeded::INT - 1 FROM _pods WHERE started_rv <= stopped_rv
 ),
 levels AS (
-    SELECT job, rv, t_s, step,
-        sum(step) OVER (PARTITION BY job ORDER BY rv, step DESC ROWS UNBOUNDED PRECEDING) >= needed AS whole
-    FROM steps JOIN _job_specs USING (job)
+    SELECT job, rv, t_s, step, sum(counted) OVER w >= needed
+        -- Someone else's job may go in steps, or have a head with no GPU. It runs only while a pod with GPUs does.
+        AND (load IS NOT NULL OR sum(CASE WHEN p.gpus > 0 OR s.gpus = 0 THEN step ELSE 0 END) OVER w > 0) AS whole
+    FROM steps p JOIN _job_specs s USING (job)
+    WINDOW w AS (PARTITION BY job ORDER BY rv, step DESC ROWS UNBOUNDED PRECEDING)
 ),
 edges AS (FROM levels QUALIFY whole <> lag(whole, 1, false) OVER (PARTITION BY job ORDER BY rv, step DESC))
 SELECT job, t_s AS from_s, lead(t_s) OVER (PARTITION BY job ORDER BY rv, step DESC) AS to_s, rv AS from_rv
 FROM edges
 QUALIFY whole;
 
+/** jobs: A planned or observed job.
+  job: Its name. [Other people's](recordings.md#jobs-and-checks) are `namespace/name`.
+  namespace, uid, kind: Its object.
+  load, tenant, priority: Where it belongs.
+  pods, gpus: Its size. GPUs are for all its pods.
+  state: `unsent`, `unknown` (no answer came), `refused`, `pending`, `running`, `succeeded`, `failed` or `deleted`.
+  due_s, submitted_s: When it was to be sent, and was accepted.
+  admitted_s: When Kueue or Volcano first admitted it; elsewhere, when all its pods existed.
+  started_s: When all the pods that it needs first ran.
+  finished_s: When it ended.
+  preemptions: How often it was preempted.
+  runtime_s: Its planned run time. NULL is for ever, or not known.
+  origin: In a replay, the recorded job.
+*/
 CREATE TABLE jobs AS
 WITH asked AS (
     SELECT name AS job, min(due_s) AS due_s, min(done_s) FILTER (outcome = 'ok') AS accepted_s,

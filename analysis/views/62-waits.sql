@@ -11,6 +11,8 @@ WITH wants AS (
     SELECT job, j.resumed_s, least(p.created_s, j.succeeded_s, j.failed_s, j.deleted_s, j.suspended_s, end_s())
     FROM _job_objects j LEFT JOIN (SELECT job, min(created_s) AS created_s FROM _pods GROUP BY job) p USING (job)
     WHERE contains(job, '/') AND j.resumed_s IS NOT NULL
+        -- One that had had pods before we looked did not wait until then.
+        AND NOT (j.resumed_s < j.seen_s AND j.had_pods)
 ),
 steps AS (
     -- The kinds come on different watches, so one want may end a little before the next begins.
@@ -38,8 +40,12 @@ SELECT job, row_number() OVER (PARTITION BY job ORDER BY from_s) = 1 AND from_s 
     from_s, CASE WHEN until_s < end_s() THEN until_s END AS to_s, until_s - from_s AS wait_s
 FROM stretches JOIN jobs USING (job);
 
--- A stretch in which a submitted or refused job did not run whole: before its first start, and after losing a pod.
--- `to_s` is NULL if it never ran again; `wait_s` is then a lower bound.
+/** waits: A stretch in which a job wanted to run, and did not run whole.
+  job: Which.
+  first: It had not run before.
+  from_s, to_s: The stretch. `to_s` is NULL if the job never ran again.
+  wait_s: Its length, or so far a lower bound.
+*/
 CREATE TABLE waits AS
 WITH stretches AS (
     SELECT job, due_s AS from_s, started_s AS to_s, true AS first FROM jobs

@@ -1,4 +1,9 @@
--- A pod that a fault of nodes or pods took from its job. `stopped_s` is NULL if Kubernetes never noticed.
+/** displaced: A pod that a fault took from its job.
+  fault: The fault's id.
+  job, pod, node, gpus: What was lost, and where.
+  stopped_s, stopped_rv: When Kubernetes noticed, if it did.
+  lost_gpu_s: The GPU-seconds that the pod had run.
+*/
 CREATE TABLE displaced AS
 SELECT h.id AS fault, p.job, p.pod, p.node, p.gpus, p.stopped_s, p.stopped_rv,
     -- A lost node's pods die with it. Others work on until they are stopped.

@@ -1,4 +1,9 @@
--- A fault of the control plane, and the first decision after it. The clock starts when there is something to decide.
+/** failovers: A fault of the control plane, and the first decision after it.
+  fault, component: The fault's id, and what it hit.
+  injected_s: When.
+  needed_s, decided_s: When there was something to decide, and when that was done.
+  failover_s: The time between.
+*/
 CREATE TABLE failovers AS
 WITH outages AS (
     SELECT id AS fault, component, targets, injected_s, confirmed_s, healed_s,

@@ -1,5 +1,9 @@
--- A Job that a fault displaced, and its way back. The three parts add up to `recovery_s`, which is a lower bound
--- while `recovered_s` is NULL. A fault of the control plane displaces nothing: it has one row, for its failover.
+/** recoveries: A displaced job's way back, or with no job a failover.
+  fault, job: The fault's id, and the job.
+  injected_s, recovered_s: When it struck, and when the job ran again.
+  recovery_s: The time between; without `recovered_s`, a lower bound.
+  detection_s, eviction_s, rescheduling_s: Its three parts.
+*/
 CREATE TABLE recoveries AS
 WITH struck AS (
     SELECT d.fault, d.job, f.injected_s, min(d.stopped_s) AS first_stop_s,

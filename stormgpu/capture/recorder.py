@@ -101,6 +101,13 @@ class Recorder:
         down = [(kind, time.monotonic() - sink.down_since) for kind, sink in self._sinks.items() if sink.down_since]
         return max(down, key=lambda each: each[1], default=("", 0))
 
+    def note_outages(self, since_s: float) -> None:
+        """Writes the gaps of the watches that are still down, from that time on."""
+        for kind, sink in self._sinks.items():
+            if sink.down_since:
+                from_s = max(since_s, self._tape.at(sink.down_since))
+                self._tape.tables["gaps"].append((kind, from_s, self._tape.now(), "the watch was down", False))
+
     async def snapshot(self, missed: tuple[float, str] | None = None) -> None:
         """Records what exists now. Call it first."""
         for kind, watch in self._watches.items():

@@ -1,11 +1,9 @@
-"""`stormgpu check` and `stormgpu sql`: the commands that read a run."""
+"""`stormgpu check`, and what the commands that read a run share."""
 
-import csv
-import itertools
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,12 +15,15 @@ from stormgpu.errors import InputError, ToolError
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from stormgpu.judge.database import Database
     from stormgpu.judge.result import Result
     from stormgpu.judge.window import Window
     from stormgpu.spec.profile import Check
 
-_TABLE_ROWS = 1000
-_run_argument = click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+run_argument = click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+thresholds_option = click.option(
+    "--thresholds", type=click.Path(path_type=Path), metavar="FILE", help="Also apply this file's `checks`."
+)
 
 
 def window_options(command: Command) -> Command:
@@ -36,7 +37,7 @@ def window_options(command: Command) -> Command:
     return since(until(command))
 
 
-def _console() -> "Console":
+def console() -> "Console":
     """A log or a pipe has no width, and a name broken over two lines cannot be searched for."""
     from rich.console import Console
 
@@ -49,26 +50,46 @@ def _console() -> "Console":
     return Piped(width=None if sys.stdout.isatty() else 10_000)
 
 
+def single(path: Path) -> Path:
+    from stormgpu.rundir.directory import repeats_in
+
+    if repeats := repeats_in(path):
+        raise InputError(f"{path} holds {len(repeats)} repeats", f"Name one of them, such as {repeats[0]}.")
+    return path
+
+
+def warn_if_partial(db: "Database") -> None:
+    if db.clipped:
+        say("Warning: the recording covers only part of the time that was asked for.")
+    if db.unclosed:
+        say(f"Warning: partial data: {db.unclosed}.")
+
+
 def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" = None, *, save: bool) -> "Result":
     """Judges, and prints the summary."""
     from stormgpu.judge.verdict import judge
-    from stormgpu.report import files, terminal
+    from stormgpu.report import files, html, terminal
 
-    results = judge(path, extra, window)
+    pages: dict[Path, bytes] = {}
+
+    def draw(db: "Database", result: "Result") -> None:
+        pages[db.path] = html.report(result, db, []) if save else b""
+
+    results = judge(path, extra, window, draw)
     try:
         for folder, result in results.items() if save else ():
-            files.write(folder, result)
+            files.write(folder, result, pages.get(folder) or html.report(result, None, []))
     except ToolError as error:
         complain(error)
-    console = _console()
+    out = console()
     for part in ("", *terminal.summary(results[path])):
-        console.print(part)
+        out.print(part)
     click.echo(f"Run directory: {path}")
     return results[path]
 
 
 @click.command()
-@_run_argument
+@run_argument
 @click.option(
     "--check",
     "files",
@@ -77,7 +98,7 @@ def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" =
     metavar="FILE.sql",
     help="Also run this SELECT, whose rows are violations.",
 )
-@click.option("--thresholds", type=click.Path(path_type=Path), metavar="FILE", help="Also apply this file's `checks`.")
+@thresholds_option
 @window_options
 def check(path: Path, files: tuple[Path, ...], thresholds: Path | None, since: str | None, until: str | None) -> int:
     """Judge a run or a recording, from its directory alone.
@@ -96,55 +117,3 @@ def check(path: Path, files: tuple[Path, ...], thresholds: Path | None, since: s
     if result.error:
         say(f"The run ended in an error: {result.error}")
     return exits.code_for(result.verdict, error=bool(result.error))
-
-
-@click.command()
-@_run_argument
-@click.argument("query")
-@click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
-@window_options
-def sql(path: Path, query: str, style: str, since: str | None, until: str | None) -> None:
-    """Query a run's views with DuckDB SQL."""
-    from stormgpu.judge.database import open_database
-    from stormgpu.judge.query import select
-    from stormgpu.judge.window import Window
-    from stormgpu.rundir.directory import repeats_in
-
-    if repeats := repeats_in(path):
-        raise InputError(f"{path} holds {len(repeats)} repeats", f"Query one of them, such as {repeats[0]}.")
-    with open_database(path, Window(since, until)) as db:
-        if db.clipped:
-            say("Warning: the recording covers only part of the time that was asked for.")
-        if db.unclosed:
-            say(f"Warning: partial data: {db.unclosed}.")
-        {"table": _print_table, "csv": _print_csv, "json": _print_json}[style](*select(db.sql, query, "the query"))
-
-
-def _print_table(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    from stormgpu.report.terminal import table
-
-    shown = list(itertools.islice(rows, _TABLE_ROWS + 1))
-    _console().print(table(columns, shown[:_TABLE_ROWS]))
-    if len(shown) > _TABLE_ROWS:
-        say(f"These are the first {_TABLE_ROWS:,} rows; --format csv and --format json give all.")
-
-
-def _print_csv(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    def inert(value: object) -> object:
-        """A spreadsheet would run such text as a formula."""
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(inert, row) for row in itertools.chain([columns], rows))
-
-
-def _print_json(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    from stormgpu.report.files import to_json
-
-    if repeated := {name for name in columns if columns.count(name) > 1}:
-        raise InputError(f"the query has more than one column named {min(repeated)}", "Rename one with AS.")
-    out = sys.stdout.buffer
-    out.write(b"[")
-    for index, row in enumerate(rows):
-        out.write((b",\n" if index else b"") + to_json(dict(zip(columns, row, strict=True))))
-    out.write(b"]\n")

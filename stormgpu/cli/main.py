@@ -8,17 +8,35 @@ import click
 
 from stormgpu.cli import exits
 from stormgpu.cli.cluster import clean, rbac
-from stormgpu.cli.judging import check, sql
+from stormgpu.cli.judging import check
 from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import list_shipped, plan, schema
+from stormgpu.cli.postmortem import compare, explain, report
 from stormgpu.cli.run import run
+from stormgpu.cli.sql import export, sql
 from stormgpu.cli.watching import agent, record
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
 
 @click.group(
-    commands=[run, plan, check, sql, record, agent, clean, rbac, lab, list_shipped, schema],
+    commands=[
+        run,
+        plan,
+        check,
+        sql,
+        explain,
+        report,
+        compare,
+        export,
+        record,
+        agent,
+        clean,
+        rbac,
+        lab,
+        list_shipped,
+        schema,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="stormgpu")

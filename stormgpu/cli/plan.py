@@ -93,14 +93,19 @@ def plan(
 
 @click.command("list")
 def list_shipped() -> None:
-    """List the shipped profiles, fault plans and checks."""
+    """List the shipped profiles, fault plans, checks and recipes."""
     from stormgpu.spec.catalog import catalog
     from stormgpu.spec.load import shipped_fault_plans, shipped_profiles
+    from stormgpu.spec.recipes import recipes
 
     sections = {
         "Profiles (stormgpu run NAME)": shipped_profiles(),
         "Fault plans (--faults NAME)": shipped_fault_plans(),
         "Checks": [(kind.name, kind.summary) for kind in catalog().values()],
+        "Recipes (stormgpu sql RUN NAME)": [
+            (name, " ".join([each.question, *(f"[--param {key}={value}]" for key, value in each.parameters.items())]))
+            for name, each in recipes().items()
+        ],
     }
     formatter = click.HelpFormatter()
     for heading, rows in sections.items():
@@ -111,11 +116,13 @@ def list_shipped() -> None:
 
 
 @click.command()
-def schema() -> None:
+@click.option("--views", is_flag=True, help="Print the reference of the SQL views instead, in Markdown.")
+def schema(views: bool) -> None:
     """Print the JSON Schema of profiles, for editors."""
     from stormgpu.spec.language.documents import profile_schema
+    from stormgpu.spec.views import reference
 
-    click.echo(json.dumps(profile_schema(), indent=2))
+    click.echo(reference() if views else json.dumps(profile_schema(), indent=2))
 
 
 def _print_operations(planned: "Plan") -> None:

@@ -25,7 +25,7 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import access, capacity, hazards, leaders, tenancy
 from stormgpu.target.capacity import Capacity
-from stormgpu.target.contact import Contact, greet, identify, login_for
+from stormgpu.target.contact import Contact, greet, identify, login_for, serves
 from stormgpu.target.leaders import Leader
 from stormgpu.target.visit import Visit
 
@@ -133,12 +133,11 @@ class _Survey:
     async def _check_kinds(self) -> None:
         rough, contact = self._rough, self._found.contact
         for resource in dict.fromkeys([*(each for each, _ in rough.watches), *(each for each, _ in rough.setup())]):
-            listed = await self._api.find(resource.path().rpartition("/")[0]) if contact.serves(resource) else None
-            if resource.plural not in (each["name"] for each in (listed or {}).get("resources", ())):
+            if not await serves(self._api, contact, resource):
                 others = sorted(each for each in contact.apis if each.startswith(f"{resource.group}/"))
                 raise ToolError(
                     f"this cluster does not serve {resource.plural} of {resource.api_version}"
-                    + (f", only {', '.join(others)}" if others and not listed else ""),
+                    + (f", only {', '.join(others)}" if others and resource.api_version not in others else ""),
                     f"The scheduler {self._profile.scheduler} needs it: install or upgrade that, or pick another.",
                 )
 

@@ -30,6 +30,7 @@ from stormgpu.target.contact import greet, identify, login_for
 from stormgpu.target.leaders import ALL_LEASE_NAMES
 
 _VOUCH_EVERY_S = 1.0
+_OUTAGE_STEP_S = 10.0
 _CATCH_UP_S = 5
 _WITH_OWNERS = ("Pod", "Job", "Workload", "PodGroup")
 
@@ -45,6 +46,7 @@ class Recording:
         self._state: dict[str, dict[str, Change]] = {}
         self._holders: dict[str, str] = {}
         self._sieve = Sieve(lambda namespace, name: False, ALL_LEASE_NAMES)
+        self._complained = False
         self._going = trio.CancelScope()
 
     def stop(self) -> None:
@@ -169,19 +171,21 @@ class Recording:
             self._vouch()
 
     def _vouch(self) -> None:
-        """Readers stop at `end_s`, so it moves on only while every watch is open."""
+        """Readers stop at `end_s`. While a watch is down it moves on only now and then, with the gap so far."""
+        manifest, now = self._manifest, self._tape.now()
+        kind, down_s = self._recorder.longest_outage()
+        if not kind or now - (manifest.end_s or 0) >= _OUTAGE_STEP_S:
+            self._recorder.note_outages(manifest.end_s or 0)
+            manifest.end_s = now
+            if kind and not self._complained:
+                self._say(f"Warning: the watch of {kind} has been down for {down_s:.0f} s; see the view `requests`")
+            self._complained = bool(kind)
         self._tape.flush()
-        if not self._recorder.longest_outage()[0]:
-            self._manifest.end_s = self._tape.now()
-        self.directory.write_manifest(self._manifest)
+        self.directory.write_manifest(manifest)
 
     def _turn_page(self) -> None:
         manifest, tape, now = self._manifest, self._tape, self._tape.now()
-        assert manifest.end_s is not None
-        # History is kept from the last that is known, so an outage does not eat it.
-        chapters.expire(self.directory, manifest, manifest.end_s - (self._retain_s or math.inf))
-        if self._recorder.longest_outage()[0] and self._retain_s and now - manifest.end_s > self._retain_s:
-            return
+        chapters.expire(self.directory, manifest, (manifest.end_s or 0) - (self._retain_s or math.inf))
         tape.close()
         manifest.sources[self._chapter].rows = tape.rows()
         self._chapter = chapters.next_name(self.directory, manifest)

@@ -68,6 +68,8 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
             doubt = _doubt(db, kind, result, broken)
         if doubt:
             result.verdict, result.reason = "inconclusive", doubt
+    for _, result in measured:
+        del result.rows[_ROWS_KEPT:]
     order = ["premise", "invariant", "threshold"]
     return [result for _, result in sorted(measured, key=lambda pair: order.index(pair[0].role))]
 
@@ -110,11 +112,12 @@ def _gap(db: Database, kind: CheckKind) -> str | None:
 
 def _clear_of_gaps(db: Database, kind: CheckKind, result: CheckResult) -> bool:
     """Days of recording always have a gap somewhere, which takes nothing from what was seen at other times."""
-    query = "FROM gaps WHERE list_contains(?::VARCHAR[], kind) AND to_s >= ? AND from_s <= coalesce(?, end_s()) LIMIT 1"
-    return bool(db.manifest.recording and kind.rows_stand_alone) and any(
-        not db.sql.execute(query, [db.kinds_behind(kind.reads), row["from_s"], row["to_s"]]).fetchall()
-        for row in result.rows
-    )
+    if not (db.manifest.recording and kind.rows_stand_alone):
+        return False
+    query = "SELECT DISTINCT from_s, coalesce(to_s, end_s()) FROM gaps WHERE list_contains(?::VARCHAR[], kind)"
+    gaps = db.sql.execute(query, [db.kinds_behind(kind.reads)]).fetchall()
+    ends = ((row["from_s"], db.end_s if row["to_s"] is None else row["to_s"]) for row in result.rows)
+    return any(all(until < start or since > end for since, until in gaps) for start, end in ends)
 
 
 def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
@@ -134,8 +137,8 @@ def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str])
     return None
 
 
-def _offenders(columns: list[str], rows: Any) -> tuple[int, list[dict[str, Any]]]:
-    kept: list[Row] = list(itertools.islice(rows, _ROWS_KEPT))
+def _offenders(columns: list[str], rows: Any, most: int | None = _ROWS_KEPT) -> tuple[int, list[dict[str, Any]]]:
+    kept: list[Row] = list(itertools.islice(rows, most))
     return len(kept) + sum(1 for _ in rows), [dict(zip(columns, row, strict=True)) for row in kept]
 
 
@@ -144,7 +147,9 @@ def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResu
     db.set(options=msgspec.json.encode(check.options).decode(), stat=check.stat or "max", limit=check.limit)
     db.sql.begin()
     try:
-        violations, rows = _offenders(*select(db.sql, kind.sql, kind.name))
+        violations, rows = _offenders(
+            *select(db.sql, kind.sql, kind.name), None if kind.rows_stand_alone else _ROWS_KEPT
+        )
         summary = _offenders(*select(db.sql, "FROM summary", kind.name))[1][0]
     finally:
         db.sql.rollback()

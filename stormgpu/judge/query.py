@@ -1,12 +1,15 @@
 """Users' own SQL."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import duckdb
 
 from stormgpu.errors import InputError
+from stormgpu.spec.problems import nearest
+from stormgpu.spec.views import views
 
 Row = tuple[Any, ...]
 
@@ -16,9 +19,19 @@ def blamed_on(origin: str) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        raise InputError(
-            f"{origin}: {error}", "`SHOW TABLES` lists the views, `DESCRIBE jobs` a view's columns."
-        ) from error
+        # DuckDB's own guesses include private tables, and those of its catalogue.
+        message = re.sub(r"\n(Did you mean|Candidate bindings).*", "", str(error))
+        raise InputError(f"{origin}: {message}", _hint(message)) from error
+
+
+def _hint(message: str) -> str:
+    if (table := re.search(r"Table with name (\S+) does not exist", message)) and (view := nearest(table[1], views())):
+        return f"Did you mean the view {view}?"
+    column = re.search(r'(?:Referenced column|have a column named|Column) "([^"]+)"', message)
+    if column and (close := nearest(column[1], sorted({name for view in views().values() for name in view.columns}))):
+        holders = ", ".join(name for name, view in sorted(views().items()) if close in view.columns)
+        return f"The nearest column is {close}, in {holders}."
+    return "`SHOW TABLES` lists the views, `DESCRIBE jobs` a view's columns."
 
 
 def select(

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database, open_database
-from stormgpu.judge.query import select
 from stormgpu.judge.window import Window, clock, span
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest
@@ -96,8 +95,7 @@ class _Replay:
         db.set(until_s=until_s)
 
     def _rows(self, query: str) -> list[Row]:
-        columns, rows = select(self._db.sql, (shipped.REPLAY / f"{query}.sql").read_text(), query)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+        return self._db.rows((shipped.REPLAY / f"{query}.sql").read_text())
 
     def profile(self) -> Profile:
         db, profile, load = self._db, self._profile, self._load
@@ -118,6 +116,12 @@ class _Replay:
             0
         ]:
             self._notes.append(f"the recording has {gaps} gaps, in which jobs may have come and gone unseen")
+        if db.manifest.scheduler in ("kueue", "volcano"):
+            [left] = self._rows("unqueued")
+            if left["jobs"]:
+                self._notes.append(f"{left['jobs']:,} of its jobs went through no queue, and here they must")
+            if left["quotas"]:
+                self._notes.append(f"the ResourceQuotas on GPUs in {', '.join(left['quotas'])} are not restored")
         ends = clock(db.manifest, db.start_s), clock(db.manifest, self._until_s)
         notes = [f"replays {len(jobs):,} jobs from {ends[0]} to {ends[1]}", *self._notes]
         lasts_s = load.start_s + head_s + (self._until_s - db.start_s) / load.speedup

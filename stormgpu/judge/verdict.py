@@ -1,6 +1,6 @@
 """The verdict on one run, or on a folder of repeats."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,8 +17,13 @@ from stormgpu.spec.profile import Check
 _SATURATED = 0.85
 
 
-def judge(path: Path, extra: Sequence[Check] = (), window: Window | None = None) -> dict[Path, Result]:
-    """The result for `path`, and before it those of the repeats that it holds."""
+def judge(
+    path: Path,
+    extra: Sequence[Check] = (),
+    window: Window | None = None,
+    each: Callable[[Database, Result], None] = lambda db, result: None,
+) -> dict[Path, Result]:
+    """The result for `path`, and before it those of the repeats that it holds. `each` sees every run, still open."""
     repeats = repeats_in(path)
     results, histories = {}, []
     for folder in repeats or [path]:
@@ -27,11 +32,12 @@ def judge(path: Path, extra: Sequence[Check] = (), window: Window | None = None)
             results[folder] = result = _judge_run(db, extra)
             if repeats:
                 histories.append(determinism.history(db, result))
+            elif profile.repeat == 1:
+                result.checks = numbered([*result.checks, *determinism.compare([], profile)])
+                result.verdict = overall(check.verdict for check in result.checks)
+            each(db, result)
     if repeats:
         results[path] = _over_all(results, profile.repeat, determinism.compare(histories, profile))
-    elif profile.repeat == 1:
-        result.checks = numbered([*result.checks, *determinism.compare([], profile)])
-        result.verdict = overall(check.verdict for check in result.checks)
     return results
 
 

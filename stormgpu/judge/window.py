@@ -8,6 +8,9 @@ from stormgpu.errors import InputError
 from stormgpu.rundir.manifest import Manifest
 from stormgpu.spec.problems import quote
 
+_DAY_S = 86_400
+_FAR = 1e10
+
 
 class Window(NamedTuple):
     """As written. None is the recording's own start or end."""
@@ -35,6 +38,11 @@ def span(manifest: Manifest, window: Window) -> Span:
     from_s = _unix(window.since, origin + last_s, -1) - origin if window.since is not None else first_s
     near, step = (from_s, 1) if window.since else (last_s, -1)
     to_s = _unix(window.until, origin + near, step) - origin if window.until is not None else last_s
+    # The day before may lie outside the recording, and the next day's time be only just past its end.
+    if _of_day(window.since) and from_s + _DAY_S - last_s < first_s - from_s:
+        from_s, to_s = from_s + _DAY_S, to_s + _DAY_S * _of_day(window.until)
+    elif _of_day(window.until) and not window.since and to_s <= first_s:
+        to_s += _DAY_S
     if window != Window() and max(from_s, first_s) >= min(to_s, last_s):
         raise InputError(
             f"nothing was recorded from {clock(manifest, from_s)} to {clock(manifest, to_s)}",
@@ -44,10 +52,14 @@ def span(manifest: Manifest, window: Window) -> Span:
     return Span(max(from_s, first_s), min(to_s, last_s), from_s < first_s - 1 or to_s > last_s + 1)
 
 
+def _of_day(text: str | None) -> bool:
+    return bool(re.match(r"\s*[0-9]{1,2}:", text or ""))
+
+
 def _unix(text: str, near: float, step: int) -> float:
     try:
-        if not re.match(r"[0-9]{1,2}:", text := text.strip()):
-            return datetime.fromisoformat(text).timestamp()
+        if not _of_day(text := text.strip()):
+            return min(max(datetime.fromisoformat(text).timestamp(), 0), _FAR)
         of_day = time.fromisoformat(text if text[2] == ":" else f"0{text}")
         moment = datetime.combine(datetime.fromtimestamp(near, of_day.tzinfo).date(), of_day)
         return (moment + timedelta(days=step * ((moment.timestamp() - near) * step < 0))).timestamp()

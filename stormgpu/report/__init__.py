@@ -1,1 +1,1 @@
-"""Terminal, JSON and JUnit views of a result."""
+"""Terminal, JSON, JUnit and HTML views of a result."""

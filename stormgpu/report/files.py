@@ -1,4 +1,4 @@
-"""verdict.json and junit.xml."""
+"""verdict.json, junit.xml and report.html."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,9 +12,10 @@ from stormgpu.rundir.directory import replace_file
 to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
 
-def write(folder: Path, result: Result) -> None:
+def write(folder: Path, result: Result, page: bytes) -> None:
     replace_file(folder / "verdict.json", msgspec.json.format(to_json(result)) + b"\n")
     replace_file(folder / "junit.xml", junit(result))
+    replace_file(folder / "report.html", page)
 
 
 def junit(result: Result) -> bytes:

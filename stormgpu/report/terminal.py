@@ -34,18 +34,25 @@ def table(columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
     return grid
 
 
-def summary(result: Result) -> Iterator[RenderableType]:
+def heading(result: Result) -> str:
     nodes = "simulated nodes and GPUs" if result.simulated_nodes else "real nodes"
     where = f"{result.scheduler} in {result.context}" if result.context else result.scheduler
     what = f"Recording of {where}" if result.window else f"{result.profile} on {where}, seed {result.seed}"
-    yield Text(values.printable(f"{what}, {nodes}"), "bold")
+    return values.printable(f"{what}, {nodes}")
+
+
+def ending(result: Result) -> str:
     if result.repeats:
-        yield Text(f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst")
-    else:
-        if result.window:
-            yield Text(f"From {result.window[0]} to {result.window[1]}, {result.duration_s:,.0f} s")
-        else:
-            yield Text(f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}")
+        return f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst"
+    if result.window:
+        return f"From {result.window[0]} to {result.window[1]}, {result.duration_s:,.0f} s"
+    return f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}"
+
+
+def summary(result: Result) -> Iterator[RenderableType]:
+    yield Text(heading(result), "bold")
+    yield Text(ending(result))
+    if not result.repeats:
         yield Text(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in result.jobs.items()) or 'none'}")
     for note in result.notes:
         yield Text(values.printable(note), "dim")
@@ -53,7 +60,7 @@ def summary(result: Result) -> Iterator[RenderableType]:
         yield Text(values.printable(warning), "yellow")
     if result.faults:
         yield ""
-        yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(_fault, result.faults))
+        yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(fault_cells, result.faults))
     yield ""
     yield table(["check", "verdict", "measured", "limit", "examined"], map(_check, result.checks))
     for check in result.checks:
@@ -63,7 +70,7 @@ def summary(result: Result) -> Iterator[RenderableType]:
     yield Text(f"Verdict: {result.verdict.upper()}", _STYLES[result.verdict])
 
 
-def _fault(fault: dict[str, Any]) -> list[object]:
+def fault_cells(fault: dict[str, Any]) -> list[object]:
     times = ("-" if fault[key] is None else f"{fault[key]:.1f} s" for key in ("injected_s", "confirmed_s", "healed_s"))
     targets = (fault["target"] or "-").split(",")
     more = f" and {len(targets) - 3} more" if len(targets) > 3 else ""

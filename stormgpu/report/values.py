@@ -26,24 +26,24 @@ def cell(value: object) -> str:
 def title(check: CheckResult) -> str:
     types = catalog()[check.name].options if check.name in catalog() else {}
     options = [
-        f"{key}={cell(value) if isinstance(value, str) else _amount(value, types.get(key, 'number'))}"
+        f"{key}={cell(value) if isinstance(value, str) else amount(value, types.get(key, 'number'))}"
         for key, value in check.options.items()
     ]
     return " ".join([check.name, *([check.stat] if check.stat else []), *options])
 
 
-def _amount(value: float, unit: str) -> str:
+def amount(value: float, unit: str) -> str:
     if unit == "share":
         return f"{cell(round(value * 100, 2))}%"
     return cell(value) + {"duration": " s", "rate": "/s"}.get(unit, "")
 
 
 def measured(check: CheckResult) -> str:
-    return "-" if check.measured is None else _amount(check.measured, check.unit)
+    return "-" if check.measured is None else amount(check.measured, check.unit)
 
 
 def limit(check: CheckResult) -> str:
     if check.limit is None:
         return "none"
-    amount = _amount(check.limit, check.unit)
-    return f"{'>=' if check.higher_is_better else '<='} {amount}" if check.stat else amount
+    bound = amount(check.limit, check.unit)
+    return f"{'>=' if check.higher_is_better else '<='} {bound}" if check.stat else bound

@@ -47,8 +47,6 @@ class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
 @functools.cache
 def catalog() -> dict[str, CheckKind]:
-    kinds = {}
-    for path in sorted(shipped.CHECKS.glob("*.sql")):
-        header, _, sql = path.read_text(encoding="utf-8").removeprefix("/*").partition("*/")
-        kinds[path.stem] = msgspec.convert({**msgspec.yaml.decode(header), "name": path.stem, "sql": sql}, CheckKind)
-    return kinds
+    return {
+        name: msgspec.convert({**keys, "name": name}, CheckKind) for name, keys in shipped.described(shipped.CHECKS)
+    }

@@ -30,8 +30,12 @@ class Contact:
     def openshift(self) -> bool:
         return "security.openshift.io/v1" in self.apis
 
-    def serves(self, resource: Resource) -> bool:
-        return not resource.group or resource.api_version in self.apis
+
+async def serves(api: Api, contact: Contact, resource: Resource) -> bool:
+    if resource.group and resource.api_version not in contact.apis:
+        return False
+    listed = await api.find(resource.path().rpartition("/")[0]) or {}
+    return any(each["name"] == resource.plural for each in listed.get("resources", ()))
 
 
 def login_for(site: Site) -> Login:

@@ -11,7 +11,7 @@ from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.site import Pods, Telemetry
 from stormgpu.target import access
 from stormgpu.target.access import Need, need
-from stormgpu.target.contact import IDENTIFY_NEEDS, Contact
+from stormgpu.target.contact import IDENTIFY_NEEDS, Contact, serves
 
 # The first that is present is the one that a recording is said to be of.
 SCHEDULERS: tuple[SchedulerName, ...] = ("kueue", "volcano", "dra", "kube")
@@ -67,10 +67,11 @@ def every_need(telemetry: Telemetry) -> set[Need]:
 
 async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
     """Every recent cluster serves DRA's kinds, so DRA counts as present only if it has GPUs."""
-    present = [name for name in SCHEDULERS if contact.serves(_KINDS[name][0])]
+    kinds = {name: [each for each in own if await serves(api, contact, each)] for name, own in _KINDS.items()}
+    present = [name for name in SCHEDULERS if _KINDS[name][0] in kinds[name]]
     if "kueue" not in present and any(each.startswith(f"{r.WORKLOADS.group}/") for each in contact.apis):
         raise ToolError(f"this cluster's Kueue does not serve {r.WORKLOADS.api_version}", "Upgrade Kueue.")
-    needs = _to_watch([*_COMMON, *(each for name in present for each in _KINDS[name])]) | telemetry_needs(telemetry)
+    needs = _to_watch([*_COMMON, *(each for name in present for each in kinds[name])]) | telemetry_needs(telemetry)
     if missing := await access.missing(api, needs):
         raise ToolError(
             f"{contact.identity} may not: {'; '.join(access.in_words(missing))}",
@@ -78,14 +79,12 @@ async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
         )
     if "dra" in present and not await api.items(r.SLICES.path(), fieldSelector=f"spec.driver={labels.DRIVER}"):
         present.remove("dra")
-    # Under a queueing layer the quotas that are told of are its own.
-    queued = present[0] in ("kueue", "volcano")
-    resources = [*_COMMON, *(each for name in present if not (queued and name == "kube") for each in _KINDS[name])]
-    kinds = {resource.kind for resource in resources}
+    resources = [*_COMMON, *(each for name in present for each in kinds[name])]
+    watched = {resource.kind for resource in resources}
     nodes = await api.items(r.NODES.path(), names_only=True)
     return Survey(
         schedulers=present,
         resources=resources,
-        related={kind: [each for each in own if each in kinds] for kind, own in _RELATED.items()},
+        related={kind: [each for each in own if each in watched] for kind, own in _RELATED.items()},
         simulated=bool(nodes) and all(labels.SIMULATED in each["metadata"].get("labels", {}) for each in nodes),
     )

@@ -88,7 +88,7 @@ async def test_an_xid_a_lost_gpu_and_a_hung_call_are_events_and_the_other_gpu_go
             event = await got.wait_for("gpu_events", kind=kind, gpu_uuid="GPU-n0-0")
             await got.wait_for("gpu_samples", event["t_s"], gpu_uuid="GPU-n0-1")
         await got.wait_for("gaps", kind="GpuSample")
-    assert [(row["kind"], row["code"]) for row in got.rows("gpu_events")] == [
+    assert list(dict.fromkeys((row["kind"], row["code"]) for row in got.rows("gpu_events"))) == [
         ("xid", 79),
         ("lost", None),
         ("stalled", None),
@@ -159,7 +159,10 @@ def test_dcgms_units_are_converted_and_only_a_new_xid_is_an_event():
     assert [(each["kind"], each["code"]) for each in events] == [("earlier-xid", 48)]
     later = metrics("n0", [(80, 79, "train"), (0, 48, None)])
     assert [(each["kind"], each["code"]) for each in exporter.read(later)[1]] == [("xid", 79)]
-    assert exporter.read(later)[1] == []
+    without = "\n".join(line for line in later.splitlines() if "XID" not in line)
+    assert [exporter.read(page)[1] for page in (later, without, later)] == [[]] * 3
+    both = later + metrics("n0", [(80, 74, "train")]) + metrics("n0", [(80, 43, "train")])
+    assert [each["code"] for each in exporter.read(both)[1]] == [43, 74]
 
 
 def test_dcgms_mig_instances_and_renamed_labels():

@@ -63,7 +63,22 @@ def test_a_hole_in_the_samples_is_not_idleness(h):
     [pod] = h.ran("x", 1, gpus=2).pods
     for gpu in (0, 1):
         samples(h, gpu, (0, 10, 0), (60, 70, 0), (70, 100, 90, pod))
-    assert h.judge(IDLE)["idle_gpus"].measured == 9
+    result = h.judge(IDLE)["idle_gpus"]
+    assert (result.measured, result.verdict) == (9, "inconclusive")
+
+
+def test_a_call_that_fails_now_and_then_hides_no_idleness(h):
+    h.ran("x", 1, gpus=2)
+    for gpu in (0, 1):
+        samples(h, gpu, *((at, at + 1, 0 if at % 10 else None) for at in range(1, 100)))
+    assert h.judge(IDLE)["idle_gpus"].verdict == "fail"
+
+
+def test_a_daemon_beside_the_holder_is_no_thief(h):
+    [holder], [daemon] = h.ran("holder", 1).pods, h.ran("mps", 1, gpus=0).pods
+    samples(h, 0, (1, 100, 90, daemon, holder))
+    samples(h, 1, (1, 100, 0))
+    assert h.judge(IDLE).not_passed() == {}
 
 
 @pytest.mark.parametrize(("until", "verdict"), [(15, "pass"), (45, "inconclusive"), (60, "fail")])

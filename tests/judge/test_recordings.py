@@ -3,6 +3,7 @@
 import shutil
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -97,6 +98,20 @@ def test_a_service_waits_only_while_it_has_a_pod_waiting_and_none_running(h):
     ]
 
 
+def test_neither_a_finished_step_nor_a_head_without_gpus_hides_a_wait(h):
+    h.pod(1, "first", owner="Workflow/steps").run(2).exit(5)
+    h.pod(6, "second", owner="Workflow/steps")
+    h.pod(1, "head", gpus=0, owner="RayCluster/ray").run(2)
+    h.pod(3, "worker", owner="RayCluster/ray")
+    assert column(h.judged(STARVATION)["starvation"], "job", "wait_s") == [("ml/ray", 99), ("ml/steps", 94)]
+
+
+@pytest.mark.parametrize(("status", "waits"), [({}, [(-20, 120)]), ({"failed": 1}, [])])
+def test_a_job_that_a_quota_has_kept_from_any_pod_has_waited_since_it_began(h, status, waits):
+    Thing(h, 0, "Job", "ml", "blocked", spec={"parallelism": 1}, status={"startTime": clock(-20), **status})
+    assert h.sql("SELECT from_s, wait_s FROM waits") == waits
+
+
 def test_a_name_that_is_used_again_is_another_job(h):
     h.pod(1, "a", owner="PyTorchJob/nightly#1").run(2).exit(5)
     h.pod(20, "b", owner="PyTorchJob/nightly#2")
@@ -156,6 +171,8 @@ def test_times_of_day_and_mistakes(h):
     manifest = RunDir(h.save()).read_manifest()
     assert span(manifest, Window("23:00Z", "2:30Z")) == (23 * 3600, 26.5 * 3600, False)
     assert span(manifest, Window("01:00Z")).from_s == 25 * 3600
+    short = msgspec.structs.replace(manifest, end_s=600)
+    assert span(short, Window(None, "00:11Z"))[:2] == span(short, Window("23:50Z"))[:2] == (0, 600)
     assert span(manifest, Window(clock(-50), clock(50))) == (0, 50, True)
     for window, words in ((Window("yesterday"), "no clock time"), (Window(clock(9), clock(8)), "nothing was recorded")):
         with pytest.raises(InputError, match=words):

@@ -1,7 +1,6 @@
 """A run that was once written stays readable. tests/data/format-1 is a real one: never record it again."""
 
 import json
-import re
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 from stormgpu.errors import InputError
 from stormgpu.judge.database import open_database
 from stormgpu.rundir.manifest import FORMAT
+from stormgpu.spec.views import reference, views
 from tests.judge.history import judged
 
 ROOT = Path(__file__).parents[2]
@@ -65,13 +65,6 @@ def columns(sql, view):
     return {row[0] for row in sql(f"DESCRIBE {view}")}
 
 
-def documented():
-    """Each view in the manual's table, with the columns in its last cell."""
-    text = (ROOT / "docs/views.md").read_text() + (ROOT / "docs/gpus.md").read_text().partition("## Checks")[0]
-    rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", text, re.MULTILINE)
-    return {view: set(", ".join(re.findall("`(.*?)`", cell)).split(", ")) for view, cell in rows}
-
-
 def test_every_format_has_a_recorded_run():
     for number in range(1, FORMAT + 1):
         assert json.loads((ROOT / f"tests/data/format-{number}/manifest.json").read_text())["format"] == number
@@ -90,10 +83,22 @@ def test_a_view_keeps_its_promised_columns(sql, view):
     assert set(CONTRACT[view].split()) <= columns(sql, view)
 
 
-def test_the_manual_lists_each_views_columns(sql):
-    manual = documented()
-    assert set(ROWS) <= set(manual)
-    assert {view: columns(sql, view) for view in manual} == manual
+def test_every_public_view_and_column_is_described_and_the_reference_is_current(sql):
+    public = {name for (name,) in sql("SHOW TABLES") if not name.startswith("_")}
+    assert {view: columns(sql, view) for view in public} == {name: set(view.columns) for name, view in views().items()}
+    assert (ROOT / "docs/views.md").read_text() == reference() + "\n", "run: stormgpu schema --views > docs/views.md"
+
+
+def test_a_recording_of_format_2_is_judged_as_it_was(tmp_path):
+    night = shutil.copytree(ROOT / "tests/data/format-2", tmp_path / "night")
+    stored = json.loads((night / "verdict.json").read_text())
+    results = judged(night)
+    assert (results.result.jobs, {each.id: each.verdict for each in results.values()}) == (
+        stored["jobs"],
+        {each["id"]: each["verdict"] for each in stored["checks"]},
+    )
+    with open_database(night) as db:
+        assert db.rows("SELECT DISTINCT job FROM gpu_samples WHERE utilization > 0") == [{"job": "default/train"}]
 
 
 def test_each_view_has_its_rows(sql):

@@ -13,7 +13,7 @@ lives AS (
         CAST(max(list_sum([task.replicas FOR task IN o.spec.tasks])) AS BIGINT) AS pods,
         min(t_s) AS seen_s, max(t_s) AS last_s,
         coalesce(max(o.status.succeeded), 0) AS successes, coalesce(max(o.status.retryCount), 0) AS restarts,
-        NULL::DOUBLE AS resumed_s, NULL::DOUBLE AS suspended_s,
+        NULL::DOUBLE AS resumed_s, NULL::DOUBLE AS suspended_s, false AS had_pods,
         min(t_s) FILTER (o.status.state.phase = 'Completed') AS succeeded_s,
         min(t_s) FILTER (o.status.state.phase IN ('Failed', 'Terminated', 'Aborted')) AS failed_s,
         min(t_s) FILTER (type = 'DELETED') AS deleted_s

@@ -38,7 +38,8 @@ FROM _capture_events
 WHERE kind = 'Queue' AND t_s <= end_s();
 
 INSERT INTO quotas BY NAME
-SELECT coalesce(o.metadata.labels['stormgpu.io/tenant'], CASE WHEN _shared() THEN name END) AS tenant,
+SELECT coalesce(CASE WHEN NOT _recording() THEN o.metadata.labels['stormgpu.io/tenant'] END, CASE
+    WHEN _shared() THEN name END) AS tenant,
     name AS namespace, t_s AS from_s,
     lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s) AS to_s, _gpus(o.spec.capability['nvidia.com/gpu']) AS quota,
     coalesce(_gpus(o.status.allocated['nvidia.com/gpu']), 0) AS used, rv AS from_rv,

@@ -39,7 +39,7 @@ class Exporter:
 
     def __init__(self, node: str | None) -> None:
         self._node = node
-        self._xids: dict[str, int] = {}
+        self._xids: dict[str, set[int]] = {}
 
     def read(self, text: str) -> tuple[list[Row], list[Row]]:
         """Raises ValueError for what is not dcgm-exporter's."""
@@ -51,10 +51,11 @@ class Exporter:
                 if (row := self._identity(sample.labels)) and math.isfinite(sample.value):
                     column, factor = _COLUMNS[sample.name]
                     value = type(factor)(sample.value * factor) if 0 <= sample.value < _BLANK else None
-                    gpus.setdefault(row["gpu_uuid"], row)[column] = value
+                    row = gpus.setdefault(row["gpu_uuid"], row)
+                    row[column] = {value, *row.get(column, ())} if column == "xid" else value
         if not gpus:
             raise ValueError("it gives no DCGM_FI_DEV metric of any GPU")
-        events = [event for row in gpus.values() if (event := self._event(row, row.pop("xid", None)))]
+        events = [event for row in gpus.values() for event in self._events(row, row.pop("xid", None))]
         for row in gpus.values():
             engine, free, reserved = (row.pop(key, None) for key in ("engine", "free", "reserved"))
             row["utilization"] = engine if row.get("utilization") is None else row["utilization"]
@@ -81,14 +82,12 @@ class Exporter:
             "pod": label("pod"),
         }
 
-    def _event(self, row: Row, xid: int | None) -> Row | None:
-        """Some versions publish the gauge only once there has been an XID."""
-        before, self._xids[row["gpu_uuid"]] = self._xids.get(row["gpu_uuid"]), xid or 0
-        if not xid or xid == before:
-            return None
+    def _events(self, row: Row, codes: set[int] | None) -> list[Row]:
+        """Some versions publish the gauge only once there has been an XID, or once for each code."""
+        before = self._xids.get(row["gpu_uuid"])
+        self._xids[row["gpu_uuid"]] = now = set(filter(None, (before if codes is None else codes) or ()))
+        about = {key: row[key] for key in ("node", "source", "gpu_uuid")}
         kind = "earlier-xid" if before is None else "xid"
-        return {key: row[key] for key in ("node", "source", "gpu_uuid")} | {
-            "kind": kind,
-            "code": xid,
-            "detail": f"XID {xid}",
-        }
+        return [
+            about | {"kind": kind, "code": code, "detail": f"XID {code}"} for code in sorted(now - (before or set()))
+        ]

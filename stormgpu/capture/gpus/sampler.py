@@ -5,6 +5,7 @@ Each GPU has a thread, so one that hangs stops no other. Times are the machine's
 """
 
 import ctypes
+import math
 import os
 import queue
 import sys
@@ -23,6 +24,8 @@ from stormgpu.capture.gpus.nvml import Gpu, Lost, Row
 _FLUSH_S = 0.25
 _STALL_S = 2.0
 _MIG_EVERY_S = 10.0
+# What stays wrong is said again, so that any window of a recording has it.
+_REMIND_S = 5.0
 _DRIVER = "the driver"
 
 
@@ -30,9 +33,10 @@ class Sampler:
     def __init__(self, rate: float, node: str, proc: Path) -> None:
         self._period_s, self._node, self._proc = 1 / rate, node, proc
         self._rows: queue.SimpleQueue[tuple[str, Row]] = queue.SimpleQueue()
-        # Since when each GPU has been in a call, and those that have been reported for it.
+        # Since when each GPU has been in a call, and until when that has been reported.
         self._asked_at: dict[str, float] = {}
-        self._stalled: set[str] = set()
+        self._stalled: dict[str, float] = {}
+        self._standing: dict[tuple[str, str | None, str], float] = {}
 
     def run(self) -> None:
         """Until nobody reads any more."""
@@ -40,6 +44,7 @@ class Sampler:
         while True:
             time.sleep(_FLUSH_S)
             self._notice_stalls()
+            self._remind()
             tables: dict[str, list[Row]] = {}
             for table, row in (self._rows.get() for _ in range(self._rows.qsize())):
                 tables.setdefault(table, []).append(row)
@@ -55,6 +60,15 @@ class Sampler:
     def _event(self, kind: str, uuid: str | None, detail: str, code: int | None = None) -> None:
         self._put("gpu_events", kind=kind, gpu_uuid=uuid, code=code, detail=detail)
 
+    def _lasting(self, kind: str, uuid: str | None, detail: str) -> None:
+        self._standing.setdefault((kind, uuid, detail), -math.inf)
+
+    def _remind(self) -> None:
+        for event, said_at in dict(self._standing).items():
+            if time.monotonic() - said_at >= _REMIND_S:
+                self._standing[event] = time.monotonic()
+                self._event(*event)
+
     def _start(self) -> None:
         self._asked_at[_DRIVER] = time.monotonic()
         gpus = []
@@ -66,7 +80,7 @@ class Sampler:
                     gpus.append(Gpu(pynvml.nvmlDeviceGetHandleByIndex(index), index, self._proc))
                 except pynvml.NVMLError as error:
                     lost = error.value == pynvml.NVML_ERROR_GPU_IS_LOST
-                    self._event("lost" if lost else "unreadable", None, f"GPU {index}: {error}")
+                    self._lasting("lost" if lost else "unreadable", None, f"GPU {index}: {error}")
             if not count:
                 self._event("unavailable", None, "no GPU that its NVIDIA driver knows of")
         except pynvml.NVMLError as error:
@@ -81,7 +95,7 @@ class Sampler:
     def _sample(self, gpu: Gpu) -> None:
         due = looked_at = time.monotonic() - _MIG_EVERY_S
         instances: list[Gpu] = []
-        lost = False
+        lost_at = -math.inf
         while True:
             self._asked_at[gpu.uuid] = now = time.monotonic()
             try:
@@ -89,11 +103,10 @@ class Sampler:
                     instances, looked_at = list(gpu.instances()), now
                 for each in (gpu, *instances):
                     self._put("gpu_samples", **each.read())
-                lost = False
             except Lost:
-                if not lost:
+                if now - lost_at >= _REMIND_S:
                     self._event("lost", gpu.uuid, "the GPU is lost")
-                lost = True
+                    lost_at = now
             except pynvml.NVMLError:  # Its instances changed as we looked.
                 instances = []
             del self._asked_at[gpu.uuid]
@@ -107,7 +120,7 @@ class Sampler:
                 events = events or pynvml.nvmlEventSetCreate()
                 pynvml.nvmlDeviceRegisterEvents(gpu.handle, pynvml.nvmlEventTypeXidCriticalError, events)
             except pynvml.NVMLError as error:
-                self._event("no-xids", gpu.uuid, f"XIDs are not reported: {error}")
+                self._lasting("no-xids", gpu.uuid, f"XIDs are not reported: {error}")
         return events
 
     def _await_xids(self, events: Any, gpus: list[Gpu]) -> None:
@@ -127,12 +140,16 @@ class Sampler:
         stalled = {
             who: at for who, at in dict(self._asked_at).items() if now - at > _STALL_S * (15 if who == _DRIVER else 1)
         }
+        reported = {}
         for who, since in stalled.items():
             if who not in self._stalled:
                 self._event("stalled", None if who == _DRIVER else who, "a call to the driver has not returned")
+            reported[who] = self._stalled.get(who, since)
+            if now - reported[who] >= 1:
                 reason = f"a driver call for {who} on {self._node} hung"
-                self._rows.put(("gaps", {"kind": frames.KIND, "from_s": since, "to_s": now, "reason": reason}))
-        self._stalled = set(stalled)
+                self._rows.put(("gaps", {"kind": frames.KIND, "from_s": reported[who], "to_s": now, "reason": reason}))
+                reported[who] = now
+        self._stalled = reported
 
 
 if __name__ == "__main__":

@@ -1,0 +1,31 @@
+-- These read only public views, so an export has them too.
+
+/** cluster_at(t): A node at the instant `t`.
+  node, ready, schedulable, gpus: As in `node_states`.
+  held, free: Its GPUs that pods held, and the rest.
+  jobs: A list of the jobs that held them.
+*/
+CREATE MACRO cluster_at(t) AS TABLE
+SELECT node, ready, schedulable, s.gpus, coalesce(held, 0) AS held, s.gpus - coalesce(held, 0) AS free,
+    coalesce(h.jobs, []) AS jobs
+FROM node_states s
+LEFT JOIN (
+    SELECT node, sum(gpus)::BIGINT AS held, list_sort(list(DISTINCT job)) AS jobs
+    FROM pods
+    WHERE gpus > 0 AND bound_s <= t AND coalesce(ended_s > t, true)
+    GROUP BY node
+) h USING (node)
+WHERE from_s <= t AND coalesce(to_s > t, true)
+ORDER BY node;
+
+/** jobs_at(t): A job that was due and had not finished at the instant `t`.
+  job, tenant, priority, gpus: As in `jobs`.
+  state: `waiting` or `running`.
+  waited_s: How long it had been waiting.
+*/
+CREATE MACRO jobs_at(t) AS TABLE
+SELECT j.job, tenant, priority, gpus, CASE WHEN w.job IS NULL THEN 'running' ELSE 'waiting' END AS state,
+    t - w.from_s AS waited_s
+FROM jobs j LEFT JOIN waits w ON w.job = j.job AND w.from_s <= t AND coalesce(w.to_s > t, true)
+WHERE coalesce(finished_s > t, true) AND (w.job IS NOT NULL OR started_s <= t)
+ORDER BY j.job;
