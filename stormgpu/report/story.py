@@ -259,7 +259,8 @@ class _Job:
         )
         if (found["share"] or 0) < 0.5 or self._db.manifest.scheduler == "dra":
             return None
-        return f"Its tenant's quota of {_count(found['quota'], 'GPU')} had no room for it {found['share']:.0%} of the time."
+        quota = _count(found["quota"], "GPU")
+        return f"Its tenant's quota of {quota} had no room for it {found['share']:.0%} of the time."
 
     def _silence(self, wait: Row) -> str:
         middle_s = wait["from_s"] + wait["wait_s"] / 2

@@ -114,9 +114,10 @@ class TestSql:
         assert (tmp_path / "private.csv").read_text() == "swordfish\n"
         assert {path.name for path in tmp_path.iterdir()} == {"run", "private.csv"}
 
-    def test_a_folder_of_repeats_points_to_one(self, stormgpu, tmp_path):
+    def test_a_folder_of_repeats_is_queried_whole_and_explained_one_by_one(self, stormgpu, tmp_path):
         first = History(tmp_path / "repeat-1").save()
-        assert_bad_input(stormgpu("sql", tmp_path, "SELECT 1"), str(first))
+        assert_bad_input(stormgpu("explain", tmp_path, "x"), str(first))
+        assert str(first) in stormgpu("sql", tmp_path, "SELECT run FROM runs").out
 
 
 class TestCheck:

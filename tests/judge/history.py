@@ -164,6 +164,8 @@ class History:
     """Two nodes of 8 GPUs, n0 and n1, watched until `end`. Change `manifest` to tell of an unusual run."""
 
     scheduler, promises, job_type = "kube", (), Job
+    # Many batches, as a real run has, so that a test can cut between them.
+    batch_rows = 4
 
     def __init__(self, path, nodes=None, end=100):
         self.path, self.end = path, end
@@ -292,7 +294,7 @@ class History:
         for writer, table in writers + [(run.plan_writer(name), table) for name, table in self.plan.items()]:
             for count, row in enumerate(table, 1):
                 writer.append(row)
-                if count % 4 == 0:  # Many batches, as a real run has, so that a test can cut between them.
+                if count % self.batch_rows == 0:
                     writer.flush()
             writer.close()
         return self.path

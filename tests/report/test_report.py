@@ -105,7 +105,7 @@ class TestTerminal:
 
 class TestJunit:
     def test_a_failure_fails_and_an_inconclusive_check_is_an_error(self, mixed, tmp_path):
-        files.write(tmp_path, mixed)
+        files.write(tmp_path, mixed, b"")
         [suite] = ElementTree.parse(tmp_path / "junit.xml").getroot()
         assert [suite.get(key) for key in ("name", "tests", "failures", "errors")] == ["stormgpu.story.kube", *"311"]
         assert {case.get("name"): [child.tag for child in case] for case in suite.iter("testcase")} == {
@@ -124,7 +124,7 @@ class TestJunit:
 
 
 def written(folder, result):
-    files.write(folder, result)
+    files.write(folder, result, b"")
     return json.loads((folder / "verdict.json").read_bytes(), parse_constant=pytest.fail)
 
 

@@ -11,15 +11,19 @@ function stacked(levels, group) {
 
 function panels() {
   const line = (x, y, name, color, dash) => ({ x, y, name, mode: "lines", line: { color, dash, width: 2 } });
-  const limits = Object.entries(data.quotas).map(([tenant, y]) =>
-    line(times, y, `quota of ${plain(tenant)}`, COLOURS[nth(tenant)], "dash"));
-  if (data.capacity) limits.push(line(times, data.capacity, "capacity", ink("--ink"), "solid"));
+  // A quota means nothing against a stack, so it has a panel of its own.
+  const limits = Object.entries(data.quotas).flatMap(([tenant, y]) => [
+    line(times, data.allocated[tenant] ?? y.map(() => 0), plain(tenant), COLOURS[nth(tenant)], "solid"),
+    line(times, y, `quota of ${plain(tenant)}`, COLOURS[nth(tenant)], "dash"),
+  ]);
+  const capacity = data.capacity ? [line(times, data.capacity, "capacity", ink("--ink"), "solid")] : [];
   const heat = {
     type: "heatmap", x: times, y: data.nodes.names.map(plain), z: data.nodes.shares, zmin: 0, zmax: 100,
     colorscale: "Cividis", hoverongaps: false, hovertemplate: "%{y}: %{z}% held<extra></extra>",
   };
   return [
-    { title: "GPUs allocated, by tenant", traces: [...stacked(data.allocated, "held"), ...limits] },
+    { title: "GPUs allocated, by tenant", traces: [...stacked(data.allocated, "held"), ...capacity] },
+    { title: "GPUs allocated, against quota", traces: limits },
     { title: "Jobs waiting, by tenant", traces: stacked(data.waiting, "waiting") },
     {
       title: "Jobs a second",
@@ -92,7 +96,7 @@ function recoveries() {
     "not recovered": (row) => row.recovered_s === null ? rest(row) : null,
   };
   const page = Object.assign(layout(120 + 22 * rows.length), { barmode: "stack", showlegend: true });
-  page.legend = { traceorder: "normal" };
+  page.legend = { traceorder: "normal", orientation: "h", x: 0, y: 1, yanchor: "bottom" };
   page.xaxis = axis({ title: { text: "seconds from the fault, for the slowest to recover" } });
   page.yaxis = axis({ type: "category", autorange: "reversed" });
   draw("recoveries", Object.entries(parts).map(([name, part], index) => ({
