@@ -2,22 +2,27 @@
 
 import os
 import warnings
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
 
 from stormgpu.judge.database import open_database
+from stormgpu.judge.export import copy_views
 from stormgpu.judge.window import Window
+from stormgpu.rundir.directory import single
 
 
 def open_run(
-    path: str | os.PathLike[str], *, since: str | None = None, until: str | None = None
+    path: str | os.PathLike[str], *, since: str | datetime | None = None, until: str | datetime | None = None
 ) -> duckdb.DuckDBPyConnection:
-    """A run or a recording as an in-memory database with its views. `since` and `until` are clock times.
+    """A copy of the views of a run or a recording, in a database in memory. `since` and `until` are clock times.
 
     Unlike `stormgpu sql`, the connection can reach your own files and data frames.
     """
-    with open_database(Path(path), Window(since, until), sandboxed=False) as db:
+    window = Window(*(None if each is None else str(each) for each in (since, until)))
+    with open_database(single(Path(path)), window) as db:
         if db.unclosed:
             warnings.warn(f"partial data: {db.unclosed}", stacklevel=2)
-        return db.sql
+        copy_views(db, copy := duckdb.connect())
+    return copy

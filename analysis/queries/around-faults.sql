@@ -1,6 +1,6 @@
 /*
 question: What changed around each fault?
-parameters: {seconds: 10}
+parameters: {seconds: 10.0}
 */
 WITH stretches AS (
     SELECT id AS fault, injected_s, unnest(['before', 'during', 'after']) AS phase, unnest([1, 2, 3]) AS nth,

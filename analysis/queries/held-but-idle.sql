@@ -1,6 +1,6 @@
 /*
 question: Which jobs held GPUs and hardly used them?
-parameters: {below: 10}
+parameters: {below: 10.0}
 */
 -- A GPU with no process of the job's may not be known to be its, so work is set against all that the job held.
 WITH sampled AS (

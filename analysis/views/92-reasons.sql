@@ -14,7 +14,8 @@ WITH owners AS (
     JOIN workloads w ON w.workload = e.name AND w.job = coalesce(their_job, w.job)
 ),
 parsed AS (
-    SELECT uid, kind, t_s, resource_version AS rv, from_json(object, '{"status": {"phase": "VARCHAR",
+    SELECT uid, kind, t_s, resource_version AS rv, from_json(CASE WHEN type <> 'DELETED' THEN object END,
+        '{"status": {"phase": "VARCHAR",
         "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR", "message": "VARCHAR"}],
         "admissionChecks": [{"name": "VARCHAR", "state": "VARCHAR"}],
         "containerStatuses": [{"state": {"waiting": {"reason": "VARCHAR", "message": "VARCHAR"}}}]}}').status AS s

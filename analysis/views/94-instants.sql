@@ -15,7 +15,7 @@ LEFT JOIN (
     WHERE gpus > 0 AND bound_s <= t AND coalesce(ended_s > t, true)
     GROUP BY node
 ) h USING (node)
-WHERE from_s <= t AND coalesce(to_s > t, true)
+WHERE from_s <= t AND coalesce(to_s > t, true) AND t <= end_s()
 ORDER BY node;
 
 /** jobs_at(t): A job that was due and had not finished at the instant `t`.
@@ -27,5 +27,5 @@ CREATE MACRO jobs_at(t) AS TABLE
 SELECT j.job, tenant, priority, gpus, CASE WHEN w.job IS NULL THEN 'running' ELSE 'waiting' END AS state,
     t - w.from_s AS waited_s
 FROM jobs j LEFT JOIN waits w ON w.job = j.job AND w.from_s <= t AND coalesce(w.to_s > t, true)
-WHERE coalesce(finished_s > t, true) AND (w.job IS NOT NULL OR started_s <= t)
+WHERE coalesce(finished_s > t, true) AND (w.job IS NOT NULL OR started_s <= t) AND t <= end_s()
 ORDER BY j.job;

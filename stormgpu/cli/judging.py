@@ -10,7 +10,7 @@ import click
 from stormgpu.cli import exits
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import Command
-from stormgpu.errors import InputError, ToolError
+from stormgpu.errors import ToolError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -48,14 +48,6 @@ def console() -> "Console":
             raise BrokenPipeError
 
     return Piped(width=None if sys.stdout.isatty() else 10_000)
-
-
-def single(path: Path) -> Path:
-    from stormgpu.rundir.directory import repeats_in
-
-    if repeats := repeats_in(path):
-        raise InputError(f"{path} holds {len(repeats)} repeats", f"Name one of them, such as {repeats[0]}.")
-    return path
 
 
 def warn_if_partial(db: "Database") -> None:

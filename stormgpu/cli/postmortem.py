@@ -4,11 +4,23 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.judging import console, run_argument, single, thresholds_option, window_options
+from stormgpu.cli.judging import console, run_argument, thresholds_option, warn_if_partial, window_options
+
+if TYPE_CHECKING:
+    from stormgpu.judge.database import Database
+    from stormgpu.judge.result import Result
+
+
+def _page(context: click.Context, _: click.Parameter, name: str | None) -> Path | None:
+    """It is overwritten, so it must not be one of a run's own files."""
+    if name is not None and not name.lower().endswith((".html", ".htm")):
+        raise click.BadParameter("the name must end in .html")
+    return None if name is None else Path(name)
 
 
 @click.command()
@@ -21,6 +33,7 @@ def explain(path: Path, name: str, since: str | None, until: str | None) -> None
     from stormgpu.judge.window import Window, clock
     from stormgpu.report import story
     from stormgpu.report.values import printable
+    from stormgpu.rundir.directory import single
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
 
@@ -33,6 +46,7 @@ def explain(path: Path, name: str, since: str | None, until: str | None) -> None
         )
 
     with open_database(single(path), Window(since, until)) as db:
+        warn_if_partial(db)
         told = story.explain(db, name)
     click.secho(printable(told.title), bold=True)
     for cause in told.causes:
@@ -47,9 +61,7 @@ def explain(path: Path, name: str, since: str | None, until: str | None) -> None
 
 @click.command()
 @run_argument
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="[default: RUN/report.html]"
-)
+@click.option("--out", callback=_page, metavar="FILE.html", help="[default: RUN/report.html]")
 @thresholds_option
 @window_options
 def report(path: Path, out: Path | None, thresholds: Path | None, since: str | None, until: str | None) -> None:
@@ -57,19 +69,19 @@ def report(path: Path, out: Path | None, thresholds: Path | None, since: str | N
     from stormgpu.judge.verdict import judge
     from stormgpu.judge.window import Window
     from stormgpu.report import html
-    from stormgpu.rundir.directory import replace_file
+    from stormgpu.rundir.directory import replace_file, single
     from stormgpu.spec.load import load_thresholds
 
     extra, pages = load_thresholds(thresholds) if thresholds else [], {}
-    results = judge(
-        path, extra, Window(since, until), lambda db, result: pages.update({db.path: html.report(result, db, extra)})
-    )
-    if path not in pages:
-        pages[path] = html.report(results[path], None, extra)
-    for folder, page in ({} if out else pages).items():
-        replace_file(folder / "report.html", page)
-    if out:
-        replace_file(out, pages[path])
+
+    def draw(db: "Database", result: "Result") -> None:
+        warn_if_partial(db)
+        pages[db.path] = html.report(result, db, extra)
+
+    # The report of a set of repeats links to theirs.
+    results = judge(single(path) if out else path, extra, Window(since, until), draw)
+    for folder, result in results.items():
+        replace_file(out or folder / "report.html", pages.get(folder) or html.report(result, None, extra))
     click.echo(out or path / "report.html")
 
 
@@ -77,9 +89,7 @@ def report(path: Path, out: Path | None, thresholds: Path | None, since: str | N
 @click.argument("before", metavar="A", type=click.Path(path_type=Path))
 @click.argument("after", metavar="B", type=click.Path(path_type=Path))
 @click.option("--format", "style", type=click.Choice(["table", "markdown"]), default="table", show_default=True)
-@click.option(
-    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write a page."
-)
+@click.option("--html", "page", callback=_page, metavar="FILE.html", help="Also write a page.")
 @click.option(
     "--fail-on-regression", is_flag=True, help="Exit with 1 if B is worse, and with 3 if that cannot be told."
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from stormgpu.cli.judging import console, run_argument, single, warn_if_partial, window_options
+from stormgpu.cli.judging import console, run_argument, warn_if_partial, window_options
 from stormgpu.cli.messages import say
 from stormgpu.errors import InputError
 
@@ -80,6 +80,7 @@ def export(path: Path, target: Path, since: str | None, until: str | None) -> No
     from stormgpu.judge import export as exporting
     from stormgpu.judge.database import open_database
     from stormgpu.judge.window import Window
+    from stormgpu.rundir.directory import single
 
     with open_database(single(path), Window(since, until)) as db:
         warn_if_partial(db)

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +11,7 @@ import mpmath
 
 from stormgpu.judge import measures
 from stormgpu.judge.database import Database
-from stormgpu.judge.result import Result
+from stormgpu.judge.result import CheckResult, Result
 from stormgpu.judge.verdict import judge
 from stormgpu.judge.window import Window
 
@@ -55,8 +56,8 @@ class Change(NamedTuple):
 class CheckChange(NamedTuple):
     id: str
     # Each run's verdict.
-    before: list[str]
-    after: list[str]
+    before: Sequence[str]
+    after: Sequence[str]
     finding: Finding
 
 
@@ -112,31 +113,31 @@ def changes(before: dict[str, list[float]], after: dict[str, list[float]], *, tr
             finding = "cannot tell"
         elif large and p < ALPHA:
             finding = "improvement" if (new > old) == measure.higher_is_better else "regression"
-        elif large and _apart(before[name], after[name]) and not math.isclose(old, new, rel_tol=0.33):
+        elif large and not math.isclose(old, new, rel_tol=0.33):
             # Too few repeats for the test, and too far apart to be waved through.
             finding = "cannot tell"
         found.append(Change(name, before[name], after[name], p, finding))
     return found
 
 
-def _apart(before: list[float], after: list[float]) -> bool:
-    return max(before) < min(after) or max(after) < min(before)
-
-
 def _check_changes(before: Side, after: Side) -> list[CheckChange]:
-    """Those whose verdicts are not all the same. One that fails only now and then may have been lucky before."""
-    verdicts: dict[str, tuple[list[str], list[str]]] = {}
+    """Those that did not always pass. One that fails only now and then may have been lucky before."""
+    results: dict[str, tuple[list[CheckResult], list[CheckResult]]] = {}
     for index, side in enumerate((before, after)):
         for check in (check for run in side.runs for check in run.checks):
-            verdicts.setdefault(check.id, ([], []))[index].append(check.verdict)
+            results.setdefault(check.id, ([], []))[index].append(check)
     found = []
-    for name, (old, new) in verdicts.items():
+    for name, sides in results.items():
+        old, new = ([check.verdict for check in side] for side in sides)
+        alike = len({(check.stat, check.limit, repr(check.options)) for side in sides for check in side}) == 1
         finding: Finding = "no change"
-        if "fail" in new and "fail" not in old:
-            finding = "regression" if set(new) == {"fail"} and set(old) == {"pass"} else "cannot tell"
-        elif set(old) == {"fail"} and set(new) == {"pass"}:
-            finding = "improvement"
-        if len({*old, *new}) > 1 or "fail" in new:
+        if alike and (set(old), set(new)) in (({"pass"}, {"fail"}), ({"fail"}, {"pass"})):
+            finding = "regression" if "fail" in new else "improvement"
+        elif any(
+            new.count(bad) / len(after.runs) > old.count(bad) / len(before.runs) for bad in ("fail", "inconclusive")
+        ):
+            finding = "cannot tell"
+        if {*old, *new} != {"pass"}:
             found.append(CheckChange(name, old, new, finding))
     return found
 

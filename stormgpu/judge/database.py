@@ -85,31 +85,25 @@ class Database:
             self.sql.execute(f'SET VARIABLE "{name}" = ?', [value])
 
 
-def _connect() -> duckdb.DuckDBPyConnection:
-    sql = duckdb.connect(config={"autoinstall_known_extensions": False})
-    sql.execute("SET enable_progress_bar = false")
-    return sql
-
-
 @contextlib.contextmanager
 def sandbox() -> Iterator[duckdb.DuckDBPyConnection]:
-    with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, _connect() as sql:
+    with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, duckdb.connect() as sql:
         sql.execute("SET temp_directory = ?", [spill])
-        sql.execute("SET enable_external_access = false; SET python_enable_replacements = false")
-        sql.execute("SET lock_configuration = true")
+        for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
+            sql.execute(f"SET {setting} = false")
+        sql.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         yield sql
 
 
 @contextlib.contextmanager
-def open_database(path: Path, window: Window | None = None, *, sandboxed: bool = True) -> Iterator[Database]:
-    """Unless it is `sandboxed`, the connection is left open."""
+def open_database(path: Path, window: Window | None = None) -> Iterator[Database]:
     run = RunDir(path)
     manifest = run.read_manifest()
     if window and any(each is not None for each in window) and not manifest.recording:
         raise InputError(f"{path} is a run, and only a recording can be cut to a window", "Leave out --from and --to.")
     cut = span(manifest, window or Window()) if manifest.recording else None
     sources = chapters.covering(manifest, cut.from_s, cut.to_s) if cut else manifest.sources
-    with sandbox() if sandboxed else contextlib.nullcontext(_connect()) as sql:
+    with sandbox() as sql:
         stored = {f"plan/{name}": _Table(schema, {run.plan / name: 0}) for name, schema in tables.PLAN.items()}
         for name, schema in tables.CAPTURE.items():
             read = list(sources.items())[: 1 if name == "state" else None]

@@ -23,7 +23,8 @@ def export(db: Database, target: Path) -> None:
     try:
         partial.mkdir()
         if target.suffix in (".duckdb", ".db"):
-            _to_duckdb(db, partial / "export.duckdb")
+            with duckdb.connect(partial / "export.duckdb", config={"autoinstall_known_extensions": False}) as out:
+                copy_views(db, out)
             (partial / "export.duckdb").rename(target)
         else:
             _to_parquet(db, partial)
@@ -46,20 +47,21 @@ def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _to_duckdb(db: Database, file: Path) -> None:
-    with duckdb.connect(str(file), config={"autoinstall_known_extensions": False}) as out:
-        for name, view in views().items():
-            source = db.sql.sql(f"FROM {name}")
-            columns = ", ".join(f'"{column}" {kind}' for column, kind in zip(source.columns, source.types, strict=True))
-            out.register("_source", source.to_arrow_reader(_BATCH_ROWS))
-            out.execute(f"CREATE TABLE {name} ({columns}); INSERT INTO {name} FROM _source")
-            out.execute(f"COMMENT ON TABLE {name} IS {_literal(view.summary)}")
-            for column, text in view.columns.items():
-                out.execute(f'COMMENT ON COLUMN {name}."{column}" IS {_literal(text)}')
-        out.execute(f"""
-            CREATE MACRO start_s() AS {db.start_s!r}::DOUBLE;
-            CREATE MACRO end_s() AS {db.end_s!r}::DOUBLE;
-            CREATE MACRO utc(t_s) AS
-                make_timestamp(CAST(({db.manifest.started_at or 0!r}::DOUBLE + t_s) * 1e6 AS BIGINT));
-        """)
-        out.execute((shipped.VIEWS / "94-instants.sql").read_text(encoding="utf-8"))
+def copy_views(db: Database, out: duckdb.DuckDBPyConnection) -> None:
+    """As tables, with their documentation and the macros."""
+    for name, view in views().items():
+        source = db.sql.sql(f"FROM {name}")
+        columns = ", ".join(f'"{column}" {kind}' for column, kind in zip(source.columns, source.types, strict=True))
+        out.register("_source", source.to_arrow_reader(_BATCH_ROWS))
+        out.execute(f"CREATE TABLE {name} ({columns}); INSERT INTO {name} FROM _source")
+        out.unregister("_source")
+        out.execute(f"COMMENT ON TABLE {name} IS {_literal(view.summary)}")
+        for column, text in view.columns.items():
+            out.execute(f'COMMENT ON COLUMN {name}."{column}" IS {_literal(text)}')
+    out.execute(f"""
+        CREATE MACRO start_s() AS {db.start_s!r}::DOUBLE;
+        CREATE MACRO end_s() AS {db.end_s!r}::DOUBLE;
+        CREATE MACRO utc(t_s) AS
+            make_timestamp(CAST(({db.manifest.started_at or 0!r}::DOUBLE + t_s) * 1e6 AS BIGINT));
+    """)
+    out.execute((shipped.VIEWS / "94-instants.sql").read_text(encoding="utf-8"))

@@ -31,6 +31,11 @@ MEASURES = {
         FROM _selected_jobs HAVING count(*) > 0""",
     ),
     "jobs never started": Measure("count", False, 0.5, "SELECT count(*) - count(started_s) FROM _selected_jobs"),
+    "jobs failed": Measure("count", False, 0.5, "SELECT count(*) FROM _selected_jobs WHERE state = 'failed'"),
+    # Their waits and recoveries are only lower bounds.
+    "jobs never resumed": Measure(
+        "count", False, 0.5, "SELECT count(*) FROM _selected_waits WHERE NOT first AND to_s IS NULL"
+    ),
     "preemptions": Measure("count", False, 1, "SELECT sum(preemptions) FROM _selected_jobs"),
     "slowest recovery": Measure("duration", False, 1, "SELECT max(recovery_s) FROM recoveries"),
 }

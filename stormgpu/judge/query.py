@@ -27,6 +27,8 @@ def blamed_on(origin: str) -> Iterator[None]:
 def _hint(message: str) -> str:
     if (table := re.search(r"Table with name (\S+) does not exist", message)) and (view := nearest(table[1], views())):
         return f"Did you mean the view {view}?"
+    if re.search(r"Function with name (utc|start_s|end_s|cluster_at|jobs_at) does not exist", message):
+        return "That macro is for one run at a time. The view `runs` has the times of each."
     column = re.search(r'(?:Referenced column|have a column named|Column) "([^"]+)"', message)
     if column and (close := nearest(column[1], sorted({name for view in views().values() for name in view.columns}))):
         holders = ", ".join(name for name, view in sorted(views().items()) if close in view.columns)

@@ -3,7 +3,7 @@
 import re
 import statistics
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rich.console import RenderableType
@@ -25,6 +25,7 @@ class Section(NamedTuple):
 def _side(side: Side) -> str:
     result, count = side.result, len(side.runs)
     nodes = ", simulated nodes" if result.simulated_nodes else ""
+    nodes += f", from {result.window[0]} to {result.window[1]}" if result.window else ""
     return (
         f"{side.path}: {result.profile} on {result.scheduler}{nodes}, {count} run{'s' * (count > 1)}, {result.verdict}"
     )
@@ -34,7 +35,9 @@ def preamble(comparison: Comparison) -> list[str]:
     before, after = comparison.before, comparison.after
     lines = [f"A is {_side(before)}", f"B is {_side(after)}"]
     lines += [f"Partial, so no figure is trusted: {doubt}" for doubt in (*before.doubts, *after.doubts)]
-    if any(change.p is None for change in comparison.changes):
+    if before.result.window or after.result.window:
+        lines.append("A recording has no repeats, so a change in its figures cannot be told from noise.")
+    elif any(change.p is None for change in comparison.changes):
         lines.append("Telling a change from noise takes at least 3 repeats on each side: run with --repeat 3.")
     return [values.printable(line) for line in lines]
 
@@ -60,7 +63,7 @@ def _row(change: Change) -> list[str]:
 
 
 def sections(comparison: Comparison) -> list[Section]:
-    def tally(verdicts: list[str]) -> str:
+    def tally(verdicts: Sequence[str]) -> str:
         return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items()) or "not run"
 
     checks = [[each.id, tally(each.before), tally(each.after), each.finding] for each in comparison.checks]

@@ -1,20 +1,15 @@
 """`explain`: what happened to one job, pod or node, in time order and in plain words."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database
+from stormgpu.report import waiting
+from stormgpu.report.words import NAMED, WORTH_EXPLAINING_S, Row, count, gist, lasting, some
 from stormgpu.spec.problems import nearest, quote
 
-Row = dict[str, Any]
 Moment = tuple[float, str]
-
-_NAMED = 5
-# A shorter wait is the ordinary way through a scheduler, and needs no culprit.
-_WORTH_EXPLAINING_S = 2.0
 
 
 @dataclass
@@ -23,21 +18,6 @@ class Story:
     causes: list[str] = field(default_factory=list)
     moments: list[Moment] = field(default_factory=list)
     closing: list[str] = field(default_factory=list)
-
-
-def lasting(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(dict.fromkeys(names))
-    return ", ".join(listed[:_NAMED]) + (f" and {len(listed) - _NAMED:,} more" if len(listed) > _NAMED else "")
 
 
 def explain(db: Database, name: str) -> Story:
@@ -66,7 +46,7 @@ def explain(db: Database, name: str) -> Story:
     same = [each for each in found if each["kind"] == found[0]["kind"]]
     same = [each for each in same if each["shown"] == name] or same
     if len({each["shown"] for each in same}) > 1:
-        raise InputError(f"{quote(name)} could be {_some(each['shown'] for each in same)}", "Name one of them.")
+        raise InputError(f"{quote(name)} could be {some(each['shown'] for each in same)}", "Name one of them.")
     kind, key = same[0]["kind"], same[0]["id"]
     if kind == "node":
         story = _node(db, key)
@@ -74,8 +54,13 @@ def explain(db: Database, name: str) -> Story:
         pod = db.rows("FROM pods WHERE uid = $uid", uid=key)[0] if kind == "pod" else None
         story = _Job(db, pod["job"] if pod else key, pod).story()
     story.moments.sort(key=lambda moment: moment[0])
-    for gap in db.rows("SELECT min(from_s) AS from_s, reason FROM gaps GROUP BY reason ORDER BY from_s"):
-        story.closing.append(f"Partial: the capture has a gap from {gap['from_s']:.1f} s, since {gap['reason']}.")
+    gaps = db.rows("SELECT min(from_s) AS from_s, reason FROM gaps GROUP BY reason ORDER BY from_s")
+    story.causes[:0] = [
+        f"Partial: the capture has a gap from {gap['from_s']:.1f} s, since {gap['reason']}." for gap in gaps
+    ]
+    if db.manifest.recording:
+        edge = " (So it was when the window began.)"
+        story.moments = [(t_s, text + edge * (t_s == db.start_s)) for t_s, text in story.moments]
     return story
 
 
@@ -95,13 +80,20 @@ class _Job:
         if not job:
             assert pod
             return Story(f"Pod {pod['pod']}: {pod['phase']}", moments=list(self._pod_lives()))
-        about = [f"{_count(job['gpus'], 'GPU')} in {_count(job['pods'], 'pod')}"]
+        about = [f"{count(job['gpus'], 'GPU')} in {count(job['pods'], 'pod')}"]
         about += [f"{key} {job[key]}" for key in ("tenant", "priority", "origin") if job[key]]
         title = f"{self._name} ({', '.join(about)}): {job['state']}"
         waits = self._own("FROM waits WHERE job = $job ORDER BY from_s")
         moments = [*self._milestones(waits), *self._pod_lives(), *self._blows(), *self._words()]
         moments += [moment for wait in waits for moment in self._wait(wait)]
         title = f"Pod {pod['pod']} ({pod['phase']}), of job {title}" if pod else f"Job {title}"
+        if job["state"] == "failed":
+            endings = (
+                pod["reason"] or f"exit code {pod['exit_code']}" for pod in self._pods if pod["phase"] == "Failed"
+            )
+            self._causes.append(f"It failed: {some(endings) or 'it was turned down, or gave up, with no failed pod'}.")
+        if job["due_s"] < self._db.start_s:
+            self._causes.insert(0, "It is older than the window, and what befell it before then is not known.")
         return Story(title, self._causes, moments, list(self._time(waits)))
 
     def _milestones(self, waits: list[Row]) -> Iterator[Moment]:
@@ -114,7 +106,7 @@ class _Job:
         late_s = job["submitted_s"] - job["due_s"]
         yield job["submitted_s"], f"Submitted, {lasting(late_s)} after it was due." if late_s >= 0.5 else "Submitted."
         for each in self._own("FROM reservations WHERE job = $job"):
-            yield each["reserved_s"], f"Kueue reserved {_count(each['gpus'], 'GPU')} for it in {each['queue']}."
+            yield each["reserved_s"], f"Kueue reserved {count(each['gpus'], 'GPU')} for it in {each['queue']}."
             if each["evicted_s"] is not None and each["eviction"] != "Preempted":
                 yield each["evicted_s"], f"Kueue evicted it: {each['eviction']}."
                 self._causes.append(f"Kueue evicted it at {each['evicted_s']:.1f} s: {each['eviction']}.")
@@ -144,7 +136,7 @@ class _Job:
                 if t_s is not None:
                     groups.setdefault((what, int(t_s)), []).append((t_s, str(detail)))
         for (what, _), members in groups.items():
-            yield members[0][0], f"{_count(len(members), 'pod')} {what} {_some(each for _, each in members)}."
+            yield members[0][0], f"{count(len(members), 'pod')} {what} {some(each for _, each in members)}."
 
     def _blows(self) -> Iterator[Moment]:
         for each in self._own("""
@@ -170,7 +162,7 @@ class _Job:
             FROM displaced JOIN faults ON id = fault WHERE job = $job GROUP BY ALL
         """):
             text = (
-                f"The fault {each['fault']} took {_count(each['pods'], 'pod')} on {_some(each['nodes'])}, "
+                f"The fault {each['fault']} took {count(each['pods'], 'pod')} on {some(each['nodes'])}, "
                 f"and {each['lost'] or 0:,.1f} GPU-seconds of work."
             )
             self._causes.append(f"At {each['injected_s']:.1f} s: {text}")
@@ -189,85 +181,20 @@ class _Job:
         """Words that differ only in numbers and names are given once, unless others came between."""
         last: dict[str, tuple[str, float]] = {}
         for each in self._reasons:
-            gist = re.sub(r'[0-9]+|"[^"]*"', "", f"{each['reason']} {each['message']}")
+            said = gist(each)
             before, until_s = last.get(each["source"], ("", 0.0))
-            if gist != before or each["from_s"] > until_s + _WORTH_EXPLAINING_S:
+            if said != before or each["from_s"] > until_s + WORTH_EXPLAINING_S:
                 yield (
                     each["from_s"],
                     f"Waiting. {each['source']}, {each['reason']}: {each['message'] or 'no more is said'}",
                 )
-            last[each["source"]] = gist, max(each["to_s"], until_s)
+            last[each["source"]] = said, max(each["to_s"], until_s)
 
     def _wait(self, wait: Row) -> Iterator[Moment]:
-        if wait["wait_s"] < _WORTH_EXPLAINING_S:
-            return
-        span = {"a": wait["from_s"], "b": wait["from_s"] + wait["wait_s"]}
-        holders = self._own(
-            """SELECT job, tenant, sum(gpus * (least(to_s, $b) - greatest(from_s, $a)))
-                / ($b - greatest($a, start_s())) AS gpus
-            FROM _holdings WHERE job <> $job AND from_s < $b AND to_s > $a GROUP BY ALL ORDER BY gpus DESC, job""",
-            **span,
-        )
-        ahead = self._own(
-            """SELECT job FROM jobs WHERE job <> $job AND gpus > 0 AND due_s > $due
-                AND started_s >= $a AND started_s < $b
-            ORDER BY started_s""",
-            due=self._job["due_s"],
-            **span,
-        )
-        spoken = [(min(each["to_s"], span["b"]) - max(each["from_s"], span["a"]), each) for each in self._reasons]
-        overlap_s, main = max(spoken, key=lambda each: each[0], default=(-1.0, {}))
-        told = main.get("message") and overlap_s >= wait["wait_s"] / 4
-        full = self._full_quota(span)
-        if full or (told and "quota" in main["message"].lower()):
-            # Only its own tenant's jobs can have used up its quota, unless that was lent.
-            holders.sort(key=lambda each: each["tenant"] != self._job["tenant"])
-        lines = [full] if full else []
-        if named := _some(f"{h['job']} ({h['tenant']}, {h['gpus']:.1f})" for h in holders if h["gpus"] >= 0.05):
-            lines.append(
-                f"Others held {sum(each['gpus'] for each in holders):,.1f} GPUs on average meanwhile: {named}."
-            )
-        if ahead:
-            lines.append(
-                f"{_count(len(ahead), 'job')} that came later went ahead: {_some(each['job'] for each in ahead)}."
-            )
-        for each in self._db.rows(
-            "FROM faults WHERE injected_s < $b AND coalesce(restored_s, end_s()) > $a AND component IS NOT NULL", **span
-        ):
-            lines.append(f"The fault {each['id']} hit {each['target']} at {each['injected_s']:.1f} s, while it waited.")
-        how = f"waited {lasting(wait['wait_s'])}{'' if wait['first'] else ' to run again'}"
-        how += ", and never got to" if wait["to_s"] is None and not wait["first"] else ""
-        how += ", and never started" if wait["to_s"] is None and wait["first"] else ""
-        why = f"Mostly: {main['message'].rstrip('.')}." if told else self._silence(wait)
-        self._causes.append(
-            " ".join([f"It {how}.", why, *(lines if told or full else [each for each in lines if "The fault" in each])])
-        )
-        yield span["b"], " ".join([f"By now it had {how}.", *lines])
-
-    def _full_quota(self, span: dict[str, float]) -> str | None:
-        """Not every scheduler says when that is the reason."""
-        [found] = self._own(
-            """SELECT max(quota) AS quota, sum(least(to_s, $b) - greatest(from_s, $a)) / ($b - $a) AS share
-            FROM quotas q JOIN _job_specs s ON s.account = q.namespace
-            WHERE job = $job AND from_s < $b AND coalesce(to_s > $a, true) AND used + gpus // pods * needed > quota
-                AND NOT EXISTS (
-                    FROM _charges c LEFT JOIN pods p ON p.pod = c.charged
-                    WHERE coalesce(p.job, c.charged) = $job AND c.from_s <= q.from_s + skew_s()
-                        AND coalesce(c.to_s > greatest(q.from_s, $a), true)
-                )""",
-            **span,
-        )
-        if (found["share"] or 0) < 0.5 or self._db.manifest.scheduler == "dra":
-            return None
-        quota = _count(found["quota"], "GPU")
-        return f"Its tenant's quota of {quota} had no room for it {found['share']:.0%} of the time."
-
-    def _silence(self, wait: Row) -> str:
-        middle_s = wait["from_s"] + wait["wait_s"] / 2
-        alive = [p for p in self._pods if p["created_s"] <= middle_s and (p["ended_s"] or float("inf")) > middle_s]
-        if any(pod["deleting_s"] is None or pod["deleting_s"] > middle_s for pod in alive) or wait["first"]:
-            return "For most of that, no reason was given."
-        return "For most of that it had no new pod: its controller backs off, or waits until the old one is gone."
+        if wait["wait_s"] >= WORTH_EXPLAINING_S:
+            how, reasons, rivals = waiting.explained(self._db, self._job, wait, self._reasons)
+            self._causes.append(" ".join([f"It {how}.", *reasons, *rivals]))
+            yield wait["from_s"] + wait["wait_s"], " ".join([f"By now it had {how}.", *rivals])
 
     def _unnoticed_s(self) -> float:
         losses = self._own("""
@@ -287,22 +214,23 @@ class _Job:
             dead_s = min(ran_s, self._unnoticed_s())
             parts = {"waiting to start": first_s, "running": ran_s - dead_s, "dead before that was noticed": dead_s}
             parts["waiting to run again"] = again_s
+            parts["not known"] = rest_s if (rest_s := total_s - sum(parts.values())) > total_s / 100 else 0
             said = ", ".join(f"{lasting(each)} {what} ({each / total_s:.0%})" for what, each in parts.items() if each)
             yield f"Of {lasting(total_s)}: {said or 'none spent waiting or running'}."
 
 
 def _node(db: Database, name: str) -> Story:
     [node] = db.rows("FROM nodes WHERE node = $node", node=name)
-    story = Story(f"Node {name} ({', '.join(filter(None, [_count(node['gpus'], 'GPU'), node['model']]))})")
+    story = Story(f"Node {name} ({', '.join(filter(None, [count(node['gpus'], 'GPU'), node['model']]))})")
     for each in db.rows("FROM node_states WHERE node = $node ORDER BY from_rv", node=name):
         state = "Ready" if each["ready"] else "NotReady or gone"
         closed = "" if each["schedulable"] else ", closed to new pods"
-        text = f"{state}, with {_count(each['gpus'], 'GPU')}{closed}."
+        text = f"{state}, with {count(each['gpus'], 'GPU')}{closed}."
         if not story.moments or story.moments[-1][1] != text:
             story.moments.append((each["from_s"], text))
-    for each in db.rows("FROM faults WHERE list_contains(targets, $node) AND injected_s IS NOT NULL", node=name):
+    for each in db.rows("FROM faults WHERE list_contains(targets, $node) AND confirmed_s IS NOT NULL", node=name):
         lost = db.rows("SELECT job FROM displaced WHERE fault = $id AND node = $node", id=each["id"], node=name)
-        text = f"The fault {each['id']} hit it, and displaced {_some(row['job'] for row in lost) or 'no job'}."
+        text = f"The fault {each['id']} hit it, and displaced {some(row['job'] for row in lost) or 'no job'}."
         story.causes.append(f"At {each['injected_s']:.1f} s: {text}")
         story.moments.append((each["injected_s"], text))
         story.moments += [(each["healed_s"], f"{each['id']} was healed.")] if each["healed_s"] is not None else []
@@ -311,10 +239,10 @@ def _node(db: Database, name: str) -> Story:
         for each in db.rows("FROM gpu_events WHERE node = $node", node=name)
     ]
     held = db.rows("FROM _holdings WHERE node = $node ORDER BY to_s - from_s DESC", node=name)
-    for each in held[: 4 * _NAMED]:
-        took = f"{each['job']} took {_count(each['gpus'], 'GPU')}, for {lasting(each['to_s'] - each['from_s'])}."
+    for each in held[: 4 * NAMED]:
+        took = f"{each['job']} took {count(each['gpus'], 'GPU')}, for {lasting(each['to_s'] - each['from_s'])}."
         story.moments.append((each["from_s"], took))
     mean = sum(each["gpus"] * (each["to_s"] - each["from_s"]) for each in held) / ((db.end_s - db.start_s) or 1)
-    shown = f" The {4 * _NAMED} that stayed longest are shown." if len(held) > 4 * _NAMED else ""
-    story.closing.append(f"{_count(len(held), 'pod')} held {mean:.1f} of its GPUs on average.{shown}")
+    shown = f" The {4 * NAMED} that stayed longest are shown." if len(held) > 4 * NAMED else ""
+    story.closing.append(f"{count(len(held), 'pod')} held {mean:.1f} of its GPUs on average.{shown}")
     return story

@@ -129,3 +129,9 @@ def repeats_in(path: Path) -> list[Path]:
     """The runs in a folder of repeats; none for any other path."""
     folders = (repeat_folder(path, number) for number in itertools.count(1))
     return list(itertools.takewhile(lambda folder: os.path.isfile(folder / "manifest.json"), folders))  # noqa: PTH113
+
+
+def single(path: Path) -> Path:
+    if repeats := repeats_in(path):
+        raise InputError(f"{path} holds {len(repeats)} repeats", f"Name one of them, such as {repeats[0]}.")
+    return path

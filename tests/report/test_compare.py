@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from stormgpu.judge.comparison import changes, holm, welch
+from stormgpu.judge.comparison import changes, compare, holm, welch
+from stormgpu.judge.window import Window
 from stormgpu.rundir.directory import repeat_folder
 from tests.judge.history import History, check
 from tests.program import stormgpu
@@ -33,7 +34,7 @@ def test_welch_and_holm_give_the_textbooks_values():
         ([10.9, 10.8, 11.0], "no change"),
         ([11.4, 11.2, 11.3], "regression"),
         ([5, 5.1, 4.9], "improvement"),
-        ([12, 40, 90], "cannot tell"),
+        ([10, 40, 90], "cannot tell"),
         ([20, 20], "cannot tell"),
     ],
 )
@@ -59,7 +60,7 @@ def test_the_command_gates_names_what_differs_and_writes_inert_markdown(tmp_path
     done = stormgpu("compare", before, worse, "--fail-on-regression", "--format", "markdown")
     assert done.returncode == 1
     assert "| wait p95 | 10.5 s ± 0.5 | 20.5 s ± 0.5 | +95% | \\< 0.001 | regression |" in done.stdout
-    assert "| queue\\_wait | 3 pass | 3 fail | regression |" in done.stdout
+    assert "| queue\\_wait | 3 pass | 3 fail | cannot tell |" in done.stdout
     assert "| checks.0.limit | 90.0 | 15.0 |" in done.stdout and "@&#8203;b\\|\\<i\\>" in done.stdout
 
 
@@ -68,3 +69,9 @@ def test_single_or_partial_runs_cannot_tell(tmp_path):
     for sides, words in (((before / "repeat-1", before / "repeat-2"), "3 repeats"), ((before, cut), "Partial")):
         done = stormgpu("compare", *sides, "--fail-on-regression")
         assert done.returncode == 3 and words in done.stdout
+
+
+@pytest.mark.parametrize(("before", "finding"), [((10, 11, 12), "regression"), ((10, 11, 20), "cannot tell")])
+def test_a_check_that_now_always_fails_is_never_waved_through(tmp_path, before, finding):
+    sides = repeats(tmp_path / "a", *before, limit=15), repeats(tmp_path / "b", 16, 17, 18, limit=15)
+    assert [each.finding for each in compare(sides, (Window(), Window())).checks] == [finding]

@@ -98,7 +98,7 @@ def test_a_comparison_draws_each_run(visit, tmp_path):
     sides = repeats(tmp_path / "a", 1, 2), repeats(tmp_path / "b", 5, 6)
     assert stormgpu("compare", *sides, "--html", tmp_path / "page.html").returncode == 0
     page = visit(tmp_path / "page.html")
-    assert page.locator("#runs .point").count() == 4 * 6 and "wait p95" in page.inner_text("table")
+    assert page.locator("#runs .point").count() == 4 * 8 and "wait p95" in page.inner_text("table")
 
 
 def test_a_bucket_holds_the_mean_over_its_time(tmp_path):

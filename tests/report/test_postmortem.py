@@ -63,12 +63,26 @@ def test_each_job_gets_its_true_cause(story):
         told(story, "victim").causes[0] == "At 40.0 s: Preempted by urgent (tenant b, priority high), reason preempt."
     )
     [starved] = told(story, "big").causes
-    assert "90.0 s, and never started. Mostly: 2 Insufficient gpu." in starved
+    assert "90.0 s, and never started. For 100% of that: 2 Insufficient gpu." in starved
     assert "hog (a, 6.0)" in starved and "went ahead: small, urgent." in starved
     lost = told(story, "urgent")
     assert "The fault node-loss-1 took 1 pod on n1" in lost.causes[0]
     assert "19.5 s running" in lost.closing[0] and "10.0 s dead before that was noticed" in lost.closing[0]
     assert told(story, "small").causes == []
+
+
+def test_a_reason_counts_for_all_its_time_whatever_its_numbers_and_a_failure_is_a_cause(tmp_path):
+    h = History(tmp_path / "run")
+    pod = h.job("x", 0).pod()
+    for at, words in [(0, "a taint"), *((at, f"{at} Insufficient gpu") for at in range(30, 90, 10))]:
+        pod.patch(
+            at, status={"conditions": [{"type": "PodScheduled", "status": "False", "reason": "U", "message": words}]}
+        )
+    h.ran("crash", 1, kind="Pod").pods[0].exit(5, 137)
+    h.missed_fault("controller-kill", "kube-scheduler-0", 5, 7)
+    [cause] = told(h.save(), "x").causes
+    assert "For 70% of that: 80 Insufficient gpu. For 30% of that: a taint." in cause and "fault" not in cause
+    assert told(h.path, "crash").causes == ["It failed: exit code 137."]
 
 
 def test_a_pod_and_a_node_have_stories_and_a_wrong_name_gets_the_nearest(story):
@@ -90,6 +104,7 @@ def assert_true_causes(outcome, scheduler):
     # Nothing is preempted for a device, so there the victim keeps its node until the fault.
     assert "The fault node-loss-1 took 1 pod" in causes("victim-0" if scheduler == "dra" else "urgent-0")
     if scheduler != "dra":
+        assert "Releasing" not in causes("victim-0")
         assert any("Preempted" in line and "urgent-0" in line for line in causes("victim-0").splitlines())
 
 
@@ -137,7 +152,7 @@ def test_every_recipe_runs_on_every_recorded_run_at_once():
 
 
 def test_the_state_at_an_instant(story):
-    db = api.open_run(story)
+    db = api.open_run(story).cursor()
     assert db.sql("SELECT node, free, jobs FROM cluster_at(25)").fetchall() == [
         ("n0", 1, ["hog", "small"]),
         ("n1", 0, ["victim"]),
