@@ -1,17 +1,10 @@
-"""The shipped drills pass, and drills that should not pass do not."""
+"""Drills that should not pass do not. The shipped ones are in tests/drills."""
 
 import pytest
 
 from tests.program import run
 
 SMALL = {"load": [{"name": "a", "jobs": 20, "arrival": {"constant": "5/s"}}]}
-
-
-@pytest.mark.lab
-@pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "determinism"])
-def test_a_shipped_drill_passes(tmp_path, name):
-    outcome = run(tmp_path, name)
-    assert outcome.code == 0, outcome
 
 
 @pytest.mark.lab

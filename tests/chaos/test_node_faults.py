@@ -55,7 +55,7 @@ def test_all_land_and_kubernetes_recovers(outcome):
 
 
 def test_all_are_journalled_and_healed(outcome):
-    assert len((outcome.path / "undo.jsonl").read_text().splitlines()) == len(FAULTS) + 3
+    assert (outcome.path / "undo.jsonl").read_text().count('"undo":') == len(FAULTS) + 3
     assert (
         column(
             outcome,

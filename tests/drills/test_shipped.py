@@ -22,6 +22,11 @@ def test_an_admission_drill_passes(tmp_path, name):
     assert outcome.code == 0, outcome
 
 
+def test_the_determinism_drill_passes(tmp_path):
+    outcome = run(tmp_path, "determinism")
+    assert outcome.code == 0, outcome
+
+
 def test_low_priority_work_without_a_quota_is_reported_as_starved(tmp_path):
     outcome = run(tmp_path, "admission-aging", "--set", "load.background.tenant=serving")
     assert outcome.failed == {"starvation"}, outcome

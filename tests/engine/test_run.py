@@ -46,7 +46,7 @@ class Quiet:
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fates")
     plan = make_plan(load_profile(str(write_profile(folder, **PROFILE))))
-    run = Run(plan, new_id(), folder / "run", [], display := Quiet())
+    run = Run(plan, None, new_id(), folder / "run", [], display := Quiet())
     assert trio.run(run.execute) is None
     run.progress = display.last
     return run
