@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench drills
+.PHONY: demo test lint bench drills suite
 
 demo: .venv/.installed
 	$(BIN)/stormgpu run contention
@@ -20,7 +20,10 @@ bench: .venv/.installed-dev
 	$(BIN)/pytest -s tests/bench
 
 drills: .venv/.installed-dev
-	$(BIN)/pytest tests/drills
+	$(BIN)/pytest tests/drills --ignore tests/drills/test_matrix.py
+
+suite: .venv/.installed-dev
+	$(BIN)/pytest -s tests/drills/test_matrix.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,11 +5,13 @@ role: premise
 */
 CREATE VIEW summary AS SELECT count(*) AS examined FROM jobs WHERE load IS NOT NULL;
 
--- A bare pod that quota turns down was delivered: the refusal is the cluster's decision on it.
+-- A bare pod that quota turns down, or a job at a priority that was not granted, was delivered:
+-- the refusal is the cluster's decision on it.
 WITH answers AS (
     SELECT name AS job, arg_max(message, attempt) AS last_answer FROM requests WHERE verb = 'create' GROUP BY name
 )
 SELECT job, state, due_s, last_answer
 FROM jobs LEFT JOIN answers USING (job)
 WHERE submitted_s IS NULL AND NOT (kind = 'Pod' AND contains(coalesce(last_answer, ''), 'exceeded quota'))
+    AND NOT contains(coalesce(last_answer, ''), 'this priority was not granted')
 ORDER BY due_s, job;

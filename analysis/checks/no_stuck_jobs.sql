@@ -45,7 +45,7 @@ LEFT JOIN (
     FROM _pods JOIN _pod_requests USING (uid)
     GROUP BY job
 ) r USING (job)
-WHERE j.state = 'pending' AND j.load IS NOT NULL;
+WHERE j.state = 'pending' AND j.load IS NOT NULL AND s.bypass IS NULL;
 
 -- The last time that a tenant's quota had no room for some more GPUs.
 CREATE MACRO full_until_s(of_namespace, wanted) AS

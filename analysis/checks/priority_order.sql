@@ -20,7 +20,9 @@ WHERE load IS NOT NULL AND (
 
 CREATE TABLE contests AS
 WITH waiting AS (
-    SELECT job, from_s, coalesce(to_s, end_s()) AS to_s FROM _in_line WHERE getvariable('scheduler') = 'kueue'
+    SELECT job, from_s, coalesce(to_s, end_s()) AS to_s FROM _in_line
+    -- Volcano promises nothing of jobs that it has not enqueued, which have no pods.
+    WHERE getvariable('scheduler') = 'kueue' OR getvariable('named')
     UNION ALL
     SELECT job, schedulable_s, least(bound_s, stopped_s, end_s()) FROM _pods
     -- A pod that has preempted waits for room of its own.

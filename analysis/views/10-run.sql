@@ -71,9 +71,9 @@ SELECT t_s, kind, type, namespace, name, uid, TRY_CAST(resource_version AS BIGIN
     CAST(object AS JSON) AS object
 FROM _capture_events;
 
-/** requests: An attempt of ours at a create, a watch or an admission check's answer.
-  verb: `create`, `watch` or `answer`.
-  kind, name: The kind, and the job.
+/** requests: An attempt of ours at a request.
+  verb: `create`, `watch`, an admission check's `answer`, a `scrape`, or a `list` that tries a tenant's own rights.
+  kind, name: The kind, and the job, tenant or source of metrics.
   attempt: Counted from 1.
   due_s, sent_s, done_s: When it was due, sent and answered.
   status: The HTTP status, if an answer came.

@@ -1,7 +1,7 @@
 /** faults: A planned fault, whether or not it happened.
   id, kind: Such as `node-loss-1`, and `node-loss`.
   target, targets: What it hit: joined by commas, and as a list.
-  component: The component, for a fault that is not of nodes or pods.
+  component: The component, for a fault that is not of nodes or pods, or `operator` for an action.
   due_s, for_s: When it was planned, and for how long.
   injected_s, confirmed_s: When it was made, and its effect seen.
   healed_s, restored_s: When it was undone, and its targets seen to be well.
@@ -42,7 +42,7 @@ WHERE injected_s IS NOT NULL;
 CREATE VIEW _calms AS
 SELECT component, CASE WHEN for_s IS NULL THEN injected_s ELSE least(restored_s, end_s()) END AS calm_s
 FROM faults
-WHERE injected_s IS NOT NULL;
+WHERE injected_s IS NOT NULL AND component IS DISTINCT FROM 'operator';
 
 -- Whether what stood undone at `t_s` can be held against the cluster. After a fault of the control plane it must
 -- also have had time to elect a leader.
@@ -60,7 +60,7 @@ SELECT injected_s AS from_s, CASE
         ELSE least(restored_s, end_s())
     END AS to_s
 FROM faults
-WHERE injected_s IS NOT NULL;
+WHERE injected_s IS NOT NULL AND component IS DISTINCT FROM 'operator';
 
 CREATE TABLE _lulls AS
 SELECT coalesce(max(to_s) OVER (ORDER BY from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS begins_s,

@@ -70,7 +70,7 @@ joined AS (
     SELECT s.*, coalesce(o.uid, s.root_uid, CASE WHEN s.kind = 'Pod' THEN p.uid END) AS uid,
         coalesce(a.due_s, s.at_s) AS due_s,
         least(a.accepted_s, o.seen_s, p.creations[1], CASE WHEN s.load IS NULL THEN s.at_s END) AS submitted_s,
-        CASE WHEN _queued() AND (s.load IS NOT NULL OR q.job IS NOT NULL) THEN q.admitted_s
+        CASE WHEN _queued() AND ((s.load IS NOT NULL AND s.bypass IS NULL) OR q.job IS NOT NULL) THEN q.admitted_s
             ELSE p.creations[s.pods] END AS let_in_s,
         -- One that ran before we looked says since when.
         CASE WHEN r.started_s <= start_s() THEN least(r.started_s, s.running_s) ELSE r.started_s END AS started_s,

@@ -53,9 +53,10 @@ WITH stretches AS (
     UNION ALL
     SELECT job, w.to_s, lead(w.from_s) OVER (PARTITION BY job ORDER BY w.from_rv), false
     FROM _whole w JOIN _job_specs s USING (job)
-    -- Nothing replaces a bare pod, or one that was planned to fail.
+    -- Nothing replaces a bare pod, or one that was planned to fail, or that of a job that was stopped.
     WHERE s.load IS NOT NULL AND s.kind = 'Job' AND s.fails IS NOT TRUE
     QUALIFY w.to_s IS NOT NULL
+        AND NOT EXISTS (FROM _hits h WHERE h.kind = 'job-stop' AND h.target = job AND h.injected_s <= w.to_s)
 )
 SELECT job, first, from_s, to_s, greatest(0, coalesce(to_s, finished_s, end_s()) - from_s) AS wait_s
 FROM stretches JOIN jobs USING (job)

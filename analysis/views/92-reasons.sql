@@ -52,9 +52,9 @@ complaints AS (
         SELECT t_s, from_json(object, '{"reason": "VARCHAR", "message": "VARCHAR",
             "involvedObject": {"uid": "VARCHAR"}}') AS e
         FROM _capture_events
-        WHERE kind = 'Event' AND type <> 'DELETED' AND t_s <= end_s() AND contains(object, '"Failed')
+        WHERE kind = 'Event' AND type <> 'DELETED' AND t_s <= end_s()
+            AND (contains(object, '"Failed') OR contains(object, '"Unschedulable"'))
     )
-    WHERE e.reason IN ('FailedCreate', 'FailedResourceClaimCreation')
 ),
 freed AS (SELECT job, schedulable_s AS t_s FROM _pods WHERE schedulable_s IS NOT NULL)
 SELECT job, from_s, greatest(from_s, least(next_s, until_s)) AS to_s, kind AS source, reason, message
@@ -65,10 +65,17 @@ SELECT c.job, min(c.t_s), least(f.t_s, any_value(c.until_s)), 'Event', reason, a
 FROM (
     FROM complaints
     JOIN (FROM owners UNION ALL SELECT uid, job, least(finished_s, end_s()) FROM jobs WHERE kind = 'Job') USING (uid)
-    WHERE t_s <= until_s
+    WHERE t_s <= until_s AND reason IN ('FailedCreate', 'FailedResourceClaimCreation')
 ) c
 ASOF LEFT JOIN freed f ON f.job = c.job AND f.t_s >= c.t_s
 GROUP BY c.job, reason, f.t_s
+UNION ALL
+-- So does Volcano, of a job that it does not enqueue. Each message stands until a new one is first heard.
+SELECT job, min(t_s), least(w.admitted_s, w.finished_s, end_s(), min(min(t_s)) OVER later), 'Event', c.reason, message
+FROM complaints c JOIN owners USING (uid) JOIN workloads w USING (job)
+WHERE c.reason = 'Unschedulable' AND t_s < coalesce(w.admitted_s, end_s()) AND NOT contains(message, 'tasks in gang')
+GROUP BY job, c.reason, message, w.admitted_s, w.finished_s
+WINDOW later AS (PARTITION BY job ORDER BY min(t_s) ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
 UNION ALL
 SELECT name, min(sent_s), max(done_s), 'API server', coalesce(status::VARCHAR, 'no answer'), arg_max(message, attempt)
 FROM requests

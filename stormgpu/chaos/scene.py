@@ -15,7 +15,9 @@ from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Inject
 from stormgpu.rundir.journal import Step
+from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.admission import AdmissionChecks
+from stormgpu.spec.faults import Fault
 from stormgpu.spec.site import Site
 from stormgpu.target.cluster import Cluster
 from stormgpu.target.leaders import LEASE_NAMES
@@ -24,6 +26,7 @@ from stormgpu.target.undo import Hands
 
 @dataclass
 class Scene:
+    adapter: Adapter
     cluster: Cluster
     live: Live
     neighbours: Neighbours
@@ -36,6 +39,10 @@ class Scene:
     ever_hit: set[str] = field(default_factory=set)
     # How many faults need each change to a node. The last to end takes it back.
     holds: Counter[Step] = field(default_factory=Counter)
+    # By tenant, the operator's actions that are in force.
+    pauses: Counter[str] = field(default_factory=Counter)
+    quotas: dict[str, list[Fault]] = field(default_factory=dict)
+    operating: trio.Lock = field(default_factory=trio.Lock)
 
 
 class Missed(Exception):

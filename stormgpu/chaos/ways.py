@@ -10,6 +10,7 @@ from stormgpu.chaos.custom import Apply, Exec
 from stormgpu.chaos.helpers import ByHelpers
 from stormgpu.chaos.leaders import LeaderDelete, LeaderPartition, StaticKill
 from stormgpu.chaos.nodes import NodeDrain, NodeSilence, NodeTaint
+from stormgpu.chaos.operator import JobStop, QuotaChange
 from stormgpu.chaos.pods import PodKill
 from stormgpu.chaos.scene import Injection
 from stormgpu.chaos.simulated import GpuFailure, NodeFlap, NodeLink, NodeLoss
@@ -42,6 +43,10 @@ def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Wa
         return Way(Apply, f"creates {', '.join(each['kind'] for each in fault.manifest)}, and deletes that to heal")
     if kind == "admission-outage":
         return Way(AdmissionOutage, "the run's own admission checks stop answering")
+    if kind == "job-stop":
+        return Way(JobStop, "deletes a job of the run")
+    if not fault.breaks:
+        return Way(QuotaChange, "changes a quota or queue that the run made")
     if kind == "pod-kill":
         return Way(PodKill, "kills pods of the run")
     if fault.target:

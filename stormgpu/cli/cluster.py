@@ -1,5 +1,6 @@
 """The options that aim a command at a user's cluster, and `stormgpu clean` and `stormgpu rbac`."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -11,9 +12,11 @@ import click
 from stormgpu.cli.messages import say
 from stormgpu.cli.plan import Command, profile_options, read_profile
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
+from stormgpu.errors import InputError
 
 if TYPE_CHECKING:
-    from stormgpu.spec.site import Site
+    from stormgpu.spec.profile import Profile
+    from stormgpu.spec.site import Site, Telemetry
 
 kubeconfig_option = click.option(
     "--kubeconfig",
@@ -64,6 +67,21 @@ def site_for(context: str, kubeconfig: Path | None, **limits: Any) -> "Site":
     return site
 
 
+def optional_site(context: str | None, kubeconfig: Path | None, limits: dict[str, Any]) -> "Site | None":
+    given = [key for key, value in {"kubeconfig": kubeconfig, **limits}.items() if value not in (None, False)]
+    if context is None and given:
+        raise click.UsageError(f"--{given[0].replace('_', '-')} needs --context: without that, a run uses a lab.")
+    return None if context is None else site_for(context, kubeconfig, **limits)
+
+
+def ask(site: "Site") -> None:
+    if not os.isatty(0):
+        raise InputError("there is no terminal to ask on, so nothing was done", "Pass --yes to go ahead.")
+    if not click.confirm(f"Run this on {site.context}?", err=True):
+        say("Nothing was done.")
+        raise click.Abort
+
+
 def print_yaml(objects: Iterable[dict[str, Any]]) -> None:
     import yaml
 
@@ -85,18 +103,40 @@ def service_account(context: click.Context, _: click.Parameter, text: str) -> li
     return text.split("/")
 
 
-@click.command()
-@profile_options
-@limit_options
-@telemetry_options
-@click.option(
+account_option = click.option(
     "--service-account",
     "account",
     default="default/stormgpu",
     show_default=True,
     callback=service_account,
     metavar="NAMESPACE/NAME",
+    help="Who gets the printed roles.",
 )
+
+
+def print_rbac(profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetry", account: list[str]) -> None:
+    from stormgpu.engine import footprint
+    from stormgpu.schedulers.manifests import guess
+    from stormgpu.target import access, settings
+    from stormgpu.target.observation import telemetry_needs
+
+    needs = telemetry_needs(telemetry)
+    for profile in profiles:
+        adapter = footprint.sketch(profile, site, "rbac")
+        own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
+        # Whether these two are static pods is not known here, and usually they are.
+        ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
+        made = footprint.made(adapter, profile, own, privileged=any(way.privileged for _, way in ways))
+        needs |= footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
+        needs |= settings.to_read(profile.scheduler)
+    print_yaml(access.rbac(needs, *account))
+
+
+@click.command()
+@profile_options
+@limit_options
+@telemetry_options
+@account_option
 def rbac(
     source: str,
     seed: int | None,
@@ -107,21 +147,10 @@ def rbac(
     **limits: Any,
 ) -> None:
     """Print a service account with the least that it needs to run PROFILE with --context, and to clean up."""
-    from stormgpu.engine import footprint
-    from stormgpu.schedulers.manifests import guess
-    from stormgpu.target import access
-    from stormgpu.target.observation import telemetry_needs
-
-    proxied = telemetry_needs(telemetry_from(limits, needs_token=False))
+    telemetry = telemetry_from(limits, needs_token=False)
     site = site_for("", None, **limits)
     profile = read_profile(source, overrides + scheduler, seed=seed, faults=faults, any_pool=True)
-    adapter = footprint.sketch(profile, site, "rbac")
-    own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
-    # Whether these two are static pods is not known here, and usually they are.
-    ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
-    made = footprint.made(adapter, profile, own, privileged=any(way.privileged for _, way in ways))
-    needs = footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways) | proxied
-    print_yaml(access.rbac(needs, *account))
+    print_rbac([profile], site, telemetry, account)
 
 
 @click.command()

@@ -20,6 +20,8 @@ class Display:
         self._console = console
         self._live = live
         self._line_s = 0.0
+        self.redraws = live is not None
+        self.title = ""
 
     def say(self, text: str) -> None:
         # A run must go on healing when nobody listens any more. On a closed pipe, rich would exit.
@@ -30,6 +32,7 @@ class Display:
         t_s, planned, sent, lag_s, events, jobs, simulated = progress
         if self._live:
             grid = Table.grid(padding=(0, 2))
+            grid.title, grid.title_justify = Text(printable(self.title)), "left"
             for name, done, total, remark in (
                 ("sent", sent, planned, f"{lag_s:.1f} s late" if lag_s >= 0.5 and sent < planned else ""),
                 ("finished", jobs.finished, planned, f"{jobs.running:,} running, {jobs.waiting:,} waiting"),

@@ -10,7 +10,6 @@ import click
 from stormgpu.cli import exits
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import Command
-from stormgpu.errors import ToolError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -60,24 +59,15 @@ def warn_if_partial(db: "Database") -> None:
 def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" = None, *, save: bool) -> "Result":
     """Judges, and prints the summary."""
     from stormgpu.judge.verdict import judge
-    from stormgpu.report import files, html, terminal
+    from stormgpu.report import terminal
+    from stormgpu.report.filing import judge_and_file
 
-    pages: dict[Path, bytes] = {}
-
-    def draw(db: "Database", result: "Result") -> None:
-        pages[db.path] = html.report(result, db, []) if save else b""
-
-    results = judge(path, extra, window, draw)
-    try:
-        for folder, result in results.items() if save else ():
-            files.write(folder, result, pages.get(folder) or html.report(result, None, []))
-    except ToolError as error:
-        complain(error)
+    result = judge_and_file(path, complain) if save else judge(path, extra, window)[path]
     out = console()
-    for part in ("", *terminal.summary(results[path])):
+    for part in ("", *terminal.summary(result)):
         out.print(part)
     click.echo(f"Run directory: {path}")
-    return results[path]
+    return result
 
 
 @click.command()

@@ -15,6 +15,7 @@ from stormgpu.cli.plan import list_shipped, plan, schema
 from stormgpu.cli.postmortem import compare, explain, report
 from stormgpu.cli.run import run
 from stormgpu.cli.sql import export, sql
+from stormgpu.cli.suite import suite
 from stormgpu.cli.watching import agent, record
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
@@ -22,6 +23,7 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
 @click.group(
     commands=[
         run,
+        suite,
         plan,
         check,
         sql,

@@ -181,6 +181,8 @@ def fault_row(inject: "Inject") -> list[str | int]:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
     if fault.kind == "admission-outage":
         target = fault.check or "every admission check"
+    elif not fault.breaks:
+        target = f"{fault.tenant or fault.job}{'' if fault.quota is None else f', to {fault.quota:,} GPUs'}"
     elif fault.kind in ("exec", "apply") and fault.target:
         target = fault.target
     elif fault.target:
@@ -192,7 +194,12 @@ def fault_row(inject: "Inject") -> list[str | int]:
         target = f"the busiest {inject.count:,} of {len(inject.nodes):,} nodes"
     else:
         target = ", ".join(inject.nodes[:4]) + (f" and {inject.count - 4:,} more" if inject.count > 4 else "")
-    return [inject.id, at, "ever" if fault.for_s is None else _time(fault.for_s), target]
+    return [
+        inject.id,
+        at,
+        "ever" if fault.for_s is None or not (fault.for_s or fault.breaks) else _time(fault.for_s),
+        target,
+    ]
 
 
 def _span(demand: "Demand") -> str:

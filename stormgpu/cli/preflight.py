@@ -24,12 +24,12 @@ _PREEMPTS = {
 
 
 def lines(found: Preflight, scheduler: str) -> Iterator[str]:
-    for heading, texts in _sections(found, scheduler):
+    for heading, texts in sections(found, scheduler):
         for index, text in enumerate(texts):
             yield f"{'' if index else heading:<12} {printable(text)}"
 
 
-def _sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]]]:
+def sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]]]:
     contact, adapter = found.contact, found.adapter
     kind = "OpenShift, Kubernetes" if contact.openshift else "Kubernetes"
     yield "Cluster", [f"{found.site.context} at {found.server}: {kind} {contact.version}"]
@@ -74,7 +74,7 @@ def _capacity(found: Preflight) -> Iterator[str]:
     if not found.capacity:
         yield f"{size}, simulated and tainted, which the run adds"
         return
-    yield f"{size}, of which others hold {found.capacity.held:,}"
+    yield f"{size}, of which others hold {found.capacity.held.total():,}"
     if left_out := found.capacity.left_out:
         yield "nodes left out: " + ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
 

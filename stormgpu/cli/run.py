@@ -1,58 +1,24 @@
 """`stormgpu run`."""
 
-import contextlib
-import os
 import shlex
-import signal
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.cluster import kubeconfig_option, limit_options, print_yaml, site_for
+from stormgpu.cli.cluster import ask, kubeconfig_option, limit_options, optional_site, print_yaml
 from stormgpu.cli.judging import deliver
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
-from stormgpu.errors import InputError, StormError
 
 if TYPE_CHECKING:
     from stormgpu.plan.build import Plan
     from stormgpu.spec.profile import Profile
     from stormgpu.spec.site import Site
     from stormgpu.target.visit import Visit
-
-_SHOW_CURSOR = b"\x1b[?25h"
-
-
-@contextlib.contextmanager
-def _two_stage_interrupt(first: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM calls `first`. The second quits: the lab dies with us, and its folder goes too."""
-
-    def quit_now(number: int, frame: object) -> None:
-        os.write(2, (_SHOW_CURSOR if os.isatty(2) else b"") + b"\n")
-        os._exit(exits.INTERRUPTED)
-
-    def wind_down(number: int, frame: object) -> None:
-        for each in previous:
-            signal.signal(each, quit_now)
-        first()
-
-    previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    hangup = signal.getsignal(signal.SIGHUP)
-    try:
-        # A terminal that closes can say so twice, which must not cut the healing short. nohup is respected.
-        if hangup != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, lambda number, frame: first())
-        for number in previous:
-            signal.signal(number, wind_down)
-        yield
-    finally:
-        for number, handler in {**previous, signal.SIGHUP: hangup}.items():
-            signal.signal(number, handler)
 
 
 @click.command()
@@ -90,10 +56,7 @@ def run(
     from stormgpu.schedulers.registry import adapter_for
 
     telemetry = telemetry_from(limits, needs_token=not dry_run)
-    given = [key for key, value in {"kubeconfig": kubeconfig, **limits}.items() if value not in (None, False)]
-    if context is None and given:
-        raise click.UsageError(f"--{given[0].replace('_', '-')} needs --context: without that, a run uses a lab.")
-    site = None if context is None else site_for(context, kubeconfig, **limits)
+    site = optional_site(context, kubeconfig, limits)
     overrides += scheduler + ((f"repeat={repeat}",) if repeat else ())
     real_nodes = bool(site and not site.simulate_nodes)
     profile = read_profile(source, overrides, seed=seed, faults=faults, any_pool=real_nodes)
@@ -112,7 +75,7 @@ def run(
     else:
         plan, visit = _preflight(profile, site, run_id, dry_run=dry_run)
         if not (yes or dry_run):
-            _ask(site)
+            ask(site)
     return exits.PASS if dry_run else _execute(plan, visit, run_id, out)
 
 
@@ -133,46 +96,24 @@ def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) 
     return found.plan, found.visit
 
 
-def _ask(site: "Site") -> None:
-    if not os.isatty(0):
-        raise InputError("there is no terminal to ask on, so nothing was done", "Pass --yes to go ahead.")
-    if not click.confirm(f"Run this on {site.context}?", err=True):
-        say("Nothing was done.")
-        raise click.Abort
-
-
 def _execute(plan: "Plan", visit: "Visit | None", run_id: str, out: Path | None) -> int:
-    import trio
-
     from stormgpu.campaign.repeats import Repeats
     from stormgpu.cli.display import open_display
-
-    token: trio.lowlevel.TrioToken | None = None
+    from stormgpu.cli.interrupts import Interrupts
 
     def stop() -> None:
         repeats.interrupt()
         after = f", and then run `stormgpu clean {shlex.quote(str(repeats.path))}`" if visit else ""
         display.say(f"Stopping the load, healing and judging. Ctrl-C again to quit{after}.")
 
-    def interrupt() -> None:
-        repeats.interrupted = True
-        with contextlib.suppress(trio.RunFinishedError):
-            if token:
-                token.run_sync_soon(stop)
-
-    async def execute() -> StormError | None:
-        nonlocal token
-        token = trio.lowlevel.current_trio_token()
-        return await repeats.execute()
-
-    with contextlib.ExitStack() as signals:
+    interrupts = Interrupts()
+    with interrupts.handled():
         with open_display() as display:
             repeats = Repeats(plan, visit, run_id, out, ["stormgpu", *sys.argv[1:]], display)
-            signals.enter_context(_two_stage_interrupt(interrupt))
-            failure = trio.run(execute)
+            failure = interrupts.run(repeats.execute, stop)
         if failure and not repeats.started:
             raise failure
         verdict = deliver(repeats.path, save=True).verdict if repeats.started else None
     if failure:
         complain(failure)
-    return exits.code_for(verdict, error=bool(failure), interrupted=repeats.interrupted)
+    return exits.code_for(verdict, error=bool(failure), interrupted=interrupts.came)

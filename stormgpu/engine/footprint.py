@@ -13,7 +13,7 @@ from stormgpu.kube import resources as r
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import make_plan, on_real_nodes
 from stormgpu.rundir.journal import Made
-from stormgpu.schedulers import manifests
+from stormgpu.schedulers import identities, manifests
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Existing, Fit
 from stormgpu.schedulers.manifests import Place
@@ -22,7 +22,7 @@ from stormgpu.sim import devices, status
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
-from stormgpu.target import hazards
+from stormgpu.target import hazards, installation
 from stormgpu.target.access import Need, need
 from stormgpu.target.contact import IDENTIFY_NEEDS
 from stormgpu.target.observation import telemetry_needs
@@ -99,6 +99,7 @@ def needs(
         need(r.PRIORITY_CLASSES, "list")
         | hazards.AUTOSCALER_NEEDS
         | IDENTIFY_NEEDS
+        | installation.needs(profile)
         | telemetry_needs(profile.telemetry)
     )
     for resource, _ in adapter.watches:
@@ -129,6 +130,8 @@ def needs(
 def _of_tenants(adapter: Adapter) -> set[Need]:
     wanted, scheduler = set[Need](), adapter.profile.scheduler
     for tenant in adapter.plan.tenants.values():
+        if tenant.own_identity:
+            wanted |= need(r.SERVICE_ACCOUNTS, "create", part="token", name=identities.ACCOUNT)
         if tenant.namespace:
             wanted |= need(r.NAMESPACES, "get", name=tenant.namespace)
         if tenant.queue and scheduler == "kueue":
@@ -152,7 +155,7 @@ def _of_fault(fault: Fault, way: Way, scopes: list[str | None]) -> set[Need]:
 
 
 def endangers_webhooks(fault: Fault) -> bool:
-    return fault.takes_whole_nodes or fault.target not in (None, "custom", "admission-checks")
+    return fault.takes_whole_nodes or fault.target not in (None, "custom", "admission-checks", "operator")
 
 
 def for_openshift(faults: list[tuple[Fault, Way]]) -> set[Need]:

@@ -23,10 +23,11 @@ from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
-from stormgpu.target import access, capacity, hazards, leaders, tenancy
+from stormgpu.target import access, capacity, hazards, leaders, settings, tenancy
 from stormgpu.target.capacity import Capacity
 from stormgpu.target.contact import Contact, greet, identify, login_for, serves
 from stormgpu.target.leaders import Leader
+from stormgpu.target.settings import Settings
 from stormgpu.target.visit import Visit
 
 
@@ -45,6 +46,7 @@ class Preflight:
     autoscalers: list[str] = field(default_factory=list)
     webhooks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    settings: Settings = field(default_factory=lambda: Settings([], []))
     missing: list[access.Need] = field(default_factory=list)
     obstacle: StormError | None = None
 
@@ -103,6 +105,8 @@ class _Survey:
             existing=existing,
         )
         found.adapter = adapter_for(plan, rough.run_id, fit)
+        found.settings = settings.compare(found.adapter, await settings.read(api, profile.scheduler, found.leaders))
+        found.warnings += [f"the profile relies on {each}, which is off" for each in found.settings.off]
         lab_nodes = {node.metadata.name for node in nodes if labels.SIMULATED in node.metadata.labels}
         self._check_faults(plan, static, lab_nodes)
         await self._find_webhooks(plan)

@@ -14,6 +14,7 @@ import msgspec
 import trio
 from msgspec.structs import replace
 
+from stormgpu.capture import metrics
 from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
@@ -26,6 +27,7 @@ from stormgpu.engine.ending import await_end
 from stormgpu.engine.guard import Guard
 from stormgpu.engine.submit import Submitter
 from stormgpu.errors import StormError, first_cause
+from stormgpu.kube.api import Api
 from stormgpu.kube.watch import Change
 from stormgpu.lab.machine import CpuMeter
 from stormgpu.live.neighbours import Neighbours
@@ -34,9 +36,11 @@ from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest, Source
+from stormgpu.schedulers import identities
 from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.site import AbortWhen
+from stormgpu.target import installation, scraping
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
 from stormgpu.target.leaders import ALL_LEASE_NAMES
 from stormgpu.target.visit import Unclean, Visit, open_visit
@@ -116,7 +120,11 @@ class Run:
                     self._store_plan()
                     with self._interruptible:
                         async with self._open() as cluster:
-                            await self._storm(cluster)
+                            await self._prepare(cluster)
+                            async with identities.signed_in(
+                                self._scheduler, cluster.api, self._tape, MAX_IN_FLIGHT
+                            ) as apis:
+                                await self._storm(cluster, apis)
                 finally:
                     self._tape.close()
         except Exception as error:
@@ -152,14 +160,20 @@ class Run:
             admission.hear(kind, changes, complete)
 
         sift, late_s = (Sieve(scheduler.owns, ALL_LEASE_NAMES), profile.watch_skew_s) if visit else (None, math.inf)
-        scene = Scene(cluster, self._live, neighbours, admission, profile.fault_image, visit.site if visit else None)
+        site = visit.site if visit else None
+        scene = Scene(scheduler, cluster, self._live, neighbours, admission, profile.fault_image, site)
         return scene, Recorder(cluster.observer, self._tape, scheduler.watches, hear, sift, late_s)
 
-    async def _storm(self, cluster: Cluster) -> None:
-        manifest, tape, lab = self.manifest, self._tape, cluster.lab
+    async def _prepare(self, cluster: Cluster) -> None:
+        manifest, lab = self.manifest, cluster.lab
         manifest.components = await lab.describe() if lab else self._visit.components if self._visit else {}
         manifest.timers, manifest.audited = cluster.timers, bool(lab and lab.audit_logs)
+        manifest.installation = await installation.count(self._scheduler, cluster)
         await self._scheduler.prepare(cluster.api)
+
+    async def _storm(self, cluster: Cluster, apis: dict[str, Api]) -> None:
+        manifest, tape, lab = self.manifest, self._tape, cluster.lab
+        scraped = await scraping.sources(cluster, self._plan.profile)
         scene, recorder = self._scene(cluster)
         await recorder.snapshot()
 
@@ -184,13 +198,15 @@ class Run:
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
             if telemetry := self._plan.profile.telemetry:
                 recording.start_soon(Collector(telemetry, tape, cluster.observer, self._display.say).collect)
+            if self._plan.profile.metrics:
+                recording.start_soon(metrics.scrape, scraped, self._plan.profile.metrics.every_s, tape)
             if cluster.nodes:
                 recording.start_soon(cluster.nodes.report_to, lambda readings: simulated.store(readings, tape))
             if guard:
                 recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():
                 meter = CpuMeter() if lab else None
-                await self._load(scene, nemesis, guard)
+                await self._load(scene, apis, nemesis, guard)
                 manifest.cpu_busy = meter.busy_share() if meter else None
                 nemesis.start_no_more()
                 await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
@@ -200,9 +216,10 @@ class Run:
             audit.read()
             recording.cancel_scope.cancel()
 
-    async def _load(self, scene: Scene, nemesis: Nemesis, guard: Guard | None) -> None:
+    async def _load(self, scene: Scene, apis: dict[str, Api], nemesis: Nemesis, guard: Guard | None) -> None:
         plan, manifest = self._plan, self.manifest
-        submitter = Submitter(scene.cluster.api.pool, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
+        pools = {tenant: api.pool for tenant, api in apis.items()}
+        submitter = Submitter(pools, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
         sent = trio.Event()
 
         async def submit() -> None:

@@ -1,7 +1,7 @@
 """Open-loop submission: a job is sent when it is due, whatever became of those before it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import httpx
 import msgspec
@@ -31,8 +31,9 @@ def classify(reply: Reply) -> tuple[str, bool]:
 
 
 class Submitter:
-    def __init__(self, pool: Pool, in_flight: int, scheduler: Adapter, tape: Tape, live: Live) -> None:
-        self._pool = pool
+    def __init__(self, pools: Mapping[str, Pool], in_flight: int, scheduler: Adapter, tape: Tape, live: Live) -> None:
+        """`pools` are by tenant."""
+        self._pools = pools
         # Held across retries, so that a server that asks for a pause gets one.
         self._slots = trio.Semaphore(in_flight)
         self._scheduler = scheduler
@@ -74,7 +75,7 @@ class Submitter:
             sent_s, pause_s = self._tape.now(), backoff_s(attempt)
             status, outcome, message = None, "unknown", "the run ended first"
             try:
-                reply = await self._pool.send("POST", path, content)
+                reply = await self._pools[job.tenant].send("POST", path, content)
                 status, (outcome, again) = reply.status, classify(reply)
                 message = "" if status < 300 else explanation(reply.body)
                 pause_s = reply.retry_after_s or pause_s

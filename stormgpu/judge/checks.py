@@ -18,6 +18,7 @@ _ROWS_KEPT = 20
 # Kubernetes' own objective for a write.
 _QUEUED_S = 1.0
 _NOTHING = "there was nothing to examine"
+_UNMET = "what the profile requires did not come about"
 # The premises that every check rests on, and what it means when one is broken.
 _PREMISES = {
     "load_delivered": "the load was not delivered",
@@ -28,7 +29,7 @@ _PREMISES = {
 def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
     kinds = catalog()
     named = [*db.manifest.profile.checks, *extra]
-    shipped = {check.name for check in named if check.sql is None}
+    shipped = {check.name for check in named if check.sql is None and not check.premise}
     unasked = [
         Check(name=name)
         for name, kind in kinds.items()
@@ -48,15 +49,18 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
             )
             measured.append((msgspec.structs.replace(kinds[check.name], role="threshold"), unfit))
         elif kinds[check.name].role != "repeats":
-            db.set(named=check.name in shipped)
-            result, applies = _run_shipped(db, kinds[check.name], check)
-            if applies or check.name in shipped:
-                measured.append((kinds[check.name], result))
+            asked = check.premise or check.name in shipped
+            db.set(named=asked)
+            kind = msgspec.structs.replace(kinds[check.name], role="premise") if check.premise else kinds[check.name]
+            result, applies = _run_shipped(db, kind, check)
+            if applies or asked:
+                measured.append((kind, result))
     if db.manifest.recording and all(kind.role == "premise" for kind, _ in measured):
         # Nothing happened, which is no pass.
         quiet = kinds["gpu_overcommit"]
         measured.append((quiet, _run_shipped(db, quiet, Check(name=quiet.name))[0]))
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
+    unmet = any(result.premise and result.verdict != "pass" for _, result in measured)
     for kind, result in measured:
         # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.
         if result.verdict == "fail" and (kind.certain or _clear_of_gaps(db, kind, result)) and not db.damaged:
@@ -65,7 +69,7 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
         if kind.role == "premise":
             doubt = _gap(db, kind) if result.verdict == "pass" else None
         else:
-            doubt = _doubt(db, kind, result, broken)
+            doubt = _doubt(db, kind, result, broken) or (_UNMET if unmet and kind.role == "threshold" else None)
         if doubt:
             result.verdict, result.reason = "inconclusive", doubt
     for _, result in measured:
@@ -166,6 +170,7 @@ def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResu
         unit=kind.unit,
         higher_is_better=kind.higher_is_better,
         options=check.options,
+        premise=check.premise,
         violations=violations,
         rows=rows,
     )
@@ -184,8 +189,8 @@ def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
         name=check.name,
         sql=check.sql,
         summary="",
-        violation="the query returned rows",
-        role="threshold",
+        violation=f"the query returned rows{f': {said}' if (said := check.comment) else ''}",
+        role="premise" if check.premise else "threshold",
         reads=[*db.manifest.watched, *(["GpuSample"] if "gpu_" in check.sql.lower() else [])],
     )
     violations, rows = _offenders(*select(db.sql, check.sql, f"{check.name}.sql", alone=True))
@@ -196,11 +201,12 @@ def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
         measured=violations,
         limit=0,
         examined=examined,
+        premise=check.premise,
         violations=violations,
         rows=rows,
     )
     if violations:
-        result.verdict, result.reason = "fail", kind.violation
+        result.verdict, result.reason = "inconclusive" if check.premise else "fail", kind.violation
     elif not examined:
         result.verdict, result.reason = "inconclusive", _NOTHING
     return kind, result

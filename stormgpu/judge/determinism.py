@@ -43,7 +43,8 @@ def history(db: Database, result: Result) -> History:
     broken = [
         check.name
         for check in result.checks
-        if check.name in catalog() and catalog()[check.name].role == "premise" and check.verdict != "pass"
+        if check.premise or (check.name in catalog() and catalog()[check.name].role == "premise")
+        if check.verdict != "pass"
         if check.name != "capture_complete" or gaps or result.ended == "interrupted"
     ]
     doubt = f"{db.path.name}: {broken[0]} did not pass" if broken else None

@@ -25,6 +25,8 @@ class CheckResult(msgspec.Struct, kw_only=True):
     unit: Unit = "count"
     higher_is_better: bool = False
     options: dict[str, str | float] = {}
+    # It is one that the profile `requires`.
+    premise: bool = False
     # How many offending rows there are, and the first of them.
     violations: int = 0
     rows: list[dict[str, Any]] = []

@@ -48,6 +48,11 @@ class Endpoint(msgspec.Struct, frozen=True, kw_only=True):
     # Sent with every request: a fixed Authorization, and impersonation.
     headers: tuple[tuple[str, str], ...] = ()
 
+    def as_(self, token: str) -> "Endpoint":
+        """The same server, with that token in place of all our credentials."""
+        nothing = dict.fromkeys(("identity_file", "identity", "token_file", "plugin", "oidc"))
+        return msgspec.structs.replace(self, headers=(("Authorization", f"Bearer {token}"),), **nothing)
+
     @property
     def host(self) -> str:
         host, port = self.addresses[0]

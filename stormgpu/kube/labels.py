@@ -3,6 +3,7 @@
 GPU = "nvidia.com/gpu"
 GPU_MODEL = "nvidia.com/gpu.product"
 HOSTNAME = "kubernetes.io/hostname"
+NAMESPACE = "kubernetes.io/metadata.name"
 
 # The DRA driver and its device class. The attributes are ours: NVIDIA publishes neither for whole GPUs.
 DRIVER = "gpu.nvidia.com"
@@ -14,6 +15,8 @@ JOB = "stormgpu.io/job"
 TENANT = "stormgpu.io/tenant"
 POOL = "stormgpu.io/pool"
 RACK = "stormgpu.io/rack"
+# On a namespace that has opted in to the queueing layer.
+MANAGED = "stormgpu.io/managed"
 SIMULATED = "stormgpu.io/simulated"
 # On a node that a run has cordoned or tainted, with that run's id.
 CORDONED = "stormgpu.io/cordoned-by"

@@ -82,6 +82,8 @@ class PodSpec(Part):
     scheduling_gates: list[Named] = []
     resource_claims: list[Named] = []
     node_name: str = ""
+    active_deadline_seconds: int | None = None
+    termination_grace_period_seconds: int = 30
     containers: list[Container] = []
     init_containers: list[Container] = []
 

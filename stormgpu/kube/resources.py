@@ -34,12 +34,21 @@ PRIORITY_CLASSES = Resource("PriorityClass", "scheduling.k8s.io/v1", "prioritycl
 QUOTAS = Resource("ResourceQuota", "v1", "resourcequotas")
 SERVICE_ACCOUNTS = Resource("ServiceAccount", "v1", "serviceaccounts")
 ENDPOINT_SLICES = Resource("EndpointSlice", "discovery.k8s.io/v1", "endpointslices")
+CONFIG_MAPS = Resource("ConfigMap", "v1", "configmaps")
 SECRETS = Resource("Secret", "v1", "secrets")
 CRDS = Resource("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions")
 
 _WEBHOOKS = "admissionregistration.k8s.io/v1"
 MUTATING_WEBHOOKS = Resource("MutatingWebhookConfiguration", _WEBHOOKS, "mutatingwebhookconfigurations")
 VALIDATING_WEBHOOKS = Resource("ValidatingWebhookConfiguration", _WEBHOOKS, "validatingwebhookconfigurations")
+POLICIES = Resource("ValidatingAdmissionPolicy", _WEBHOOKS, "validatingadmissionpolicies")
+POLICY_BINDINGS = Resource("ValidatingAdmissionPolicyBinding", _WEBHOOKS, "validatingadmissionpolicybindings")
+
+_RBAC = "rbac.authorization.k8s.io/v1"
+ROLES = Resource("Role", _RBAC, "roles")
+ROLE_BINDINGS = Resource("RoleBinding", _RBAC, "rolebindings")
+CLUSTER_ROLES = Resource("ClusterRole", _RBAC, "clusterroles")
+CLUSTER_ROLE_BINDINGS = Resource("ClusterRoleBinding", _RBAC, "clusterrolebindings")
 
 _DRA = "resource.k8s.io/v1"
 CLAIMS = Resource("ResourceClaim", _DRA, "resourceclaims")

@@ -16,7 +16,7 @@ _NAMESPACE = "kueue-system"
 _VERSION = "v1beta2"
 
 
-def objects(addon: Addon, webhook_port: int, ca: Authority) -> list[tuple[Resource, Json]]:
+def objects(addon: Addon, webhook_port: int, ca: Authority, config: Json) -> list[tuple[Resource, Json]]:
     bundle = base64.b64encode(Path(ca.file).read_bytes()).decode()
 
     def client(path: str) -> Json:
@@ -38,7 +38,11 @@ def objects(addon: Addon, webhook_port: int, ca: Authority) -> list[tuple[Resour
                 # Otherwise Kueue would be in the path of every Job's pods too.
                 queued = {"key": "kueue.x-k8s.io/queue-name", "operator": "Exists"}
                 hook = {**hook, "objectSelector": {"matchExpressions": [queued]}}
-            if path.endswith(("-batch-v1-job", "--v1-pod")) or "-kueue-x-k8s-io-" in path:
+            work = path.endswith(("-batch-v1-job", "--v1-pod"))
+            if work and (managed := config.get("managedJobsNamespaceSelector")):
+                # As its Helm chart does.
+                hook = {**hook, "namespaceSelector": managed}
+            if work or "-kueue-x-k8s-io-" in path:
                 kept.append({**hook, "clientConfig": client(path)})
         # Under their usual names, Kueue would replace our CA in them.
         return {"metadata": {"name": "stormgpu-kueue"}, "webhooks": kept}
@@ -51,7 +55,7 @@ def objects(addon: Addon, webhook_port: int, ca: Authority) -> list[tuple[Resour
     ]
 
 
-def flags(config: Json, port: int, ca: Authority, kubeconfig: str, folder: Path) -> Flags:
+def flags(config: Json, port: int, metrics: int | None, ca: Authority, kubeconfig: str, folder: Path) -> Flags:
     """Certificate management stays on, since without it Kueue reads from /etc. It serves the files it finds here."""
     for name in ("tls.crt", "tls.key"):
         shutil.copy(ca.identity("kueue-webhook"), folder / name)
@@ -61,7 +65,7 @@ def flags(config: Json, port: int, ca: Authority, kubeconfig: str, folder: Path)
         "namespace": _NAMESPACE,
         "webhook": {"host": LOOPBACK, "port": port, "certDir": str(folder)},
         "health": {"healthProbeBindAddress": "0"},
-        "metrics": {"bindAddress": "0"},
+        "metrics": {"bindAddress": f"{LOOPBACK}:{metrics}" if metrics else "0"},
         "leaderElection": {"resourceName": "kueue", "resourceNamespace": LEASE_NAMESPACE},
         # Its server would listen on every interface.
         "featureGates": {"VisibilityOnDemand": False},

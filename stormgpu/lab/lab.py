@@ -13,8 +13,8 @@ import trio
 
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json, open_api
-from stormgpu.kube.endpoint import Address
-from stormgpu.kube.resources import CRDS, Resource
+from stormgpu.kube.endpoint import Address, Endpoint
+from stormgpu.kube.resources import CONFIG_MAPS, CRDS, Resource
 from stormgpu.lab import install, kueue, volcano, wiring
 from stormgpu.lab.addons import Addon, addon_for
 from stormgpu.lab.cache import Say
@@ -24,7 +24,7 @@ from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
 from stormgpu.lab.settings import Flags, behaviour, elects
 from stormgpu.rundir.manifest import Component, Timer
-from stormgpu.spec.components import controllers
+from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.profile import LabSettings
 
 _START_TIMEOUT_S = 90
@@ -44,6 +44,7 @@ class Needs(msgspec.Struct, frozen=True, kw_only=True):
     # One more API server, for the recorder alone.
     observer: bool = False
     audit: bool = False
+    metrics: bool = False
 
 
 class Lab:
@@ -59,6 +60,7 @@ class Lab:
         stack: contextlib.ExitStack,
     ) -> None:
         self._settings, self._needs, self._logs, self._stack = settings, needs, logs, stack
+        self.addon = addon
         self._versions = addon.versions if addon else {}
         self._programs = {component: binaries / name for component, name in install.PROGRAMS.items()}
         self._programs |= {component: Path(addon.folder, component) for component in addon.versions} if addon else {}
@@ -75,6 +77,8 @@ class Lab:
         self.probes: dict[Process, Probe] = {}
         self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
         self.relays: dict[str, Relay] = {}
+        # By replica, where the deciding scheduler serves its metrics.
+        self.metrics: dict[str, Endpoint] = {}
         self.audit_logs: list[Path] = []
         self.on_exit: Callable[[Process, int], None] = lambda process, code: None
 
@@ -87,9 +91,13 @@ class Lab:
             self._add_controller(component, index, servers)
         self._definitions: list[tuple[Resource, Json]] = []
         if addon and needs.scheduler == "kueue":
-            self._definitions = kueue.objects(addon, self._webhook_port(), self._ca)
+            self._definitions = kueue.objects(addon, self._webhook_port(), self._ca, self._behaviour["kueue"].config)
         elif addon:
             self._definitions = volcano.objects(addon)
+        if (decider := DECIDERS[needs.scheduler]) in wiring.CONFIG_NAMES:
+            metadata = {"name": wiring.CONFIG_NAMES[decider], "namespace": wiring.LEASE_NAMESPACE}
+            text = msgspec.yaml.encode(self._behaviour[decider].config).decode()
+            self._definitions.append((CONFIG_MAPS, {"metadata": metadata, "data": {"config.yaml": text}}))
         self.endpoint = self._ca.endpoint("stormgpu", servers)
         self.observer = self._ca.endpoint("stormgpu", observer)
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
@@ -195,13 +203,20 @@ class Lab:
             self.relays[name] = Relay(server, servers)
         kubeconfig, folder = self._ca.kubeconfig(name, server), self._folder / name
         folder.mkdir()
+        metrics = None
+        if self._needs.metrics and component in self._versions:
+            metrics = self._port()
+            # Kueue makes up a certificate, and Volcano has none.
+            self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=component != "kueue", insecure=True)
         if component.startswith("volcano"):
-            self._add(component, index, None, volcano.flags(component, config, kubeconfig, folder))
+            self._add(component, index, None, volcano.flags(component, config, metrics, kubeconfig, folder))
             return
         port = self._port()
+        if component == "kube-scheduler" == DECIDERS[self._needs.scheduler]:
+            self.metrics[name] = self._ca.endpoint("stormgpu", [(LOOPBACK, port)])
         if component == "kueue":
             self._webhook_ports.append(port)
-            self._add(component, index, port, kueue.flags(config, port, self._ca, kubeconfig, folder))
+            self._add(component, index, port, kueue.flags(config, port, metrics, self._ca, kubeconfig, folder))
         else:
             self._add(component, index, port, wiring.controller(component, config, port, self._ca, kubeconfig, folder))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import CRDS, Resource
 from stormgpu.lab.addons import Addon
+from stormgpu.lab.credentials import LOOPBACK
 from stormgpu.lab.settings import Flags
 from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file
 
@@ -15,12 +16,13 @@ def objects(addon: Addon) -> list[tuple[Resource, Json]]:
     ]
 
 
-def flags(component: str, config: Json, kubeconfig: str, folder: Path) -> Flags:
-    """Neither program opens a port."""
+def flags(component: str, config: Json, metrics: int | None, kubeconfig: str, folder: Path) -> Flags:
+    """Neither program opens a port, unless for its metrics."""
     common = {
         "kubeconfig": kubeconfig,
         "leader-elect-resource-name": component,
         "leader-elect-resource-namespace": LEASE_NAMESPACE,
+        **({"enable-metrics": "true", "listen-address": f"{LOOPBACK}:{metrics}"} if metrics else {}),
     }
     if component == "volcano-controller":
         return common

@@ -49,6 +49,7 @@ class Live:
         self.ever_selected: set[str] = set()
         queued = plan.profile.scheduler in ("kueue", "volcano")
         # Only a ResourceQuota keeps pods from existing without saying so.
+        self._queued = queued
         self._quotas = {name: None if queued else tenant.ceiling for name, tenant in plan.tenants.items()}
         self._evicts_unready = plan.profile.scheduler == "kueue" and bool(plan.profile.kueue.pods_ready_timeout_s)
         # By node and ResourceSlice, the devices on offer.
@@ -68,6 +69,9 @@ class Live:
     def expect(self, job: Submit) -> None:
         self.jobs[job.job] = LiveJob(job)
         self.moved_at = time.monotonic()
+
+    def requote(self, tenant: str, ceiling: int | None) -> None:
+        self._quotas[tenant], self.moved_at = None if self._queued else ceiling, time.monotonic()
 
     def hear(self, kind: str, changes: list[Change], complete: bool) -> None:
         if complete:
@@ -131,7 +135,7 @@ class Live:
 
     def will_move(self) -> bool:
         """Whether something is certain to happen, however long it has been quiet."""
-        if any(job.running and job.plan.runtime_s is not None for job in self.jobs.values()):
+        if any(job.running and (job.plan.runtime_s is not None or job.plan.time_limit_s) for job in self.jobs.values()):
             return True
         if self._evicts_unready and any(job.standing == "admitted" and not job.running for job in self.jobs.values()):
             return True

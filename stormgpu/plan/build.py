@@ -63,7 +63,9 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
     problems.raise_any()
 
     survey = Survey()
-    feasibility = Feasibility(nodes, profile.tenants, None if profile.timeout_follows_plan else profile.timeout_s)
+    feasibility = Feasibility(
+        nodes, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s
+    )
     named_jobs = {part.job for fault in profile.faults for part in (fault, fault.when) if part and part.job}
     for job in _jobs(profile, traces):
         survey.add(job, named_jobs)
@@ -97,6 +99,15 @@ def on_real_nodes(profile: Profile) -> Profile:
         for fault in profile.faults
     ]
     return replace(profile, faults=faults)
+
+
+def _at_their_most(profile: Profile) -> dict[str, Tenant]:
+    """The tenants, each with the highest quota that it ever has."""
+    tenants = dict(profile.tenants)
+    for fault in profile.faults:
+        if fault.tenant in tenants and fault.quota and fault.quota > (tenants[fault.tenant].quota or 0):
+            tenants[fault.tenant] = tenants[fault.tenant].with_quota(fault.quota)
+    return tenants
 
 
 def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, list[Template]]:

@@ -51,6 +51,8 @@ def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
             raise ValueError(f"`count` asks for {count:,} pods, but only {planned:,} are planned")
         if fault.nodes or fault.pool or fault.rack:
             names = targets.candidates(fault, nodes)
+    elif fault.kind == "job-stop":
+        targets.planned_pods(fault.job, None, survey)
     elif fault.target is None:
         names = targets.candidates(fault, nodes)
         count = targets.node_count(fault, len(names))

@@ -47,6 +47,8 @@ def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterat
             fails=job.fails and job.runtime_s is not None,
             grace_s=load.grace_s,
             shutdown_s=load.shutdown_s,
+            time_limit_s=load.time_limit_s,
+            bypass=load.bypass,
             lockstep=lockstep,
             min_pods=least if (least := load.min_pods or job.min_pods) and least < round(job.pods) else None,
             topology=load.topology,

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from stormgpu.spec.faults import Fault
-from stormgpu.spec.workload import Topology
+from stormgpu.spec.workload import Bypass, Topology
 
 
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
@@ -31,6 +31,8 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     # Told to stop, a pod needs `shutdown_s` and is killed after `grace_s`.
     grace_s: int = 30
     shutdown_s: float = 0.0
+    time_limit_s: int | None = None
+    bypass: Bypass | None = None
     lockstep: bool = False
     # Set only if it can run with fewer than all its pods.
     min_pods: int | None = None

@@ -17,6 +17,7 @@ class Shape(NamedTuple):
     gpus_each: int
     models: tuple[str, ...]
     topology: str | None
+    bypass: str | None
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Survey:
                 demands[key] = Demand()
             demands[key].add(job)
         self.shapes.add(
-            Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology)
+            Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass)
         )
         self.lockstep |= job.lockstep
         if job.priority:

@@ -7,6 +7,7 @@ from stormgpu.plan.operations import Node
 from stormgpu.plan.survey import Survey
 from stormgpu.spec.components import controllers
 from stormgpu.spec.faults import Fault, Trigger
+from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.profile import Profile
 
@@ -15,6 +16,11 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
     if fault.target == "admission-checks":
         if profile.scheduler != "kueue" or not profile.admission_checks:
             raise ValueError("admission-outage needs `admission_checks` and the scheduler kueue")
+    elif fault.target == "operator":
+        if fault.tenant and profile.tenants.get(fault.tenant, Tenant()).quota is None:
+            raise ValueError(f"{fault.kind} needs a tenant with a `quota`, and {fault.tenant} has none")
+        if fault.tenant and profile.scheduler in ("kube", "dra") and profile.tenants[fault.tenant].ceiling is None:
+            raise ValueError(f"{fault.tenant} borrows without limit, so it has no ResourceQuota to change")
     elif fault.target not in (None, "custom", "apiserver", "etcd", *controllers(profile.scheduler)):
         raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
     elif in_lab and fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:

@@ -1,6 +1,5 @@
 """A comparison as tables of text, for the terminal, Markdown and HTML alike."""
 
-import re
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -91,13 +90,12 @@ def for_terminal(comparison: Comparison) -> Iterator[RenderableType]:
 
 
 def markdown(comparison: Comparison) -> str:
-    def inert(text: str) -> str:
-        """Also keeps a pull request from taking it for a mention or a link."""
-        plain = " ".join(values.printable(text).split())
-        return re.sub(r"[\\`*_\[\]<>|&~#!$]", r"\\\g<0>", plain).replace("@", "@&#8203;").replace("://", ":&#8203;//")
-
-    lines = [f"### B against A: {comparison.finding}", "", *(f"- {inert(line)}" for line in preamble(comparison))]
+    lines = [
+        f"### B against A: {comparison.finding}",
+        "",
+        *(f"- {values.inert(line)}" for line in preamble(comparison)),
+    ]
     for title, columns, rows in sections(comparison):
-        table = [columns, ["---"] * len(columns), *(map(inert, row) for row in rows)]
+        table = [columns, ["---"] * len(columns), *(map(values.inert, row) for row in rows)]
         lines += ["", f"**{title}**", "", *(f"| {' | '.join(row)} |" for row in table)]
     return "\n".join(lines)

@@ -41,7 +41,7 @@ def _plotly() -> str:
     return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 
 
-def _render(page: str, data: Any, **context: Any) -> bytes:
+def render(page: str, data: Any, **context: Any) -> bytes:
     # In a script element, only "<" can end the text.
     embedded = None if data is None else to_json(data).decode().replace("<", "\\u003c")
     text = _pages().get_template(page).render(data=embedded, plotly=embedded and _plotly(), **context)
@@ -60,7 +60,7 @@ def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
     order = ["fail", "inconclusive", "pass"]
     checks = sorted(result.checks, key=lambda check: order.index(check.verdict))
     manifest = db.manifest if db else None
-    return _render(
+    return render(
         "report.html",
         Series(db).all() if db and db.manifest.started_at is not None else None,
         result=result,
@@ -81,6 +81,6 @@ def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
 
 def comparison(found: Comparison) -> bytes:
     data = [{"name": each.name, "A": each.before, "B": each.after} for each in found.changes]
-    return _render(
+    return render(
         "comparison.html", data, found=found, preamble=compared.preamble(found), sections=compared.sections(found)
     )

@@ -12,7 +12,7 @@ from rich.text import Text
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.report import values
 
-_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
+STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
 _ROWS_SHOWN = 5
 _ENDINGS = {
     "finished": "no job was left",
@@ -67,7 +67,7 @@ def summary(result: Result) -> Iterator[RenderableType]:
         if check.reason:
             yield from _details(check)
     yield ""
-    yield Text(f"Verdict: {result.verdict.upper()}", _STYLES[result.verdict])
+    yield Text(f"Verdict: {result.verdict.upper()}", STYLES[result.verdict])
 
 
 def fault_cells(fault: dict[str, Any]) -> list[object]:
@@ -80,14 +80,14 @@ def fault_cells(fault: dict[str, Any]) -> list[object]:
 def _check(check: CheckResult) -> list[object]:
     # A score with no limit has passed nothing.
     reported = check.verdict == "pass" and check.limit is None
-    verdict = Text("reported", "dim") if reported else Text(check.verdict, _STYLES[check.verdict])
+    verdict = Text("reported", "dim") if reported else Text(check.verdict, STYLES[check.verdict])
     return [values.title(check), verdict, values.measured(check), values.limit(check), f"{check.examined:,}"]
 
 
 def _details(check: CheckResult) -> Iterator[RenderableType]:
     yield ""
     yield Text.assemble(
-        (values.printable(values.title(check)), _STYLES[check.verdict]), f": {values.printable(check.reason)}"
+        (values.printable(values.title(check)), STYLES[check.verdict]), f": {values.printable(check.reason)}"
     )
     if shown := check.rows[:_ROWS_SHOWN]:
         yield Padding(table(shown[0], (list(row.values()) for row in shown)), (0, 0, 0, 2), expand=False)

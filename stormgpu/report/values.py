@@ -23,23 +23,38 @@ def cell(value: object) -> str:
     return printable(str(value))
 
 
-def title(check: CheckResult) -> str:
-    types = catalog()[check.name].options if check.name in catalog() else {}
-    options = [
+def inert(text: str) -> str:
+    """For Markdown. It also keeps a pull request from taking it for a mention or a link."""
+    plain = " ".join(printable(text).split())
+    return re.sub(r"[\\`*_\[\]<>|&~#!$]", r"\\\g<0>", plain).replace("@", "@&#8203;").replace("://", ":&#8203;//")
+
+
+def options(name: str, given: dict[str, str | float]) -> list[str]:
+    types = catalog()[name].options if name in catalog() else {}
+    return [
         f"{key}={cell(value) if isinstance(value, str) else amount(value, types.get(key, 'number'))}"
-        for key, value in check.options.items()
+        for key, value in given.items()
     ]
-    return " ".join([check.name, *([check.stat] if check.stat else []), *options])
+
+
+def title(check: CheckResult) -> str:
+    stat = [check.stat] if check.stat else []
+    return " ".join([*(["requires"] * check.premise), check.name, *stat, *options(check.name, check.options)])
 
 
 def amount(value: float, unit: str) -> str:
     if unit == "share":
         return f"{cell(round(value * 100, 2))}%"
-    return cell(value) + {"duration": " s", "rate": "/s"}.get(unit, "")
+    return cell(value) + {"duration": " s", "rate": "/s", "gpus": " GPU" + "s" * (value != 1)}.get(unit, "")
 
 
 def measured(check: CheckResult) -> str:
     return "-" if check.measured is None else amount(check.measured, check.unit)
+
+
+def rounded(check: CheckResult) -> str:
+    """Its value, to the digits that two runs might agree on."""
+    return amount(round(check.measured or 0, 2 if check.unit == "share" else 1), check.unit)
 
 
 def limit(check: CheckResult) -> str:

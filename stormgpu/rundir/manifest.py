@@ -84,6 +84,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     cluster: UsersCluster | None = None
     recording: Recorded | None = None
     components: dict[str, Component] = {}
+    # What the scheduler adds to a cluster, counted if a check asks.
+    installation: dict[str, int] = {}
     timers: dict[str, Timer] = {}
     # Whether the API servers' audit logs were captured in `writes`.
     audited: bool = False

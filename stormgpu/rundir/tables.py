@@ -80,6 +80,7 @@ CAPTURE = {
         pod=_TEXT,
     ),
     "gpu_events": _schema(t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, kind=_TEXT, code=_INT, detail=_TEXT),
+    "metrics": _schema(t_s=_TIME, source=_TEXT, name=_TEXT, labels=pa.map_(_TEXT, _TEXT), value=_REAL),
     # In seconds: how far an agent's wall clock is ahead of ours, and the round trip by which that was measured.
     "clocks": _schema(t_s=_TIME, node=_TEXT, ahead=_REAL, round_trip=_REAL),
 }
@@ -105,6 +106,8 @@ PLAN = {
         min_pods=_INT,
         topology=_TEXT,
         origin=_TEXT,
+        time_limit_s=_INT,
+        bypass=_TEXT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

@@ -27,10 +27,12 @@ from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
-from stormgpu.schedulers import containers, features, manifests
+from stormgpu.schedulers import containers, features, identities, manifests
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
-from stormgpu.schedulers.pods import pod_template
+from stormgpu.schedulers.pods import pinned, pod_template
 from stormgpu.spec.names import prefix_of
+from stormgpu.spec.policies import Tenant
+from stormgpu.spec.scenario import FEATURES
 from stormgpu.spec.site import PodSettings
 
 Object = tuple[Resource, Json]
@@ -65,6 +67,7 @@ class Adapter(abc.ABC):
             order = sorted({0, *self.priorities.values()})
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
+        self._pins = pinned(plan) if "bypass" in self.uses - self.lacks.keys() else {}
 
     def owns(self, namespace: str | None, name: str) -> bool:
         """Whether a job, or an object made for one, is this run's."""
@@ -111,7 +114,7 @@ class Adapter(abc.ABC):
 
     def unsupported(self) -> list[str]:
         said = [
-            f"{self.profile.scheduler} cannot express {features.DESCRIPTIONS[feature]}: {instead}"
+            f"{self.profile.scheduler} cannot express {FEATURES[feature]}: {instead}"
             for feature, instead in self.lacks.items()
             if feature in self.uses
         ]
@@ -135,6 +138,10 @@ class Adapter(abc.ABC):
         """What stands for the profile's quotas and priorities. The tenants' namespaces exist by then."""
 
     @abc.abstractmethod
+    def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
+        """The paths and merge patches that give a tenant another quota. While it is paused, nothing of its starts."""
+
+    @abc.abstractmethod
     async def await_ready(self, api: Api) -> None:
         """Returns once those objects are in force."""
 
@@ -143,12 +150,13 @@ class Adapter(abc.ABC):
         for tenant, namespace in self.namespaces.items():
             if tenant not in self.guests:
                 tags = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
-                yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels())}
+                yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels(tenant))}
             if not self.fit:
                 yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
         yield from self.objects()
+        yield from identities.objects(self)
 
-    def namespace_labels(self) -> dict[str, str]:
+    def namespace_labels(self, tenant: str) -> dict[str, str]:
         return {}
 
     async def prepare(self, api: Api) -> None:
@@ -165,11 +173,20 @@ class Adapter(abc.ABC):
         template = self.pod(job)
         name, namespace = self.named(job.job) if job.tenant in self.guests else job.job, self.namespaces[job.tenant]
         if job.kind == "Pod":
-            template["spec"] |= {"activeDeadlineSeconds": self.lifetime_s(job)} if self.fit else {}
+            template["spec"] |= self.deadline(job)
             return PODS, {**template, "metadata": {**template["metadata"], "name": name, "namespace": namespace}}
         metadata = self.metadata(name, namespace, template["metadata"]["labels"])
         spec = self.job_spec(job, template) | ({"ttlSecondsAfterFinished": self.lifetime_s(job)} if self.fit else {})
         return self.job_resource, self.job_resource.typed({"metadata": metadata, "spec": spec})
+
+    def deadline(self, job: Submit) -> Json:
+        """For the spec of a Job or of a Pod."""
+        seconds = [*([self.lifetime_s(job)] if self.fit else []), *filter(None, [self.time_limit_s(job)])]
+        return {"activeDeadlineSeconds": min(seconds)} if seconds else {}
+
+    def time_limit_s(self, job: Submit) -> int | None:
+        """The limit that Kubernetes itself is to keep."""
+        return job.time_limit_s
 
     def lifetime_s(self, job: Submit) -> int:
         return math.ceil(max(0, self.profile.timeout_s - job.at_s)) + _SLACK_S
@@ -184,6 +201,8 @@ class Adapter(abc.ABC):
         if fit and fit.simulated:
             template["spec"]["tolerations"].append({"key": labels.SIMULATED, "operator": "Exists"})
         containers.confine(template, self.selection)
+        if node := self._pins.get(job.job):
+            template["spec"]["nodeName"] = node
         return template
 
     def template(self, job: Submit) -> Json:
@@ -210,9 +229,7 @@ class Adapter(abc.ABC):
         }
         if job.pods > 1:
             spec["completionMode"] = "Indexed"
-        if self.fit:
-            spec["activeDeadlineSeconds"] = self.lifetime_s(job)
-        return spec
+        return spec | self.deadline(job)
 
     def named(self, name: str) -> str:
         return f"{self.prefix}-{name}"
@@ -255,7 +272,7 @@ class Adapter(abc.ABC):
                 reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
                 problem = "" if reply.is_success else explanation(reply.content)
                 # Quota has the last word, and what it says of a pod that asks for nothing does not matter.
-                if not problem or "quota" in problem:
+                if not problem or "quota" in problem or identities.NOT_GRANTED in problem:
                     return
                 if "violates PodSecurity" in problem or "denied the request" in problem:
                     raise ToolError(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")

@@ -27,6 +27,8 @@ class Dra(Kube):
     lacks: ClassVar[dict[str, str]] = {
         **{feature: instead for feature, instead in Kube.lacks.items() if feature != "device topology"},
         "preemption": "kube-scheduler evicts nothing to free a device, so priorities only order the queue",
+        "bypass": "only kube-scheduler allocates a claim, so a pod that names its node would get no device",
+        "usage metrics": "kube-scheduler has no metric of claimed devices",
     }
     quota_key = f"{labels.DRIVER}.deviceclass.resource.k8s.io/devices"
 

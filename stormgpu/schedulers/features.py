@@ -2,20 +2,6 @@
 
 from stormgpu.plan.build import Plan
 
-DESCRIPTIONS = {
-    "gangs": "gangs",
-    "preemption": "preemption",
-    "preemption across tenants": "priorities across tenants",
-    "borrow": "borrowing",
-    "lend": "lending limits",
-    "weight": "weights",
-    "cohorts": "cohorts",
-    "strict": "strict order",
-    "admission checks": "admission checks",
-    "min_pods": "min_pods",
-    "device topology": "nvlink or numa topology",
-}
-
 
 def priority_value(plan: Plan, name: str | None) -> int:
     return plan.priorities[name].value if name else 0
@@ -44,5 +30,7 @@ def used_by(plan: Plan) -> set[str]:
         "admission checks": profile.admission_checks,
         "min_pods": any(load.min_pods for load in profile.load),
         "device topology": any(shape.topology in ("nvlink", "numa") for shape in shapes),
+        "opt-in": any(shape.bypass == "queue" for shape in shapes),
+        "bypass": any(shape.bypass == "scheduler" for shape in shapes),
     }
     return {feature for feature, value in used.items() if value}

@@ -9,6 +9,7 @@ from stormgpu.kube.resources import QUOTAS, Resource
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.pods import keep_together
+from stormgpu.spec.policies import Tenant
 
 
 class Kube(Adapter):
@@ -23,6 +24,7 @@ class Kube(Adapter):
         "admission checks": "no job is held",
         "min_pods": "all pods are asked for",
         "device topology": "a pod gets any GPUs of its node",
+        "opt-in": "kube-scheduler serves every namespace",
     }
     quota_key = f"requests.{labels.GPU}"
 
@@ -45,6 +47,10 @@ class Kube(Adapter):
             if tenant.ceiling is not None:
                 metadata = self.metadata("gpus", self.namespaces[name], {labels.TENANT: name})
                 yield QUOTAS, {"metadata": metadata, "spec": {"hard": {self.quota_key: str(tenant.ceiling)}}}
+
+    def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
+        hard = {self.quota_key: str(0 if paused else tenant.ceiling)}
+        yield QUOTAS.path(self.namespaces[name], "gpus"), {"spec": {"hard": hard}}
 
     async def await_ready(self, api: Api) -> None:
         """A new quota binds only once its status is written."""

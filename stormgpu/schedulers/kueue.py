@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from stormgpu.errors import ToolError
+from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
 from stormgpu.kube.merge import merged
 from stormgpu.kube.objects import timestamp
@@ -24,6 +25,7 @@ from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kueue_queues import Queues
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
+from stormgpu.spec.policies import Tenant
 
 _KUEUE = "kueue.x-k8s.io"
 _STOCK_BACKOFF_S = 60
@@ -59,9 +61,12 @@ class Kueue(Adapter):
             said.append("fair sharing, wait_for_pods_ready and kueue.config are as the cluster's Kueue has them")
         return said
 
-    def namespace_labels(self) -> dict[str, str]:
-        """Red Hat's build looks only at namespaces that opt in."""
-        return {"kueue.openshift.io/managed": "true"} if self.fit and self.fit.openshift else {}
+    def namespace_labels(self, tenant: str) -> dict[str, str]:
+        """A namespace opts in, unless all its jobs bypass the queue. Red Hat's build has a label of its own."""
+        if {bool(shape.bypass) for shape in self.plan.survey.shapes if shape.tenant == tenant} == {True}:
+            return {}
+        openshift = {"kueue.openshift.io/managed": "true"} if self.fit and self.fit.openshift else {}
+        return openshift | ({labels.MANAGED: "true"} if "opt-in" in self.uses else {})
 
     def timers(self) -> dict[str, Timer]:
         if self.fit or not (timeout_s := self._settings.pods_ready_timeout_s):
@@ -70,10 +75,14 @@ class Kueue(Adapter):
         return {"pods_ready": Timer(timeout_s, timeout_s), "requeue_backoff": Timer(backoff_s, _STOCK_BACKOFF_S)}
 
     def configs(self) -> dict[str, Json]:
-        bare_pods = any(shape.kind == "Pod" for shape in self.plan.survey.shapes)
+        bare_pods = any(shape.kind == "Pod" and not shape.bypass for shape in self.plan.survey.shapes)
         config: Json = {"integrations": {"frameworks": ["batch/job", *(["pod"] if bare_pods else [])]}}
         if self._queues.fair_sharing:
             config["fairSharing"] = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
+        if "opt-in" in self.uses:
+            config["managedJobsNamespaceSelector"] = {"matchLabels": {labels.MANAGED: "true"}}
+        if self.profile.metrics:
+            config["metrics"] = {"enableClusterQueueResources": True}
         if timers := self.timers():
             config["waitForPodsReady"] = {
                 "timeout": f"{timers['pods_ready'].seconds:.3f}s",
@@ -86,6 +95,13 @@ class Kueue(Adapter):
         if None in self.priorities:
             yield self.priority_object(None)
         yield from self._queues.objects()
+
+    def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
+        spec = {**self._queues.share(tenant), "stopPolicy": "Hold" if paused else "None"}
+        yield CLUSTER_QUEUES.path(None, self.account(name)), {"spec": spec}
+
+    def time_limit_s(self, job: Submit) -> int | None:
+        return None
 
     async def await_ready(self, api: Api) -> None:
         condition = {"type": "Active", "status": "True", "reason": "Active", "message": "played by stormgpu"}
@@ -100,7 +116,8 @@ class Kueue(Adapter):
     async def prepare(self, api: Api) -> None:
         """A Kueue that does not manage bare pods would let ours straight through."""
         await super().prepare(api)
-        bare = {shape.tenant for shape in self.plan.survey.shapes if shape.kind == "Pod" and self.fit}
+        shapes = self.plan.survey.shapes if self.fit else ()
+        bare = {shape.tenant for shape in shapes if shape.kind == "Pod" and not shape.bypass}
         for tenant in sorted(bare):
             _, body = self.manifest(Submit(at_s=0, job="probe", load="probe", tenant=tenant, kind="Pod", gpus=0))
             reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
@@ -123,7 +140,11 @@ class Kueue(Adapter):
 
     def manifest(self, job: Submit) -> Object:
         resource, body = super().manifest(job)
+        if job.bypass:
+            return resource, body
         metadata = body["metadata"]
+        if job.time_limit_s:
+            metadata["labels"][f"{_KUEUE}/max-exec-time-seconds"] = str(job.time_limit_s)
         metadata["labels"][f"{_KUEUE}/queue-name"] = self._queues.local(job.tenant)
         if self.existing(job.tenant).for_workloads:
             metadata["labels"][f"{_KUEUE}/priority-class"] = self.plan.tenants[job.tenant].priority_class

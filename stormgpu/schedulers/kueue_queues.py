@@ -43,7 +43,9 @@ class Queues:
         shapes = plan.survey.shapes
         fair, aware = profile.kueue.fair_sharing, profile.kueue.topology_aware
         self.fair_sharing = "weight" in adapter.uses if fair is None else fair
-        self.topology_aware = any(shape.topology in LEVELS for shape in shapes) if aware is None else aware
+        # Only with it does Kueue see what other pods hold.
+        placing = "bypass" in adapter.uses or any(shape.topology in LEVELS for shape in shapes)
+        self.topology_aware = placing if aware is None else aware
         self._racked = self.topology_aware and any(shape.topology == "rack" for shape in shapes)
         # Quotas are by flavor, so models get flavors of their own only if some job cares.
         by_model = any(shape.models for shape in shapes)
@@ -142,6 +144,9 @@ class Queues:
         ]
         return [{"coveredResources": [labels.GPU, *(each["name"] for each in others)], "flavors": flavors}]
 
+    def share(self, tenant: Tenant) -> Json:
+        return self._share(tenant, _AMPLE)
+
     def _share(self, owner: Tenant | Cohort, others: list[Json]) -> Json:
         gpus: list[Json] = [{"name": labels.GPU, "nominalQuota": part} for part in self._split(owner.quota or 0)]
         for key, limit in (("borrowingLimit", owner.borrow), ("lendingLimit", owner.lend)):
@@ -172,14 +177,14 @@ class Queues:
         while_borrowing = by_priority and settings.reclaim != "Never" and not self.fair_sharing
         spec = {
             "cohortName": named(tenant.cohort) if tenant.cohort else self._adapter.prefix,
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self._adapter.namespaces[name]}},
+            "namespaceSelector": {"matchLabels": {labels.NAMESPACE: self._adapter.namespaces[name]}},
             "queueingStrategy": "StrictFIFO" if tenant.order == "strict" else "BestEffortFIFO",
             "preemption": {
                 "withinClusterQueue": settings.within_queue if by_priority else "Never",
                 "reclaimWithinCohort": settings.reclaim,
                 "borrowWithinCohort": {"policy": settings.while_borrowing if while_borrowing else "Never"},
             },
-            **self._share(tenant, _AMPLE),
+            **self.share(tenant),
         }
         if checks := [{"name": named(check)} for check in self._profile.admission_checks]:
             spec["admissionChecksStrategy"] = {"admissionChecks": checks}

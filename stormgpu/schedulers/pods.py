@@ -2,6 +2,7 @@
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
+from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 
 # The node label of each topology that spans a job's pods, widest first.
@@ -62,3 +63,15 @@ def keep_together(template: Json, job: Submit) -> Json:
         affinity = template["spec"].setdefault("affinity", {})
         affinity["podAffinity"] = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
     return template
+
+
+def pinned(plan: Plan) -> dict[str, str]:
+    """The node of each job that bypasses the scheduler: the first that such jobs have not filled, round after round."""
+    room, pins = {node.name: node.gpus for node in plan.nodes}, {}
+    for job in (job for job in plan.jobs() if job.bypass == "scheduler"):
+        able = [node for node in plan.nodes if not job.models or node.model in job.models] or plan.nodes
+        if all(room[node.name] < job.gpus for node in able):
+            room |= {node.name: node.gpus for node in able}
+        pins[job.job] = next((node for node in able if room[node.name] >= job.gpus), able[0]).name
+        room[pins[job.job]] -= job.gpus
+    return pins

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.merge import merged
@@ -66,6 +68,7 @@ class Volcano(Adapter):
         # `enqueue` keeps a job out while its queue or the cluster is full, and one that is out evicts nothing.
         actions = [*([] if self._evictions else ["enqueue"]), "allocate", "backfill", *self._evictions]
         binpack = {"binpack.weight": 10, "binpack.resources": labels.GPU, f"binpack.resources.{labels.GPU}": 10}
+        sla_s = self._settings.sla_s
         # One tier, since the first tier to offer victims overrules the rest. gang would offer no pod that its job
         # needs, so it has no say, and a job that loses one restarts whole.
         plugins = [
@@ -77,6 +80,7 @@ class Volcano(Adapter):
             {"name": self._shares},
             {"name": "nodeorder"},
             *([{"name": "binpack", "arguments": binpack}] if self._settings.binpack else []),
+            *([{"name": "sla", "arguments": {"sla-waiting-time": f"{sla_s:.3f}s"}}] if sla_s else []),
             *([{"name": "network-topology-aware"}] if self._racked else []),
         ]
         return merged({"actions": ", ".join(actions), "tiers": [{"plugins": plugins}]}, self._settings.config)
@@ -102,19 +106,31 @@ class Volcano(Adapter):
             spec["guarantee"] = {"resource": {labels.GPU: tenant.quota - tenant.lend}}
         return spec
 
+    def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
+        """A closed queue would turn new jobs away, so a pause is a capability of 0."""
+        spec = self._queue(replace(tenant, quota=0, borrow=0, lend=None) if paused else tenant)
+        yield (
+            QUEUES.path(None, self.account(name)),
+            {"spec": dict.fromkeys(("capability", "deserved", "guarantee")) | spec},
+        )
+
     async def await_ready(self, api: Api) -> None:
         for queue in map(self.account, self.namespaces):
             await self.await_status(api, QUEUES.path(None, queue), lambda status: status.get("state") == "Open")
 
     def template(self, job: Submit) -> Json:
         template = super().template(job)
+        if job.bypass:
+            return template
         template["spec"]["schedulerName"] = "volcano"
+        # A vcjob has no deadline of its own.
+        template["spec"] |= {"activeDeadlineSeconds": job.time_limit_s} if job.time_limit_s else {}
         template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.account(job.tenant)
         return keep_together(template, job) if job.topology == "node" else template
 
     def job_spec(self, job: Submit, template: Json) -> Json:
         """With all that Volcano's webhook would fill in."""
-        restart_on = ["PodEvicted"] if job.fails else ["PodEvicted", "PodFailed"]
+        restart_on = ["PodEvicted"] if job.fails or job.time_limit_s else ["PodEvicted", "PodFailed"]
         spec = {
             "schedulerName": "volcano",
             "queue": self.account(job.tenant),

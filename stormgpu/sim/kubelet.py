@@ -209,6 +209,8 @@ class Kubelet:
         gang = Gang(container.gang_size, container.runtime_s)
         if labels.GANG_SIZE in metadata.annotations:
             gang = self._shared.gangs.setdefault((metadata.namespace, metadata.labels.get(labels.JOB, "")), gang)
+        if deadline_s := tenancy.pod.spec.active_deadline_seconds:
+            container.expire(deadline_s, tenancy.pod.spec.termination_grace_period_seconds)
         tenancy.running = True
         gang.join(container)
         try:

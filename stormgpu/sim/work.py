@@ -41,6 +41,9 @@ class Container:
     def terminate(self, grace_s: float) -> None:
         self._stop(*((self._shutdown_s, SIGTERM_CODE) if self._shutdown_s <= grace_s else (grace_s, SIGKILL_CODE)))
 
+    def expire(self, after_s: float, grace_s: float) -> None:
+        self._stop(after_s + min(self._shutdown_s, grace_s), SIGTERM_CODE)
+
     def kill(self) -> None:
         self._stop(0, SIGKILL_CODE)
 

@@ -7,9 +7,9 @@ import msgspec
 
 from stormgpu.spec import shipped
 
-Unit = Literal["count", "duration", "rate", "share", "number"]
+Unit = Literal["count", "gpus", "duration", "rate", "share", "number"]
 # The last four name something in the profile, and `phase` is before, during or after.
-OptionType = Unit | Literal["state", "phase", "tenant", "priority", "load", "fault"]
+OptionType = Unit | Literal["state", "measure", "source", "item", "phase", "tenant", "priority", "load", "fault"]
 
 
 class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

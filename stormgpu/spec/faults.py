@@ -19,6 +19,9 @@ FaultKind = Literal[
     "admission-outage",
     "exec",
     "apply",
+    "quota-change",
+    "queue-pause",
+    "job-stop",
 ]
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
@@ -56,7 +59,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     jitter_s: float = 0.0
 
     # A component and which of its replicas. Without a target the fault hits nodes, or pods for pod-kill.
-    target: Component | Literal["admission-checks", "custom"] | None = None
+    target: Component | Literal["admission-checks", "custom", "operator"] | None = None
     replica: Literal["leader", "follower", "all"] = "leader"
 
     nodes: list[str] = []
@@ -65,7 +68,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     count: int | None = None
     share: float | None = None
     pick: Literal["random", "busiest"] = "random"
-    # pod-kill: whose pods.
+    # pod-kill: whose pods. job-stop: which job.
     job: str | None = None
     load: str | None = None
 
@@ -90,6 +93,14 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     heal: list[str] = []
     manifest: list[dict[str, Any]] = []
     confirm: Confirm | None = None
+    # quota-change and queue-pause.
+    tenant: str | None = None
+    quota: int | None = None
+
+    @property
+    def breaks(self) -> bool:
+        """An operator's action is one that a healthy cluster takes in its stride."""
+        return self.target != "operator"
 
     @property
     def on_nodes(self) -> bool:

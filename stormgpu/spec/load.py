@@ -5,15 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.document import Source, Value, read_document
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
+from stormgpu.spec.language.scenario import levels_shape
 from stormgpu.spec.overrides import apply_override
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Check, LabSettings, Profile
+from stormgpu.spec.scenario import Rating
 from stormgpu.spec.shapes import Cursor, Fields, Invalid
 from stormgpu.spec.workload import DEFAULT_TENANT, NodePool
 
@@ -69,6 +73,14 @@ def load_thresholds(path: Path) -> list[Check]:
     return [check for each in written for check in each.checks]
 
 
+def load_levels(path: Path, scenarios: Collection[str]) -> dict[str, Rating]:
+    problems, ratings = Problems(), {}
+    with contextlib.suppress(Invalid):
+        ratings = levels_shape(scenarios).read(Cursor(read_document(path, problems), problems, {}))
+    problems.raise_any()
+    return ratings
+
+
 def shipped_profiles() -> list[tuple[str, str]]:
     """The name and description of each."""
     return _described(shipped.PROFILES)
@@ -85,7 +97,11 @@ def _shipped_in(folder: Path) -> dict[str, Path]:
 
 
 def _described(folder: Path) -> list[tuple[str, str]]:
-    found = {name: read_document(path, Problems()).get("description") for name, path in _shipped_in(folder).items()}
+    documents = {name: read_document(path, Problems()) for name, path in _shipped_in(folder).items()}
+    found = {
+        name: each.get("description") or (each.get("scenario") or each).get("requirement")
+        for name, each in documents.items()
+    }
     return [(name, " ".join(str(text.data or "").split()) if text else "") for name, text in found.items()]
 
 
@@ -97,6 +113,8 @@ def _locate(what: str, source: str, folder: Path, shipped_folder: Path) -> Path:
             return path
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    # One in a folder also goes by its name alone, unless that is taken.
+    known = {name.rpartition("/")[2]: file for name, file in known.items()} | known
     if source in known:
         return known[source]
     raise InputError(f"no file {path}, and {unknown(f'shipped {what}', source, known)}")
@@ -179,10 +197,17 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
             if check not in checks:
                 checks.append(check)
                 check_origins.append(written.where)
+    for written in fields.pop("requires", []):
+        if written.checks[0].sql is None and catalog()[written.checks[0].name].role == "repeats":
+            raise InputError(f"{written.where}: compares repeats, so it belongs under `checks`")
+        checks += [msgspec.structs.replace(check, premise=True) for check in written.checks]
+        check_origins += [written.where] * len(written.checks)
     if (jobs := sum(load.jobs or 0 for load in fields["load"])) > limits.JOBS:
         raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
     scheduler = fields.get("scheduler", "kube")
     fields["lab"] = for_scheduler(fields.get("lab", LabSettings()), scheduler)
+    if scheduler == "volcano":  # There the only Jobs that are watched are its own.
+        fields["load"] = [msgspec.structs.replace(each, kind="Pod") if each.bypass else each for each in fields["load"]]
     return Profile(
         name=name,
         **fields,

@@ -47,6 +47,7 @@ PRIORITY = NameRule("priority", 30, reserved_prefix="system-")
 # With `-<index>` a job's name stays within 52 characters, which leaves room for the suffixes of its pods.
 LOAD = NameRule("load", 44)
 JOB = NameRule("job", 52)
+CATEGORY = NameRule("category", 40)
 POOL = NameRule("pool", 40)
 RACK = NameRule("rack", 63)
 # A node's name is also the value of its hostname label, hence 63 and not 253.

@@ -25,6 +25,14 @@ class Tenant(msgspec.Struct, frozen=True, kw_only=True):
     namespace: str | None = None
     queue: str | None = None
     priority_class: str | None = None
+    own_identity: bool = False
+    # The only priorities that it may use. None is any.
+    priorities: list[str] | None = None
+
+    def with_quota(self, quota: int | None) -> "Tenant":
+        if quota is None:
+            return self
+        return msgspec.structs.replace(self, quota=quota, lend=self.lend and min(self.lend, quota))
 
     @property
     def ceiling(self) -> int | None:
@@ -75,4 +83,5 @@ class VolcanoSettings(msgspec.Struct, frozen=True, kw_only=True):
     preempt: bool = True
     reclaim: bool = True
     binpack: bool = True
+    sla_s: float | None = None
     config: dict[str, Any] = {}

@@ -1,5 +1,6 @@
 """A profile once it is resolved: defaults filled in, times in seconds, CPU in millicores, memory in bytes."""
 
+import itertools
 from typing import Any, Literal
 
 import msgspec
@@ -15,7 +16,8 @@ from stormgpu.spec.policies import (
     Tenant,
     VolcanoSettings,
 )
-from stormgpu.spec.site import AbortWhen, PodSettings, Telemetry
+from stormgpu.spec.scenario import Scenario
+from stormgpu.spec.site import AbortWhen, Metrics, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
 
 
@@ -48,11 +50,20 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     options: dict[str, str | float] = {}
     # The text of a check that the user wrote: a SELECT that returns violations.
     sql: str | None = None
+    # From `requires`: it shows that the run tested what it was meant to, so breaking it is inconclusive.
+    premise: bool = False
+
+    @property
+    def comment(self) -> str:
+        """What the comment at the top of its SQL says."""
+        lines = itertools.takewhile(lambda line: line.startswith("--"), (self.sql or "").strip().splitlines())
+        return " ".join(line.removeprefix("--").strip() for line in lines).rstrip(".")
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     description: str = ""
+    scenario: Scenario | None = None
     scheduler: SchedulerName = "kube"
     seed: int = 0
     repeat: int = 1
@@ -81,6 +92,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     # None: the defaults on a user's cluster, and never in the lab.
     abort_when: AbortWhen | None = None
     telemetry: Telemetry = Telemetry()
+    metrics: Metrics | None = None
     load: list[Load] = []
     faults: list[Fault] = []
     checks: list[Check] = []

@@ -11,6 +11,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 PROFILES = _ROOT / "profiles"
+SCENARIOS = PROFILES / "gpuaas"
 FAULT_PLANS = _ROOT / "faults"
 VIEWS = _ROOT / "analysis" / "views"
 QUERIES = _ROOT / "analysis" / "queries"

@@ -13,6 +13,8 @@ class Site(msgspec.Struct, frozen=True, kw_only=True):
     kubeconfig: list[str] = []
     node_selector: str | None = None
     max_gpus: int | None = None
+    # Narrows the selected nodes to these.
+    nodes: list[str] = []
     max_fault_nodes: int = 2
     simulate_nodes: bool = False
     allow_preemption: bool = False
@@ -38,6 +40,14 @@ class PodSettings(msgspec.Struct, frozen=True, kw_only=True):
     def over(self, base: "PodSettings") -> "PodSettings":
         given = {key: value for key, value in msgspec.structs.asdict(self).items() if value is not None}
         return msgspec.structs.replace(base, **given)
+
+
+class Metrics(msgspec.Struct, frozen=True, kw_only=True):
+    """How the scheduler's Prometheus metrics are scraped. The lab knows its own addresses."""
+
+    every_s: float = 0.5
+    urls: list[str] = []
+    insecure: bool = False
 
 
 AGENT_PORT = 9402

@@ -8,6 +8,7 @@ from stormgpu.spec.policies import Answer
 from stormgpu.spec.site import PodSettings
 
 DEFAULT_TENANT = "default"
+Bypass = Literal["queue", "scheduler"]
 Topology = Literal["rack", "node", "nvlink", "numa"]
 
 
@@ -161,5 +162,7 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     failure_rate: float | None = None
     grace_s: int = 30
     shutdown_s: float = 0.0
+    time_limit_s: int | None = None
+    bypass: Bypass | None = None
     utilization: float | None = None
     pod: PodSettings = PodSettings()

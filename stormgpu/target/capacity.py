@@ -18,7 +18,7 @@ class Capacity:
     nodes: list[Node]
     requirements: list[selectors.Requirement]
     # The GPUs that others hold on the usable nodes, and why nodes were left out.
-    held: int
+    held: Counter[str]
     left_out: Counter[str]
 
 
@@ -49,7 +49,7 @@ def measure(
     nodes, left_out, hostnames = [], Counter[str](), {}
     for each in found:
         name, tags = each.metadata.name, each.metadata.labels
-        if not selectors.selects(requirements, tags):
+        if not selectors.selects(requirements, tags) or (site.nodes and name not in site.nodes):
             left_out["not selected"] += 1
             continue
         offers = {key: objects.quantity(value) for key, value in each.status.allocatable.items()}
@@ -71,13 +71,17 @@ def measure(
                 occupied=name in occupied,
             )
         )
+    if site.nodes and hostnames:
+        requirements.append(selectors.requirement(labels.HOSTNAME, *sorted(hostnames.values())))
     usable = [node for node in nodes if node.usable]
     if site.max_gpus is not None and usable and wanted_gpus > site.max_gpus:
         kept = _within(site.max_gpus, sorted(usable, key=lambda n: (n.name not in named, held[n.name], n.name)))
         left_out["beyond --max-gpus"] += len(usable) - len(kept)
         nodes = [replace(node, usable=node.name in kept) for node in nodes if node.name in kept or not node.usable]
         requirements.append(selectors.requirement(labels.HOSTNAME, *sorted(hostnames[name] for name in kept)))
-    return Capacity(nodes, requirements, sum(held[node.name] for node in nodes if node.usable), +left_out)
+    return Capacity(
+        nodes, requirements, Counter({node.name: held[node.name] for node in nodes if node.usable}), +left_out
+    )
 
 
 def _within(most: int, nodes: list[Node]) -> set[str]:

@@ -66,7 +66,7 @@ class _Admitted:
 
 def _needs(adapter: Adapter) -> Needs:
     plan, settings = adapter.plan, adapter.profile.lab
-    faults = [inject.fault for inject in plan.faults]
+    faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
     replicated = any(settings.copies(component) > 1 for component in controllers(plan.profile.scheduler))
     return Needs(
         scheduler=plan.profile.scheduler,
@@ -75,6 +75,7 @@ def _needs(adapter: Adapter) -> Needs:
         relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
         observer=any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),
+        metrics=bool(plan.profile.metrics),
     )
 
 

@@ -47,7 +47,9 @@ class Bench:
     async def our_creates(self, jobs):
         """The product's whole path: building each object, sending it, and recording the request in Arrow."""
         tape, start = self.tape(), time.process_time()
-        await Submitter(self.cluster.api.pool, CONNECTIONS, self.scheduler, tape, self.live).open_loop(jobs)
+        await Submitter({"default": self.cluster.api.pool}, CONNECTIONS, self.scheduler, tape, self.live).open_loop(
+            jobs
+        )
         tape.close()
         assert tape.tables["requests"].rows == len(jobs)
         assert all(job.job in self.live.jobs for job in jobs)

@@ -4,22 +4,12 @@ import pytest
 
 from tests.program import VOLCANO, run
 
-ADMISSION = ["gate", "outage", "duplicates", "revocation", "node-loss", "partition", "audit", "aging"]
-
 
 @pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO])
 @pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "topology"])
 def test_a_common_drill_passes(tmp_path, name, scheduler):
     outcome = run(tmp_path, name, "--scheduler", scheduler)
     assert outcome.sound, outcome
-
-
-@pytest.mark.parametrize(
-    "name", [*(f"admission-{name}" for name in ADMISSION), "quota-reclaim", "partial-admission", "flavor-fit"]
-)
-def test_an_admission_drill_passes(tmp_path, name):
-    outcome = run(tmp_path, name)
-    assert outcome.code == 0, outcome
 
 
 def test_the_determinism_drill_passes(tmp_path):

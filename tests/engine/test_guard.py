@@ -25,7 +25,7 @@ class Stage:
         faults = [{"kind": "partition", "nodes": "gpu-0"}]
         self.plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], faults=faults))))
         cluster = SimpleNamespace(observer=None, run_id="x", command_env={})
-        self.scene = Scene(cluster, Live(self.plan), Neighbours(shares_queues=False), None, "", Site(context="c"))
+        self.scene = Scene(None, cluster, Live(self.plan), Neighbours(shares_queues=False), None, "", Site(context="c"))
         self.scene.live.expect(next(self.plan.jobs()))
         self.outage = "", 0
         self.node("gpu-0")

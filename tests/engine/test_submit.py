@@ -23,7 +23,9 @@ async def submit(server, folder, jobs=1, in_flight=4, until_requests=None):
     tape, live = Tape(RunDir(folder), "run"), Live(plan)
     tape.start()
     async with Pool(server.endpoint, in_flight) as pool, trio.open_nursery() as nursery:
-        nursery.start_soon(Submitter(pool, in_flight, Kube(plan, "x-1"), tape, live).open_loop, plan.jobs())
+        nursery.start_soon(
+            Submitter({"default": pool}, in_flight, Kube(plan, "x-1"), tape, live).open_loop, plan.jobs()
+        )
         if until_requests:
             await server.wait_for_requests(until_requests)
             nursery.cancel_scope.cancel()

@@ -179,7 +179,7 @@ class History:
         self.tenants.setdefault(tenant, Tenant())
         row = {"load": "work", "priority": None, "cpu_milli": 0, "memory_bytes": 0, "models": [], "runtime_s": None}
         row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False}
-        row |= {"min_pods": None, "topology": None, "origin": None, **plan}
+        row |= {"min_pods": None, "topology": None, "origin": None, "time_limit_s": None, "bypass": None, **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
         self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
         job = self.job_type(self, name, due, gpus, pods, kind, tenant)
@@ -218,6 +218,7 @@ class History:
         """Without `until` it lasts for ever. Either way it is healed, at the latest just after the end."""
         component = target.rpartition("-")[0]
         component = component if component in (*get_args(Controller), "apiserver", "etcd") else None
+        component = "operator" if kind in ("quota-change", "queue-pause", "job-stop") else component
         name = f"{kind}-{len(self.plan['faults']) + 1}"
         self.plan["faults"].append((at, name, kind, component, None if until is None else until - at, "{}"))
         healed = self.end + 0.5 if until is None else min(until, self.end + 0.5)

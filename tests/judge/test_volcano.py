@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stormgpu.judge.database import open_database
-from tests.judge.history import column, judged
+from tests.judge.history import Thing, check, column, judged
 from tests.judge.queues import VolcanoHistory
 
 
@@ -87,3 +87,20 @@ def test_a_run_recorded_from_volcano_is_understood(tmp_path):
     assert {("gang-0", "succeeded", 1), ("urgent-0", "succeeded", 0), ("late-0", "succeeded", 0)} <= set(jobs)
     assert victims == [("gang-0", "preempt"), ("guest-0", "reclaim")]
     assert quotas == [("guest", 4, 4), ("speech", 4, 4), ("vision", 4, 4)]
+
+
+def test_why_a_job_was_not_enqueued_is_read_from_events(tmp_path):
+    h = VolcanoHistory(tmp_path / "run")
+    job = h.job("x").enqueue(9)
+    for at, message in ((1, "quota"), (2, "0/0 tasks in gang unschedulable"), (5, "overused"), (12, "too late")):
+        about = {"reason": "Unschedulable", "message": message, "involvedObject": {"uid": job.group.uid}}
+        Thing(h, at, "Event", job.namespace, f"e{at}", **about)
+    assert h.sql("SELECT from_s, to_s, message FROM wait_reasons ORDER BY 1") == [(1, 5, "quota"), (5, 9, "overused")]
+
+
+def test_named_priority_order_counts_a_job_that_was_never_enqueued(tmp_path):
+    h = VolcanoHistory(tmp_path / "run")
+    h.job("high", priority="high")
+    h.job("low", 1, priority="low").enqueue(10).pod(10).run(10)
+    assert "priority_order" not in judged(h.save())
+    assert judged(h.path, check("priority_order"))["priority_order"].verdict == "fail"

@@ -145,7 +145,8 @@ WITH arrivals AS (
 asked AS (SELECT name AS job, min(due_s) AS due_s FROM requests WHERE verb = 'create' GROUP BY name)
 SELECT 'kueue', job, least(due_s, seen_s), w.created_s
 FROM arrivals FULL JOIN asked USING (job) LEFT JOIN workloads w USING (job)
-WHERE seen_s IS NOT NULL OR NOT EXISTS (FROM requests r WHERE r.name = job AND r.status BETWEEN 400 AND 428)
+WHERE (seen_s IS NOT NULL OR NOT EXISTS (FROM requests r WHERE r.name = job AND r.status BETWEEN 400 AND 428))
+    AND job NOT IN (SELECT p.job FROM _plan_jobs p WHERE bypass IS NOT NULL)
 UNION ALL
 SELECT 'kueue', job, least(succeeded_s, failed_s), w.finished_s
 FROM _job_objects JOIN workloads w USING (job)

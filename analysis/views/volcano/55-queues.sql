@@ -55,4 +55,5 @@ SELECT coalesce(g.queue, namespace) AS namespace, pod AS charged, gpus, bound_s 
     least(alive_until_rv, CASE WHEN preempted THEN coalesce(h.rv, 0) ELSE deleting_rv END) AS until_rv, ended_s AS to_s
 FROM _pods p LEFT JOIN (SELECT job, queue FROM _pod_groups WHERE _shared()) g USING (job)
 ASOF LEFT JOIN _pod_clock h ON h.t_s <= p.deleting_s - skew_s()
-WHERE gpus > 0 AND bound_s IS NOT NULL AND (g.queue IS NOT NULL OR NOT _shared());
+WHERE gpus > 0 AND bound_s IS NOT NULL AND (g.queue IS NOT NULL OR NOT _shared())
+    AND job NOT IN (SELECT s.job FROM _plan_jobs s WHERE bypass IS NOT NULL);

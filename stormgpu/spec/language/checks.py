@@ -17,12 +17,16 @@ from stormgpu.spec.text import read_text
 _PERCENTILE = r"p(100|[1-9][0-9]?(\.[0-9]{1,6})?)"
 _TYPES: dict[str, Shape] = {
     "count": s.whole(0, 10**15),
+    "gpus": s.whole(0, 10**15),
     "duration": s.DURATION,
     "rate": s.RATE,
     "share": s.SHARE,
     "number": s.NUMBER,
     "phase": s.word("phase", "before", "during", "after"),
     "state": s.word("state", "succeeded", "failed", "running", "pending", "refused"),
+    "measure": s.word("measure", "gpus", "pending"),
+    "source": s.word("source", "metrics", "status"),
+    "item": s.word("item", "crds", "webhooks", "controllers", "tenant-objects", "job-fields"),
     # A trace can bring more tenants and priorities, so planning looks these up. A recording has a cluster's names.
     "tenant": s.name(names.OBJECT),
     "priority": s.name(names.OBJECT),

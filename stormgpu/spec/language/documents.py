@@ -10,8 +10,10 @@ from stormgpu.spec.language.checks import check_shape
 from stormgpu.spec.language.faults import FaultShape
 from stormgpu.spec.language.lab import LAB
 from stormgpu.spec.language.loads import LOAD
+from stormgpu.spec.language.metrics import METRICS
 from stormgpu.spec.language.nodes import NODES
 from stormgpu.spec.language.raw import MANIFESTS
+from stormgpu.spec.language.scenario import SCENARIO
 from stormgpu.spec.language.site import ABORT_WHEN, POD
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, Record, Scalar, Schema, Shape, Then
 
@@ -52,6 +54,7 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
         dict,
         {
             "description": _DESCRIPTION,
+            "scenario": Key(SCENARIO, "Makes it a scenario for `stormgpu suite`."),
             "scheduler": Key(s.word("scheduler", *get_args(SchedulerName)), "The scheduler to test."),
             "seed": Key(SEED, "The same profile and seed give the same plan."),
             "repeat": Key(s.whole(1, 1000), "How often the plan is run, each time from a clean state."),
@@ -71,8 +74,10 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields]) -> Shape:
             "pod": Key(POD, "What jobs run on real nodes."),
             "fault_image": Key(s.TEXT, "The image of the privileged pods through which faults act on real nodes."),
             "abort_when": Key(ABORT_WHEN, "When to stop the load, heal and clean up."),
+            "metrics": Key(METRICS, "Scrapes the scheduler's Prometheus metrics."),
             "load": Key(ListOf(LOAD), "It lists the streams of jobs, such as {name: train, jobs: 100}.", required=True),
             "faults": Key(faults, "A list of faults, or the name or path of a fault plan."),
+            "requires": Key(ListOf(check_shape(), may_be_empty=True), "Checks without which the run is inconclusive."),
             "checks": _checks(),
         },
     )

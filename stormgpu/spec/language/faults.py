@@ -42,8 +42,13 @@ _KINDS = {
     "admission-outage": _Kind((*_TIMING, "for", "check"), 10.0, ()),
     "exec": _Kind((*_ON_NODES, "inject", "heal", "confirm"), None, (*_COMPONENTS, "nodes", "busiest")),
     "apply": _Kind((*_ON_NODES, "manifest", "confirm"), None, (*_COMPONENTS, "nodes", "busiest")),
+    "quota-change": _Kind((*_TIMING, "for", "tenant", "quota"), 0.0, ()),
+    "queue-pause": _Kind((*_TIMING, "for", "tenant"), 10.0, ()),
+    "job-stop": _Kind(("kind", "at", "when", "jitter", "job"), 0.0, ()),
 }
-_NEEDED = {"exec": ("inject", "heal", "confirm"), "apply": ("manifest", "confirm")}
+_CUSTOM = {"exec": ("inject", "heal", "confirm"), "apply": ("manifest", "confirm")}
+_ACTIONS = {"quota-change": ("tenant", "quota"), "queue-pause": ("tenant",), "job-stop": ("job",)}
+_NEEDED = _CUSTOM | _ACTIONS
 _NODE_WORDS = ("${node}", "${provider_id}", "${instance}")
 
 
@@ -151,7 +156,9 @@ _ANY_KIND = Record(
         "count": Key(s.whole(1, limits.JOBS), "How many nodes; for pod-kill, pods."),
         "share": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Which share of the nodes or pods, rounded up."),
         "pick": Key(s.word("pick", "random", "busiest"), "How nodes are chosen."),
-        "job": Key(_JOB, "pod-kill: only this job's pods."),
+        "job": Key(_JOB, "pod-kill: only this job's pods. job-stop: the job."),
+        "tenant": Key(s.reference(names.TENANT), "quota-change, queue-pause: a tenant that has a quota."),
+        "quota": Key(s.whole(0, 10**9), "quota-change: its new quota."),
         "load": Key(s.reference(names.LOAD), "pod-kill: only this load's pods."),
         "delete": Key(s.BOOLEAN, "node-loss: deletes the Node instead of bringing it back."),
         "method": Key(s.word("method", "drain", "taint", "kubelet"), "node-loss: how a real node is taken away."),
@@ -188,13 +195,17 @@ class WrittenFault:
                 del fields["nodes"]
         if fields.get("target") not in _COMPONENTS:
             fields["target"] = "admission-checks" if kind == "admission-outage" else None
-            if kind in _NEEDED and not _about_nodes(self.fields):
+            if kind in _ACTIONS:
+                fields["target"] = "operator"
+            elif kind in _CUSTOM and not _about_nodes(self.fields):
                 fields["target"] = "custom"
         if fields["target"] == "scheduler":
             fields["target"] = DECIDERS[scheduler]
         if kind == "controller-kill":
             fields.setdefault("for_s", lab.restart_delay_s)
         fields.setdefault("for_s", 0.0 if fields.get("delete") else _KINDS[kind].lasts_s)
+        if kind == "quota-change" and fields["for_s"] is None:
+            fields["for_s"] = 0.0
         if kind == "pod-kill" and "share" not in fields:
             fields.setdefault("count", 1)
         return Fault(**fields, until_last_arrival="every_s" in fields and "times" not in fields)

@@ -9,7 +9,7 @@ from stormgpu.spec.language.policies import ANSWERS
 from stormgpu.spec.language.site import LOADS_POD
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
-from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
+from stormgpu.spec.workload import Burst, Bypass, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
 
 _FLOW = s.at_least(s.RATE, 1 / 86_400, "1/d")
 
@@ -81,6 +81,11 @@ def _load_rules(fields: Fields) -> Mistakes:
         yield from ((key, "applies only with `trace`") for key in ("speedup", "limit", "from", "to") if key in fields)
     if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
+    if "bypass" in fields:
+        queued = ("priority", "min_pods", "topology", "admission", "time_limit", "trace")
+        yield from ((key, "does not go with `bypass`") for key in queued if key in fields)
+        if fields.get("pods", Fixed(1)) != Fixed(1):
+            yield "pods", "a job with `bypass` is a single pod"
     if "min_pods" in fields and "trace" not in fields:
         pods = fields.get("pods", Fixed(1))
         if isinstance(pods, Fixed) and fields["min_pods"] > (pods.value or 0):
@@ -118,6 +123,12 @@ LOAD = Record(
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
+        "time_limit": Key(
+            s.at_least(s.WHOLE_SECONDS, 1, "1s"), "A job is ended once it has run for this long.", "time_limit_s"
+        ),
+        "bypass": Key(
+            s.word("layer", *get_args(Bypass)), "Its jobs skip Kueue or Volcano, or name their nodes and skip all."
+        ),
         "utilization": Key(s.SHARE, "How busy its GPUs are on simulated nodes; by default 90%."),
         "pod": Key(LOADS_POD, "Replaces keys of the profile's `pod` for this load."),
     },

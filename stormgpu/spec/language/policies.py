@@ -52,6 +52,9 @@ PRIORITIES = MapOf(
 
 
 def _tenant_rules(fields: Fields) -> Mistakes:
+    for key in ("own_identity", "priorities"):
+        if key in fields and fields.keys() & {"namespace", "priority_class"}:
+            yield key, "applies only to a namespace and priorities that the run makes"
     if "queue" in fields:
         ours = ("quota", "borrow", "lend", "weight", "cohort", "order")
         yield from ((key, "the existing `queue` decides this; remove it") for key in ours if key in fields)
@@ -77,6 +80,10 @@ TENANTS = MapOf(
             "namespace": Key(s.name(names.NAMESPACE), "With --context: an existing namespace to submit to."),
             "queue": Key(s.name(names.OBJECT), "With --context: an existing queue of Kueue or Volcano."),
             "priority_class": Key(s.name(names.OBJECT), "With --context: an existing class, for all its jobs."),
+            "own_identity": Key(s.BOOLEAN, "It submits as a service account with rights in its namespace only."),
+            "priorities": Key(
+                ListOf(s.reference(names.PRIORITY), may_be_empty=True), "The only priorities that it is granted."
+            ),
         },
         _tenant_rules,
     ),
@@ -204,6 +211,7 @@ VOLCANO = Record(
         "preempt": Key(s.BOOLEAN, "Whether jobs evict lower ones of their own queue."),
         "reclaim": Key(s.BOOLEAN, "Whether queues take back their share."),
         "binpack": Key(s.BOOLEAN, "Whether nodes are filled before others are begun."),
+        "sla": Key(s.INTERVAL, "A job that has waited this long keeps the GPUs that come free.", "sla_s"),
         "config": Key(_VOLCANO_CONF, "Replaces `actions`, `tiers` or `configurations` of the scheduler's conf."),
     },
 )

@@ -1,0 +1,23 @@
+/*
+summary: Jobs that had to wait start in the order in which they arrived, among those of one tenant, priority and size.
+violation: jobs went ahead of equal ones that had arrived earlier
+role: threshold
+reads: [Job, Pod]
+options: {tenant: tenant, priority: priority, load: load}
+*/
+-- The API's timestamps are whole seconds, so only jobs that arrived a second apart have an order.
+CREATE TABLE pairs AS
+SELECT job, submitted_s, started_s, max(until_s) OVER w AS others_until_s, arg_max(job, until_s) OVER w AS passed
+FROM (
+    SELECT *, coalesce(started_s, finished_s, end_s()) AS until_s FROM _selected_jobs
+    WHERE load IS NOT NULL AND submitted_s IS NOT NULL
+)
+WINDOW w AS (
+    PARTITION BY tenant, priority, pods, gpus ORDER BY submitted_s RANGE BETWEEN UNBOUNDED PRECEDING AND 1.0 PRECEDING
+)
+QUALIFY others_until_s > submitted_s + skew_s() AND started_s IS NOT NULL;
+
+-- Two that start together say nothing of an order.
+CREATE TABLE summary AS SELECT count(*) FILTER (abs(others_until_s - started_s) > skew_s()) AS examined FROM pairs;
+
+SELECT job, started_s, passed FROM pairs WHERE others_until_s > started_s + skew_s() ORDER BY started_s, job;

@@ -1,0 +1,15 @@
+/*
+summary: Enough of the selected jobs were preempted.
+violation: too few jobs were preempted
+role: threshold
+reads: [Job, Pod]
+limits: [min]
+higher_is_better: true
+options: {tenant: tenant, priority: priority, load: load}
+recorded: true
+*/
+CREATE TABLE summary AS
+SELECT count(*) AS examined, count(*) FILTER (preemptions > 0) AS measured FROM _selected_jobs
+    WHERE started_s IS NOT NULL;
+
+SELECT measured AS preempted FROM summary WHERE examined > 0 AND measured < _limit();

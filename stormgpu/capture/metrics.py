@@ -1,0 +1,86 @@
+"""Scrapes the schedulers' Prometheus metrics."""
+
+import contextlib
+import math
+import os
+import re
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import httpx
+import trio
+from prometheus_client.parser import text_string_to_metric_families
+
+from stormgpu.capture.tape import Tape
+from stormgpu.errors import InputError
+from stormgpu.kube import labels
+from stormgpu.kube.api import explanation
+from stormgpu.kube.endpoint import Endpoint
+from stormgpu.kube.transport import Pool
+from stormgpu.spec.site import Metrics
+
+_TOKEN = "STORMGPU_METRICS_TOKEN"
+_ANSWER_S = 5
+# Left out: the Go runtime, histograms' buckets, and the series that Volcano makes for every plugin and job.
+_WANTED = re.compile(
+    r"^(?:(?:scheduler|kueue|volcano)_(?!\w*_bucket\{|plugin_|framework_|\w*\{[^}]*job_(?:id|name)=)"
+    rf'|kube_pod_resource_request\{{[^}}]*"{re.escape(labels.GPU)}").*',
+    re.MULTILINE,
+)
+
+
+class Source(NamedTuple):
+    # A replica of the lab's, or a URL.
+    name: str
+    endpoint: Endpoint
+    path: str = "/metrics"
+
+
+def sources_at(settings: Metrics) -> list[Source]:
+    """The cluster's own credentials are never sent to them."""
+    if not (token := os.environ.get(_TOKEN, "").strip()).isprintable():
+        raise InputError(f"{_TOKEN} holds a control character")
+    found = []
+    for url in settings.urls:
+        parts = urlsplit(url)
+        plain = parts.scheme == "http"
+        address = parts.hostname or "", parts.port or (80 if plain else 443)
+        endpoint = Endpoint(addresses=(address,), plain=plain, insecure=settings.insecure)
+        path = (parts.path or "/metrics") + (f"?{parts.query}" if parts.query else "")
+        found.append(Source(url, endpoint.as_(token) if token and not plain else endpoint, path))
+    return found
+
+
+def samples(text: str) -> list[tuple[str, dict[str, str], float]]:
+    """Read without the comments, since the parser would rename whatever they call a counter."""
+    families = text_string_to_metric_families("\n".join(_WANTED.findall(text)))
+    found = (each for family in families for each in family.samples if math.isfinite(each.value))
+    return [(each.name, each.labels, each.value) for each in found]
+
+
+async def scrape(sources: list[Source], every_s: float, tape: Tape) -> None:
+    """All the samples of one round carry the time at which it began."""
+    async with contextlib.AsyncExitStack() as stack:
+        pools = [await stack.enter_async_context(Pool(source.endpoint, 1)) for source in sources]
+        while True:
+            due_s = tape.now()
+            async with trio.open_nursery() as nursery:
+                for source, pool in zip(sources, pools, strict=True):
+                    nursery.start_soon(_scrape_one, source, pool, due_s, tape)
+            await tape.sleep_until(due_s + every_s)
+
+
+async def _scrape_one(source: Source, pool: Pool, due_s: float, tape: Tape) -> None:
+    status, problem = None, ""
+    try:
+        reply = await pool.send("GET", source.path, accept="text/plain", timeout_s=_ANSWER_S)
+        if (status := reply.status) != 200:
+            raise ValueError(explanation(reply.body) or f"it answered {status}")
+        for name, tags, value in await trio.to_thread.run_sync(samples, reply.body.decode(errors="replace")):
+            tape.tables["metrics"].append((due_s, source.name, name, list(tags.items()), value))
+    except (httpx.TransportError, ValueError) as error:
+        problem = str(error) or type(error).__name__
+    outcome = "refused" if problem else "ok"
+    tape.tables["requests"].append(
+        ("scrape", "Metric", source.name, 1, due_s, due_s, tape.now(), status, outcome, problem)
+    )

@@ -1,0 +1,74 @@
+"""What an operator does to the run's own quotas, queues and jobs."""
+
+import math
+
+from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.kube.api import MERGE_PATCH, ApiError
+
+
+class QuotaChange(Injection):
+    """Also queue-pause. One of either that lasts for 0 s is never taken back."""
+
+    undo = "restore the tenant's quota and queue"
+
+    async def aim(self) -> None:
+        self._tenant = str(self.fault.tenant)
+        self.targets = [self._tenant]
+
+    async def inject(self) -> None:
+        scene, name = self.scene, self._tenant
+        if self.fault.kind == "queue-pause":
+            scene.pauses[name] += 1
+        else:
+            scene.quotas.setdefault(name, []).append(self.fault)
+        await self._write()
+
+    async def landed(self) -> str:
+        return "the queue was paused" if self.fault.quota is None else f"the quota was set to {self.fault.quota}"
+
+    async def heal(self) -> None:
+        if self.fault.kind == "queue-pause":
+            self.scene.pauses[self._tenant] -= 1
+        elif self.fault.for_s:
+            self.scene.quotas[self._tenant].remove(self.fault)
+        await self._write()
+
+    async def restored(self) -> None:
+        pass
+
+    async def _write(self) -> None:
+        """The state that all actions so far add up to, so that they may overlap."""
+        scene, name = self.scene, self._tenant
+        async with scene.operating:
+            changes = scene.quotas.get(name)
+            tenant = scene.adapter.plan.tenants[name].with_quota(changes[-1].quota if changes else None)
+            paused = scene.pauses[name] > 0
+            try:
+                for path, patch in scene.adapter.requoted(name, tenant, paused=paused):
+                    await self.cluster.observer.call(
+                        "PATCH", path, patch, content_type=MERGE_PATCH, patience_s=math.inf
+                    )
+            except ApiError as error:
+                raise Missed(str(error)) from error
+            self.live.requote(name, 0 if paused else tenant.ceiling)
+
+
+class JobStop(Injection):
+    undo = "nothing: the job stays deleted"
+
+    async def aim(self) -> None:
+        if not (job := self.live.jobs.get(str(self.fault.job))):
+            raise Missed("the job had finished, or was not due yet")
+        self._job, self.targets = job.plan, [job.plan.job]
+
+    async def inject(self) -> None:
+        resource, body = self.scene.adapter.manifest(self._job)
+        path = resource.path(body["metadata"]["namespace"], body["metadata"]["name"])
+        await self.request("DELETE", path, {"propagationPolicy": "Background"})
+
+    async def landed(self) -> str:
+        await until(lambda: self._job.job not in self.live.jobs)
+        return "the job was deleted"
+
+    async def restored(self) -> None:
+        pass

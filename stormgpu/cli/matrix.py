@@ -1,0 +1,84 @@
+"""What a suite says while it runs."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+import trio
+
+from stormgpu.campaign import cells
+from stormgpu.campaign.suite import Suite, Task, words
+from stormgpu.cli import preflight
+from stormgpu.cli.cluster import ask
+from stormgpu.cli.display import Display, open_display
+from stormgpu.cli.interrupts import Interrupts
+from stormgpu.cli.messages import complain, say
+from stormgpu.engine.run import Progress, new_id
+from stormgpu.errors import InputError
+from stormgpu.judge.matrix import Cell
+from stormgpu.report.values import printable
+
+_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting")
+
+
+class _Brief:
+    """Of what a run says, passes on only what is unusual."""
+
+    def __init__(self, display: Display) -> None:
+        self._display = display
+
+    def say(self, text: str) -> None:
+        if text.startswith(_SHOWN_ALWAYS):
+            self._display.say(text)
+
+    def progress(self, progress: Progress) -> None:
+        if self._display.redraws:
+            self._display.progress(progress)
+
+
+async def _preflight(tasks: Sequence[Task]) -> None:
+    """All of the first, and of each later one what has not been said yet. A missing permission stops them all."""
+    said: set[tuple[str, str]] = set()
+    run_id = new_id()
+    for name, target, profile in tasks:
+        say(printable(f"{name} on {target.column.name}"))
+        try:
+            _, found = await cells.prepare(profile, target.site, run_id)
+        except (cells.Obstacle, InputError) as reason:
+            say(printable(f"  will not run: {words(reason)}"))
+            continue
+        assert found
+        for heading, texts in preflight.sections(found, profile.scheduler):
+            for text in texts:
+                if (heading, text) not in said or (heading in ("Breaks", "Webhooks") and text != "nothing"):
+                    say(f"  {heading:<12} {printable(text)}")
+                said.add((heading, text))
+
+
+def conduct(suite: Suite, tasks: Sequence[Task], out: Path, *, yes: bool) -> bool:
+    """Returns whether an error stopped it."""
+    if site := tasks[0].target.site if tasks else None:
+        trio.run(_preflight, tasks)
+        if not yes:
+            ask(site)
+    interrupts, numbers = Interrupts(), itertools.count(1)
+    with open_display() as display, interrupts.handled():
+
+        def begun(task: Task) -> None:
+            display.title = f"[{next(numbers)}/{len(tasks)}] {task.scenario} on {task.target.column.name}"
+
+        def done(cell: Cell) -> None:
+            verdict = f"{cell.verdict} {cell.headline}".strip()
+            display.say(f"{display.title}: {verdict}, in {cell.seconds:.0f} s{f'. {cell.reason}' * bool(cell.reason)}")
+
+        def stop() -> None:
+            suite.interrupt()
+            display.say("Stopping this scenario and healing. Ctrl-C again to quit.")
+
+        if tasks:
+            display.say(f"Running {len(tasks)} cell{'s' * (len(tasks) != 1)} into {out}")
+        failure = interrupts.run(functools.partial(suite.execute, tasks, _Brief(display), begun, done), stop)
+    if failure:
+        complain(failure)
+    return bool(failure)

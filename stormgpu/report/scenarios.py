@@ -1,0 +1,165 @@
+"""The scenarios as one document, which an engineer could follow by hand."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from stormgpu.judge.matrix import Row
+from stormgpu.report import values
+from stormgpu.spec.catalog import catalog
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.policies import Tenant
+from stormgpu.spec.profile import Check, Profile
+from stormgpu.spec.scenario import FEATURES
+from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, NodePool, Uniform
+
+_PREFACE = """# Test plan
+
+<!-- Made by `stormgpu suite --plan` from the scenarios. -->
+
+`stormgpu suite` runs all of these, and `stormgpu run gpuaas/ID --scheduler NAME` runs one. To follow one by hand,
+add `--dry-run`: it prints every object to apply for that scheduler. Then submit each load at its time.
+
+A scenario passes if all its [checks](#checks) hold and no safety invariant is broken. It is inconclusive if what
+it requires did not come about. Most of what is to be inspected are views for `stormgpu sql`. GPUs are for each pod.
+"""
+
+
+def _time(seconds: float) -> str:
+    return values.amount(seconds, "duration")
+
+
+def _some(number: float, noun: str) -> str:
+    return f"{number:,g} {noun}{'s' * (number != 1)}"
+
+
+def _drawn(distribution: object, unit: str) -> str:
+    if isinstance(distribution, Fixed):
+        return "ever" if distribution.value is None else values.amount(distribution.value, unit)
+    if isinstance(distribution, Uniform):
+        return f"{values.cell(distribution.min)} to {values.amount(distribution.max, unit)}"
+    return values.amount(1, unit) if distribution is None else msgspec.json.encode(distribution).decode()
+
+
+def _cluster(profile: Profile) -> Iterator[str]:
+    for pool in profile.nodes:
+        if isinstance(pool, NodePool):
+            model = f" {pool.model}" if len(profile.nodes) > 1 else ""
+            yield f"{_some(pool.count, 'node')} of {pool.gpus}{model} GPUs" + f" in {pool.racks} racks" * bool(
+                pool.racks
+            )
+    if max(profile.lab.replicas.values(), default=1) > 1:
+        yield f"{max(profile.lab.replicas.values())} replicas of the scheduler"
+
+
+def _tenant(name: str, tenant: Tenant) -> str:
+    said = {
+        f"quota {tenant.quota}": tenant.quota is not None,
+        f"borrows {'without limit' if tenant.borrow is None else tenant.borrow}": tenant.borrow != 0,
+        f"lends {tenant.lend}": tenant.lend is not None,
+        f"weight {tenant.weight}": tenant.weight,
+        "strict order": tenant.order == "strict",
+        "own identity": tenant.own_identity,
+        f"granted {' and '.join(tenant.priorities or ['none'])}": tenant.priorities is not None,
+    }
+    return f"{name} ({', '.join(words for words, so in said.items() if so) or 'no quota'})"
+
+
+def _policies(profile: Profile) -> Iterator[str]:
+    if profile.tenants:
+        yield f"Tenants {', '.join(itertools.starmap(_tenant, profile.tenants.items()))}"
+    if ranks := [
+        f"{n} {each.value}{' (never preempts)' * (not each.preempts)}" for n, each in profile.priorities.items()
+    ]:
+        yield f"Priorities {', '.join(ranks)}"
+    if checks := [f"{name} (answers after {_time(each.delay_s)})" for name, each in profile.admission_checks.items()]:
+        yield f"Admission checks {', '.join(checks)}"
+
+
+def _arrival(load: Load) -> str:
+    match load.arrival:
+        case None | Burst(size=None):
+            return ""
+        case Burst(size=size, every_s=every_s):
+            return f"{size} every {_time(every_s)}"
+        case Constant(rate=rate):
+            return f"{rate:g} a second"
+        case Lockstep():
+            return "each once the last is decided"
+    return msgspec.json.encode(load.arrival).decode()
+
+
+def _load(load: Load) -> str:
+    gang = f"{_drawn(load.pods, 'count')} pods, " if load.pods else ""
+    details = {
+        _arrival(load): True,
+        f"tenant {load.tenant}": load.tenant,
+        f"priority {load.priority}": load.priority,
+        f"on {' or '.join(load.models or ())}": load.models,
+        f"at least {load.min_pods} pods": load.min_pods,
+        f"within one {load.topology}": load.topology,
+        f"limited to {load.time_limit_s} s": load.time_limit_s,
+        f"bypassing the {load.bypass}": load.bypass,
+        f"{_time(load.shutdown_s)} to stop, of {load.grace_s} s of grace": load.shutdown_s,
+        **{f"{name} answers {', then '.join(answers)}": True for name, answers in load.admission.items()},
+    }
+    what = f"{_some(load.jobs or 0, load.kind)} ({gang}{_drawn(load.gpus, 'gpus')})"
+    more = "".join(f", {words}" for words, so in details.items() if so and words)
+    return f"At {_time(load.start_s)}, {load.name}: {what} for {_drawn(load.runtime_s, 'duration')}{more}"
+
+
+def _fault(fault: Fault) -> str:
+    when = f"Once {fault.when.load or fault.when.job or 'all'} is {fault.when.state}" if fault.when else ""
+    whom = fault.tenant or fault.job or ("a node" if fault.on_nodes else "the scheduler")
+    whom = "the admission checks" if fault.target == "admission-checks" else whom
+    how = f" to {fault.quota}" if fault.quota is not None else ""
+    how += f" for {_time(fault.for_s)}" if fault.for_s else ""
+    return f"{when or f'At {_time(fault.at_s)}'}, {fault.kind} of {whom}{how}"
+
+
+def _rule(check: Check) -> str:
+    if check.sql is not None:
+        return f"`{check.name}.sql` finds none of this: {check.comment}"
+    kind = catalog()[check.name]
+    bound = "" if check.limit is None else f" {check.stat} {values.amount(check.limit, kind.unit)}"
+    return f"`{' '.join([check.name + bound, *values.options(check.name, check.options)])}`"
+
+
+def _section(row: Row, profile: Profile) -> Iterator[str]:
+    scenario = profile.scenario
+    assert scenario
+    theirs = f", {row.requirement_id}" if row.requirement_id else ""
+    yield from (f"### {row.id}", "", f"**{scenario.name}** ({row.level}{theirs}). {row.requirement}", "")
+    parts = {
+        "Needs": [", ".join(FEATURES[each] for each in scenario.needs).capitalize()],
+        "Cluster": [", ".join(_cluster(profile))],
+        "Quotas and priorities": [". ".join(_policies(profile)) or "None"],
+        "Workload": [*map(_load, profile.load), *map(_fault, profile.faults)],
+        "Conflict": [scenario.trigger],
+        "Expected": [scenario.expected],
+        "Validation": [scenario.validation],
+        "Inspect": [scenario.inspect],
+        "Requires": [_rule(check) for check in profile.checks if check.premise],
+        "Pass if": [_rule(check) for check in profile.checks if not check.premise],
+    }
+    for title, texts in parts.items():
+        lines = [f"{' '.join(text.split()).rstrip('.')}." for text in texts if text]
+        if len(lines) == 1:
+            yield f"- **{title}:** {lines[0]}"
+        elif lines:
+            yield from (f"- **{title}:**", *(f"  - {line}" for line in lines))
+    yield ""
+
+
+def document(rows: Sequence[Row], profiles: Mapping[str, Profile]) -> str:
+    lines = [_PREFACE, "| id | category | level | scenario |", "|---|---|---|---|"]
+    lines += [f"| [{row.id}](#{row.id}) | {row.category} | {row.level} | {values.inert(row.name)} |" for row in rows]
+    lines.append("")
+    for category, group in itertools.groupby(rows, key=lambda row: row.category):
+        lines += [f"## {category.capitalize()}", ""]
+        lines += [line for row in group for line in _section(row, profiles[row.id])]
+    used = sorted({check.name for row in rows for check in profiles[row.id].checks if check.sql is None})
+    lines += ["## Checks", "", "| check | holds when |", "|---|---|"]
+    lines += [f"| `{name}` | {catalog()[name].summary} |" for name in used]
+    return values.printable("\n".join([*lines, ""]))

@@ -1,0 +1,100 @@
+"""The scheduler's settings that a plan relies on, and whether a user's cluster has them on."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from stormgpu.kube.api import Api, Json
+from stormgpu.kube.resources import CONFIG_MAPS
+from stormgpu.lab.wiring import CONFIG_NAMES
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.components import DECIDERS
+from stormgpu.target.access import Need, need
+from stormgpu.target.leaders import Leader
+
+_Test = Callable[[Json], object]
+
+
+class Settings(NamedTuple):
+    off: list[str]
+    # Nothing that we may read tells.
+    unknown: list[str]
+
+
+def to_read(scheduler: str) -> set[Need]:
+    """A run can do without."""
+    name = CONFIG_NAMES.get(DECIDERS[scheduler])
+    return need(CONFIG_MAPS, "get", name=name) if name else set()
+
+
+def _of_kueue(adapter: Adapter) -> Iterator[tuple[str, _Test]]:
+    wanted, own = adapter.configs()["kueue"], adapter.profile.kueue
+    if "fairSharing" in wanted:
+        yield "fairSharing", lambda config: config.get("fairSharing")
+    if own.pods_ready_timeout_s:
+        yield "waitForPodsReady", lambda config: config.get("waitForPodsReady")
+    if "pod" in wanted["integrations"]["frameworks"]:
+        yield "integrations.frameworks: pod", lambda config: "pod" in config["integrations"]["frameworks"]
+    if adapter.profile.metrics:
+        key = "enableClusterQueueResources"
+        yield f"metrics.{key}", lambda config: config["metrics"][key]
+
+
+def _of_volcano(adapter: Adapter) -> Iterator[tuple[str, _Test]]:
+    def plugin(*names: str) -> tuple[str, _Test]:
+        def on(config: Json) -> bool:
+            return any(each["name"] in names for tier in config["tiers"] for each in tier["plugins"])
+
+        return f"plugin {' or '.join(names)}", on
+
+    def action(name: str) -> tuple[str, _Test]:
+        return f"action {name}", lambda config: name in map(str.strip, config["actions"].split(","))
+
+    plan, uses, actions = adapter.plan, adapter.uses, adapter.configs()["volcano-scheduler"]["actions"]
+    if "preempt" in actions and "preemption across tenants" not in uses:
+        yield action("preempt")
+    if "reclaim" in actions and uses & {"borrow", "weight"}:
+        yield action("reclaim")
+    for name, wanted in {
+        "gang": "gangs" in uses,
+        "priority": plan.priorities,
+        "proportion": "weight" in uses,
+        "capacity": "borrow" in uses and "weight" not in uses,
+        "sla": adapter.profile.volcano.sla_s,
+        "network-topology-aware": any(shape.topology == "rack" for shape in plan.survey.shapes),
+    }.items():
+        if wanted:
+            yield plugin(name)
+    if any(tenant.quota is not None for tenant in plan.tenants.values()):
+        yield plugin("capacity", "proportion")
+
+
+def compare(adapter: Adapter, config: Json | None) -> Settings:
+    """`config` is the deciding scheduler's, if it could be read."""
+    scheduler = adapter.profile.scheduler
+    tests = {"kueue": _of_kueue, "volcano": _of_volcano}
+    found = Settings([], [])
+    for name, on in tests[scheduler](adapter) if scheduler in tests else ():
+        try:
+            if config is None or not on(config):
+                (found.unknown if config is None else found.off).append(f"{scheduler}'s {name}")
+        except (KeyError, TypeError, AttributeError):
+            found.off.append(f"{scheduler}'s {name}")
+    if scheduler != "volcano":
+        found.unknown.extend(f"kube-scheduler's {key}" for key in adapter.profile.kube.config)
+    return found
+
+
+async def read(api: Api, scheduler: str, leaders: Mapping[str, Leader]) -> Json | None:
+    """From the ConfigMap beside its lease. kube-scheduler's is in a file."""
+    decider = DECIDERS[scheduler]
+    if decider not in CONFIG_NAMES or decider not in leaders:
+        return None
+    reply = await api.call("GET", CONFIG_MAPS.path(leaders[decider].key[0], CONFIG_NAMES[decider]), allow=(403, 404))
+    for text in reply.json().get("data", {}).values() if reply.is_success else ():
+        try:
+            return msgspec.yaml.decode(text, type=Json)
+        except msgspec.DecodeError:
+            continue
+    return None

@@ -1,0 +1,119 @@
+"""The shipped scenarios, their documents, and how they are fitted to a cluster."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stormgpu.campaign import scaling
+from stormgpu.campaign.cells import Target
+from stormgpu.campaign.scenarios import files_in, read_all
+from stormgpu.judge.dry import try_users_sql
+from stormgpu.judge.matrix import Column
+from stormgpu.plan.build import make_plan
+from stormgpu.plan.operations import Node
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec import shipped
+from stormgpu.spec.load import load_profile
+from stormgpu.spec.scenario import CATEGORIES
+from stormgpu.target.capacity import Capacity
+from tests.campaign.sabotage import CASES
+from tests.program import stormgpu
+
+ROOT = Path(__file__).parents[2]
+FILES = files_in(shipped.SCENARIOS)
+ROWS, PROFILES = read_all(FILES, {})
+
+
+def capacity(*sizes, held=(), racks=None):
+    about = {"pool": "p", "cpu_milli": 0, "memory_bytes": 0, "model": "X"}
+    nodes = [Node(name=f"n{i}", gpus=gpus, rack=racks and f"r{i % racks}", **about) for i, gpus in enumerate(sizes)]
+    return Capacity(nodes, [], Counter(held), Counter())
+
+
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano"])
+def test_every_scenario_is_unsupported_with_a_reason_or_can_be_adapted(scheduler):
+    target = Target(Column(name="c", scheduler=scheduler))
+    supported = [name for name in FILES if not target.why_unsupported(PROFILES[name])]
+    assert len(supported) == {"kube": 36, "dra": 29, "kueue": 47, "volcano": 40}[scheduler]
+    for name in supported:
+        adapter = adapter_for(make_plan(target.profile(FILES[name])))
+        assert list(adapter.setup()) and adapter.manifest(next(adapter.plan.jobs()))
+
+
+def test_all_their_sql_is_valid_and_says_what_it_finds():
+    checks = [check for profile in PROFILES.values() for check in profile.checks if check.sql]
+    assert all(check.comment for check in checks)
+    try_users_sql(type(PROFILES["gang"])(name="all", checks=checks))
+
+
+def test_a_scenario_goes_by_its_id_unless_a_profile_has_that_name():
+    assert load_profile("admission-gate").scenario and load_profile("gpuaas/node-loss").scenario
+    assert not load_profile("node-loss").scenario
+
+
+def test_every_category_is_broken_on_purpose():
+    assert {row.category for row in ROWS if row.id in CASES} == set(CATEGORIES)
+
+
+def test_the_published_plan_and_matrix_have_every_scenario():
+    assert stormgpu("suite", "--plan").stdout == (ROOT / "docs" / "test-plan.md").read_text(), "run: suite --plan"
+    rows = re.findall(r"^\| ([a-z-]+) \| (MUST|SHOULD|MAY) \|", (ROOT / "docs" / "comparison.md").read_text(), re.M)
+    assert rows == [(row.id, row.level) for row in ROWS]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.sampled_from(sorted(FILES.keys() - {"high-contention"})), st.integers(2, 9))
+def test_stretching_multiplies_every_time_and_nothing_else(name, factor):
+    before, after = (make_plan(profile) for profile in (PROFILES[name], scaling.stretched(PROFILES[name], factor)))
+    jobs = {job.job: job for job in after.jobs()}
+    for old in before.jobs():
+        new = jobs[old.job]
+        assert old.lockstep or new.at_s == pytest.approx(old.at_s * factor, abs=1e-4)
+        assert new.runtime_s == (old.runtime_s and pytest.approx(old.runtime_s * factor))
+        assert (new.gpus, new.grace_s) == (old.gpus, old.grace_s * factor)
+    assert [each.at_s for each in after.faults] == [each.at_s * factor for each in before.faults]
+
+
+def test_stretching_changes_only_the_limits_that_are_times():
+    checks = scaling.stretched(PROFILES["opportunistic"], 4).checks + scaling.stretched(PROFILES["gang"], 4).checks
+    assert [(each.limit, each.options.get("within")) for each in checks if "guest" not in each.options.values()] == [
+        (20, None),
+        (2, None),
+        (None, 8),
+        (1, None),
+        (1.5, None),
+    ]
+
+
+def test_a_scenario_takes_free_equal_nodes_and_grows_with_them():
+    profile, nodes = scaling.fitted(PROFILES["namespace-quota"], capacity(4, 8, 8, 6, 8, 8, held=["n1"]))
+    assert nodes == ["n2", "n4"]
+    assert (profile.tenants["team"].ceiling, profile.checks[0].limit) == (8, 8)
+    assert {job.gpus for job in make_plan(profile).jobs()} == {2}
+
+
+def test_an_elastic_one_fills_them_all():
+    profile, nodes = scaling.fitted(PROFILES["high-contention"], capacity(*[8] * 4))
+    assert (len(nodes), make_plan(profile).job_count) == (4, 250)
+
+
+def test_racks_are_kept():
+    assert scaling.fitted(PROFILES["topology"], capacity(*[4] * 9, racks=3))[1] == ["n0", "n3", "n1", "n4", "n2", "n5"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "words"),
+    [
+        ("gang", [8], "2 equal nodes"),
+        ("gang", [6, 6], "multiple of 4"),
+        ("topology", [8] * 6, "3 racks"),
+        ("flavor-fit", [8] * 6, "GPU models"),
+    ],
+)
+def test_what_does_not_fit_says_what_it_needs(name, sizes, words):
+    with pytest.raises(scaling.Misfit, match=words):
+        scaling.fitted(PROFILES[name], capacity(*sizes))
