@@ -1,7 +1,6 @@
 scenario:
   name: Low priority is not starved
   category: admission
-  level: SHOULD
   requirement: >
     Urgent work floods the cluster. Kueue ages nothing, so low-priority work needs a quota of its own to start.
   trigger: Urgent jobs ask for twice the cluster. Two low jobs, of a tenant with a quota, arrive meanwhile.
@@ -10,7 +9,8 @@ scenario:
   inspect: >
     `stormgpu explain RUN background-0`.
 scheduler: kueue
-timeout: 2m
+# The flood is not waited out.
+timeout: 19s
 nodes:
   - {pool: h100, count: 2, gpus: 8}
 priorities: {low: 10, urgent: 1000}
@@ -21,5 +21,7 @@ tenants:
 load:
   - {name: flood, tenant: serving, priority: urgent, jobs: 48, arrival: {constant: 4/s}, gpus: 4, runtime: 2s}
   - {name: background, tenant: research, priority: low, jobs: 2, start: 4s, gpus: 4, runtime: 2s}
+requires:
+  - demand: {min: 1.5, load: background}
 checks:
   - starvation: {max: 12s, priority: low}

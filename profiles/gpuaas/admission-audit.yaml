@@ -1,7 +1,6 @@
 scenario:
   name: Every decision can be audited
   category: admission
-  level: SHOULD
   requirement: For every decision, the capture gives the actor, time, reason, flavor and the quota then in force.
   trigger: Jobs are admitted, retried, rejected and preempted.
   expected: Each of those decisions is complete in the capture.

@@ -1,7 +1,6 @@
 scenario:
   name: Answers come twice, and late
   category: admission
-  level: SHOULD
   requirement: Each Ready is sent three more times, late and blindly. No job is released twice, or after it was revoked.
   trigger: Each Ready is repeated, twice after the job has been revoked.
   expected: The repeats change nothing.

@@ -1,7 +1,6 @@
 scenario:
   name: Checks gate admission
   category: admission
-  level: SHOULD
   requirement: Pending holds a job, Ready on every check releases it, and Rejected ends it for good.
   trigger: >
     Two checks answer each job: with Ready, with Rejected, or never.

@@ -1,7 +1,6 @@
 scenario:
   name: A node is lost during checks
   category: admission
-  level: SHOULD
   requirement: A node dies while jobs wait for their checks. Nothing is released unchecked, and nothing stays stuck.
   trigger: The busiest node goes silent while checks are pending.
   expected: Every job passes its check before it runs, and all succeed.

@@ -1,7 +1,6 @@
 scenario:
   name: A check's controller is down
   category: admission
-  level: SHOULD
   requirement: Nothing is released while a check's controller is down, and everything proceeds once it is back.
   trigger: The check stops answering for 7 s while jobs arrive.
   expected: They wait, and then all run.

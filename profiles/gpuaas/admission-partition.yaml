@@ -1,7 +1,6 @@
 scenario:
   name: Kueue is cut off during checks
   category: admission
-  level: SHOULD
   requirement: >
     Kueue is cut off while jobs wait for their checks. Nothing is released unchecked, and nothing stays stuck.
   trigger: Kueue loses the API server for 7 s while answers arrive.

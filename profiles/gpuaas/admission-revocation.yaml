@@ -1,7 +1,6 @@
 scenario:
   name: An admission is revoked
   category: admission
-  level: SHOULD
   requirement: A revoked job loses its pods and its quota. Retries back off, and are bounded.
   trigger: >
     Checks take back their Ready from running jobs: one for good, and one with retries.

@@ -14,6 +14,7 @@ scenario:
 timeout: 1m
 settle: 5s
 nodes: {count: 2, gpus: 4, cpu: 8}
+volcano: {binpack: true}
 kube:
   config:
     profiles:

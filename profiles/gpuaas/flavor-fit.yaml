@@ -1,7 +1,6 @@
 scenario:
   name: A job gets its GPU model
   category: admission
-  level: SHOULD
   requirement: Jobs land only on the GPU model that they asked for, and one that can never fit says why.
   trigger: Jobs name one of two models, or none. One wants more H100s than there are.
   expected: Each runs on its model, and the one that cannot names the resource.

@@ -22,6 +22,7 @@ faults:
   - {at: 4500ms, kind: job-stop, job: chosen-0}
 requires:
   - demand: {min: 2, load: last}
+  - queue_wait: {max: 4s, load: chosen}
 checks:
   - outcome: {min: 100%, load: next, state: running}
   - outcome: {min: 100%, load: spared, state: running}

@@ -3,8 +3,8 @@ scenario:
   category: reliability
   level: MUST
   requirement: A job whose node is lost runs again in bounded time, and no quota stays charged for it.
-  trigger: The node of a running job goes silent for 9 s.
-  expected: The job runs again and succeeds, and the quota is all free at the end.
+  trigger: The node of a running job goes silent, for longer than the job may take to recover.
+  expected: The job runs again elsewhere and succeeds, and the quota is all free at the end.
   validation: The time from the fault until the job is whole again, and the charges that remain.
   inspect: >
     `recoveries` and `quotas`.
@@ -15,8 +15,8 @@ tenants:
 load:
   - {name: train, tenant: team, jobs: 1, gpus: 4, runtime: 1500ms}
 faults:
-  - {when: {running: 100%}, kind: node-loss, pick: busiest, for: 9s}
+  - {when: {running: 100%}, kind: node-loss, pick: busiest, for: 21s}
 checks:
-  - recovery_time: {max: 30s}
+  - recovery_time: {max: 20s}
   - outcome: {min: 100%}
   - no_leaks

@@ -1,7 +1,6 @@
 scenario:
   name: A job starts smaller
   category: admission
-  level: SHOULD
   requirement: A reducible job starts with the pods that its quota allows, and never with fewer than its minimum.
   trigger: Two jobs of 8 pods find room for 6. One needs at least 4, the other 7.
   expected: The first runs 6 pods, and the second none.

@@ -3,7 +3,7 @@ scenario:
   category: quota
   level: MUST
   requirement: Not even the highest priority takes a tenant beyond its quota.
-  trigger: A tenant with a quota of 4 asks for 8 GPUs at the highest priority. Another has low work on the other 4.
+  trigger: A tenant with a quota of 4 asks for 8 GPUs at the highest priority. Another has low work on 2 GPUs.
   expected: The first gets 4, and the second is left alone.
   validation: The most GPUs that the urgent jobs held, and the preemptions of the low ones.
   inspect: >
@@ -22,4 +22,5 @@ requires:
   - demand: {min: 1.25, load: urgent}
 checks:
   - gpus_held: {max: 4, load: urgent}
+  - outcome: {min: 50%, load: urgent, state: running}
   - preemption_churn: {max: 0, load: low}

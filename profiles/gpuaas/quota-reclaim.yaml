@@ -1,7 +1,6 @@
 scenario:
   name: Lent quota comes back
   category: admission
-  level: SHOULD
   requirement: Two tenants borrow up to the lending and borrowing limits. Then the owner wants its quota back.
   trigger: Two borrowers ask for more than they may have. Then the lender asks for all its quota.
   expected: The borrowers stop at their limits, and the lender gets its GPUs back.

@@ -15,6 +15,8 @@ nodes: {count: 1, gpus: 4}
 tenants:
   capped: {quota: 2, own_identity: true}
   crowded: {own_identity: true}
+# Volcano names a quota only when it enqueues, which the adapter gives up for reclaiming.
+volcano: {reclaim: false}
 load:
   - {name: own, tenant: capped, jobs: 1, gpus: 2, runtime: forever}
   - {name: over-quota, tenant: capped, jobs: 1, start: 1500ms, gpus: 2}

@@ -16,7 +16,7 @@ tenants:
   vision: {quota: 4}
   speech: {quota: 4}
 load:
-  - {name: vision, tenant: vision, jobs: 3, arrival: {constant: 5/s}, runtime: 6s}
-  - {name: speech, tenant: speech, jobs: 1, gpus: 2, runtime: 5s}
+  - {name: vision, tenant: vision, jobs: 3, arrival: {constant: 5/s}, runtime: 9s}
+  - {name: speech, tenant: speech, jobs: 1, gpus: 2, runtime: 8s}
 checks:
   - usage_adds_up: {max: 25%}

@@ -1,6 +1,7 @@
 """One scenario on one target: made ready, and put into words once it has run."""
 
 import hashlib
+import importlib.metadata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from stormgpu.judge.result import CheckResult, Result
 from stormgpu.plan.build import Plan, make_plan
 from stormgpu.report import values
 from stormgpu.schedulers.registry import lacks
+from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.scenario import FEATURES
@@ -57,8 +59,11 @@ class Target:
 
 def digest(profile: Profile) -> str:
     """Of what is run and judged, so that a change of wording makes no result stale."""
-    essence = replace(profile, origins={}, scenario=None, metrics=None, telemetry=Telemetry())
-    return hashlib.sha256(msgspec.json.encode(essence)).hexdigest()[:16]
+    essence = replace(profile, origins={}, scenario=None)
+    elastic = profile.scenario and profile.scenario.elastic
+    return hashlib.sha256(msgspec.json.encode([essence, elastic, importlib.metadata.version("stormgpu")])).hexdigest()[
+        :16
+    ]
 
 
 async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Plan, Preflight | None]:
@@ -80,8 +85,13 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
         raise Obstacle(f"it needs {' and '.join(found.settings.off)}, which is off")
     if profile.metrics and not profile.metrics.urls:
         raise Obstacle("it needs the scheduler's metrics: pass --metrics URL")
+    decider = DECIDERS[profile.scheduler]
+    if profile.lab.copies(decider) > 1 and not (decider in found.leaders and found.leaders[decider].followers):
+        raise Obstacle(f"it needs a second replica of {decider}, and none is in sight")
+    if profile.scheduler == "volcano" and "lend" in found.adapter.uses:
+        raise Obstacle("it needs a guarantee, which would keep GPUs from everyone in the cluster")
     preempting = any(rank.preempts for rank in found.plan.priorities.values()) and "preemption" in found.adapter.uses
-    if found.visit.fit.preempts == "nobody" and (preempting or found.adapter.uses & {"weight", "lend"}):
+    if found.visit.fit.preempts == "nobody" and (preempting or "weight" in found.adapter.uses):
         raise Obstacle("its jobs must preempt, and here that could hit other people's: pass --allow-preemption")
     return found.plan, found
 
@@ -105,14 +115,15 @@ def summarise(cell: Cell, result: Result, profile: Profile, unknown_settings: li
     if verdict == "fail" and unknown_settings:
         verdict = "inconclusive"
         reason = f"it needs {' and '.join(unknown_settings)}, which could not be read and may be off. {reason}"
-    telling = [check for check in (*culprits, *own) if check.stat and check.measured is not None and not check.premise]
+    telling = [check for check in (culprits or own) if check.stat and check.measured is not None and not check.premise]
     telling = [check for check in telling if check.name != "outcome" and check.limit is not None]
     counts = [values.measured(check) for check in own if check.name == "installation"]
     return replace(
         cell,
         verdict=verdict,
         reason=reason,
-        headline="/".join(counts) or (values.rounded(telling[0]) if telling else ""),
+        headline="/".join(counts) or (values.rounded(telling[0]) if telling and verdict != "inconclusive" else ""),
+        caveats=result.unsupported,
         figures=[
             Figure(values.title(check), check.verdict, values.measured(check), values.limit(check))
             for check in result.checks

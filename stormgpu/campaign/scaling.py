@@ -66,7 +66,7 @@ def stretched(profile: Profile, factor: float) -> Profile:
 
 
 def resized(profile: Profile, each: int, number: float) -> Profile:
-    """For nodes of `each` times the GPUs, and `number` times as many of them."""
+    """For nodes of `each` times the GPUs, and `number` times as many of them. Fewer get no fewer jobs."""
 
     def shares(owner: Any) -> Any:
         return replace(
@@ -77,8 +77,8 @@ def resized(profile: Profile, each: int, number: float) -> Profile:
         replace(
             load,
             gpus=_times(load.gpus or Fixed(1), each),
-            jobs=_times(load.jobs, number),
-            arrival=_faster(load.arrival, number),
+            jobs=_times(load.jobs, max(1, number)),
+            arrival=_faster(load.arrival, max(1, number)),
         )
         for load in profile.load
     ]

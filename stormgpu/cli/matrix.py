@@ -39,6 +39,7 @@ class _Brief:
 
 async def _preflight(tasks: Sequence[Task]) -> None:
     """All of the first, and of each later one what has not been said yet. A missing permission stops them all."""
+    breaks: list[str] = []
     said: set[tuple[str, str]] = set()
     run_id = new_id()
     for name, target, profile in tasks:
@@ -51,9 +52,16 @@ async def _preflight(tasks: Sequence[Task]) -> None:
         assert found
         for heading, texts in preflight.sections(found, profile.scheduler):
             for text in texts:
-                if (heading, text) not in said or (heading in ("Breaks", "Webhooks") and text != "nothing"):
+                if heading in ("Breaks", "Webhooks"):
+                    breaks += [f"  {name}: {printable(text)}"] * (text != "nothing")
+                elif (heading, text) not in said:
                     say(f"  {heading:<12} {printable(text)}")
                 said.add((heading, text))
+    say(
+        "\n".join(["\nThis will break the following. --skip ID leaves a scenario out.", *breaks])
+        if breaks
+        else "\nThis will break nothing."
+    )
 
 
 def conduct(suite: Suite, tasks: Sequence[Task], out: Path, *, yes: bool) -> bool:

@@ -1,5 +1,6 @@
 """`stormgpu suite`."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -46,6 +47,7 @@ def _listed(*choices: str) -> Any:
     help="Of kube, dra, kueue and volcano.  [default: all four in the lab]",
 )
 @click.option("--only", multiple=True, metavar="ID[,ID]", callback=_listed(), help="Only these scenarios.")
+@click.option("--skip", multiple=True, metavar="ID[,ID]", callback=_listed(), help="Not these scenarios.")
 @click.option("--category", multiple=True, metavar="NAME[,NAME]", callback=_listed(), help="Only these categories.")
 @click.option(
     "--level",
@@ -85,6 +87,7 @@ def _listed(*choices: str) -> Any:
 def suite(
     schedulers: list[str],
     only: list[str],
+    skip: list[str],
     category: list[str],
     level: list[str],
     levels: Path | None,
@@ -123,29 +126,34 @@ def suite(
     if (metrics or insecure_metrics) and not site:
         raise click.UsageError("--metrics needs --context: the lab knows where its own are.")
     files = catalogue.files_in(scenarios or shipped.SCENARIOS)
-    every, profiles = catalogue.read_all(files, load_levels(levels, files) if levels else {})
+    profiles, ratings = catalogue.read_all(files), load_levels(levels, files) if levels else {}
+    every = catalogue.rated(profiles, ratings)
+    selection = catalogue.Selection(only, skip, category, level)
+    selection.check(every)
+    if merge and (any(selection) or schedulers or site or overrides or again):
+        raise click.UsageError("--merge runs nothing and takes whole suites. It goes with --out, --name and --levels.")
     if print_plan:
-        click.echo(document(catalogue.select(every, only, category, level), profiles), nl=False)
+        click.echo(document(selection.of(every), profiles), nl=False)
         return exits.PASS
     targets = _targets(schedulers or _SCHEDULERS, name, site, overrides, stretch, telemetry, metrics, insecure_metrics)
     if rbac:
         assert site
-        chosen = [row.id for row in catalogue.select(every, only, category, level)]
+        chosen = [row.id for row in selection.of(every)]
         possible = [(each, key) for each in targets for key in chosen if not each.why_unsupported(profiles[key])]
         print_rbac([target.profile(files[key]) for target, key in possible], site, telemetry, account)
         return exits.PASS
 
     out = out or Path("runs") / f"suite-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     others = list(map(read_matrix, merge))
-    catalogue.select(every, only, category, ())
     with open_matrix(out) as matrix:
         for other in others:
-            matrix.merge(other)
-        rated = {row.id: row for row in every} | ({} if levels else {row.id: row for row in matrix.scenarios})
-        rows = [] if merge else catalogue.select([rated[row.id] for row in every], only, category, level)
+            matrix.merge(other, name)
+        matrix.ratings = ratings if levels else matrix.ratings
+        every = catalogue.rated(profiles, matrix.ratings)
+        rows = [] if merge else selection.of(every)
         shown = {row.id for row in (*rows, *matrix.scenarios)}
         for row in (row for row in every if row.id in shown):
-            matrix.add_row(row, replace=bool(levels))
+            matrix.add_row(row)
         targets = [] if merge else targets
         for target in targets:
             matrix.add_column(target.column)
@@ -184,6 +192,8 @@ def _targets(
         urls = [url(each) for each in metrics]
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--metrics") from None
+    if stretch and math.isnan(stretch):
+        raise click.BadParameter("expected a number", param_hint="--stretch")
     stretch = stretch or (_REAL_STRETCH if site and not site.simulate_nodes else 1.0)
     settings = [f"--set {each}" for each in overrides] + [f"--stretch {stretch:g}"] * (stretch != 1)
     for key in ("node_selector", "max_gpus", "simulate_nodes"):

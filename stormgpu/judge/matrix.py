@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from stormgpu.errors import InputError
 from stormgpu.judge.result import Verdict
-from stormgpu.spec.scenario import CATEGORIES, Level
+from stormgpu.spec.scenario import CATEGORIES, LEVELS, Rating
 
 FILE = "suite.json"
 FORMAT = 1
@@ -35,6 +36,8 @@ class Cell(msgspec.Struct, kw_only=True):
     # The one figure that says most, and those of all the scenario's checks.
     headline: str = ""
     figures: list[Figure] = []
+    # What of the scenario the scheduler could not express.
+    caveats: list[str] = []
     # Of the scenario as it was run.
     digest: str = ""
     # An error or the cluster's state kept it from running to its end, so it is tried again.
@@ -59,7 +62,7 @@ class Row(msgspec.Struct, kw_only=True):
     id: str
     name: str
     category: str
-    level: Level
+    level: str
     requirement: str
     # A team's own id of the requirement.
     requirement_id: str | None = None
@@ -70,6 +73,8 @@ class Matrix(msgspec.Struct, kw_only=True):
     cells: list[Cell] = []
     columns: list[Column] = []
     scenarios: list[Row] = []
+    # From the last file of levels.
+    ratings: dict[str, Rating] = {}
     # By column and level, the count of each verdict, and of all scenarios as `of`.
     scores: dict[str, dict[str, dict[str, int]]] = {}
 
@@ -82,10 +87,7 @@ class Matrix(msgspec.Struct, kw_only=True):
             cell,
         ]
 
-    def add_row(self, row: Row, *, replace: bool) -> None:
-        """A level that was set before stands, unless it is to be replaced."""
-        if not replace and (old := next((each for each in self.scenarios if each.id == row.id), None)):
-            row = msgspec.structs.replace(row, level=old.level, requirement_id=old.requirement_id)
+    def add_row(self, row: Row) -> None:
         self.scenarios = sorted([*(each for each in self.scenarios if each.id != row.id), row], key=place)
 
     def add_column(self, new: Column) -> Column:
@@ -105,15 +107,22 @@ class Matrix(msgspec.Struct, kw_only=True):
         old.simulated_nodes = old.simulated_nodes if new.simulated_nodes is None else new.simulated_nodes
         return old
 
-    def merge(self, other: "Matrix") -> None:
-        """Of two results for one cell the other's stands, unless it is unfinished."""
+    def merge(self, other: "Matrix", name: str | None = None) -> None:
+        """With `name`, the other's columns are called after it. No verdict replaces a different one."""
+        names = {each.name: f"{name}/{each.name}" if name else each.name for each in other.columns}
         for column in other.columns:
-            self.add_column(column)
+            self.add_column(replace(column, name=names[column.name]))
         for row in other.scenarios:
-            self.add_row(row, replace=False)
-        for cell in other.cells:
-            if not (cell.unfinished and self.cell(cell.scenario, cell.column)):
+            self.add_row(row)
+        self.ratings = other.ratings | self.ratings
+        for cell in (replace(each, column=names[each.column]) for each in other.cells):
+            if not (old := self.cell(cell.scenario, cell.column)) or old.unfinished:
                 self.put(cell)
+            elif not cell.unfinished and old.verdict != cell.verdict:
+                raise InputError(
+                    f"{cell.scenario} on {cell.column} is {old.verdict} in one suite and {cell.verdict} in the other",
+                    "Merge the second by itself, with a --name for its columns.",
+                )
 
     def score(self) -> None:
         levels = {row.id: row.level for row in self.scenarios}
@@ -126,7 +135,7 @@ class Matrix(msgspec.Struct, kw_only=True):
             name: {
                 level: {verdict: counts[name, level, verdict] for verdict in (*get_args(Verdict), "unsupported")}
                 | {"of": list(levels.values()).count(level)}
-                for level in get_args(Level)
+                for level in LEVELS
             }
             for name in columns
         }
@@ -134,7 +143,7 @@ class Matrix(msgspec.Struct, kw_only=True):
 
 def place(row: Row) -> tuple[int, str, int, str]:
     known = CATEGORIES.index(row.category) if row.category in CATEGORIES else len(CATEGORIES)
-    return known, row.category, get_args(Level).index(row.level), row.id
+    return known, row.category, LEVELS.index(row.level), row.id
 
 
 def read_matrix(folder: Path) -> Matrix:
@@ -149,7 +158,11 @@ def read_matrix(folder: Path) -> Matrix:
         raise InputError(f"{path} has format {matrix.format}, and this stormgpu reads up to {FORMAT}", "Upgrade it.")
     rows, columns = {row.id for row in matrix.scenarios}, {column.name for column in matrix.columns}
     for cell in matrix.cells:
-        if cell.scenario not in rows or cell.column not in columns:
+        if (
+            any(row.level not in LEVELS for row in matrix.scenarios)
+            or cell.scenario not in rows
+            or cell.column not in columns
+        ):
             raise InputError(f"{path} is damaged: it does not describe {cell.scenario} on {cell.column}")
         if cell.folder and (folder / cell.folder).is_dir():
             cell.run = str((folder / cell.folder).resolve())

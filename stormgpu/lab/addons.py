@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -54,6 +54,13 @@ class Addon(msgspec.Struct, kw_only=True):
 
     def of_kind(self, *kinds: str) -> list[Json]:
         return [each for each in self.objects if each["kind"] in kinds]
+
+
+def terse(schema: Any) -> Any:
+    """A CRD without its documentation, which is most of its size and costs the API server seconds."""
+    if isinstance(schema, dict):
+        return {key: terse(each) for key, each in schema.items() if key != "description" or not isinstance(each, str)}
+    return [terse(each) for each in schema] if isinstance(schema, list) else schema
 
 
 def _folder(name: str, version: str) -> Path:

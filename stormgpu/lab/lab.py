@@ -16,7 +16,7 @@ from stormgpu.kube.api import Json, open_api
 from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.resources import CONFIG_MAPS, CRDS, Resource
 from stormgpu.lab import install, kueue, volcano, wiring
-from stormgpu.lab.addons import Addon, addon_for
+from stormgpu.lab.addons import Addon, addon_for, terse
 from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.probes import Probe
@@ -105,10 +105,9 @@ class Lab:
     async def start(self, nursery: trio.Nursery) -> None:
         for relay in self.relays.values():
             await nursery.start(relay.serve)
-        await self._start_all(("etcd", "apiserver", "observer"))
-        # Before the controller manager, whose garbage collector looks for new kinds only every 30 s.
-        await self._define()
-        await self._start_all(self.controllers)
+        await self._define(self._start_all(("etcd", "apiserver", "observer")))
+        # Only now, since the controller manager's garbage collector looks for new kinds only every 30 s.
+        await self._await_all(self._start_all(self.controllers))
         for component in self._versions:
             await self._await(self.processes[component][0], functools.partial(self._led, component))
         for process in self.probes:
@@ -125,11 +124,14 @@ class Lab:
             for component, program in self._programs.items()
         }
 
-    async def _start_all(self, components: Collection[str]) -> None:
+    def _start_all(self, components: Collection[str]) -> list[Process]:
         starting = [process for process in self.probes if process.component in components]
         for process in starting:
             process.start()
-        for process in starting:
+        return starting
+
+    async def _await_all(self, processes: list[Process]) -> None:
+        for process in processes:
             await self._await(process, self.probes[process].healthy)
 
     async def _led(self, component: str) -> bool:
@@ -147,11 +149,20 @@ class Lab:
         for process in self.probes:
             process.raise_if_dead()
 
-    async def _define(self) -> None:
+    async def _define(self, servers: list[Process]) -> None:
+        """An API server takes CRDs seconds before it is ready."""
+        kinds = [body for resource, body in self._definitions if resource is CRDS]
+        first = self.processes["apiserver"][0]
+        await self._await(first, self.probes[first].answers)
         async with open_api(self.endpoint) as api:
+            api.entitled = True
+            for body in kinds:
+                await api.ensure(CRDS, terse(body))
+            await self._await_all(servers)
             for resource, body in self._definitions:
-                await api.ensure(resource, body)
-            for spec in (body["spec"] for resource, body in self._definitions if resource is CRDS):
+                if resource is not CRDS:
+                    await api.ensure(resource, body)
+            for spec in (body["spec"] for body in kinds):
                 version = next(each["name"] for each in spec["versions"] if each["storage"])
                 await api.await_served(Resource("", f"{spec['group']}/{version}", spec["names"]["plural"]))
 

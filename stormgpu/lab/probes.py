@@ -34,6 +34,9 @@ class Probe:
         # Kueue's port is its webhook server, where any answer will do.
         return reply is not None and (reply.status == 200 or component == "kueue")
 
+    async def answers(self) -> bool:
+        return bool(self._endpoint and await self._ask(self._endpoint, "/version"))
+
     async def leads(self) -> bool:
         """Where there is no election, every replica that answers leads."""
         if not self._elects:

@@ -14,6 +14,7 @@ from rich.text import Text
 from stormgpu.judge.matrix import FILE, Cell, Column, Matrix, Row
 from stormgpu.report import html, terminal, values
 from stormgpu.rundir.directory import replace_file
+from stormgpu.spec.scenario import LEVELS
 
 _STYLES = {**terminal.STYLES, "unsupported": "dim"}
 _LEGEND = "A score is the scenarios passed, of all at that level in the matrix."
@@ -27,9 +28,13 @@ def target(column: Column) -> str:
 
 
 def score_rows(matrix: Matrix) -> list[list[str]]:
-    levels = [level for level in ("MUST", "SHOULD", "MAY") if any(row.level == level for row in matrix.scenarios)]
-    scores = [matrix.scores[column.name] for column in matrix.columns]
-    return [[level, *(f"{each[level]['pass']}/{each[level]['of']}" for each in scores)] for level in levels]
+    def shown(counts: dict[str, int]) -> str:
+        rest = {"unsupported": counts["unsupported"], "not run": 2 * counts["of"] - sum(counts.values())}
+        remarks = ", ".join(f"{count} {what}" for what, count in rest.items() if count)
+        return f"{counts['pass']}/{counts['of']}" + f" ({remarks})" * bool(remarks)
+
+    levels = [level for level in LEVELS if any(row.level == level for row in matrix.scenarios)]
+    return [[level, *(shown(matrix.scores[column.name][level]) for column in matrix.columns)] for level in levels]
 
 
 def _label(row: Row) -> str:

@@ -1,6 +1,7 @@
 """The scenarios as one document, which an engineer could follow by hand."""
 
 import itertools
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
@@ -77,6 +78,15 @@ def _policies(profile: Profile) -> Iterator[str]:
         yield f"Admission checks {', '.join(checks)}"
 
 
+def _settings(profile: Profile) -> Iterator[str]:
+    """Those that the scenario sets itself. The adapters' own follow from its tenants and loads."""
+    for name in ("kube", "kueue", "volcano"):
+        own = getattr(profile, name)
+        usual = msgspec.structs.asdict(type(own)())
+        if given := {key: value for key, value in msgspec.structs.asdict(own).items() if value != usual[key]}:
+            yield f"For {name}, `{json.dumps(given)}`"
+
+
 def _arrival(load: Load) -> str:
     match load.arrival:
         case None | Burst(size=None):
@@ -135,6 +145,7 @@ def _section(row: Row, profile: Profile) -> Iterator[str]:
         "Needs": [", ".join(FEATURES[each] for each in scenario.needs).capitalize()],
         "Cluster": [", ".join(_cluster(profile))],
         "Quotas and priorities": [". ".join(_policies(profile)) or "None"],
+        "Settings": list(_settings(profile)),
         "Workload": [*map(_load, profile.load), *map(_fault, profile.faults)],
         "Conflict": [scenario.trigger],
         "Expected": [scenario.expected],

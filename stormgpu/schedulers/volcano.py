@@ -79,7 +79,7 @@ class Volcano(Adapter):
             {"name": "predicates"},
             {"name": self._shares},
             {"name": "nodeorder"},
-            *([{"name": "binpack", "arguments": binpack}] if self._settings.binpack else []),
+            *([{"name": "binpack", "arguments": binpack}] if self._settings.binpack is not False else []),
             *([{"name": "sla", "arguments": {"sla-waiting-time": f"{sla_s:.3f}s"}}] if sla_s else []),
             *([{"name": "network-topology-aware"}] if self._racked else []),
         ]

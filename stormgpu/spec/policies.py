@@ -82,6 +82,7 @@ class VolcanoSettings(msgspec.Struct, frozen=True, kw_only=True):
     shares: Literal["capacity", "proportion"] | None = None
     preempt: bool = True
     reclaim: bool = True
-    binpack: bool = True
+    # None is on, but the profile does not rely on that.
+    binpack: bool | None = None
     sla_s: float | None = None
     config: dict[str, Any] = {}

@@ -1,10 +1,11 @@
 """What makes a profile a scenario of a validation plan."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
 Level = Literal["MUST", "SHOULD", "MAY"]
+LEVELS = (*get_args(Level), "unrated")
 
 # What some scheduler lacks, and the words for it.
 FEATURES = {
@@ -39,7 +40,8 @@ CATEGORIES = (
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     category: str
-    level: Level
+    # Without one it is scored apart.
+    level: Level | None = None
     requirement: str
     trigger: str
     expected: str

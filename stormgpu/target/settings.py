@@ -28,12 +28,17 @@ def to_read(scheduler: str) -> set[Need]:
     return need(CONFIG_MAPS, "get", name=name) if name else set()
 
 
+def _old(config: Json) -> bool:
+    """Since v1beta2, a block of Kueue's is on by being there."""
+    return str(config.get("apiVersion")).endswith("v1beta1")
+
+
 def _of_kueue(adapter: Adapter) -> Iterator[tuple[str, _Test]]:
     wanted, own = adapter.configs()["kueue"], adapter.profile.kueue
     if "fairSharing" in wanted:
-        yield "fairSharing", lambda config: config.get("fairSharing")
+        yield "fairSharing", lambda config: config["fairSharing"].get("enable", not _old(config))
     if own.pods_ready_timeout_s:
-        yield "waitForPodsReady", lambda config: config.get("waitForPodsReady")
+        yield "waitForPodsReady", lambda config: config["waitForPodsReady"].get("enable", not _old(config))
     if "pod" in wanted["integrations"]["frameworks"]:
         yield "integrations.frameworks: pod", lambda config: "pod" in config["integrations"]["frameworks"]
     if adapter.profile.metrics:
@@ -61,6 +66,7 @@ def _of_volcano(adapter: Adapter) -> Iterator[tuple[str, _Test]]:
         "priority": plan.priorities,
         "proportion": "weight" in uses,
         "capacity": "borrow" in uses and "weight" not in uses,
+        "binpack": adapter.profile.volcano.binpack,
         "sla": adapter.profile.volcano.sla_s,
         "network-topology-aware": any(shape.topology == "rack" for shape in plan.survey.shapes),
     }.items():

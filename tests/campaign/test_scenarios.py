@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from stormgpu.campaign import scaling
 from stormgpu.campaign.cells import Target
-from stormgpu.campaign.scenarios import files_in, read_all
+from stormgpu.campaign.scenarios import files_in, rated, read_all
 from stormgpu.judge.dry import try_users_sql
 from stormgpu.judge.matrix import Column
 from stormgpu.plan.build import make_plan
@@ -25,7 +25,8 @@ from tests.program import stormgpu
 
 ROOT = Path(__file__).parents[2]
 FILES = files_in(shipped.SCENARIOS)
-ROWS, PROFILES = read_all(FILES, {})
+PROFILES = read_all(FILES)
+ROWS = rated(PROFILES, {})
 
 
 def capacity(*sizes, held=(), racks=None):
@@ -61,7 +62,9 @@ def test_every_category_is_broken_on_purpose():
 
 def test_the_published_plan_and_matrix_have_every_scenario():
     assert stormgpu("suite", "--plan").stdout == (ROOT / "docs" / "test-plan.md").read_text(), "run: suite --plan"
-    rows = re.findall(r"^\| ([a-z-]+) \| (MUST|SHOULD|MAY) \|", (ROOT / "docs" / "comparison.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| ([a-z-]+) \| (MUST|SHOULD|MAY|unrated) \|", (ROOT / "docs" / "comparison.md").read_text(), re.M
+    )
     assert rows == [(row.id, row.level) for row in ROWS]
 
 
@@ -98,7 +101,8 @@ def test_a_scenario_takes_free_equal_nodes_and_grows_with_them():
 
 def test_an_elastic_one_fills_them_all():
     profile, nodes = scaling.fitted(PROFILES["high-contention"], capacity(*[8] * 4))
-    assert (len(nodes), make_plan(profile).job_count) == (4, 250)
+    assert (len(nodes), make_plan(profile).job_count) == (4, 2000)
+    assert make_plan(scaling.fitted(PROFILES["high-contention"], capacity(*[8] * 64))[0]).job_count == 4000
 
 
 def test_racks_are_kept():

@@ -73,6 +73,14 @@ def test_merging_keeps_every_column_and_its_evidence_wherever_that_has_moved(tmp
     assert HOSTILE in done.stdout and "\\<script\\>" in (tmp_path / "all" / "suite.md").read_text()
 
 
+def test_a_merge_replaces_no_verdict_and_can_name_its_columns(tmp_path):
+    ours, other = stored(tmp_path / "ours", "kube", "fail"), stored(tmp_path / "other", "kube", "pass")
+    done = stormgpu("suite", "--merge", other, "--out", ours)
+    assert done.returncode == 2 and "fail in one suite and pass in the other" in done.stderr
+    stormgpu("suite", "--merge", other, "--out", ours, "--name", "later")
+    assert {key[1]: each["verdict"] for key, each in cells(ours).items()} == {"kube": "fail", "later/kube": "pass"}
+
+
 @pytest.mark.parametrize("other", [{"settings": ["--set seed=1"]}, {"versions": {"Kubernetes": "2"}}])
 def test_one_column_never_holds_two_targets(tmp_path, other):
     ours = stored(tmp_path / "ours", "kube", "pass", versions={"Kubernetes": "1"})
@@ -93,6 +101,9 @@ def test_one_column_never_holds_two_targets(tmp_path, other):
         (["--set", "sead=1", "--only", "gang"], "seed"),
         (["--context", "prod"], "--scheduler"),
         (["--metrics", "http://127.0.0.1:1"], "--context"),
+        (["--only", "gang", "--skip", "gang"], "no scenario matches"),
+        (["--stretch", "nan"], "--stretch"),
+        (["--merge", ".", "--only", "gang"], "whole suites"),
         (["--merge", "."], "holds no suite"),
         (["--scenarios", "."], "levels.yaml"),
         (["--out", ".", "--only", "gang"], "not empty"),
@@ -123,6 +134,14 @@ def test_it_resumes_after_ctrl_c_and_leaves_evidence(tmp_path):
     assert cells(tmp_path)["priority-rbac", "kube"] == first["priority-rbac", "kube"]
     assert all((Path(each["run"]) / "report.html").exists() for each in cells(tmp_path).values())
     assert read(tmp_path)["columns"][0]["versions"] == {"Kubernetes": "1.34.3"}
+
+
+@pytest.mark.lab
+def test_two_gangs_deadlock_on_kube_and_not_on_kueue(tmp_path):
+    done = stormgpu("suite", "--only", "fragmentation-deadlock", "--scheduler", "kube,kueue", "--out", tmp_path)
+    kube, kueue = cells(tmp_path).values()
+    assert (done.returncode, kube["verdict"], kueue["verdict"]) == (1, "fail", "pass"), done.stdout
+    assert "deadlock: each gang waits" in kube["reason"]
 
 
 @pytest.mark.lab

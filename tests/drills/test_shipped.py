@@ -25,3 +25,10 @@ def test_low_priority_work_without_a_quota_is_reported_as_starved(tmp_path):
 def test_kueue_delays_a_revocation_by_its_backoff(tmp_path):
     outcome = run(tmp_path, "late-revocation")
     assert outcome.failed == {"answers_honoured"}, outcome
+
+
+@pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO])
+def test_two_gangs_that_fit_one_at_a_time_deadlock_only_on_kube(tmp_path, scheduler):
+    outcome = run(tmp_path, "gang-deadlock", "--scheduler", scheduler)
+    problems = [row["problem"].partition(":")[0] for row in outcome.check("gang_all_or_nothing")["rows"]]
+    assert (outcome.code, problems) == ((1, ["deadlock"] * 2) if scheduler == "kube" else (0, [])), outcome

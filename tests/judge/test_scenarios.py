@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stormgpu.rundir.manifest import UsersCluster
 from stormgpu.spec.profile import Check
+from stormgpu.spec.site import Site
 from tests.judge.history import History, check, column
 from tests.judge.queues import KueueHistory
 
@@ -185,6 +187,14 @@ def test_metrics_scraped(h, failures, verdict):
     scraped(h, "scheduler_pending_pods", [0] * 4)
     h.rows["requests"] += [("scrape", "Metric", "kube-scheduler-0", 1, 9, 9, 9, 403, "refused", "no")] * failures
     assert h.judge(check("metrics_scraped"))["metrics_scraped"].verdict == verdict
+
+
+def test_on_a_users_cluster_a_series_that_no_url_gave_is_named(h):
+    h.manifest["cluster"] = UsersCluster(site=Site(context="c"), server="", identity="")
+    h.ran("x")
+    scraped(h, "scheduler_pending_pods", [0])
+    result = h.judge(check("metrics_scraped"))["metrics_scraped"]
+    assert (result.verdict, result.reason) == ("inconclusive", "no URL gave kube_pod_resource_request")
 
 
 class TestReportsAgree:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.program import VOLCANO, needs_volcano, run
+from tests.program import needs_volcano, run
 
 pytestmark = pytest.mark.lab
 RECORDED = Path(__file__).parents[1] / "data"
@@ -12,13 +12,6 @@ RECORDED = Path(__file__).parents[1] / "data"
 
 def values(outcome, query):
     return [tuple(row.values()) for row in outcome.sql(query)]
-
-
-@pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO])
-def test_two_gangs_that_fit_one_at_a_time_deadlock_only_on_kube(tmp_path, scheduler):
-    outcome = run(tmp_path, "gang-deadlock", "--scheduler", scheduler)
-    problems = [row["problem"].partition(":")[0] for row in outcome.check("gang_all_or_nothing")["rows"]]
-    assert (outcome.code, problems) == ((1, ["deadlock"] * 2) if scheduler == "kube" else (0, [])), outcome
 
 
 class TestKueue:

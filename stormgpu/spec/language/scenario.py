@@ -15,7 +15,7 @@ SCENARIO = Record(
     {
         "name": Key(s.TEXT, "Its title. Its id is the file's name.", required=True),
         "category": Key(s.name(names.CATEGORY), "The group that it is shown in.", required=True),
-        "level": Key(_LEVEL, "How much it matters: MUST, SHOULD or MAY.", required=True),
+        "level": Key(_LEVEL, "How much it matters: MUST, SHOULD or MAY. Without one it is scored apart."),
         "requirement": Key(s.TEXT, "What must be shown.", required=True),
         "trigger": Key(s.TEXT, "What creates the conflict.", required=True),
         "expected": Key(s.TEXT, "What a good scheduler does.", required=True),
