@@ -3,8 +3,8 @@ scenario:
   category: admission
   requirement: A reducible job starts with the pods that its quota allows, and never with fewer than its minimum.
   trigger: Two jobs of 8 pods find room for 6. One needs at least 4, the other 7.
-  expected: The first runs 6 pods, and the second none.
-  validation: The pods that each ran.
+  expected: The first starts with 6 pods, and the second with none.
+  validation: The pods that each ran at once.
   inspect: >
     `reservations` and `pods`.
   needs: [min_pods]
