@@ -39,15 +39,20 @@ instants AS (
 ),
 -- A tenant competes while it has pods waiting and could use an equal share. One that asks for less is not wronged.
 present AS (
-    SELECT i.t_s, i.tenant, seconds, held, wanted > 0 AND held + wanted >= avg(held) OVER (PARTITION BY i.t_s) AS hungry
+    SELECT i.t_s, i.tenant, seconds, held,
+        wanted > 0 AND held + wanted >= sum(held * weight(i.tenant)) OVER w / sum(weight(i.tenant)) OVER w AS hungry
     FROM (FROM instants, (SELECT DISTINCT tenant FROM steps)) i
     ASOF JOIN levels l ON l.tenant = i.tenant AND l.t_s <= i.t_s
     WHERE held + wanted > 0 AND seconds > 0
+    WINDOW w AS (PARTITION BY i.t_s)
 ),
 -- So does one that has all it wants, if that is more than any who wait have got.
 competing AS (FROM present QUALIFY hungry OR held > max(held) FILTER (hungry) OVER (PARTITION BY t_s)),
 contests AS (
-    SELECT *, avg(held) OVER (PARTITION BY t_s) AS equal FROM competing QUALIFY count(*) OVER (PARTITION BY t_s) > 1
+    SELECT *, sum(held * weight(tenant)) OVER w / sum(weight(tenant)) OVER w AS equal
+    FROM competing
+    WINDOW w AS (PARTITION BY t_s)
+    QUALIFY count(*) OVER w > 1
 )
 SELECT tenant, sum(held * seconds) AS gpu_s, sum(equal * seconds) AS equal_gpu_s, gpu_s / equal_gpu_s AS of_equal_share
 FROM contests

@@ -23,7 +23,7 @@ CASES = {
     "foreign-workloads": ("kueue", "not-promised-twice", "kueue.topology_aware=false"),
     "cross-namespace": ("kube", "wait_ratio", "tenants.noisy={}"),
     "opportunistic-fair-share": ("kueue", "fairness", "kueue.fair_sharing=false"),
-    "admission-aging": ("kueue", "starvation", "tenants.research={}"),
+    "admission-aging": ("kueue", "starvation", "load.background.tenant=serving"),
 }
 
 

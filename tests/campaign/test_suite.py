@@ -133,7 +133,7 @@ def test_it_resumes_after_ctrl_c_and_leaves_evidence(tmp_path):
     assert done.returncode == 0 and "Running 1 cell " in done.stderr, done.stderr + done.stdout
     assert cells(tmp_path)["priority-rbac", "kube"] == first["priority-rbac", "kube"]
     assert all((Path(each["run"]) / "report.html").exists() for each in cells(tmp_path).values())
-    assert read(tmp_path)["columns"][0]["versions"] == {"Kubernetes": "1.34.3"}
+    assert read(tmp_path)["columns"][0]["versions"] == {"Kubernetes": "v1.34.3"}
 
 
 @pytest.mark.lab
