@@ -5,7 +5,8 @@ scenario:
   requirement: Tenants of the same priority and weight get the same GPU time, whoever submits first or most.
   trigger: One tenant queues four rounds of work for the whole node. A second follows with half as much.
   expected: While both have work waiting, each holds about half of the GPUs.
-  validation: Jain's index over the GPU time that each got while both competed.
+  validation: >
+    Jain's index over the GPU time that each got while both competed, and how far one was ahead at each instant.
   inspect: >
     `allocation` by tenant.
 timeout: 2m
@@ -21,3 +22,4 @@ requires:
   - demand: {min: 5, load: late}
 checks:
   - fairness: {min: 90%}
+  - sql: sql/shared-throughout.sql
