@@ -12,6 +12,8 @@ CREATE TABLE unfinished AS
 WITH last AS (
     FROM _evictions e WHERE _judged(job) AND NOT EXISTS (FROM reservations r WHERE r.job = e.job
         AND r.reserved_s > e.t_s)
+        -- Kueue's own late admission patch can erase an eviction. If the preemptor gets in anyway, nothing is owed.
+        AND NOT (job IN (FROM _unmarked) AND EXISTS (FROM _grants g WHERE g.job = e.preemptor AND g.t_s >= e.t_s))
 )
 SELECT e.job, e.t_s AS evicted_s, e.reason, 'pod ' || p.pod || ' is still there' AS problem,
     greatest(e.t_s + s.grace_s, r.since_s) AS due_s

@@ -8,6 +8,8 @@ options: {tenant: tenant, priority: priority, load: load}
 CREATE TABLE victims AS
 SELECT job, pod, node, deleting_s, deleting_rv, ended_s, p.grace_s AS given_s, s.grace_s, s.kind, j.state,
     least(s.grace_s, s.shutdown_s) AS needed_s, p.succeeded OR p.phase = 'Succeeded' AS done,
+    -- One that is taken before it runs has nothing to save, and may get no grace period.
+    p.started_rv < p.deleting_rv AS ran,
     EXISTS (FROM _whole w WHERE w.job = p.job AND w.from_rv > p.deleting_rv) AS back
 FROM _pods p JOIN _selected_jobs j USING (job) JOIN _job_specs s USING (job)
 WHERE preempted AND p.started_s IS NOT NULL AND j.load IS NOT NULL;
@@ -22,17 +24,23 @@ FROM victims;
 -- The API server lowers the grace period to 0 only once the pod has ended, so the first that is seen counts.
 WITH granted AS (
     SELECT name AS pod, rv AS deleting_rv, grace_s AS first_s FROM _pod_events
+),
+steps AS (
+    SELECT node, bound_rv AS rv, bound_s, gpus AS step FROM _pods
+    WHERE bound_rv < coalesce(alive_until_rv, bound_rv + 1)
+    UNION ALL
+    SELECT node, alive_until_rv, NULL, -gpus FROM _pods WHERE bound_rv < alive_until_rv
+),
+overfull AS (
+    SELECT node, rv, bound_s FROM steps JOIN nodes USING (node)
+    QUALIFY bound_s IS NOT NULL AND sum(step) OVER (PARTITION BY node ORDER BY rv) > gpus
 )
 SELECT job, pod, deleting_s, CASE
-        WHEN first_s < grace_s THEN 'it got ' || first_s || ' s of its grace period of ' || grace_s || ' s'
-        WHEN ended_s - deleting_s < needed_s - skew_s() AND NOT done
+        WHEN ran AND first_s < grace_s THEN 'it got ' || first_s || ' s of its grace period of ' || grace_s || ' s'
+        WHEN ran AND ended_s - deleting_s < needed_s - skew_s() AND NOT done
             THEN format('it was gone after {:.1f} s, and needed {:.1f} s', ended_s - deleting_s, needed_s)
         WHEN EXISTS (
-            FROM _pods n
-            WHERE n.node = v.node AND n.bound_rv > v.deleting_rv AND n.bound_s < coalesce(v.ended_s, end_s()) AND (
-                SELECT sum(o.gpus) FROM _pods o
-                WHERE o.node = n.node AND o.bound_rv <= n.bound_rv AND coalesce(o.alive_until_rv > n.bound_rv, true)
-            ) > (SELECT gpus FROM nodes WHERE nodes.node = n.node)
+            FROM overfull n WHERE n.node = v.node AND n.rv > v.deleting_rv AND n.bound_s < coalesce(v.ended_s, end_s())
         ) THEN 'its GPUs were given away before it had exited'
         WHEN kind = 'Job' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
     END AS problem

@@ -69,6 +69,9 @@ CREATE TABLE _evictions (
     job VARCHAR, t_s DOUBLE, pod_uid VARCHAR, preemption BOOLEAN, preemptor VARCHAR, reason VARCHAR, released_s DOUBLE
 );
 
+-- A job that is not marked as evicted at the end, whatever it was before.
+CREATE TABLE _unmarked (job VARCHAR);
+
 -- The GPUs that Kueue had assigned to a node, at each new assignment.
 CREATE VIEW _assignments AS SELECT '' AS job, '' AS node, 0.0::DOUBLE AS t_s, 0::BIGINT AS gpus WHERE false;
 -- A job that is in line at the end, though its quota has had room since then. One that is `placed` needs nodes too.

@@ -235,6 +235,16 @@ class TestPreemption:
             ("kept", "pod kept-0 is still there"),
         ]
 
+    @pytest.mark.parametrize(("erased", "gets_in"), [(True, True), (True, False), (False, True)])
+    def test_an_erased_eviction_matters_only_if_the_preemptor_is_left_waiting(self, h, erased, gets_in):
+        low, high = h.job("low", priority="low"), h.job("high", 1, priority="high")
+        low.workload.reserve(1).admit(1).preempt(1, high)
+        if erased:
+            low.workload.reserve(1.1)
+        if gets_in:
+            high.workload.reserve(2)
+        assert h.judge()["eviction_completes"].verdict == ("pass" if erased and gets_in else "fail")
+
 
 class TestNoStuckJobs:
     def test_each_way_to_be_stuck(self, h):

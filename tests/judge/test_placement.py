@@ -150,6 +150,14 @@ def test_a_quota_with_unlimited_borrowing_is_no_limit_to_check(h):
     assert "quota_respected" not in h.judge()
 
 
+def test_a_heavy_tenant_that_gets_nothing_is_wronged(h):
+    h.tenants = {"light": Tenant(weight=1), "heavy": Tenant(weight=3)}
+    for node in ("n0", "n1"):
+        h.ran(f"light-{node}", gpus=8, tenant="light", node=node)
+        h.waiting(f"heavy-{node}", gpus=8, tenant="heavy")
+    assert h.judge(check("fairness", min=0.9)).of("fairness") == [("fail", 0.5)]
+
+
 def test_fairness_goes_by_weight(h):
     h.tenants = {"a": Tenant(weight=1), "b": Tenant(weight=3)}
     for tenant, gpus in (("a", 2), ("b", 6)):

@@ -163,6 +163,13 @@ def test_preemption_graceful(h, grace, exits, bound, after, problem):
     assert column(result, "problem") == ([problem] if problem else [])
 
 
+def test_a_victim_that_had_not_begun_is_owed_no_grace(h):
+    victim = h.job("victim", gpus=8, priority="low")
+    victim.pod().bind(9).disrupt(10, "PreemptionByScheduler").delete(10, 0).run(10.5).exit(11, 137).gone(11)
+    victim.pod(12).run(13)
+    assert h.judge(check("preemption_graceful")).of("preemption_graceful") == [("pass", 0)]
+
+
 @pytest.mark.parametrize(
     ("limit", "ends", "verdict"),
     [

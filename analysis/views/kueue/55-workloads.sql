@@ -170,3 +170,5 @@ UPDATE _pods SET preempted = e.preemption, disruption = coalesce(disruption, 'Ev
 FROM _evictions e
 WHERE e.job = _pods.job AND removed AND created_s <= e.t_s + skew_s()
     AND deleting_s BETWEEN e.t_s - skew_s() AND coalesce(e.released_s, end_s()) + skew_s();
+
+INSERT INTO _unmarked SELECT job FROM _workload_events GROUP BY job HAVING arg_max(evicted IS NULL, rv);
