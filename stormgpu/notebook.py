@@ -1,9 +1,9 @@
 """The public Python API."""
 
+import contextlib
 import os
 import warnings
 from datetime import datetime
-from pathlib import Path
 
 import duckdb
 
@@ -11,6 +11,7 @@ from stormgpu.judge.database import open_database
 from stormgpu.judge.export import copy_views
 from stormgpu.judge.window import Window
 from stormgpu.rundir.directory import single
+from stormgpu.rundir.store import Store
 
 
 def open_run(
@@ -21,8 +22,10 @@ def open_run(
     Unlike `stormgpu sql`, the connection can reach your own files and data frames.
     """
     window = Window(*(None if each is None else str(each) for each in (since, until)))
-    with open_database(single(Path(path)), window) as db:
-        if db.unclosed:
-            warnings.warn(f"partial data: {db.unclosed}", stacklevel=2)
-        copy_views(db, copy := duckdb.connect())
+    with contextlib.closing(Store(os.fspath(path))) as store:
+        store.pull()
+        with open_database(single(store.folder), window) as db:
+            if db.unclosed:
+                warnings.warn(f"partial data: {db.unclosed}", stacklevel=2)
+            copy_views(db, copy := duckdb.connect())
     return copy

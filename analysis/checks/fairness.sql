@@ -9,8 +9,10 @@ higher_is_better: true
 options: {priority: priority, load: load, phase: phase}
 recorded: true
 */
-CREATE MACRO weight(tenant) AS
-    coalesce(json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".weight')::BIGINT, 1);
+CREATE TABLE weights AS
+SELECT tenant, coalesce(
+    json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".weight')::BIGINT, 1) AS weight
+FROM (SELECT DISTINCT tenant FROM _selected_jobs);
 
 -- GPUs are counted for each unit of weight.
 CREATE TABLE shares AS
@@ -28,8 +30,8 @@ steps AS (
     GROUP BY tenant, t_s
 ),
 levels AS (
-    SELECT tenant, t_s, sum(held) OVER w / weight(tenant) AS held, sum(wanted) OVER w / weight(tenant) AS wanted
-    FROM steps
+    SELECT tenant, t_s, weight, sum(held) OVER w / weight AS held, sum(wanted) OVER w / weight AS wanted
+    FROM steps JOIN weights USING (tenant)
     WINDOW w AS (PARTITION BY tenant ORDER BY t_s)
 ),
 instants AS (
@@ -39,8 +41,8 @@ instants AS (
 ),
 -- A tenant competes while it has pods waiting and could use an equal share. One that asks for less is not wronged.
 present AS (
-    SELECT i.t_s, i.tenant, seconds, held,
-        wanted > 0 AND held + wanted >= sum(held * weight(i.tenant)) OVER w / sum(weight(i.tenant)) OVER w AS hungry
+    SELECT i.t_s, i.tenant, seconds, weight, held,
+        wanted > 0 AND held + wanted >= sum(held * weight) OVER w / sum(weight) OVER w AS hungry
     FROM (FROM instants, (SELECT DISTINCT tenant FROM steps)) i
     ASOF JOIN levels l ON l.tenant = i.tenant AND l.t_s <= i.t_s
     WHERE held + wanted > 0 AND seconds > 0
@@ -49,7 +51,7 @@ present AS (
 -- So does one that has all it wants, if that is more than any who wait have got.
 competing AS (FROM present QUALIFY hungry OR held > max(held) FILTER (hungry) OVER (PARTITION BY t_s)),
 contests AS (
-    SELECT *, sum(held * weight(tenant)) OVER w / sum(weight(tenant)) OVER w AS equal
+    SELECT *, sum(held * weight) OVER w / sum(weight) OVER w AS equal
     FROM competing
     WINDOW w AS (PARTITION BY t_s)
     QUALIFY count(*) OVER w > 1

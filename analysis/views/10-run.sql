@@ -97,6 +97,14 @@ CREATE VIEW writes AS FROM _stored_writes;
 */
 CREATE TABLE exits AS FROM _stored_exits;
 
+/** overhead: What one of stormgpu's own processes cost, over about a second.
+  source: `run`, or a shard.
+  from_s, to_s: The stretch.
+  cpu_s: The CPU time that it used.
+  loop_lag_s: The latest that its event loop woke.
+*/
+CREATE VIEW overhead AS SELECT source, from_s, to_s, cpu AS cpu_s, loop_lag AS loop_lag_s FROM _stored_overhead;
+
 /** gaps: A stretch that the capture missed.
   kind: Of which objects, or `GpuSample`.
   from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.

@@ -29,7 +29,7 @@ FROM (
         "initContainers": [{"restartPolicy": "VARCHAR", "resources": {"requests": "MAP(VARCHAR, VARCHAR)"}}],
         "resources": {"requests": "MAP(VARCHAR, VARCHAR)"}, "overhead": "MAP(VARCHAR, VARCHAR)",
         "resourceClaims": [{"name": "VARCHAR"}]}}').spec AS spec
-    FROM _capture_events
-    WHERE kind = 'Pod' AND (_shared() OR NOT _owned(namespace, name))
+    FROM _pod_events
+    WHERE object IS NOT NULL AND (_shared() OR NOT _owned(namespace, name))
     GROUP BY uid
 );

@@ -4,10 +4,16 @@ CREATE TABLE _strangers AS
 WITH firsts AS (
     SELECT uid, any_value(kind) AS kind, any_value(namespace) AS namespace, any_value(name) AS name, min(t_s) AS seen_s,
         arg_min(listed, t_s) AS listed, arg_min(object, t_s) AS object
-    FROM _capture_events
-    WHERE kind IN ('Pod', 'Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s()
+    FROM (
+        SELECT uid, kind, namespace, name, t_s, listed, object
+        FROM _capture_events
+        WHERE kind IN ('Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s() AND NOT _owned(namespace, name)
+        UNION ALL
         -- In the lab, a profile's manifests can put pods of their own into a tenant's namespace.
-        AND NOT (_owned(namespace, name) AND (kind <> 'Pod' OR contains(object, '"stormgpu.io/job"')))
+        SELECT uid, 'Pod', namespace, name, t_s, listed, object
+        FROM _pod_events
+        WHERE object IS NOT NULL AND (label IS NULL OR NOT _owned(namespace, name))
+    )
     GROUP BY uid
 )
 SELECT * EXCLUDE (object), coalesce([r FOR r IN o.metadata.ownerReferences IF r.controller][1],

@@ -1,49 +1,10 @@
-CREATE TABLE _pod_events AS
-WITH parsed AS (
-    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
-        "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
-                     "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT"},
-        "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
-                 "nodeSelector": {"kubernetes.io/hostname": "VARCHAR", "nvidia.com/gpu.product": "VARCHAR"},
-                 "resourceClaims": [{"resourceClaimTemplateName": "VARCHAR"}],
-                 "containers": [{"resources": {"requests": {"nvidia.com/gpu": "VARCHAR"}}}]},
-        "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
-                   "resourceClaimStatuses": [{"name": "VARCHAR"}],
-                   "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
-                   "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"},
-                                                    "waiting": {"reason": "VARCHAR"}}}]}}') AS o
-    FROM _capture_events
-    WHERE kind = 'Pod' AND t_s <= end_s()
-)
-SELECT t_s, rv, listed, namespace, name, uid,
-    coalesce(their_job, o.metadata.labels['stormgpu.io/job'], namespace || '/' || name) AS job,
-    o.spec.nodeName AS node,
-    [c.resources.requests['nvidia.com/gpu'] FOR c IN o.spec.containers] AS gpu_requests,
-    o.status.phase AS phase,
-    type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
-    o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
-    o.metadata.deletionGracePeriodSeconds AS grace_s,
-    -- The scheduler does not look at a pod that is gated, or whose claims do not exist yet.
-    coalesce(len(o.spec.schedulingGates), 0) = 0
-        AND coalesce(len(o.status.resourceClaimStatuses), 0) >= coalesce(len(o.spec.resourceClaims), 0) AS schedulable,
-    coalesce((_condition(o.status.conditions, 'PodScheduled', 'False')).reason <> 'SchedulingGated', false)
-        AS unschedulable,
-    o.spec.resourceClaims[1].resourceClaimTemplateName AS claim_template,
-    o.spec.nodeSelector['kubernetes.io/hostname'] AS only_node, o.spec.nodeSelector['nvidia.com/gpu.product']
-        AS only_model,
-    (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
-    o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
-    o.status.containerStatuses[1].state.terminated.exitCode AS exit_code,
-    o.status.containerStatuses[1].state.waiting.reason AS held_up
-FROM parsed LEFT JOIN _theirs USING (uid);
-
 -- The newest version that had been heard of by each time.
 CREATE VIEW _pod_clock AS SELECT t_s, max(rv) AS rv FROM _pod_events WHERE NOT listed GROUP BY t_s;
 
 -- Versions order the pods' changes exactly; times only say when we heard of them.
 CREATE TABLE _pods AS
 WITH lives AS (
-    SELECT uid, any_value(name) AS pod, any_value(namespace) AS namespace, arg_min(job, rv) AS job,
+    SELECT uid, any_value(name) AS pod, any_value(namespace) AS namespace, arg_min_null(label, rv) AS label,
         any_value(node) AS node, any_value(gpu_requests) AS gpu_requests, arg_max(phase, rv) AS phase,
         min(t_s) AS created_s, min(rv) AS created_rv, NOT arg_min(listed, (rv, t_s)) AS creation_seen,
         min(t_s) FILTER (schedulable) AS schedulable_s, min(t_s) FILTER (unschedulable) AS unschedulable_s,
@@ -62,8 +23,12 @@ WITH lives AS (
     FROM _pod_events
     GROUP BY uid
 ),
-closed AS (SELECT *, coalesce(end_seen_s, _vanished_s('Pod', last_s)) AS ended_s FROM lives)
-SELECT * EXCLUDE (gpu_requests, asked),
+closed AS (
+    SELECT lives.*, coalesce(their_job, label, namespace || '/' || pod) AS job,
+        coalesce(end_seen_s, _vanished_s('Pod', last_s)) AS ended_s
+    FROM lives LEFT JOIN _theirs USING (uid)
+)
+SELECT * EXCLUDE (gpu_requests, asked, label),
     CAST(coalesce(asked, list_sum([_quantity(request) FOR request IN gpu_requests]), 0) AS BIGINT) AS gpus,
     -- A pod that ended during a gap is known to have lived only until it was last seen.
     CASE WHEN NOT end_listed THEN ended_rv WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END AS alive_until_rv,

@@ -1,12 +1,16 @@
 -- `account` is where the scheduler books a job's GPUs: its queue, or its namespace.
 CREATE TABLE _job_specs AS
-SELECT *, coalesce(min_pods, pods) AS needed
-FROM (
+WITH places AS MATERIALIZED (
     SELECT *, json_extract_string(getvariable('manifest'), '$.namespaces."' || tenant || '"') AS namespace,
         coalesce(json_extract_string(getvariable('cluster'), '$.accounts."' || tenant || '"'), namespace) AS account,
         CAST(coalesce(json_extract(getvariable('priorities'), '$."' || priority || '"'),
             json_extract(getvariable('cluster'), '$.ranks."' || tenant || '"'), '0') AS BIGINT) AS rank
-    FROM _plan_jobs
+    FROM (SELECT DISTINCT tenant, priority FROM _plan_jobs)
+)
+SELECT *, coalesce(min_pods, pods) AS needed
+FROM (
+    SELECT j.*, namespace, account, rank
+    FROM _plan_jobs j JOIN places p ON p.tenant = j.tenant AND p.priority IS NOT DISTINCT FROM j.priority
     UNION ALL BY NAME
     SELECT * REPLACE (coalesce(rank, 0) AS rank) FROM _others
 );

@@ -8,7 +8,7 @@
 */
 CREATE VIEW gpu_events AS FROM _stored_gpu_events WHERE _within(t_s);
 
-/** clocks: A measurement of an agent's clock.
+/** clocks: A measurement of an agent's or a shard's clock.
   t_s, node: When, and whose.
   ahead_s: How far its wall clock is ahead of ours.
   round_trip_s: The round trip by which that was measured.

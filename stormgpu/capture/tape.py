@@ -16,9 +16,10 @@ class Tape:
         self._origin: float | None = None
         self.started_at = 0.0
 
-    def start(self) -> None:
-        """Second 0 is now. Whatever was recorded earlier is at second 0 too."""
-        self._origin, self.started_at = time.monotonic(), time.time()
+    def start(self, monotonic: float | None = None) -> None:
+        """Second 0 is now, or was then. Whatever was recorded earlier is at second 0 too."""
+        self._origin = monotonic or time.monotonic()
+        self.started_at = time.time() - self.now()
 
     def resume(self, started_at: float, at_least_s: float) -> None:
         """Goes on with the clock of an earlier process, and never back, whatever the wall clock has done."""

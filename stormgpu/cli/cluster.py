@@ -11,6 +11,7 @@ import click
 
 from stormgpu.cli.messages import say
 from stormgpu.cli.plan import Command, profile_options, read_profile
+from stormgpu.cli.stores import local, remote_of, shown
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 from stormgpu.errors import InputError
 
@@ -126,7 +127,7 @@ def print_rbac(profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetr
         own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
         # Whether these two are static pods is not known here, and usually they are.
         ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
-        made = footprint.made(adapter, profile, own, privileged=any(way.privileged for _, way in ways))
+        made = footprint.made(adapter, profile, own, site, privileged=any(way.privileged for _, way in ways))
         needs |= footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
         needs |= settings.to_read(profile.scheduler)
     print_yaml(access.rbac(needs, *account))
@@ -154,7 +155,7 @@ def rbac(
 
 
 @click.command()
-@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.argument("path", metavar="RUN", callback=local)
 @click.option("--context", metavar="NAME", help="Reach the run's cluster through this context, not the run's own.")
 @kubeconfig_option
 @click.option("--skip-commands", is_flag=True, help="Take `exec` faults for healed, and run none of their commands.")
@@ -170,11 +171,13 @@ def clean(path: Path, context: str | None, kubeconfig: Path | None, skip_command
     from stormgpu.target import visit
 
     for directory in map(RunDir, repeats_in(path) or [path]):
-        cluster = directory.read_manifest().cluster
+        cluster, directory.name = directory.read_manifest().cluster, shown(directory.path)
         with directory.in_use():
             if not cluster or not directory.journal.read():
-                say(f"{directory.path} made nothing on a cluster of yours")
+                say(f"{directory.name} made nothing on a cluster of yours")
                 continue
+            if (store := remote_of(path)) and not directory.read_manifest().ended:
+                store.check_idle()
             site = msgspec.structs.replace(cluster.site, context=context or cluster.site.context)
             if kubeconfig or not all(map(Path.exists, map(Path, site.kubeconfig))):
                 site = site_for(site.context, kubeconfig)

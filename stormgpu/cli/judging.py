@@ -10,6 +10,7 @@ import click
 from stormgpu.cli import exits
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import Command
+from stormgpu.cli.stores import local, shown
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from stormgpu.judge.window import Window
     from stormgpu.spec.profile import Check
 
-run_argument = click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+run_argument = click.argument("path", metavar="RUN", callback=local)
 thresholds_option = click.option(
     "--thresholds", type=click.Path(path_type=Path), metavar="FILE", help="Also apply this file's `checks`."
 )
@@ -66,7 +67,7 @@ def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" =
     out = console()
     for part in ("", *terminal.summary(result)):
         out.print(part)
-    click.echo(f"Run directory: {path}")
+    click.echo(f"Run directory: {shown(path)}")
     return result
 
 

@@ -13,7 +13,9 @@ from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import list_shipped, plan, schema
 from stormgpu.cli.postmortem import compare, explain, report
+from stormgpu.cli.rate import rate
 from stormgpu.cli.run import run
+from stormgpu.cli.shards import worker
 from stormgpu.cli.sql import export, sql
 from stormgpu.cli.suite import suite
 from stormgpu.cli.watching import agent, record
@@ -24,6 +26,8 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
     commands=[
         run,
         suite,
+        rate,
+        worker,
         plan,
         check,
         sql,

@@ -10,6 +10,7 @@ import click
 
 from stormgpu.cli import exits
 from stormgpu.cli.judging import console, run_argument, thresholds_option, warn_if_partial, window_options
+from stormgpu.cli.stores import local, shown
 
 if TYPE_CHECKING:
     from stormgpu.judge.database import Database
@@ -82,12 +83,12 @@ def report(path: Path, out: Path | None, thresholds: Path | None, since: str | N
     results = judge(single(path) if out else path, extra, Window(since, until), draw)
     for folder, result in results.items():
         replace_file(out or folder / "report.html", pages.get(folder) or html.report(result, None, extra))
-    click.echo(out or path / "report.html")
+    click.echo(out or shown(path / "report.html"))
 
 
 @click.command()
-@click.argument("before", metavar="A", type=click.Path(path_type=Path))
-@click.argument("after", metavar="B", type=click.Path(path_type=Path))
+@click.argument("before", metavar="A", callback=local)
+@click.argument("after", metavar="B", callback=local)
 @click.option("--format", "style", type=click.Choice(["table", "markdown"]), default="table", show_default=True)
 @click.option("--html", "page", callback=_page, metavar="FILE.html", help="Also write a page.")
 @click.option(
@@ -115,7 +116,9 @@ def compare(
     from stormgpu.rundir.directory import replace_file
 
     window = Window(since, until)
-    found = comparison.compare((before, after), (window, Window(b_since, b_until) if b_since or b_until else window))
+    found = comparison.compare(
+        (before, after), (window, Window(b_since, b_until) if b_since or b_until else window), shown
+    )
     if style == "markdown":
         click.echo(compared.markdown(found))
     else:

@@ -90,6 +90,8 @@ def _creates(found: Preflight, adapter: Adapter) -> Iterator[str]:
         yield f"{len(names):,} {kind}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}{unless}"
     if any(way.privileged for _, way in ways(adapter.profile, found.site, _static(found))):
         yield f"1 Namespace for privileged pods: {adapter.prefix}, running {adapter.profile.fault_image}"
+    if team := found.site.workers:
+        yield f"1 Job of {team.count} workers in {team.namespace}, running {team.image} as {team.account}"
     total, loads = adapter.plan.survey.total, adapter.profile.load
     images = Counter(load.pod.image or adapter.profile.pod.image or containers.IMAGE for load in loads)
     yield f"{total.jobs:,} jobs of {total.pods:,} pods, for {total.gpus:,} GPUs in all, running {', '.join(images)}"

@@ -12,10 +12,14 @@ from stormgpu.cli.cluster import ask, kubeconfig_option, limit_options, optional
 from stormgpu.cli.judging import deliver
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
+from stormgpu.cli.shards import follow, shard_options, shards_from
+from stormgpu.cli.stores import open_store
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 
 if TYPE_CHECKING:
+    from stormgpu.engine.shards import Shard
     from stormgpu.plan.build import Plan
+    from stormgpu.rundir.store import Store
     from stormgpu.spec.profile import Profile
     from stormgpu.spec.site import Site
     from stormgpu.target.visit import Visit
@@ -24,13 +28,14 @@ if TYPE_CHECKING:
 @click.command()
 @profile_options
 @click.option("--repeat", type=click.IntRange(min=1), metavar="N", help="Run the plan N times and compare the runs.")
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="The run directory.  [default: runs/<id>]")
+@click.option("--out", metavar="DIR", help="The run directory, or a URI such as s3://bucket/run.  [default: runs/<id>]")
 @click.option("--context", metavar="NAME", help="Run on this cluster of your kubeconfig, instead of in a lab.")
 @kubeconfig_option
 @click.option("--yes", "-y", is_flag=True, help="Go ahead after the preflight without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the manifests, and change nothing.")
 @limit_options
 @telemetry_options
+@shard_options
 def run(
     source: str,
     seed: int | None,
@@ -38,7 +43,7 @@ def run(
     faults: str | None,
     scheduler: tuple[str, ...],
     repeat: int | None,
-    out: Path | None,
+    out: str | None,
     context: str | None,
     kubeconfig: Path | None,
     yes: bool,
@@ -50,21 +55,28 @@ def run(
 
     from stormgpu.engine import footprint
     from stormgpu.engine.run import new_id
+    from stormgpu.engine.shards import check_divisible
     from stormgpu.judge.dry import try_users_sql
     from stormgpu.plan.build import make_plan
-    from stormgpu.rundir.directory import check_free
     from stormgpu.schedulers.registry import adapter_for
 
     telemetry = telemetry_from(limits, needs_token=not dry_run)
+    shard, workers = shards_from(limits, context, out)
     site = optional_site(context, kubeconfig, limits)
+    site = site and replace(site, workers=workers)
     overrides += scheduler + ((f"repeat={repeat}",) if repeat else ())
     real_nodes = bool(site and not site.simulate_nodes)
     profile = read_profile(source, overrides, seed=seed, faults=faults, any_pool=real_nodes)
     profile = replace(profile, telemetry=telemetry)
     try_users_sql(profile)
     run_id = new_id()
-    if out and not dry_run:
-        check_free(out)
+    store = open_store(out) if out and not dry_run else None
+    if shard:
+        check_divisible(profile)
+    if store and site and shard and shard.number > 1:
+        return follow(profile, site, shard, store)
+    if store:
+        store.check_free()
     if not site:
         plan, visit = make_plan(profile), None
         adapter = adapter_for(plan, run_id)
@@ -76,7 +88,7 @@ def run(
         plan, visit = _preflight(profile, site, run_id, dry_run=dry_run)
         if not (yes or dry_run):
             ask(site)
-    return exits.PASS if dry_run else _execute(plan, visit, run_id, out)
+    return exits.PASS if dry_run else _execute(plan, visit, run_id, store, shard)
 
 
 def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) -> tuple["Plan", "Visit"]:
@@ -96,20 +108,27 @@ def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) 
     return found.plan, found.visit
 
 
-def _execute(plan: "Plan", visit: "Visit | None", run_id: str, out: Path | None) -> int:
+def _execute(plan: "Plan", visit: "Visit | None", run_id: str, store: "Store | None", shard: "Shard | None") -> int:
     from stormgpu.campaign.repeats import Repeats
     from stormgpu.cli.display import open_display
     from stormgpu.cli.interrupts import Interrupts
+    from stormgpu.engine.crew import Crew
 
     def stop() -> None:
         repeats.interrupt()
-        after = f", and then run `stormgpu clean {shlex.quote(str(repeats.path))}`" if visit else ""
+        after = (
+            f", and then run `stormgpu clean {shlex.quote(store.name if store else str(repeats.path))}`"
+            if visit
+            else ""
+        )
         display.say(f"Stopping the load, healing and judging. Ctrl-C again to quit{after}.")
 
     interrupts = Interrupts()
     with interrupts.handled():
         with open_display() as display:
-            repeats = Repeats(plan, visit, run_id, out, ["stormgpu", *sys.argv[1:]], display)
+            crew = Crew(shard, store, visit, display.say) if shard and store and visit else None
+            out, command = store.folder if store else None, ["stormgpu", *sys.argv[1:]]
+            repeats = Repeats(plan, visit, run_id, out, command, display, store, crew)
             failure = interrupts.run(repeats.execute, stop)
         if failure and not repeats.started:
             raise failure

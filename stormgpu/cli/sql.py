@@ -12,6 +12,7 @@ import click
 
 from stormgpu.cli.judging import console, run_argument, warn_if_partial, window_options
 from stormgpu.cli.messages import say
+from stormgpu.cli.stores import local, shown
 from stormgpu.errors import InputError
 
 _TABLE_ROWS = 1000
@@ -40,12 +41,14 @@ def sql(
     """
     from stormgpu.judge.session import open_session
     from stormgpu.judge.window import Window
+    from stormgpu.rundir.store import is_uri
     from stormgpu.spec.limits import PROFILE_BYTES
     from stormgpu.spec.recipes import recipes
     from stormgpu.spec.text import read_text
 
     paths, query = list(words), None
-    if words[1:] and not (file or recipe) and (words[-1] in recipes() or not os.path.isdir(words[-1])):  # noqa: PTH112
+    a_run = os.path.isdir(words[-1]) or is_uri(words[-1])  # noqa: PTH112
+    if words[1:] and not (file or recipe) and (words[-1] in recipes() or not a_run):
         query = paths.pop()
         if query.endswith(".sql") and len(query.split()) == 1:
             file, query = Path(query), None
@@ -56,7 +59,7 @@ def sql(
     if file or (query is None and not recipe and not os.isatty(0)):
         query = read_text(file or Path("/dev/stdin"), PROFILE_BYTES)
     show = {"table": _print_table, "csv": _print_csv, "json": _print_json}[style]
-    with open_session([Path(path) for path in paths], Window(since, until)) as session:
+    with open_session([local(None, None, path) for path in paths], Window(since, until), shown) as session:
         for db in session.runs.values():
             warn_if_partial(db)
         if recipe:

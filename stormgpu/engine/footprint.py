@@ -22,7 +22,7 @@ from stormgpu.sim import devices, status
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
-from stormgpu.target import hazards, installation
+from stormgpu.target import hazards, installation, workers
 from stormgpu.target.access import Need, need
 from stormgpu.target.contact import IDENTIFY_NEEDS
 from stormgpu.target.observation import telemetry_needs
@@ -62,7 +62,7 @@ def _scope(namespace: str | None, adapter: Adapter) -> str | None:
     return None if not namespace or adapter.owns(namespace, "") else namespace
 
 
-def made(adapter: Adapter, profile: Profile, places: Sequence[Place], *, privileged: bool) -> list[Made]:
+def made(adapter: Adapter, profile: Profile, places: Sequence[Place], site: Site, *, privileged: bool) -> list[Made]:
     """`places` are those of the profile's manifests."""
     assert adapter.fit
     scopes = {_scope(namespace, adapter) for namespace in adapter.namespaces.values()}
@@ -78,6 +78,8 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], *, privile
     kinds += [_made(place.resource, _scope(place.namespace, adapter), "user") for place in places]
     if profile.scheduler == "volcano" and any(load.topology == "rack" for load in profile.load):
         kinds.append(_made(r.HYPER_NODES, None, "setup"))
+    if team := site.workers:
+        kinds += [_made(each, team.namespace, "work") for each in (r.JOBS, r.PODS)]
     if privileged:
         kinds += [_made(r.PODS, None, "work"), _made(r.NAMESPACES, None, "setup")]
     if adapter.fit.simulated:
@@ -182,6 +184,8 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
     own, applied = written(plan.profile, adapter)
     yield from (resource.typed(body) for resource, body in [*before, *adapter.setup()])
     yield from own
+    if site and site.workers:
+        yield workers.job(site.workers, adapter)
     for job in plan.jobs():
         resource, body = adapter.manifest(job)
         yield resource.typed(body)

@@ -158,7 +158,7 @@ class _Survey:
     async def _check_access(self, static: frozenset[str] | tuple[()]) -> None:
         faults = footprint.ways(self._profile, self._site, static)
         privileged = any(way.privileged for _, way in faults)
-        self._made = footprint.made(self._rough, self._profile, self._places, privileged=privileged)
+        self._made = footprint.made(self._rough, self._profile, self._places, self._site, privileged=privileged)
         needs = footprint.needs(self._rough, self._profile, self._made, faults, self._applied)
         needs |= footprint.for_openshift(faults) if self._found.contact.openshift else set()
         self._found.missing = await access.missing(self._api, needs)

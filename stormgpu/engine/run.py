@@ -4,8 +4,9 @@ import importlib.metadata
 import itertools
 import math
 import secrets
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -14,7 +15,7 @@ import msgspec
 import trio
 from msgspec.structs import replace
 
-from stormgpu.capture import metrics
+from stormgpu.capture import metrics, overhead
 from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
@@ -23,6 +24,7 @@ from stormgpu.capture.sieve import Sieve, redacted, without_environment, without
 from stormgpu.capture.tape import Tape
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.chaos.scene import Scene
+from stormgpu.engine.crew import Crew
 from stormgpu.engine.ending import await_end
 from stormgpu.engine.guard import Guard
 from stormgpu.engine.submit import Submitter
@@ -70,12 +72,28 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
+@asynccontextmanager
+async def _metered(cluster: Cluster, manifest: Manifest) -> AsyncIterator[None]:
+    meter, nodes = CpuMeter() if cluster.lab else None, cluster.nodes
+    before_s = await nodes.cpu_s() if nodes else 0
+    yield
+    manifest.cpu_busy, manifest.machine_cpu_s = meter.busy() if meter else (None, None)
+    manifest.nodes_cpu_s = round(await nodes.cpu_s() - before_s, 3) if nodes else None
+
+
 class Run:
     def __init__(
-        self, plan: Plan, visit: Visit | None, run_id: str, path: Path, command: list[str], display: Display
+        self,
+        plan: Plan,
+        visit: Visit | None,
+        run_id: str,
+        path: Path,
+        command: list[str],
+        display: Display,
+        crew: Crew | None = None,
     ) -> None:
         """Without `visit`, it runs in a lab of its own."""
-        self._visit, self._display = visit, display
+        self._visit, self._display, self._crew = visit, display, crew
         self._scheduler = adapter_for(plan, run_id, visit.fit if visit else None)
         self._plan = plan = self._scheduler.plan
         self.manifest = Manifest(
@@ -121,9 +139,11 @@ class Run:
                     with self._interruptible:
                         async with self._open() as cluster:
                             await self._prepare(cluster)
-                            async with identities.signed_in(
-                                self._scheduler, cluster.api, self._tape, MAX_IN_FLIGHT
-                            ) as apis:
+                            scheduler, api, tape, crew = self._scheduler, cluster.api, self._tape, self._crew
+                            async with (
+                                identities.signed_in(scheduler, api, tape, MAX_IN_FLIGHT) as apis,
+                                crew.assembled(scheduler, api, manifest, tape) if crew else nullcontext(),
+                            ):
                                 await self._storm(cluster, apis)
                 finally:
                     self._tape.close()
@@ -177,7 +197,7 @@ class Run:
         scene, recorder = self._scene(cluster)
         await recorder.snapshot()
 
-        tape.start()
+        tape.start(await self._crew.count_down() if self._crew else None)
         manifest.started_at = tape.started_at
         self.directory.write_manifest(manifest)
         self._interruptible = trio.CancelScope()
@@ -196,6 +216,7 @@ class Run:
             recording.start_soon(recorder.follow)
             recording.start_soon(audit.follow)
             recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
+            recording.start_soon(overhead.measure, tape, _SOURCE)
             if telemetry := self._plan.profile.telemetry:
                 recording.start_soon(Collector(telemetry, tape, cluster.observer, self._display.say).collect)
             if self._plan.profile.metrics:
@@ -205,9 +226,8 @@ class Run:
             if guard:
                 recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():
-                meter = CpuMeter() if lab else None
-                await self._load(scene, apis, nemesis, guard)
-                manifest.cpu_busy = meter.busy_share() if meter else None
+                async with _metered(cluster, manifest):
+                    await self._load(scene, apis, nemesis, guard)
                 nemesis.start_no_more()
                 await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
                 manifest.end_s = tape.now()
@@ -217,26 +237,28 @@ class Run:
             recording.cancel_scope.cancel()
 
     async def _load(self, scene: Scene, apis: dict[str, Api], nemesis: Nemesis, guard: Guard | None) -> None:
-        plan, manifest = self._plan, self.manifest
+        plan, manifest, crew = self._plan, self.manifest, self._crew
         pools = {tenant: api.pool for tenant, api in apis.items()}
         submitter = Submitter(pools, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
         sent = trio.Event()
 
         async def submit() -> None:
             async with trio.open_nursery() as senders:
-                senders.start_soon(submitter.open_loop, (job for job in plan.jobs() if not job.lockstep))
+                own = crew.own.jobs(plan) if crew else (job for job in plan.jobs() if not job.lockstep)
+                senders.start_soon(submitter.open_loop, own)
+                if crew:
+                    senders.start_soon(crew.shadow, plan, self._live, self._tape)
                 if plan.survey.lockstep:
-                    senders.start_soon(submitter.lockstep, (job for job in plan.jobs() if job.lockstep))
+                    senders.start_soon(submitter.lockstep, (job for job in plan.jobs() if job.lockstep), self._live)
             sent.set()
 
         def progress() -> Progress:
             now, events, tally = self._tape.now(), self._tape.tables["events"].rows, self._live.tally()
-            return Progress(
-                now, plan.job_count, submitter.sent, submitter.lag_s, events, tally, manifest.simulated_nodes
-            )
+            count = submitter.sent + (crew.sent if crew else 0)
+            return Progress(now, plan.job_count, count, submitter.lag_s, events, tally, manifest.simulated_nodes)
 
-        async def abort(guard: Guard) -> None:
-            manifest.aborted, manifest.ended = await guard.reason(), "aborted"
+        async def abort(reason: Callable[[], Awaitable[str]]) -> None:
+            manifest.aborted, manifest.ended = await reason(), "aborted"
             self._display.say(f"Aborting: {manifest.aborted}")
             nursery.cancel_scope.cancel()
 
@@ -246,16 +268,25 @@ class Run:
                 nursery.start_soon(submit)
                 nursery.start_soon(self._show, progress)
                 if guard:
-                    nursery.start_soon(abort, guard)
+                    nursery.start_soon(abort, guard.reason)
+                if crew:
+                    nursery.start_soon(abort, crew.loss)
                 manifest.ended = await await_end(plan, scene, nemesis, sent.is_set)
                 nursery.cancel_scope.cancel()
+        if crew:
+            crew.dismiss()
         manifest.ended = manifest.ended or ("interrupted" if self._interrupted else "timeout")
         self._display.progress(progress())
 
     async def _show(self, progress: Callable[[], Progress]) -> None:
+        """Counting takes longer the longer the backlog is, and gets at most a hundredth of the time."""
+        cost_s = 0.0
         while True:
-            await trio.sleep(0.5)
-            self._display.progress(progress())
+            await trio.sleep(max(0.5, 100 * cost_s))
+            before = time.thread_time()
+            counted = progress()
+            cost_s = time.thread_time() - before
+            self._display.progress(counted)
 
     def _store_plan(self) -> None:
         jobs, faults = self.directory.plan_writer("jobs"), self.directory.plan_writer("faults")

@@ -1,7 +1,9 @@
 """Open-loop submission: a job is sent when it is due, whatever became of those before it."""
 
+import gc
 import time
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 import httpx
 import msgspec
@@ -30,42 +32,67 @@ def classify(reply: Reply) -> tuple[str, bool]:
     return "refused", may_pass(reply.status) or reply.status == 409 or denied(reply.status, reply.body)
 
 
+class Books(Protocol):
+    def expect(self, job: Submit) -> None: ...
+
+    def finish(self, name: str) -> None:
+        """It was refused for good."""
+
+
 class Submitter:
-    def __init__(self, pools: Mapping[str, Pool], in_flight: int, scheduler: Adapter, tape: Tape, live: Live) -> None:
+    def __init__(self, pools: Mapping[str, Pool], in_flight: int, scheduler: Adapter, tape: Tape, books: Books) -> None:
         """`pools` are by tenant."""
         self._pools = pools
         # Held across retries, so that a server that asks for a pause gets one.
         self._slots = trio.Semaphore(in_flight)
         self._scheduler = scheduler
         self._tape = tape
-        self._live = live
+        self._books = books
         self.sent = 0
         self.lag_s = 0.0
 
     async def open_loop(self, jobs: Iterable[Submit]) -> None:
-        async with trio.open_nursery() as nursery:
-            for job in jobs:
-                await self._tape.sleep_until(job.at_s)
-                await self._submit(job, job.at_s, nursery)
+        """A sender that is done takes the next job if that is due, which costs less than starting another."""
+        waiting = iter(jobs)
+        upcoming = next(waiting, None)
 
-    async def lockstep(self, jobs: Iterable[Submit]) -> None:
+        def take_due() -> Submit | None:
+            nonlocal upcoming
+            if upcoming is None or upcoming.at_s > self._tape.now():
+                return None
+            job, upcoming = upcoming, next(waiting, None)
+            return job
+
+        async def send(job: Submit | None) -> None:
+            while job:
+                await self._create(job, job.at_s)
+                job = take_due()
+            self._slots.release()
+
+        # A full collection of all that was imported would stop the schedule for tens of milliseconds.
+        gc.freeze()
+        try:
+            async with trio.open_nursery() as nursery:
+                while upcoming:
+                    await self._tape.sleep_until(upcoming.at_s)
+                    await self._slots.acquire()
+                    nursery.start_soon(send, take_due())
+        finally:
+            gc.unfreeze()
+
+    async def lockstep(self, jobs: Iterable[Submit], live: Live) -> None:
         """Each job waits for the decision on the last, and then for a new second: the API's timestamps are whole."""
         for job in jobs:
             await self._tape.sleep_until(job.at_s)
             await trio.sleep(1.01 - time.time() % 1)
-            async with trio.open_nursery() as nursery:
-                await self._submit(job, self._tape.now(), nursery)
-            while not self._live.all_decided() or time.monotonic() - self._live.moved_at < _STILL_S:
+            await self._create(job, self._tape.now())
+            while not live.all_decided() or time.monotonic() - live.moved_at < _STILL_S:
                 await trio.sleep(0.02)
 
-    async def _submit(self, job: Submit, due_s: float, nursery: trio.Nursery) -> None:
-        await self._slots.acquire()
-        self._live.expect(job)
-        nursery.start_soon(self._create, job, due_s)
+    async def _create(self, job: Submit, due_s: float) -> None:
+        self._books.expect(job)
         self.sent += 1
         self.lag_s = self._tape.now() - due_s
-
-    async def _create(self, job: Submit, due_s: float) -> None:
         resource, body = self._scheduler.manifest(job)
         path = resource.path(body["metadata"]["namespace"])
         content = msgspec.json.encode(body)
@@ -88,6 +115,5 @@ class Submitter:
                 )
             if again:
                 await trio.sleep(pause_s)
-        self._slots.release()
         if outcome == "refused":
-            self._live.finish(job.job)
+            self._books.finish(job.job)

@@ -9,6 +9,7 @@ import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.overhead import overhead
 from stormgpu.judge.query import Row, select
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import CheckKind, catalog
@@ -124,6 +125,19 @@ def _clear_of_gaps(db: Database, kind: CheckKind, result: CheckResult) -> bool:
     return any(all(until < start or since > end for since, until in gaps) for start, end in ends)
 
 
+def _own_doing(db: Database, kind: CheckKind, result: CheckResult) -> str | None:
+    """Lag only lengthens a time. A shard's clock can be off either way."""
+    timed = kind.role == "threshold" and kind.unit == "duration" and "GpuSample" not in kind.reads
+    if not timed or result.measured is None or not (cost := overhead(db)):
+        return None
+    excess_s = result.measured - (result.limit or 0)
+    if result.verdict == "fail" and 0 < excess_s <= cost.allowance_s:
+        return f"stormgpu's own lag of up to {cost.allowance_s:.2f} s could be all that this is over its limit"
+    if result.verdict == "pass" and kind.from_due and -excess_s < cost.clock_doubt_s:
+        return f"a shard's clock could be off by {cost.clock_doubt_s:.2f} s, which is more than this is under its limit"
+    return None
+
+
 def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
     if doubt := db.unclosed or _gap(db, kind):
         return doubt
@@ -131,6 +145,8 @@ def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str])
         beyond = kind.unit == "duration" and (result.measured or 0) - held_s > (result.limit or 0)
         if not beyond and (kind.unit == "duration" or held_s > db.manifest.profile.watch_skew_s):
             return f"the API server throttled the load by up to {held_s:.1f} s, which may be all that this measures"
+    if doubt := _own_doing(db, kind, result):
+        return doubt
     for premise, meaning in _PREMISES.items():
         if premise in broken:
             return meaning

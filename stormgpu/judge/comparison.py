@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -26,6 +26,8 @@ Finding = Literal["regression", "improvement", "no change", "cannot tell"]
 @dataclass
 class Side:
     path: Path
+    # What the user calls a folder.
+    name: Callable[[Path], str] = str
     result: Result = field(init=False)
     runs: list[Result] = field(default_factory=list)
     samples: dict[str, list[float]] = field(default_factory=dict)
@@ -39,9 +41,9 @@ class Side:
         for name, value in measures.measured(db).items():
             self.samples.setdefault(name, []).append(value)
         premises = "capture_complete", "load_delivered", "lab_healthy", "faults_landed"
-        self.doubts += [f"{db.path}: {c.reason}" for c in result.checks if c.name in premises and c.verdict != "pass"][
-            :1
-        ]
+        self.doubts += [
+            f"{self.name(db.path)}: {c.reason}" for c in result.checks if c.name in premises and c.verdict != "pass"
+        ][:1]
 
 
 class Change(NamedTuple):
@@ -142,8 +144,8 @@ def _check_changes(before: Side, after: Side) -> list[CheckChange]:
     return found
 
 
-def compare(paths: tuple[Path, Path], windows: tuple[Window, Window]) -> Comparison:
-    before, after = sides = [Side(path) for path in paths]
+def compare(paths: tuple[Path, Path], windows: tuple[Window, Window], name: Callable[[Path], str] = str) -> Comparison:
+    before, after = sides = [Side(path, name) for path in paths]
     for side, window in zip(sides, windows, strict=True):
         side.result = judge(side.path, (), window, side.add)[side.path]
     keys = sorted(

@@ -12,50 +12,17 @@ import msgspec
 import pyarrow as pa
 
 from stormgpu.errors import InputError
+from stormgpu.judge.stored import register
 from stormgpu.judge.window import Span, Window, span
 from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest, Source
-from stormgpu.rundir.segments import read_batches
 from stormgpu.spec import shipped
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
 
-# The views scan the events several times. A table up to this size is decompressed only once.
-_KEPT_BYTES = 256 << 20
-
-
-class _Table:
-    """Folders of segments, each with its clock's offset. A large table is read afresh for every scan."""
-
-    def __init__(self, schema: pa.Schema, folders: dict[Path, float]) -> None:
-        self._schema = schema
-        self._folders = folders
-        self._kept: list[pa.RecordBatch] | None = None
-        self.rows_in: dict[Path, int] = {}
-        self.rows = size = 0
-        kept = []
-        for batch in self._read():
-            self.rows += batch.num_rows
-            size += batch.nbytes
-            if size <= _KEPT_BYTES:
-                kept.append(batch)
-        if size <= _KEPT_BYTES:
-            self._kept = kept
-
-    def _read(self) -> Iterator[pa.RecordBatch]:
-        for folder, offset_s in self._folders.items():
-            self.rows_in[folder] = 0
-            for batch in read_batches(folder, self._schema):
-                self.rows_in[folder] += batch.num_rows
-                yield tables.shifted(batch, offset_s)
-
-    def __arrow_c_schema__(self) -> object:
-        return self._schema.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        batches = self._read() if self._kept is None else self._kept
-        return pa.RecordBatchReader.from_batches(self._schema, batches).__arrow_c_stream__()
+# Beyond this DuckDB spills to disk, so that judging fits in 4 GB whatever the run.
+_MEMORY = "2500MB"
 
 
 @dataclass
@@ -89,8 +56,11 @@ class Database:
 def sandbox() -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, duckdb.connect() as sql:
         sql.execute("SET temp_directory = ?", [spill])
+        sql.execute("SET memory_limit = ?", [_MEMORY])
         for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
             sql.execute(f"SET {setting} = false")
+        # It cannot tell how many rows a stream has, and its plan for few is quadratic.
+        sql.execute("SET asof_loop_join_threshold = 0")
         sql.execute("SET enable_progress_bar = false; SET lock_configuration = true")
         yield sql
 
@@ -104,14 +74,14 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
     cut = span(manifest, window or Window()) if manifest.recording else None
     sources = chapters.covering(manifest, cut.from_s, cut.to_s) if cut else manifest.sources
     with sandbox() as sql:
-        stored = {f"plan/{name}": _Table(schema, {run.plan / name: 0}) for name, schema in tables.PLAN.items()}
+        rows: dict[Path, int] = {}
+        for name, schema in tables.PLAN.items():
+            rows |= register(sql, f"_plan_{name}", schema, {run.plan / name: 0})
         for name, schema in tables.CAPTURE.items():
             read = list(sources.items())[: 1 if name == "state" else None]
             folders = {run.capture / source / name: about.offset_s for source, about in read}
-            stored[f"capture/{name}"] = _Table(schema, folders)
-        for name, table in stored.items():
-            sql.register(name.replace("capture/", "_stored_").replace("plan/", "_plan_"), table)
-        damage = _damage(stored, run, manifest, sources)
+            rows |= register(sql, f"_stored_{name}", schema, folders)
+        damage = _damage(rows, run, manifest, sources)
         cut = cut or Span(0, _end_s(sql, manifest))
         database = Database(path, manifest, sql, *cut, _cut_short(manifest) or damage, bool(damage))
         prefix = f"{prefix_of(manifest.id)}-"
@@ -135,7 +105,7 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             end_s=database.end_s,
             ended=manifest.ended or "killed",
             unclosed=database.unclosed,
-            event_count=stored["capture/events"].rows + stored["capture/state"].rows,
+            event_count=sum(count for folder, count in rows.items() if folder.name in ("events", "state")),
             watched=manifest.watched,
             watch_skew_s=manifest.profile.watch_skew_s,
             options="{}",
@@ -179,18 +149,20 @@ def _cut_short(manifest: Manifest) -> str | None:
         return "the run was killed, or is still going"
     if manifest.ended == "error" or manifest.end_s is None:
         return "the run ended in an error"
+    if lost := [name for name, source in manifest.sources.items() if source.lost]:
+        return f"{' and '.join(lost)} {'were' if lost[1:] else 'was'} lost"
     return None
 
 
-def _damage(stored: dict[str, _Table], run: RunDir, manifest: Manifest, sources: dict[str, Source]) -> str | None:
+def _damage(stored: dict[Path, int], run: RunDir, manifest: Manifest, sources: dict[str, Source]) -> str | None:
     """Only a source that closed its tables says how many rows they had."""
     if not manifest.recording and (manifest.ended is None or manifest.started_at is None):
         return None
     expected = {run.plan / "jobs": manifest.planned_jobs, run.plan / "faults": manifest.planned_faults}
     for name, source in sources.items():
-        closed = source.rows or not manifest.recording
+        closed = source.rows or not (manifest.recording or source.lost)
         expected |= {run.capture / name / table: source.rows.get(table, 0) for table in tables.CAPTURE if closed}
-    for folder, rows in (each for table in stored.values() for each in table.rows_in.items()):
+    for folder, rows in stored.items():
         if rows != expected.get(folder, rows):
             name = f"{folder.relative_to(run.path).parts[0]}/{folder.name}"
             return f"files are damaged: {name} has {rows:,} of its {expected[folder]:,} rows"

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from stormgpu.judge.overhead import Overhead
 from stormgpu.spec.catalog import Unit
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -50,6 +51,7 @@ class Result(msgspec.Struct, kw_only=True):
     # Jobs by state.
     jobs: dict[str, int] = {}
     faults: list[dict[str, Any]] = []
+    overhead: Overhead | None = None
     notes: list[str] = []
     unsupported: list[str] = []
     # For a set of repeats, the folder of each.

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -70,9 +70,11 @@ class Session:
 
 
 @contextlib.contextmanager
-def open_session(paths: Sequence[Path], window: Window | None = None) -> Iterator[Session]:
+def open_session(
+    paths: Sequence[Path], window: Window | None = None, name: Callable[[Path], str] = str
+) -> Iterator[Session]:
     """A folder of repeats stands for all of them."""
     folders = [folder for path in paths for folder in repeats_in(path) or [path]]
     with contextlib.ExitStack() as stack:
-        runs = {str(folder): stack.enter_context(open_database(folder, window)) for folder in dict.fromkeys(folders)}
+        runs = {name(folder): stack.enter_context(open_database(folder, window)) for folder in dict.fromkeys(folders)}
         yield Session(runs, stack.enter_context(sandbox()) if folders != list(paths[:1]) else None)

@@ -8,6 +8,7 @@ import msgspec
 from stormgpu.judge import determinism
 from stormgpu.judge.checks import run_checks, throttling
 from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.overhead import in_words, overhead
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, Result, numbered, overall
 from stormgpu.judge.window import Window, clock
@@ -42,7 +43,7 @@ def judge(
 
 
 def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
-    manifest = db.manifest
+    manifest, cost = db.manifest, overhead(db)
     checks = numbered(run_checks(db, extra))
     columns, faults = select(db.sql, "SELECT * EXCLUDE (targets, component, due_s, for_s) FROM faults", "faults")
     return Result(
@@ -62,7 +63,8 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         jobs=dict(
             db.sql.execute("SELECT state, count(*) FROM _selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
         ),
-        notes=[*manifest.notes, *_notes(db)],
+        overhead=cost,
+        notes=[*manifest.notes, *_notes(db), *([in_words(cost)] if cost else [])],
         unsupported=manifest.unsupported,
     )
 

@@ -24,6 +24,8 @@ JSON = "application/json"
 _CONNECT_TIMEOUT_S = 5.0
 # The API server closes an unused connection after about 36 s. Dropping ours first avoids a race with that.
 _IDLE_S = 20.0
+# One that has only just answered is not worth a system call to ask whether it is still open.
+_AT_ONCE_S = 0.0003
 _READ_BYTES = 256 << 10
 _NOTHING_TO_READ = (ssl.SSLWantReadError, BlockingIOError)
 
@@ -32,6 +34,7 @@ class Reply(NamedTuple):
     status: int
     body: bytes
     retry_after_s: float | None = None
+    date: bytes = b""
 
 
 async def _dial(address: Address, proxy: str | None) -> socket.socket:
@@ -60,6 +63,7 @@ class Connection:
         self.address = address
         self.status = 0
         self.retry_after_s: float | None = None
+        self._date = b""
         self.complete = False
         self.reusable = False
         self.used_at = 0.0
@@ -117,7 +121,7 @@ class Connection:
     async def read_reply(self) -> Reply:
         while not self.complete:
             await self._receive()
-        return Reply(self.status, self._take(), self.retry_after_s)
+        return Reply(self.status, self._take(), self.retry_after_s, self._date)
 
     def alive(self) -> bool:
         """An idle connection has nothing to read, unless the server has closed it."""
@@ -162,6 +166,8 @@ class Connection:
     def on_header(self, name: bytes, value: bytes) -> None:
         if len(name) == 11 and name.lower() == b"retry-after" and value.isdigit():
             self.retry_after_s = float(value)
+        elif name == b"Date" or name == b"date":
+            self._date = value
 
     def on_headers_complete(self) -> None:
         self.status = self._parser.get_status_code()
@@ -268,8 +274,9 @@ class Pool(httpx.AsyncBaseTransport):
     def _reuse(self) -> Connection | None:
         while self._idle:
             connection = self._idle.pop()
-            fresh = trio.current_time() - connection.used_at < _IDLE_S and connection.context is self.login.tls
-            if fresh and connection.address == self._addresses[0] and connection.alive():
+            idle_s = trio.current_time() - connection.used_at
+            fresh = idle_s < _IDLE_S and connection.context is self.login.tls
+            if fresh and connection.address == self._addresses[0] and (idle_s < _AT_ONCE_S or connection.alive()):
                 return connection
             connection.close()
         return None

@@ -16,7 +16,7 @@ class CpuMeter:
     def __init__(self) -> None:
         self._start = _ticks()
 
-    def busy_share(self) -> float | None:
-        """Since it was made."""
+    def busy(self) -> tuple[float | None, float]:
+        """Since it was made: as a share, and in seconds."""
         idle, total = (now - then for now, then in zip(_ticks(), self._start, strict=True))
-        return round(1 - idle / total, 3) if total else None
+        return round(1 - idle / total, 3) if total else None, (total - idle) / os.sysconf("SC_CLK_TCK")

@@ -127,8 +127,8 @@ class Live:
 
     def tally(self) -> Tally:
         # A busy Job controller can take many seconds to say that a job is over.
-        done = sum(job.running and not job.count("running") for job in self.jobs.values())
-        whole = sum(job.running for job in self.jobs.values())
+        started = [job for job in self.jobs.values() if (job.pods or job.succeeded) and job.running]
+        whole, done = len(started), sum(not job.count("running") for job in started)
         ready = {name: node.gpus for name, node in self.nodes.items() if node.ready and name in self.ever_selected}
         held = sum(gpus for name, gpus in self.gpus_by_node().items() if name in ready)
         return Tally(len(self.jobs) - whole, whole - done, self._finished + done, held, sum(ready.values()))

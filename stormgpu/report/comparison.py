@@ -25,9 +25,8 @@ def _side(side: Side) -> str:
     result, count = side.result, len(side.runs)
     nodes = ", simulated nodes" if result.simulated_nodes else ""
     nodes += f", from {result.window[0]} to {result.window[1]}" if result.window else ""
-    return (
-        f"{side.path}: {result.profile} on {result.scheduler}{nodes}, {count} run{'s' * (count > 1)}, {result.verdict}"
-    )
+    what = f"{result.profile} on {result.scheduler}{nodes}"
+    return f"{side.name(side.path)}: {what}, {count} run{'s' * (count > 1)}, {result.verdict}"
 
 
 def preamble(comparison: Comparison) -> list[str]:

@@ -52,6 +52,8 @@ def replace_file(path: Path, content: bytes) -> None:
 class RunDir:
     def __init__(self, path: Path) -> None:
         self.path = path
+        # What its user calls it.
+        self.name = str(path)
         self.logs = path / "logs"
         self.capture = path / "capture"
         self.plan = path / "plan"
@@ -93,7 +95,10 @@ class RunDir:
         return TableWriter(self.plan / table, tables.PLAN[table])
 
     def capture_writers(self, source: str) -> dict[str, TableWriter]:
-        return {name: TableWriter(self.capture / source / name, schema) for name, schema in tables.CAPTURE.items()}
+        return {
+            name: TableWriter(self.capture / source / name, schema, "kind" if name == "events" else None)
+            for name, schema in tables.CAPTURE.items()
+        }
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:

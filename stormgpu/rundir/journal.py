@@ -1,6 +1,7 @@
 """undo.jsonl: what a run is about to do to a cluster, on disk before it does it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -58,6 +59,8 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
 class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
+        # Where the disk may go with the process, this takes the journal somewhere safer.
+        self.keep: Callable[[], None] = lambda: None
 
     def append(self, entry: Entry) -> None:
         """Returns once the entry is on disk."""
@@ -69,6 +72,9 @@ class Journal:
                 os.fsync(file.fileno())
         except OSError as error:
             raise ToolError(f"cannot write {self._path}: {error.strerror}") from error
+        # Healing twice does no harm, so that note can wait.
+        if not entry.healed:
+            self.keep()
 
     def read(self) -> list[Entry]:
         """A line that was cut short is left out: what it announced was never done."""

@@ -36,6 +36,8 @@ class Source(msgspec.Struct, kw_only=True):
     from_s: float = 0.0
     # Rows written to each table, once it is closed. A reader that finds fewer knows that files are damaged.
     rows: dict[str, int] = {}
+    # It is a shard that did not see its part through.
+    lost: bool = False
 
 
 class UsersCluster(msgspec.Struct, kw_only=True):
@@ -102,3 +104,6 @@ class Manifest(msgspec.Struct, kw_only=True):
     aborted: str | None = None
     # The share of the lab's machine's CPU that was in use, by anything, during the load.
     cpu_busy: float | None = None
+    # The CPU time that this came to, and that of the run's simulated nodes.
+    machine_cpu_s: float | None = None
+    nodes_cpu_s: float | None = None

@@ -3,9 +3,11 @@
 Streams rather than IPC files, because a file is unreadable until its footer is written and a run can be killed.
 """
 
-from collections.abc import Iterator
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -13,6 +15,7 @@ from stormgpu.errors import ToolError
 from stormgpu.rundir.tables import conformed
 
 _BATCH_ROWS = 2048
+_APART_ROWS = 16
 _SEGMENT_BYTES = 64 << 20
 _OPTIONS = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level=1), use_threads=False)
 
@@ -20,7 +23,9 @@ _OPTIONS = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level
 class TableWriter:
     """Buffers rows, given as tuples in the schema's order. What `flush` has written survives the process."""
 
-    def __init__(self, folder: Path, schema: pa.Schema) -> None:
+    def __init__(self, folder: Path, schema: pa.Schema, apart: str | None = None) -> None:
+        """When many rows come at once, each value of the column `apart` gets a batch of its own."""
+        self._apart = operator.itemgetter(schema.names.index(apart)) if apart else None
         self._folder = folder
         self._schema = schema
         self._rows: list[tuple[Any, ...]] = []
@@ -44,6 +49,14 @@ class TableWriter:
         # Rows after a lost batch would hide the hole, so a table that failed once stays as it is.
         if not (rows or batches) or self._broken:
             return
+        if self._apart and len(rows) >= _APART_ROWS:
+            for _, alike in itertools.groupby(sorted(rows, key=self._apart), self._apart):
+                self._write(list(alike), batches)
+                batches = []
+        else:
+            self._write(rows, batches)
+
+    def _write(self, rows: list[tuple[Any, ...]], batches: list[pa.RecordBatch]) -> None:
         if rows:
             columns = [pa.array(*pair) for pair in zip(zip(*rows, strict=True), self._schema.types, strict=True)]
             batches.append(pa.record_batch(columns, schema=self._schema))
@@ -99,3 +112,37 @@ def read_batches(folder: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
                         yield conformed(batch, schema)
         except (pa.ArrowException, OSError):
             continue
+
+
+class Indexed(NamedTuple):
+    """Where a batch lies, and the values that it has in one column."""
+
+    path: Path
+    offset: int
+    rows: int
+    values: frozenset[str]
+
+
+def index_batches(folder: Path, schema: pa.Schema, column: str) -> Iterator[Indexed]:
+    """Of the batches that `read_batches` gives, decompressing no other column."""
+    options = pa.ipc.IpcReadOptions(included_fields=[schema.names.index(column)], use_threads=False)
+    for path in sorted(folder.glob("*.arrows")):
+        try:
+            with pa.OSFile(str(path)) as file:
+                stream = pa.ipc.open_stream(file, options=options)
+                offset = file.tell()
+                for batch in stream if stream.schema.names == [column] else ():
+                    yield Indexed(path, offset, batch.num_rows, frozenset(batch[0].unique().to_pylist()))
+                    offset = file.tell()
+        except (pa.ArrowException, OSError):
+            continue
+
+
+def read_indexed(index: Sequence[Indexed], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Raises if one is damaged, since its rows have been counted."""
+    for path, places in itertools.groupby(index, lambda each: each.path):
+        with pa.OSFile(str(path)) as file:
+            stored = pa.ipc.read_schema(pa.ipc.read_message(file))
+            for place in places:
+                file.seek(place.offset)
+                yield conformed(pa.ipc.read_record_batch(pa.ipc.read_message(file), stored), schema)

@@ -83,6 +83,8 @@ CAPTURE = {
     "metrics": _schema(t_s=_TIME, source=_TEXT, name=_TEXT, labels=pa.map_(_TEXT, _TEXT), value=_REAL),
     # In seconds: how far an agent's wall clock is ahead of ours, and the round trip by which that was measured.
     "clocks": _schema(t_s=_TIME, node=_TEXT, ahead=_REAL, round_trip=_REAL),
+    # In seconds: a process's CPU time over a stretch, and the latest that its event loop woke.
+    "overhead": _schema(from_s=_TIME, to_s=_TIME, source=_TEXT, cpu=_REAL, loop_lag=_REAL),
 }
 
 PLAN = {

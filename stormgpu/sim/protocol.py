@@ -49,7 +49,11 @@ class Report(msgspec.Struct, frozen=True, tag=True):
     """From now on, Readings are to come on the second socket."""
 
 
-Command = Afflict | Crash | CountHits | Report
+class CountCpu(msgspec.Struct, frozen=True, tag=True):
+    """Asks for the milliseconds of CPU that it has used."""
+
+
+Command = Afflict | Crash | CountHits | Report | CountCpu
 
 MEMORY_BYTES = 80 << 30
 

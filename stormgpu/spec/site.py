@@ -5,6 +5,17 @@ from typing import Any
 import msgspec
 
 
+class Workers(msgspec.Struct, frozen=True, kw_only=True):
+    """The pods that send a run's load from inside the cluster."""
+
+    count: int
+    image: str
+    namespace: str
+    account: str
+    secret: str | None
+    out: str
+
+
 class Site(msgspec.Struct, frozen=True, kw_only=True):
     """A user's cluster, and what a run may do to it."""
 
@@ -19,6 +30,7 @@ class Site(msgspec.Struct, frozen=True, kw_only=True):
     simulate_nodes: bool = False
     allow_preemption: bool = False
     allow_disruption: bool = False
+    workers: Workers | None = None
 
 
 class AbortWhen(msgspec.Struct, frozen=True, kw_only=True):

@@ -13,7 +13,7 @@ import trio
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, Readings, Report, Setup
+from stormgpu.sim.protocol import Command, CountCpu, Readings, Report, Setup
 
 
 class Simulator:
@@ -36,6 +36,9 @@ class Simulator:
         if not answer:
             raise self.failure()
         return int(answer)
+
+    async def cpu_s(self) -> float:
+        return await self.ask(CountCpu()) / 1000
 
     async def report_to(self, listener: Callable[[Readings], None]) -> None:
         await self.ask(Report())

@@ -64,7 +64,7 @@ class Visit:
 
 class Unclean(ToolError):
     def __init__(self, problem: object, directory: RunDir) -> None:
-        again = f"stormgpu clean {shlex.quote(str(directory.path))}"
+        again = f"stormgpu clean {shlex.quote(directory.name)}"
         super().__init__(f"the cluster is not clean yet: {problem}", f"Put that right, and run `{again}`.")
 
 

@@ -1,0 +1,24 @@
+"""What this process itself costs a run: its CPU time, and how late its event loop wakes."""
+
+import time
+
+import trio
+
+from stormgpu.capture.tape import Tape
+
+_TICK_S = 0.05
+_TICKS_PER_ROW = 20
+
+
+async def measure(tape: Tape, source: str) -> None:
+    while True:
+        from_s, cpu, lag_s = tape.now(), time.process_time(), 0.0
+        due = time.monotonic()
+        try:
+            for _ in range(_TICKS_PER_ROW):
+                due = time.monotonic() + _TICK_S
+                await trio.sleep(_TICK_S)
+                lag_s = max(lag_s, time.monotonic() - due)
+        finally:
+            lag_s = max(lag_s, time.monotonic() - due)
+            tape.tables["overhead"].append((from_s, tape.now(), source, time.process_time() - cpu, lag_s))
