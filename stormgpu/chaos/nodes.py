@@ -1,6 +1,7 @@
 """Faults of any node, through the API: drain, taint, and by a helper pod a stopped kubelet or a partition."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import trio
 
@@ -39,9 +40,9 @@ class NodeFault(Injection):
     def cordoned(self, name: str) -> bool:
         return name in self.live.nodes and self.live.nodes[name].cordoned
 
-    async def seen_not_ready(self) -> str:
+    async def seen_not_ready(self, just_ready: Iterable[str] = ()) -> str:
         """A node that is NotReady already proves nothing, until it has stayed so for as long as this fault needs."""
-        unseen, were_ready = set(self.targets), set[str]()
+        unseen, were_ready = set(self.targets), set(just_ready)
         overdue = trio.current_time() + self.cluster.timers["node_grace"].seconds
 
         def all_seen() -> bool:

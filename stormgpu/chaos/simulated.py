@@ -45,10 +45,12 @@ class NodeFlap(_Afflicting):
     undo = "let the nodes report Ready"
 
     async def inject(self) -> None:
+        # The watch can tell of the effect before the simulator has answered.
+        self._just_ready = list(filter(self.ready, self.targets))
         await self._afflict(Affliction(not_ready=True))
 
     async def landed(self) -> str:
-        return await self.seen_not_ready()
+        return await self.seen_not_ready(self._just_ready)
 
     async def sustain(self) -> None:
         while True:

@@ -5,8 +5,8 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -31,7 +31,7 @@ from stormgpu.engine.submit import Submitter
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.api import Api
 from stormgpu.kube.watch import Change
-from stormgpu.lab.machine import CpuMeter
+from stormgpu.lab.machine import CpuMeter, cpu_s
 from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live, Tally
 from stormgpu.plan.build import Plan
@@ -72,13 +72,14 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-@asynccontextmanager
-async def _metered(cluster: Cluster, manifest: Manifest) -> AsyncIterator[None]:
+@contextmanager
+def _metered(cluster: Cluster, manifest: Manifest) -> Iterator[None]:
     meter, nodes = CpuMeter() if cluster.lab else None, cluster.nodes
-    before_s = await nodes.cpu_s() if nodes else 0
+    before_s = cpu_s(nodes.pid) if nodes else None
     yield
     manifest.cpu_busy, manifest.machine_cpu_s = meter.busy() if meter else (None, None)
-    manifest.nodes_cpu_s = round(await nodes.cpu_s() - before_s, 3) if nodes else None
+    if nodes and before_s is not None and (after_s := cpu_s(nodes.pid)):
+        manifest.nodes_cpu_s = round(after_s - before_s, 3)
 
 
 class Run:
@@ -226,7 +227,7 @@ class Run:
             if guard:
                 recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():
-                async with _metered(cluster, manifest):
+                with _metered(cluster, manifest):
                     await self._load(scene, apis, nemesis, guard)
                 nemesis.start_no_more()
                 await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)

@@ -12,6 +12,15 @@ def _ticks() -> tuple[int, int]:
     return sum(each[3] + each[4] for each in counters), sum(map(sum, counters))
 
 
+def cpu_s(pid: int) -> float | None:
+    """That a process has used, where the system tells."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class CpuMeter:
     def __init__(self) -> None:
         self._start = _ticks()

@@ -12,7 +12,7 @@ from stormgpu.kube.resources import NODES, PODS
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.sim.channel import Channel
 from stormgpu.sim.kubelet import Kubelet, Shared
-from stormgpu.sim.protocol import Afflict, Command, CountCpu, Crash, Readings, Report
+from stormgpu.sim.protocol import Afflict, Command, Crash, Readings, Report
 
 _REGISTERING = 16
 # They say nothing that the profile did not, so they must cost next to nothing.
@@ -94,8 +94,6 @@ class Fleet:
                 kubelet.crash(uids)
         elif isinstance(command, Report):
             self._shared.nursery.start_soon(self._report)
-        elif isinstance(command, CountCpu):
-            return round(1000 * time.process_time())
         else:
             return sum(command.fault in kubelet.link.hit_by for kubelet in self._kubelets.values())
         return 0

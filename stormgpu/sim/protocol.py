@@ -49,11 +49,7 @@ class Report(msgspec.Struct, frozen=True, tag=True):
     """From now on, Readings are to come on the second socket."""
 
 
-class CountCpu(msgspec.Struct, frozen=True, tag=True):
-    """Asks for the milliseconds of CPU that it has used."""
-
-
-Command = Afflict | Crash | CountHits | Report | CountCpu
+Command = Afflict | Crash | CountHits | Report
 
 MEMORY_BYTES = 80 << 30
 

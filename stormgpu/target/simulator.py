@@ -13,11 +13,12 @@ import trio
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, CountCpu, Readings, Report, Setup
+from stormgpu.sim.protocol import Command, Readings, Report, Setup
 
 
 class Simulator:
-    def __init__(self, channel: Channel, readings: Channel, log: Path) -> None:
+    def __init__(self, channel: Channel, readings: Channel, log: Path, pid: int) -> None:
+        self.pid = pid
         self._channel, self._readings = channel, readings
         self._log = log
         self._turn = trio.Lock()
@@ -36,9 +37,6 @@ class Simulator:
         if not answer:
             raise self.failure()
         return int(answer)
-
-    async def cpu_s(self) -> float:
-        return await self.ask(CountCpu()) / 1000
 
     async def report_to(self, listener: Callable[[Readings], None]) -> None:
         await self.ask(Report())
@@ -60,7 +58,7 @@ async def open_simulator(setup: Setup, logs: Path) -> AsyncIterator[Simulator]:
             command, stdin=theirs.fileno(), stdout=writer.fileno(), stderr=output, start_new_session=True
         )
     channel, readings = Channel(ours), Channel(reader)
-    simulator = Simulator(channel, readings, log)
+    simulator = Simulator(channel, readings, log, child.pid)
 
     async def watch_over() -> None:
         while child.poll() is None:

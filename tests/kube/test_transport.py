@@ -22,7 +22,7 @@ async def test_a_connection_is_reused(nursery, tmp_path):
     server = await serve(nursery, tmp_path, reply(201, b"one"), chunked(b"t", b"wo"))
     async with Pool(server.endpoint, 4) as pool:
         assert (await pool.send("POST", "/a", b"{}"))[:3] == (201, b"one", None)
-        assert await pool.send("GET", "/b") == (200, b"two", None)
+        assert (await pool.send("GET", "/b"))[:3] == (200, b"two", None)
     assert server.connections == 1
     assert [(request.target, request.body) for request in server.requests] == [("/a", b"{}"), ("/b", b"")]
 
