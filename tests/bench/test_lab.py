@@ -12,9 +12,9 @@ def test_20_000_jobs_complete_and_under_an_eighth_of_the_cpu_is_ours(tmp_path):
 
 def test_5_000_nodes_stay_ready_under_load(tmp_path):
     """It lasts longer than a silent node's grace period."""
-    load = {"name": "a", "jobs": 1500, "arrival": {"constant": "15/s"}, "runtime": "1s"}
+    load = {"name": "a", "jobs": 3000, "arrival": {"constant": "15/s"}, "runtime": "1s"}
     outcome = run(tmp_path, {"timeout": "15m", "nodes": {"count": 5000, "gpus": 8}, "load": [load]})
-    assert outcome.code == 0 and outcome.verdict["jobs"] == {"succeeded": 1500}
+    assert outcome.code == 0 and outcome.verdict["jobs"] == {"succeeded": 3000}
     assert outcome.verdict["duration_s"] > outcome.manifest["timers"]["node_grace"]["seconds"]
     [nodes] = outcome.sql("SELECT count(*) AS states, count_if(ready) AS ready, sum(gpus) AS gpus FROM node_states")
     assert nodes == {"states": 5000, "ready": 5000, "gpus": 40_000}
