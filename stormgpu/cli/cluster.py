@@ -171,12 +171,13 @@ def clean(path: Path, context: str | None, kubeconfig: Path | None, skip_command
     from stormgpu.target import visit
 
     for directory in map(RunDir, repeats_in(path) or [path]):
-        cluster, directory.name = directory.read_manifest().cluster, shown(directory.path)
+        manifest, directory.name = directory.read_manifest(), shown(directory.path)
+        cluster = manifest.cluster
         with directory.in_use():
             if not cluster or not directory.journal.read():
                 say(f"{directory.name} made nothing on a cluster of yours")
                 continue
-            if (store := remote_of(path)) and not directory.read_manifest().ended:
+            if (store := remote_of(path)) and not manifest.ended:
                 store.check_idle()
             site = msgspec.structs.replace(cluster.site, context=context or cluster.site.context)
             if kubeconfig or not all(map(Path.exists, map(Path, site.kubeconfig))):

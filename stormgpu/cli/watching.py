@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.cluster import kubeconfig_option, print_yaml, service_account, site_for
+from stormgpu.cli.cluster import account_option, kubeconfig_option, print_yaml, site_for
 from stormgpu.cli.messages import say
 from stormgpu.cli.telemetry import address, telemetry_from, telemetry_options
 
@@ -66,15 +66,7 @@ def _tell(text: str) -> None:
 @click.option("--for", "for_s", callback=_duration, metavar="8h", help="Stop after this long.  [default: when told to]")
 @telemetry_options
 @click.option("--print-rbac", is_flag=True, help="Print a service account that may record, and do nothing else.")
-@click.option(
-    "--service-account",
-    "account",
-    default="default/stormgpu",
-    callback=service_account,
-    metavar="NAMESPACE/NAME",
-    help="For --print-rbac.",
-    show_default=True,
-)
+@account_option
 def record(
     context: str | None,
     kubeconfig: Path | None,

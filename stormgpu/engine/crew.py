@@ -8,6 +8,7 @@ import trio
 from msgspec.structs import replace
 
 from stormgpu.capture.tape import Tape
+from stormgpu.chaos.scene import until
 from stormgpu.engine import shards
 from stormgpu.engine.shards import Invitation, Orders, Pulse, Report, Shard
 from stormgpu.errors import ToolError
@@ -55,7 +56,7 @@ class Crew:
             finally:
                 self.dismiss()
                 with trio.move_on_after(4 * shards.SILENCE_S, shield=True):
-                    await self._until(lambda: not any(map(self._at_work, self._reports)))
+                    await until(lambda: not any(map(self._at_work, self._reports)))
                 talking.cancel()
                 for number, report in self._reports.items():
                     if report.rows is not None:
@@ -77,13 +78,13 @@ class Crew:
             live.expect(job)
             if not count % _EXPECT_AT_ONCE:
                 await trio.lowlevel.checkpoint()
-        await self._until(lambda: all(each.rows is not None and not each.problem for each in self._reports.values()))
+        await until(lambda: all(each.rows is not None and not each.problem for each in self._reports.values()))
         for name in (name for report in self._reports.values() for name in report.refused):
             live.finish(name)
 
     async def loss(self) -> str:
         """Waits until a shard is lost, and says which."""
-        await self._until(self._lost)
+        await until(self._lost)
         return self._lost()
 
     def _lost(self) -> str:
@@ -115,7 +116,7 @@ class Crew:
             hint = f"See `kubectl -n {team.namespace} describe job {job['metadata']['name']}`, and its pods' logs."
         self._say(f"Waiting for {len(self._reports)} {'workers' if team else 'more shards'}")
         with trio.move_on_after(shards.GATHER_S):
-            await self._until(lambda: self._lost() or all(report.clock for report in self._reports.values()))
+            await until(lambda: self._lost() or all(report.clock for report in self._reports.values()))
         if lost := self._lost():
             raise ToolError(lost)
         if absent := [str(number) for number, report in self._reports.items() if not report.clock]:
@@ -150,7 +151,3 @@ class Crew:
             if self._reports[number].rows is None and (report := await shards.hear(self._store, number, Report)):
                 self._reports[number] = report
                 self._pulses[number].feel(report.beat)
-
-    async def _until(self, condition: Callable[[], object]) -> None:
-        while not condition():
-            await trio.sleep(0.05)

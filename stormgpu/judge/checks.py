@@ -9,7 +9,7 @@ import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database, open_database
-from stormgpu.judge.overhead import overhead
+from stormgpu.judge.overhead import Overhead
 from stormgpu.judge.query import Row, select
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import CheckKind, catalog
@@ -27,7 +27,7 @@ _PREMISES = {
 }
 
 
-def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
+def run_checks(db: Database, extra: Sequence[Check], cost: Overhead | None) -> list[CheckResult]:
     kinds = catalog()
     named = [*db.manifest.profile.checks, *extra]
     shipped = {check.name for check in named if check.sql is None and not check.premise}
@@ -70,7 +70,7 @@ def run_checks(db: Database, extra: Sequence[Check] = ()) -> list[CheckResult]:
         if kind.role == "premise":
             doubt = _gap(db, kind) if result.verdict == "pass" else None
         else:
-            doubt = _doubt(db, kind, result, broken) or (_UNMET if unmet and kind.role == "threshold" else None)
+            doubt = _doubt(db, kind, result, broken, cost) or (_UNMET if unmet and kind.role == "threshold" else None)
         if doubt:
             result.verdict, result.reason = "inconclusive", doubt
     for _, result in measured:
@@ -125,10 +125,10 @@ def _clear_of_gaps(db: Database, kind: CheckKind, result: CheckResult) -> bool:
     return any(all(until < start or since > end for since, until in gaps) for start, end in ends)
 
 
-def _own_doing(db: Database, kind: CheckKind, result: CheckResult) -> str | None:
+def _own_doing(kind: CheckKind, result: CheckResult, cost: Overhead | None) -> str | None:
     """Lag only lengthens a time. A shard's clock can be off either way."""
     timed = kind.role == "threshold" and kind.unit == "duration" and "GpuSample" not in kind.reads
-    if not timed or result.measured is None or not (cost := overhead(db)):
+    if not timed or result.measured is None or not cost:
         return None
     excess_s = result.measured - (result.limit or 0)
     if result.verdict == "fail" and 0 < excess_s <= cost.allowance_s:
@@ -138,14 +138,14 @@ def _own_doing(db: Database, kind: CheckKind, result: CheckResult) -> str | None
     return None
 
 
-def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str]) -> str | None:
+def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str], cost: Overhead | None) -> str | None:
     if doubt := db.unclosed or _gap(db, kind):
         return doubt
     if result.verdict == "fail" and kind.from_due and (held_s := throttling(db).held_s):
         beyond = kind.unit == "duration" and (result.measured or 0) - held_s > (result.limit or 0)
         if not beyond and (kind.unit == "duration" or held_s > db.manifest.profile.watch_skew_s):
             return f"the API server throttled the load by up to {held_s:.1f} s, which may be all that this measures"
-    if doubt := _own_doing(db, kind, result):
+    if doubt := _own_doing(kind, result, cost):
         return doubt
     for premise, meaning in _PREMISES.items():
         if premise in broken:

@@ -21,7 +21,7 @@ from stormgpu.spec import shipped
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
 
-# Beyond this DuckDB spills to disk, so that judging fits in 4 GB whatever the run.
+# Beyond this DuckDB spills to disk.
 _MEMORY = "2500MB"
 
 

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from stormgpu.rundir import tables
-from stormgpu.rundir.segments import index_batches, read_batches, read_indexed
+from stormgpu.rundir.segments import bytes_on_disk, index_batches, read_batches, read_indexed
 
 # The views scan a table several times. One up to this size is decompressed only once.
 _KEPT_BYTES = 256 << 20
@@ -44,8 +44,7 @@ def register(
     sql: duckdb.DuckDBPyConnection, name: str, schema: pa.Schema, folders: dict[Path, float]
 ) -> dict[Path, int]:
     """`folders` hold segments, each with its clock's offset. Returns the rows in each."""
-    size = sum(path.stat().st_size for folder in folders for path in folder.glob("*.arrows"))
-    if name == "_stored_events" and size > _LARGE_EVENTS_BYTES:
+    if name == "_stored_events" and sum(map(bytes_on_disk, folders)) > _LARGE_EVENTS_BYTES:
         return _register_by_kind(sql, name, schema, folders)
 
     def read() -> Iterator[tuple[Path, pa.RecordBatch]]:

@@ -44,7 +44,7 @@ def judge(
 
 def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
     manifest, cost = db.manifest, overhead(db)
-    checks = numbered(run_checks(db, extra))
+    checks = numbered(run_checks(db, extra, cost))
     columns, faults = select(db.sql, "SELECT * EXCLUDE (targets, component, due_s, for_s) FROM faults", "faults")
     return Result(
         verdict=overall(check.verdict for check in checks),

@@ -3,6 +3,7 @@
 Streams rather than IPC files, because a file is unreadable until its footer is written and a run can be killed.
 """
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
@@ -112,6 +113,15 @@ def read_batches(folder: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
                         yield conformed(batch, schema)
         except (pa.ArrowException, OSError):
             continue
+
+
+def bytes_on_disk(folder: Path) -> int:
+    """A recorder may be removing the folder meanwhile."""
+    size = 0
+    for path in folder.glob("*.arrows"):
+        with contextlib.suppress(OSError):
+            size += path.stat().st_size
+    return size
 
 
 class Indexed(NamedTuple):
