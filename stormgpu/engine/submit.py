@@ -11,7 +11,7 @@ import trio
 
 from stormgpu.capture.tape import Tape
 from stormgpu.kube.api import backoff_s, denied, explanation, may_pass
-from stormgpu.kube.transport import Pool, Reply
+from stormgpu.kube.transport import TIMEOUT_S, Pool, Reply, Timekeeper
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Adapter
@@ -55,6 +55,7 @@ class Submitter:
         """A sender that is done takes the next job if that is due, which costs less than starting another."""
         waiting = iter(jobs)
         upcoming = next(waiting, None)
+        timekeeper = Timekeeper(TIMEOUT_S)
 
         def take_due() -> Submit | None:
             nonlocal upcoming
@@ -65,18 +66,21 @@ class Submitter:
 
         async def send(job: Submit | None) -> None:
             while job:
-                await self._create(job, job.at_s)
+                await self._create(job, job.at_s, timekeeper)
                 job = take_due()
             self._slots.release()
 
         # A full collection of all that was imported would stop the schedule for tens of milliseconds.
         gc.freeze()
         try:
-            async with trio.open_nursery() as nursery:
-                while upcoming:
-                    await self._tape.sleep_until(upcoming.at_s)
-                    await self._slots.acquire()
-                    nursery.start_soon(send, take_due())
+            async with trio.open_nursery() as timing:
+                timing.start_soon(timekeeper.enforce)
+                async with trio.open_nursery() as senders:
+                    while upcoming:
+                        await self._tape.sleep_until(upcoming.at_s)
+                        await self._slots.acquire()
+                        senders.start_soon(send, take_due())
+                timing.cancel_scope.cancel()
         finally:
             gc.unfreeze()
 
@@ -85,11 +89,11 @@ class Submitter:
         for job in jobs:
             await self._tape.sleep_until(job.at_s)
             await trio.sleep(1.01 - time.time() % 1)
-            await self._create(job, self._tape.now())
+            await self._create(job, self._tape.now(), TIMEOUT_S)
             while not live.all_decided() or time.monotonic() - live.moved_at < _STILL_S:
                 await trio.sleep(0.02)
 
-    async def _create(self, job: Submit, due_s: float) -> None:
+    async def _create(self, job: Submit, due_s: float, timeout_s: float | Timekeeper) -> None:
         self._books.expect(job)
         self.sent += 1
         self.lag_s = self._tape.now() - due_s
@@ -102,7 +106,7 @@ class Submitter:
             sent_s, pause_s = self._tape.now(), backoff_s(attempt)
             status, outcome, message = None, "unknown", "the run ended first"
             try:
-                reply = await self._pools[job.tenant].send("POST", path, content)
+                reply = await self._pools[job.tenant].send("POST", path, content, timeout_s=timeout_s)
                 status, (outcome, again) = reply.status, classify(reply)
                 message = "" if status < 300 else explanation(reply.body)
                 pause_s = reply.retry_after_s or pause_s

@@ -30,7 +30,7 @@ async def server_clock(pool: Pool) -> ServerClock:
     while (sent := time.monotonic()) < until:
         try:
             reply = await pool.send("GET", "/version")
-            second = parsedate_to_datetime(reply.date.decode()).timestamp()
+            second = parsedate_to_datetime(reply.header("date")).timestamp()
         except (httpx.TransportError, ValueError) as error:
             raise ToolError(f"cannot read the API server's clock: {error}") from error
         least, most = max(least, second - time.monotonic()), min(most, second + 1 - sent)

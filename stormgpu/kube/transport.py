@@ -6,6 +6,7 @@ Failures are httpx's: after ConnectError nothing was sent; after any other Trans
 """
 
 import contextlib
+import re
 import socket
 import ssl
 from collections.abc import AsyncIterator
@@ -21,6 +22,7 @@ from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.login import Login
 
 JSON = "application/json"
+TIMEOUT_S = 30.0
 _CONNECT_TIMEOUT_S = 5.0
 # The API server closes an unused connection after about 36 s. Dropping ours first avoids a race with that.
 _IDLE_S = 20.0
@@ -33,8 +35,18 @@ _NOTHING_TO_READ = (ssl.SSLWantReadError, BlockingIOError)
 class Reply(NamedTuple):
     status: int
     body: bytes
-    retry_after_s: float | None = None
-    date: bytes = b""
+    # As it came. Few replies are asked for a header, and a callback for each would cost them all.
+    head: bytes = b""
+
+    def header(self, name: str) -> str:
+        lines = self.head.partition(b"\r\n\r\n")[0].decode("latin-1")
+        found = re.search(rf"\r\n{name}:([^\r]*)", lines, re.IGNORECASE)
+        return found[1].strip() if found else ""
+
+    @property
+    def retry_after_s(self) -> float | None:
+        said = self.header("retry-after") if self.status >= 400 else ""
+        return float(said) if said.isdecimal() else None
 
 
 async def _dial(address: Address, proxy: str | None) -> socket.socket:
@@ -62,8 +74,7 @@ class Connection:
         self._parts: list[bytes] = []
         self.address = address
         self.status = 0
-        self.retry_after_s: float | None = None
-        self._date = b""
+        self._head = b""
         self.complete = False
         self.reusable = False
         self.used_at = 0.0
@@ -95,7 +106,7 @@ class Connection:
         self, method: str, target: str, body: bytes, content_type: str, accept: str, headers: str
     ) -> None:
         """Sends, and waits for the head of the reply."""
-        self.status, self.retry_after_s, self.complete = 0, None, False
+        self.status, self._head, self.complete = 0, b"", False
         head = (
             f"{method} {self._login.endpoint.path}{target} HTTP/1.1\r\nHost: {self._host}\r\n{self._login.headers}"
             f"{headers}User-Agent: stormgpu\r\nAccept: {accept}\r\n"
@@ -121,7 +132,7 @@ class Connection:
     async def read_reply(self) -> Reply:
         while not self.complete:
             await self._receive()
-        return Reply(self.status, self._take(), self.retry_after_s, self._date)
+        return Reply(self.status, self._take(), self._head)
 
     def alive(self) -> bool:
         """An idle connection has nothing to read, unless the server has closed it."""
@@ -141,6 +152,10 @@ class Connection:
     def close(self) -> None:
         self._tls.close()
 
+    def interrupt(self) -> None:
+        """Whoever waits on it gets trio.ClosedResourceError."""
+        trio.lowlevel.notify_closing(self._tls)
+
     def _take(self) -> bytes:
         parts, self._parts = self._parts, []
         return b"".join(parts)
@@ -155,6 +170,8 @@ class Connection:
                 if not data:
                     raise ConnectionResetError("the server closed the connection")
                 received += len(data)
+                if not self.status:
+                    self._head += data
                 self._parser.feed_data(data)
         except _NOTHING_TO_READ:
             pass
@@ -162,12 +179,6 @@ class Connection:
             raise httpx.ReadError(str(error)) from error
 
     # httptools calls these.
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        if len(name) == 11 and name.lower() == b"retry-after" and value.isdigit():
-            self.retry_after_s = float(value)
-        elif name == b"Date" or name == b"date":
-            self._date = value
 
     def on_headers_complete(self) -> None:
         self.status = self._parser.get_status_code()
@@ -178,6 +189,22 @@ class Connection:
 
     def on_message_complete(self) -> None:
         self.complete = True
+
+
+class Timekeeper:
+    """One timeout for many requests, while `enforce` runs. A cancel scope for each would add a fifth to their cost."""
+
+    def __init__(self, timeout_s: float) -> None:
+        self.timeout_s = timeout_s
+        self.waiting: dict[Connection, float] = {}
+
+    async def enforce(self) -> None:
+        while True:
+            await trio.sleep(self.timeout_s / 100)
+            overdue = trio.current_time() - self.timeout_s
+            for connection, since in self.waiting.items():
+                if since < overdue:
+                    connection.interrupt()
 
 
 class Pool(httpx.AsyncBaseTransport):
@@ -198,7 +225,7 @@ class Pool(httpx.AsyncBaseTransport):
         *,
         content_type: str = JSON,
         accept: str = JSON,
-        timeout_s: float = 30.0,
+        timeout_s: float | Timekeeper = TIMEOUT_S,
     ) -> Reply:
         try:
             self._slots.acquire_nowait()
@@ -224,17 +251,27 @@ class Pool(httpx.AsyncBaseTransport):
         return login.generation
 
     async def _exchange(
-        self, method: str, target: str, body: bytes, content_type: str, accept: str, timeout_s: float
+        self, method: str, target: str, body: bytes, content_type: str, accept: str, limit: float | Timekeeper
     ) -> Reply:
         connection = None
         try:
             connection = self._reuse() or await self._connect()
-            with trio.move_on_after(timeout_s) as waiting:
-                await connection.request(method, target, body, content_type, accept, self._headers)
-                reply = await connection.read_reply()
-            if waiting.cancelled_caught:
+            try:
+                if isinstance(limit, Timekeeper):
+                    limit.waiting[connection] = trio.current_time()
+                    try:
+                        await connection.request(method, target, body, content_type, accept, self._headers)
+                        reply = await connection.read_reply()
+                    finally:
+                        del limit.waiting[connection]
+                else:
+                    with trio.fail_after(limit):
+                        await connection.request(method, target, body, content_type, accept, self._headers)
+                        reply = await connection.read_reply()
+            except (trio.TooSlowError, trio.ClosedResourceError):
                 self._avoid(connection.address)
-                raise httpx.ReadTimeout(f"no answer in {timeout_s:g} s")
+                waited_s = limit.timeout_s if isinstance(limit, Timekeeper) else limit
+                raise httpx.ReadTimeout(f"no answer in {waited_s:g} s") from None
             if connection.reusable:
                 connection.used_at = trio.current_time()
                 self._idle.append(connection)

@@ -17,7 +17,7 @@ _PAGE = 500
 # Bookmarks come about once a minute, so a stream that is silent for longer is dead.
 _SILENCE_S = 150.0
 # Waking up costs more than an event does, so after a short read the next few are left to gather.
-_GATHER_S = 0.002
+_GATHER_S = 0.004
 _FULL_READ_BYTES = 128 << 10
 
 

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from stormgpu.kube.api import ApiError, open_api
-from stormgpu.kube.transport import Pool
+from stormgpu.kube.transport import Pool, Timekeeper
 from stormgpu.lab.credentials import Authority
 from tests.servers import chunked, reply, serve
 
@@ -21,8 +21,8 @@ def closed_port():
 async def test_a_connection_is_reused(nursery, tmp_path):
     server = await serve(nursery, tmp_path, reply(201, b"one"), chunked(b"t", b"wo"))
     async with Pool(server.endpoint, 4) as pool:
-        assert (await pool.send("POST", "/a", b"{}"))[:3] == (201, b"one", None)
-        assert (await pool.send("GET", "/b"))[:3] == (200, b"two", None)
+        assert (await pool.send("POST", "/a", b"{}"))[:2] == (201, b"one")
+        assert (await pool.send("GET", "/b"))[:2] == (200, b"two")
     assert server.connections == 1
     assert [(request.target, request.body) for request in server.requests] == [("/a", b"{}"), ("/b", b"")]
 
@@ -57,6 +57,21 @@ async def test_no_answer_is_not_mistaken_for_never_sent(nursery, tmp_path, scrip
     async with Pool(server.endpoint, 1) as pool:
         with pytest.raises(error):
             await pool.send("GET", "/", timeout_s=30 if script else 0.01)
+
+
+async def test_a_timekeeper_ends_an_overdue_request(nursery, tmp_path):
+    server, timekeeper = await serve(nursery, tmp_path), Timekeeper(0.05)
+    nursery.start_soon(timekeeper.enforce)
+    async with Pool(server.endpoint, 1) as pool:
+        with pytest.raises(httpx.ReadTimeout, match=r"0\.05 s"):
+            await pool.send("GET", "/", timeout_s=timekeeper)
+    assert not timekeeper.waiting
+
+
+async def test_a_header_is_not_looked_for_in_the_body(nursery, tmp_path):
+    server = await serve(nursery, tmp_path, reply(429, Retry_After=3), reply(429, b"\r\nRetry-After: 9\r\n"))
+    async with Pool(server.endpoint, 1) as pool:
+        assert [(await pool.send("GET", "/")).retry_after_s for _ in range(2)] == [3, None]
 
 
 async def test_a_dead_replica_is_passed_over(nursery, tmp_path, closed_port):
