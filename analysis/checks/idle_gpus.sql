@@ -20,25 +20,33 @@ SELECT uid, pod, job, node, gpus, started_s AS from_s, coalesce(stopped_s, end_s
 FROM _pods
 WHERE gpus > 0 AND started_s < coalesce(stopped_s, end_s());
 
+-- Stretches are joined slot by slot, or each would be held against all others of its node.
+CREATE MACRO slots(a, b) AS range(floor(a / 600)::BIGINT, floor(b / 600)::BIGINT + 1);
+CREATE VIEW slotted AS SELECT *, unnest(slots(from_s, to_s)) AS slot FROM stretches;
+CREATE VIEW long_holders AS
+SELECT *, unnest(slots(from_s, to_s)) AS slot FROM holders WHERE to_s - from_s > getvariable('allowed_s') / 10;
+
 -- Nothing says which GPU a pod has while it runs no process there, so GPUs are counted. Each case is a stretch in which
 -- some GPU of a node was quiet and some pod held one there.
 CREATE TABLE cases AS
 SELECT row_number() OVER () AS id, *
 FROM (
     SELECT DISTINCT node, source, greatest(s.from_s, h.from_s) AS from_s, least(s.to_s, h.to_s) AS to_s
-    FROM stretches s JOIN holders h USING (node)
+    FROM slotted s JOIN long_holders h USING (node, slot)
     WHERE NOT busy AND selected AND least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s) > getvariable('allowed_s') / 10
 );
 
 CREATE TABLE idle AS
 WITH held AS (
-    SELECT id, h.* FROM cases c JOIN holders h ON h.node = c.node AND h.from_s <= c.from_s AND h.to_s >= c.to_s
+    SELECT id, h.*
+    FROM cases c JOIN long_holders h ON h.node = c.node AND h.slot = floor(c.from_s / 600)
+    WHERE h.from_s <= c.from_s AND h.to_s >= c.to_s
 ),
 -- A GPU that worked for a pod that came or went meanwhile is none of theirs.
 working AS (
     SELECT DISTINCT c.id, gpu_uuid, pod_uid
-    FROM cases c JOIN stretches s ON s.node = c.node AND s.from_s <= c.to_s AND s.to_s >= c.from_s
-    WHERE busy IS NOT FALSE
+    FROM (SELECT *, unnest(slots(from_s, to_s)) AS slot FROM cases) c JOIN slotted s USING (node, slot)
+    WHERE s.from_s <= c.to_s AND s.to_s >= c.from_s AND busy IS NOT FALSE
         AND (pod_uid IS NULL OR busy IS NULL OR EXISTS (FROM held h WHERE h.id = c.id AND h.uid = pod_uid))
 ),
 -- A GPU that we did not see throughout may have been at work. All are first seen within a moment of each other.

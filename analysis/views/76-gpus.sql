@@ -1,5 +1,10 @@
 -- What the devices themselves said.
 
+CREATE MACRO _users(processes) AS [each.pod_uid FOR each IN processes IF each.pod_uid IS NOT NULL];
+-- An exporter that is not told its node's name gives its own pod's.
+CREATE VIEW _hosts AS
+SELECT pod, any_value(node) AS node FROM _pods WHERE pod NOT IN (SELECT node FROM nodes) GROUP BY pod;
+
 /** gpu_events: Something that befell a GPU.
   t_s, node, gpu_uuid, source: When, where and who says so.
   kind: `xid`, `earlier-xid` (an exporter had it from before), `lost`, `stalled` (a driver call has hung for 2 s),
@@ -32,26 +37,30 @@ CREATE VIEW clocks AS SELECT t_s, node, ahead AS ahead_s, round_trip AS round_tr
 */
 -- NVML names the pods of a GPU's processes. dcgm-exporter names the pod that holds it, and a name can be used again.
 CREATE VIEW gpu_samples AS
-WITH stored AS NOT MATERIALIZED (
-    SELECT *, [each.pod_uid FOR each IN processes IF each.pod_uid IS NOT NULL] AS users
-    FROM _stored_gpu_samples
-    WHERE _within(t_s)
-),
 -- A daemon, such as an MPS server, may be there beside the pod that it works for.
-main_users AS (
+WITH main_users AS (
     SELECT users, arg_max(uid, (coalesce(gpus, 0), uid)) AS uid
-    FROM (SELECT users, unnest(users) AS uid FROM (SELECT DISTINCT users FROM stored)) LEFT JOIN _pods USING (uid)
+    FROM (
+        SELECT users, unnest(users) AS uid FROM (SELECT DISTINCT _users(processes) AS users FROM _stored_gpu_samples)
+    )
+    LEFT JOIN _pods USING (uid)
     GROUP BY users
 ),
+-- Not an ASOF join, which would sort every sample.
+bearers AS (
+    SELECT uid, namespace, pod, bound_s - skew_s() AS from_s,
+        lead(bound_s, 1, 'inf') OVER (PARTITION BY namespace, pod ORDER BY bound_s) - skew_s() AS to_s
+    FROM _pods
+    WHERE bound_s IS NOT NULL
+),
 named AS (
-    SELECT s.* EXCLUDE (namespace, pod, users), s.namespace AS said_namespace, s.pod AS said_pod,
+    SELECT s.* EXCLUDE (namespace, pod), s.namespace AS said_namespace, s.pod AS said_pod,
         coalesce(u.uid, p.uid) AS pod_uid
-    FROM stored s LEFT JOIN main_users u USING (users)
-    ASOF LEFT JOIN (SELECT uid, namespace, pod, bound_s - skew_s() AS from_s FROM _pods WHERE bound_s IS NOT NULL) p
-        ON p.namespace = s.namespace AND p.pod = s.pod AND p.from_s <= s.t_s
+    FROM _stored_gpu_samples s LEFT JOIN main_users u ON u.users = _users(s.processes)
+    LEFT JOIN bearers p ON p.namespace = s.namespace AND p.pod = s.pod AND p.from_s <= s.t_s AND s.t_s < p.to_s
+    WHERE _within(t_s)
 )
 SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE (
-        -- An exporter that is not told its node's name gives its own pod's.
         CASE WHEN source = 'dcgm' THEN coalesce(host.node, n.node) ELSE n.node END AS node
     ),
     [reason FOR reason, nth IN [
@@ -62,9 +71,7 @@ SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE 
     p.job
 FROM named n
 LEFT JOIN _pods p ON p.uid = n.pod_uid
-LEFT JOIN (
-    SELECT pod, any_value(node) AS node FROM _pods WHERE pod NOT IN (SELECT node FROM nodes) GROUP BY pod
-) host ON host.pod = n.node;
+LEFT JOIN _hosts host ON host.pod = n.node;
 
 /** gpu_processes: A process on a GPU at an instant.
   t_s, node, gpu_uuid, source: The sample.
@@ -113,7 +120,12 @@ CREATE MACRO _unsampled() AS (
     SELECT sum(n.gpus - coalesce(s.gpus, 0)) || ' GPUs gave no samples'
     FROM nodes n
     LEFT JOIN (
-        SELECT node, count(DISTINCT gpu_uuid) AS gpus FROM gpu_samples WHERE parent_uuid IS NULL GROUP BY node
+        SELECT coalesce(host.node, g.node) AS node, count(DISTINCT gpu_uuid) AS gpus
+        FROM (
+            SELECT DISTINCT node, gpu_uuid, source FROM _stored_gpu_samples WHERE _within(t_s) AND parent_uuid IS NULL
+        ) g
+        LEFT JOIN _hosts host ON host.pod = g.node AND source = 'dcgm'
+        GROUP BY ALL
     ) s USING (node)
     WHERE selected AND n.gpus > coalesce(s.gpus, 0)
 );

@@ -80,6 +80,10 @@ class Submitter:
                         await self._tape.sleep_until(upcoming.at_s)
                         await self._slots.acquire()
                         senders.start_soon(send, take_due())
+                        # A turn of the event loop for each would cost more than the request does.
+                        while self._slots.value and (job := take_due()):
+                            self._slots.acquire_nowait()
+                            senders.start_soon(send, job)
                 timing.cancel_scope.cancel()
         finally:
             gc.unfreeze()
