@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench drills suite
+.PHONY: demo test lint bench bugs drills suite
 
 demo: .venv/.installed
 	$(BIN)/stormgpu run contention
@@ -18,6 +18,9 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/pytest -s tests/bench
+
+bugs: .venv/.installed-dev
+	$(BIN)/pytest -v tests/bugs
 
 drills: .venv/.installed-dev
 	$(BIN)/pytest tests/drills --ignore tests/drills/test_matrix.py

@@ -10,7 +10,11 @@ options: {within: duration}
 SET VARIABLE allowed_s = coalesce(CAST(_option('within') AS DOUBLE), 10) + coalesce(timer('pods_ready'), 0);
 
 CREATE TABLE partial AS
-WITH gangs AS (FROM _pods JOIN (SELECT job, needed FROM _job_specs WHERE needed > 1 AND _judged(job)) USING (job)),
+WITH gangs AS (
+    FROM _pods JOIN (SELECT job, needed FROM _job_specs WHERE needed > 1 AND _judged(job)) USING (job)
+    -- Whoever gives up single pods, or leaves a job's pods to themselves, has asked for no gang.
+    WHERE job NOT IN (SELECT job FROM _job_objects WHERE given_up > 0 UNION SELECT job FROM _stopped WHERE orphaning)
+),
 steps AS (
     SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted FROM gangs
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
@@ -39,6 +43,21 @@ stretches AS (
 SELECT *, _undisturbed_s(s.from_s, coalesce(s.to_s, end_s())) AS seconds
 FROM stretches s;
 
+-- The pods that a gang had may stay when it is enlarged. More may be bound only if that makes it whole.
+INSERT INTO partial
+WITH grown AS (
+    SELECT job, any_value(needed) AS needed, count_if(stopped_s IS NULL OR succeeded) AS bound,
+        min(bound_s) FILTER (created_s > e.t_s - skew_s() AND created_rv > old_rv AND stopped_s IS NULL) AS since_s
+    FROM _enlarged e JOIN _pods USING (job)
+    JOIN (SELECT job, list(created_rv ORDER BY created_rv)[any_value(pods)] AS old_rv
+        FROM _pods JOIN _job_specs USING (job) WHERE _altered(job) GROUP BY job) USING (job)
+    WHERE bound_s IS NOT NULL
+    GROUP BY job
+)
+SELECT job, bound, needed, since_s, NULL, _undisturbed_s(since_s, end_s())
+FROM grown
+WHERE bound < needed AND since_s IS NOT NULL;
+
 CREATE TABLE summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies,
     (
@@ -48,7 +67,7 @@ SELECT count(*) AS examined, count(*) > 0 AS applies,
         HAVING count(*) > 0
     ) AS doubt
 FROM jobs SEMI JOIN _grants USING (job)
-WHERE pods > 1 AND _judged(job);
+WHERE (pods > 1 AND _judged(job)) OR job IN (SELECT job FROM _enlarged);
 
 SELECT job, coalesce(pods_bound, 0) AS pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'

@@ -4,7 +4,7 @@ violation: jobs were lost, doubled or miscounted
 role: invariant
 reads: [Job, Pod]
 */
-CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT NULL;
+CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT NULL AND NOT _altered(job);
 
 CREATE VIEW summary AS SELECT count(*) AS examined FROM accepted;
 
@@ -20,7 +20,7 @@ SELECT j.job, j.state, j.submitted_s,
         WHEN j.uid IS NULL THEN 'accepted, but never seen'
         WHEN o.copies > 1 OR (j.kind = 'Pod' AND p.seen > j.pods) THEN 'created more than once'
         WHEN j.state = 'deleted' AND (j.kind = 'Job' OR p.unexplained > 0)
-            AND j.job NOT IN (SELECT target FROM _hits WHERE kind = 'job-stop') THEN 'deleted before it finished'
+            AND j.job NOT IN (SELECT job FROM _stopped) THEN 'deleted before it finished'
         WHEN greatest(o.successes, p.successes) > j.pods * (1 + coalesce(o.restarts, 0))
             THEN greatest(o.successes, p.successes) || ' successes for ' || j.pods || ' completions'
         WHEN j.state = 'succeeded' AND coalesce(p.clean_exits, 0) < s.needed AND j.finished_s + skew_s() < end_s()

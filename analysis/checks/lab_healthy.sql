@@ -14,7 +14,7 @@ FROM (
     FROM node_states
     WHERE node IN (SELECT node FROM nodes WHERE selected)
 ) s
-WHERE was_ready AND NOT ready AND NOT EXISTS (
+WHERE was_ready AND NOT ready AND node NOT IN (SELECT name FROM _edits WHERE kind = 'Node') AND NOT EXISTS (
     FROM _hits h
     WHERE (h.target = s.node OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
         AND h.kind NOT IN ('node-drain', 'gpu-failure')

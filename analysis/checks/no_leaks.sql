@@ -23,6 +23,9 @@ SELECT 'pod ' || p.pod AS holder, p.gpus,
     greatest(least(p.deleting_s + p.grace_s, j.finished_s + coalesce(s.grace_s, 0)), r.since_s) AS since_s
 FROM _pods p JOIN _reachable r USING (node) JOIN jobs j USING (job) JOIN _job_specs s USING (job)
 WHERE p.ended_s IS NULL AND p.gpus > 0 AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL AND _judged(job)
+    AND (p.deleting_s IS NOT NULL OR job NOT IN (SELECT job FROM _stopped WHERE orphaning))
+UNION ALL
+SELECT 'the charge for finished pods of ' || job, surplus, since_s FROM _surplus WHERE _judged(job) AND NOT _shared()
 UNION ALL
 SELECT CASE WHEN from_s > done_s + skew_s() THEN 'a new charge for ' ELSE 'the charge for ' END || charged, gpus, done_s
 FROM _charges

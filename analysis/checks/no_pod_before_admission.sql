@@ -10,7 +10,7 @@ CREATE TABLE releases AS
 SELECT job, pod, CASE kind WHEN 'Pod' THEN schedulable_s ELSE created_s END AS t_s,
     CASE kind WHEN 'Job' THEN created_rv END AS rv
 FROM _pods JOIN _job_specs USING (job)
-WHERE load IS NOT NULL AND bypass IS NULL AND t_s IS NOT NULL AND _queued()
+WHERE load IS NOT NULL AND NOT _altered(job) AND bypass IS NULL AND t_s IS NOT NULL AND _queued()
     AND (kind = 'Job' OR getvariable('scheduler') = 'kueue');
 
 -- A job that was held and got no pod is evidence too.

@@ -45,7 +45,7 @@ LEFT JOIN (
     FROM _pods JOIN _pod_requests USING (uid)
     GROUP BY job
 ) r USING (job)
-WHERE j.state = 'pending' AND j.load IS NOT NULL AND s.bypass IS NULL;
+WHERE j.state = 'pending' AND j.load IS NOT NULL AND s.bypass IS NULL AND NOT _altered(job);
 
 -- The last time that a tenant's quota had no room for some more GPUs.
 CREATE MACRO full_until_s(of_namespace, wanted) AS
@@ -140,9 +140,10 @@ WITH by_pods AS (
     GROUP BY job
 ),
 lacking AS (
-    SELECT u.*, p.* EXCLUDE (job), a.from_s AS admitted_s,
+    SELECT u.*, p.* EXCLUDE (job), a.from_s AS admitted_s, given_up,
         CASE WHEN NOT _queued() THEN full_until_s(u.account, u.gpus) END AS full_s
     FROM unfinished u LEFT JOIN by_pods p USING (job) LEFT JOIN (FROM _admissions WHERE to_s IS NULL) a USING (job)
+    LEFT JOIN (SELECT job, given_up FROM _job_objects) USING (job)
 )
 SELECT job, greatest(
         submitted_s, admitted_s, ended_s,
@@ -153,7 +154,8 @@ SELECT job, greatest(
         CASE WHEN full_s >= submitted_s - skew_s() THEN full_s + 60 END
     ) AS since_s, 'its pods were not created' AS problem
 FROM lacking
-WHERE kind = 'Job' AND coalesce(present, 0) < needed AND (admitted_s IS NOT NULL OR NOT _queued())
+WHERE kind = 'Job' AND coalesce(present, 0) + coalesce(given_up, 0) < needed
+    AND (admitted_s IS NOT NULL OR NOT _queued())
     -- Volcano reuses its pods' names, so it must wait until the old ones are gone, and it may put the job back in line.
     AND NOT (getvariable('scheduler') = 'volcano'
         AND (terminating OR (failures > 0 AND EXISTS (FROM unstarted))) IS TRUE)
@@ -178,7 +180,8 @@ HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 CREATE TABLE unclear AS
 SELECT job
 FROM unfinished u
-WHERE tenant IN (FROM _rationed) OR _opaque(tenant) OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
+WHERE tenant IN (FROM _rationed) OR _opaque(tenant) OR _unforeseeable(u.tenant)
+    OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
     OR (topology IN ('rack', 'node') AND EXISTS (
         FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND ended_s IS NULL AND only_node IS NULL
     ));
@@ -188,7 +191,13 @@ SELECT long, job, min(since_s) AS since_s, arg_min(problem, since_s) AS problem
 FROM (
     FROM idle_pods ANTI JOIN unclear USING (job)
     UNION ALL BY NAME
-    SELECT long, podless.* FROM podless, stretches WHERE job IN (SELECT job FROM unfinished WHERE NOT _opaque(tenant))
+    SELECT long, podless.*
+    FROM podless, stretches
+    WHERE job IN (
+        SELECT job FROM unfinished u
+        WHERE NOT (_opaque(tenant) OR _unforeseeable(u.tenant)
+            OR (getvariable('scheduler') = 'kueue' AND tenant IN (FROM _rationed)))
+    )
 )
 JOIN stretches USING (long)
 WHERE since_s <= start_s

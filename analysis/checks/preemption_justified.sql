@@ -9,17 +9,30 @@ options: {within: duration}
 CREATE TABLE cases AS
 SELECT p.* EXCLUDE (victim), v.rank, v.account, v.grace_s, w.rank AS preemptor_rank, w.account AS preemptor_account
 FROM preemptions p JOIN _job_specs v ON v.job = p.job LEFT JOIN _job_specs w ON w.job = p.preemptor
-WHERE v.load IS NOT NULL AND ((p.preemptor IS NULL AND NOT (_shared() AND _queued())) OR w.load IS NOT NULL);
+WHERE v.load IS NOT NULL AND ((p.preemptor IS NULL AND NOT (_shared() AND _queued())) OR w.load IS NOT NULL)
+    -- An altered job's priority is not known, and where no preemptor is named it may be the one.
+    AND NOT (_altered(p.job) OR _altered(p.preemptor) OR (p.preemptor IS NULL AND getvariable('altered') IS NOT NULL));
 
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM cases;
 
 -- Where the preemptor is not named, some job must have been waiting that had the right. A victim is told some time
 -- after it was chosen, and a scheduler that we kept from hearing news may not know that the wait is over.
 WITH waited AS (
-    SELECT account, rank, schedulable_s - skew_s() AS from_s, least(bound_s, stopped_s, end_s()) + 10 AS to_s
+    SELECT account, rank, schedulable_s - skew_s() AS from_s,
+        max(least(bound_s, stopped_s, end_s()) + 10) OVER (PARTITION BY account, rank ORDER BY schedulable_s) AS to_s
     FROM _pods JOIN (SELECT job, account, rank FROM _job_specs) USING (job)
+    WHERE schedulable_s IS NOT NULL
 ),
-last_grants AS (SELECT job, rank, max(t_s) AS t_s FROM _grants JOIN _job_specs USING (job) GROUP BY ALL),
+-- The classes of job that were waiting at each such preemption.
+rivals AS (
+    SELECT t_s, k.account, k.rank
+    FROM (
+        FROM (SELECT DISTINCT t_s FROM cases WHERE preemptor IS NULL), (SELECT DISTINCT account, rank FROM waited)
+    ) k
+    ASOF JOIN waited w ON w.account = k.account AND w.rank = k.rank AND w.from_s <= k.t_s
+    WHERE k.t_s <= w.to_s
+),
+last_grants AS (SELECT account, rank, max(t_s) AS t_s FROM _grants JOIN _job_specs USING (job) GROUP BY ALL),
 equals_allowed AS (
     SELECT getvariable('scheduler') = 'kueue' AND EXISTS (
         FROM _capture_events WHERE kind = 'ClusterQueue' AND contains(object, '"LowerOrNewerEqualPriority"')
@@ -28,8 +41,8 @@ equals_allowed AS (
 SELECT job AS victim, t_s, preemptor, reason,
     CASE
         WHEN preemptor IS NULL THEN CASE WHEN NOT EXISTS (
-            FROM waited w
-            WHERE c.t_s BETWEEN w.from_s AND w.to_s AND CASE
+            FROM rivals w
+            WHERE w.t_s = c.t_s AND CASE
                 WHEN getvariable('scheduler') <> 'volcano' THEN w.rank > c.rank
                 WHEN w.account = c.account THEN w.rank > c.rank AND c.reason IS DISTINCT FROM 'reclaim'
                 ELSE c.reason IS DISTINCT FROM 'preempt'
@@ -47,9 +60,9 @@ SELECT job AS victim, t_s, preemptor, reason,
         WHEN c.t_s + grace_s + coalesce(CAST(_option('within') AS DOUBLE), 10) < end_s()
                 OR (getvariable('ended') = 'settled' AND c.t_s + skew_s() < end_s())
             THEN CASE WHEN NOT EXISTS (
-                FROM last_grants g JOIN _job_specs s USING (job)
-                WHERE g.t_s >= c.t_s - skew_s() AND (g.job = c.preemptor OR g.rank >= c.preemptor_rank
-                    OR (_queued() AND s.account NOT IN (c.account, c.preemptor_account)))
+                FROM last_grants g
+                WHERE g.t_s >= c.t_s - skew_s() AND (g.rank >= c.preemptor_rank
+                    OR (_queued() AND g.account NOT IN (c.account, c.preemptor_account)))
             ) AND NOT EXISTS (FROM _disturbances d WHERE d.to_s >= c.t_s AND d.from_s <= c.t_s + c.grace_s + 10)
                 AND NOT EXISTS (FROM jobs j WHERE j.job = c.preemptor AND j.finished_s IS NOT NULL)
                 THEN 'its preemptor never got the GPUs' END

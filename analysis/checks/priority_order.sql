@@ -13,7 +13,7 @@ CREATE TABLE sized AS
 SELECT job, CASE WHEN _queued() THEN tenant ELSE '' END AS queue, priority, rank, needed, gpus // pods AS gpus_each,
     cpu_milli, memory_bytes, models, topology
 FROM _job_specs
-WHERE load IS NOT NULL AND (
+WHERE load IS NOT NULL AND NOT _altered(job) AND (
     getvariable('scheduler') <> 'kueue' OR NOT _promised('priority_order')
     OR json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".order') = 'strict'
 );

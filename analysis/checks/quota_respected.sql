@@ -7,7 +7,10 @@ promise: quota
 certain: true
 recorded: true
 */
-CREATE TABLE new_charges AS FROM _new_charges WHERE account IN (SELECT account FROM _job_specs WHERE _judged(job));
+CREATE TABLE new_charges AS
+FROM _new_charges
+WHERE account IN (SELECT account FROM _job_specs WHERE _judged(job) OR _altered(job))
+    AND NOT EXISTS (FROM _stale_limits s WHERE t_s BETWEEN s.from_s AND s.to_s);
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined,

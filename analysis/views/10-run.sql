@@ -41,8 +41,10 @@ CREATE MACRO _shared() AS getvariable('cluster') <> 'null';
 CREATE MACRO _recording() AS getvariable('recording');
 CREATE MACRO _opaque(tenant) AS
     coalesce(list_contains(json_extract_string(getvariable('cluster'), '$.opaque[*]'), tenant), false);
+-- A job that an operator has changed, so that the plan no longer describes it.
+CREATE MACRO _altered(job) AS coalesce(list_contains(getvariable('altered')::VARCHAR[], job), false);
 -- A run on a user's cluster answers only for its own jobs.
-CREATE MACRO _judged(job) AS NOT _shared() OR _recording() OR NOT contains(job, '/');
+CREATE MACRO _judged(job) AS (NOT _shared() OR _recording() OR NOT contains(job, '/')) AND NOT _altered(job);
 CREATE MACRO _condition(conditions, wanted, state) AS
     list_filter(conditions, lambda c: c.type = wanted AND c.status = state)[1];
 

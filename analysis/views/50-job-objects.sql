@@ -3,8 +3,8 @@ CREATE TABLE _job_objects AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/job": "VARCHAR"}},
-        "spec": {"parallelism": "BIGINT", "suspend": "BOOLEAN"},
-        "status": {"succeeded": "BIGINT", "active": "BIGINT", "failed": "BIGINT",
+        "spec": {"parallelism": "BIGINT", "completions": "BIGINT", "suspend": "BOOLEAN"},
+        "status": {"succeeded": "BIGINT", "active": "BIGINT", "failed": "BIGINT", "failedIndexes": "VARCHAR",
             "startTime": "VARCHAR", "completionTime": "VARCHAR",
             "conditions": [{"type": "VARCHAR", "status": "VARCHAR"}]}}') AS o
     FROM _capture_events
@@ -12,6 +12,11 @@ WITH parsed AS (
 ),
 flat AS (
     SELECT *, [c.type FOR c IN o.status.conditions IF c.status = 'True'] AS reached,
+        coalesce(list_sum([
+            TRY_CAST(split_part(span, '-', -1) AS BIGINT) - TRY_CAST(split_part(span, '-', 1) AS BIGINT) + 1
+            FOR span IN string_split(o.status.failedIndexes, ',')
+        ]), 0)::BIGINT AS given_up,
+        coalesce(o.status.succeeded, 0) + given_up AS settled,
         coalesce(their_job, o.metadata.labels['stormgpu.io/job'], namespace || '/' || name) AS job
     FROM parsed LEFT JOIN _theirs USING (uid)
     WHERE is_root IS NOT FALSE
@@ -20,6 +25,9 @@ lives AS (
     SELECT job, arg_min(namespace, rv) AS namespace, arg_min(uid, rv) AS uid, count(DISTINCT uid) AS copies,
         max(o.spec.parallelism) AS pods, min(t_s) AS seen_s, max(t_s) AS last_s,
         coalesce(max(o.status.succeeded), 0) AS successes, 0 AS restarts,
+        -- Its pods that have failed for good; how many are neither that nor done, and since when.
+        max(given_up) AS given_up, arg_max(o.spec.completions - settled, rv) AS remaining,
+        arg_min(t_s, (-settled, rv)) AS remaining_s,
         min(least(t_s, CASE WHEN listed THEN _at(o.status.startTime) END))
             FILTER (o.spec.suspend IS NOT TRUE AND o.spec.parallelism > 0) AS resumed_s,
         CASE WHEN arg_max(o.spec.suspend, rv) THEN max(t_s) END AS suspended_s,
@@ -34,3 +42,6 @@ lives AS (
     GROUP BY job
 )
 SELECT * REPLACE (coalesce(deleted_s, _vanished_s('Job', last_s)) AS deleted_s) FROM lives;
+
+-- A batch Job has no minimum that an operator could raise.
+CREATE VIEW _enlarged AS SELECT '' AS job, 0::BIGINT AS needed, 0.0::DOUBLE AS t_s WHERE false;

@@ -76,6 +76,8 @@ CREATE TABLE _unmarked (job VARCHAR);
 CREATE VIEW _assignments AS SELECT '' AS job, '' AS node, 0.0::DOUBLE AS t_s, 0::BIGINT AS gpus WHERE false;
 -- A job that is in line at the end, though its quota has had room since then. One that is `placed` needs nodes too.
 CREATE VIEW _admissible AS SELECT '' AS job, 0.0::DOUBLE AS since_s, false AS placed, '' AS model WHERE false;
+-- The GPUs that are reserved for a running job beyond what its remaining pods can use.
+CREATE VIEW _surplus AS SELECT '' AS job, 0::BIGINT AS surplus, 0.0::DOUBLE AS since_s WHERE false;
 -- Tenants that may be kept from free GPUs by shares that we cannot work out.
 CREATE VIEW _rationed AS SELECT '' AS tenant WHERE false;
 -- Whether a tenant held more than its nominal quota at some time in a stretch.

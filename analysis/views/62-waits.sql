@@ -56,7 +56,7 @@ WITH stretches AS (
     -- Nothing replaces a bare pod, or one that was planned to fail, or that of a job that was stopped.
     WHERE s.load IS NOT NULL AND s.kind = 'Job' AND s.fails IS NOT TRUE
     QUALIFY w.to_s IS NOT NULL
-        AND NOT EXISTS (FROM _hits h WHERE h.kind = 'job-stop' AND h.target = job AND h.injected_s <= w.to_s)
+        AND NOT EXISTS (FROM _stopped d WHERE d.job = s.job AND d.t_s <= w.to_s)
 )
 SELECT job, first, from_s, to_s, greatest(0, coalesce(to_s, finished_s, end_s()) - from_s) AS wait_s
 FROM stretches JOIN jobs USING (job)

@@ -9,7 +9,9 @@ WITH outages AS (
     SELECT id AS fault, component, targets, injected_s, confirmed_s, healed_s,
         CASE WHEN component IN ('apiserver', 'etcd') THEN getvariable('decider') ELSE component END AS decider
     FROM faults
-    WHERE component <> 'operator' AND kind NOT IN ('latency', 'admission-outage') AND confirmed_s IS NOT NULL
+    WHERE component <> 'operator' AND confirmed_s IS NOT NULL AND kind NOT IN (
+        'latency', 'admission-outage', 'request-hold', 'request-fail', 'answer-loss', 'watch-delay', 'relist'
+    )
 ),
 -- A write by which a controller acted on the load. Finding no node for a pod is one too.
 acts AS (

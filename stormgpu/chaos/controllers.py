@@ -13,7 +13,7 @@ _ELECTION_TIMEOUT_S = 30
 _SHUTDOWN_GRACE_S = 30
 
 
-class _ComponentFault(Injection):
+class ComponentFault(Injection):
     async def aim(self) -> None:
         assert self.fault.target and self.cluster.lab
         self._lab = self.cluster.lab
@@ -38,7 +38,7 @@ class _ComponentFault(Injection):
                 await trio.sleep(0.1)
 
 
-class ControllerKill(_ComponentFault):
+class ControllerKill(ComponentFault):
     undo = "start the processes again"
 
     async def inject(self) -> None:
@@ -64,7 +64,7 @@ class ControllerKill(_ComponentFault):
         await until(lambda: all(pid is None or process.pid != pid for process, pid in self._old.items()))
 
 
-class ControllerPause(_ComponentFault):
+class ControllerPause(ComponentFault):
     undo = "thaw the processes"
 
     async def inject(self) -> None:
@@ -86,7 +86,7 @@ class ControllerPause(_ComponentFault):
                 process.signal(signal.SIGCONT)
 
 
-class ControllerLink(_ComponentFault):
+class ControllerLink(ComponentFault):
     undo = "let the relays carry traffic as usual"
 
     async def inject(self) -> None:

@@ -19,6 +19,7 @@ class PodKill(Injection):
                 for job, pod in self.live.pods()
                 if pod.running and not pod.deleting and (not nodes or pod.node in nodes)
                 if fault.job in (None, job.plan.job) and fault.load in (None, job.plan.load)
+                if fault.index in (None, pod.rank)
             ),
             key=lambda candidate: candidate[1].name,
         )
@@ -33,22 +34,24 @@ class PodKill(Injection):
 
     async def inject(self) -> None:
         if self.cluster.nodes and not self.fault.graceful:
-            await self.cluster.nodes.ask(Crash([pod.uid for _, pod in self._victims]))
+            await self.cluster.nodes.ask(Crash([pod.uid for _, pod in self._victims], self.fault.exit_code))
             return
         for _, pod in self._victims:
             options = {"preconditions": {"uid": pod.uid}, **({} if self.fault.graceful else {"gracePeriodSeconds": 1})}
             await self.request("DELETE", PODS.path(pod.namespace, pod.name), options)
 
     async def landed(self) -> str:
+        early_success = self.fault.exit_code == 0
+
         def hit() -> int:
             """A pod may have succeeded just before the blow."""
             return sum(
-                job.pods[pod.uid].deleting if pod.uid in job.pods else pod.uid not in job.succeeded
+                job.pods[pod.uid].deleting if pod.uid in job.pods else (pod.uid in job.succeeded) == early_success
                 for job, pod in self._victims
             )
 
         await until(hit)
-        return "pods failed or are terminating"
+        return "pods succeeded" if early_success else "pods failed or are terminating"
 
     async def restored(self) -> None:
         pass

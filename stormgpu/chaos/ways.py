@@ -10,14 +10,24 @@ from stormgpu.chaos.custom import Apply, Exec
 from stormgpu.chaos.helpers import ByHelpers
 from stormgpu.chaos.leaders import LeaderDelete, LeaderPartition, StaticKill
 from stormgpu.chaos.nodes import NodeDrain, NodeSilence, NodeTaint
+from stormgpu.chaos.objects import ObjectCreate, ObjectDelete, ObjectPatch
 from stormgpu.chaos.operator import JobStop, QuotaChange
 from stormgpu.chaos.pods import PodKill
+from stormgpu.chaos.requests import Relist, RequestFault, WatchDelay
 from stormgpu.chaos.scene import Injection
 from stormgpu.chaos.simulated import GpuFailure, NodeFlap, NodeLink, NodeLoss
-from stormgpu.spec.faults import Fault
+from stormgpu.spec.faults import ON_REQUESTS, Fault
 from stormgpu.spec.site import Site
 
 _OWN_WAY = "`exec` or `apply` can do it with your own tools"
+_LAB_ONLY: dict[str, type[Injection]] = {
+    **dict.fromkeys(ON_REQUESTS, RequestFault),
+    "watch-delay": WatchDelay,
+    "relist": Relist,
+    "object-create": ObjectCreate,
+    "object-patch": ObjectPatch,
+    "object-delete": ObjectDelete,
+}
 
 
 class Impossible(Exception):
@@ -43,6 +53,12 @@ def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Wa
         return Way(Apply, f"creates {', '.join(each['kind'] for each in fault.manifest)}, and deletes that to heal")
     if kind == "admission-outage":
         return Way(AdmissionOutage, "the run's own admission checks stop answering")
+    if kind in _LAB_ONLY:
+        if site:
+            raise Impossible(f"{kind} works only in the lab; on a cluster {_OWN_WAY}")
+        return Way(_LAB_ONLY[kind])
+    if fault.exit_code is not None and site and not site.simulate_nodes:
+        raise Impossible("`exit_code` needs --simulate-nodes")
     if kind == "job-stop":
         return Way(JobStop, "deletes a job of the run")
     if not fault.breaks:

@@ -8,6 +8,7 @@ import click
 
 from stormgpu.cli import exits
 from stormgpu.cli.cluster import clean, rbac
+from stormgpu.cli.hunt import hunt
 from stormgpu.cli.judging import check
 from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
@@ -27,6 +28,7 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
         run,
         suite,
         rate,
+        hunt,
         worker,
         plan,
         check,

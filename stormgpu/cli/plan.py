@@ -181,8 +181,15 @@ def fault_row(inject: "Inject") -> list[str | int]:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
     if fault.kind == "admission-outage":
         target = fault.check or "every admission check"
+    elif fault.kind == "object-create":
+        target = ", ".join(f"{body['kind']}/{body['metadata']['name']}" for body in fault.manifest)
+    elif fault.resource:
+        path = "/".join(filter(None, (fault.resource, fault.name, fault.subresource)))
+        target = f"{fault.target} ({fault.replica}): {' '.join(filter(None, (fault.verb, path)))}"
     elif not fault.breaks:
-        target = f"{fault.tenant or fault.job}{'' if fault.quota is None else f', to {fault.quota:,} GPUs'}"
+        target = (
+            f"{fault.object or fault.tenant or fault.job}{'' if fault.quota is None else f', to {fault.quota:,} GPUs'}"
+        )
     elif fault.kind in ("exec", "apply") and fault.target:
         target = fault.target
     elif fault.target:

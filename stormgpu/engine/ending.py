@@ -27,10 +27,10 @@ def _verdict_time_s(plan: Plan) -> float:
 
 async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
     profile, live = plan.profile, scene.live
-    broken = any(inject.fault.breaks for inject in plan.faults)
+    broken = any(inject.fault.needs_recovery for inject in plan.faults)
     after_fault_s = _verdict_time_s(plan) if broken else 0
     # After faults, leave time for what finished jobs held to be seen to return.
-    quotas = any(tenant.ceiling is not None for tenant in plan.tenants.values())
+    quotas = profile.scheduler == "kueue" or any(tenant.ceiling is not None for tenant in plan.tenants.values())
     linger_s = 0 if not broken else _PATIENCE_S if quotas else profile.watch_skew_s
     began = time.monotonic()
     while True:

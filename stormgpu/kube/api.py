@@ -65,7 +65,7 @@ class Api:
         self,
         method: str,
         path: str,
-        body: Json | None = None,
+        body: object = None,
         *,
         content_type: str = JSON,
         accept: str = JSON,

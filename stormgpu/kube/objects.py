@@ -146,6 +146,13 @@ class JobState(Part):
 
 class JobStatus(Status):
     state: JobState = msgspec.field(default_factory=JobState)
+    # Such as 1,3-5.
+    failed_indexes: str = ""
+
+    @property
+    def given_up(self) -> int:
+        spans = (span.partition("-") for span in self.failed_indexes.split(",") if span)
+        return sum(int(last or first) - int(first) + 1 for first, _, last in spans)
 
 
 class Job(Part):

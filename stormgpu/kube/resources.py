@@ -70,3 +70,6 @@ HYPER_NODES = Resource("HyperNode", "topology.volcano.sh/v1alpha1", "hypernodes"
 POD_GROUPS = Resource("PodGroup", "scheduling.volcano.sh/v1beta1", "podgroups")
 QUEUES = Resource("Queue", "scheduling.volcano.sh/v1beta1", "queues")
 VOLCANO_JOBS = Resource("Job", "batch.volcano.sh/v1alpha1", "jobs")
+
+# Volcano's Job shares its kind with the batch one.
+BY_KIND = {each.kind: each for each in list(globals().values()) if isinstance(each, Resource) and each != VOLCANO_JOBS}

@@ -23,6 +23,7 @@ from stormgpu.lab.probes import Probe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
 from stormgpu.lab.settings import Flags, behaviour, elects
+from stormgpu.lab.tap import Tap
 from stormgpu.rundir.manifest import Component, Timer
 from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.profile import LabSettings
@@ -41,6 +42,8 @@ class Needs(msgspec.Struct, frozen=True, kw_only=True):
     configs: dict[str, Json] = {}
     # The controllers that reach the API servers through relays.
     relayed: Collection[str] = ()
+    # Those whose requests are read on the way.
+    tapped: Collection[str] = ()
     # One more API server, for the recorder alone.
     observer: bool = False
     audit: bool = False
@@ -77,6 +80,7 @@ class Lab:
         self.probes: dict[Process, Probe] = {}
         self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
         self.relays: dict[str, Relay] = {}
+        self.taps: dict[str, Tap] = {}
         # By replica, where the deciding scheduler serves its metrics.
         self.metrics: dict[str, Endpoint] = {}
         self.audit_logs: list[Path] = []
@@ -103,8 +107,8 @@ class Lab:
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
 
     async def start(self, nursery: trio.Nursery) -> None:
-        for relay in self.relays.values():
-            await nursery.start(relay.serve)
+        for serve in (*(tap.serve for tap in self.taps.values()), *(relay.serve for relay in self.relays.values())):
+            await nursery.start(serve)
         await self._define(self._start_all(("etcd", "apiserver", "observer")))
         # Only now, since the controller manager's garbage collector looks for new kinds only every 30 s.
         await self._await_all(self._start_all(self.controllers))
@@ -208,7 +212,11 @@ class Lab:
 
     def _add_controller(self, component: str, index: int, servers: list[Address]) -> None:
         """The API server knows it by its replica's name."""
-        name, server, config = f"{component}-{index}", servers[0], self._behaviour[component].config
+        name, config = f"{component}-{index}", self._behaviour[component].config
+        if component in self._needs.tapped:
+            self.taps[name] = Tap((LOOPBACK, self._port()), servers, self._ca.file, self._ca.identity(name))
+            servers = [self.taps[name].address]
+        server = servers[0]
         if component in self._needs.relayed or len(servers) > 1:
             server = LOOPBACK, self._port()
             self.relays[name] = Relay(server, servers)

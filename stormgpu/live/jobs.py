@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stormgpu.kube import objects
+from stormgpu.kube import labels, objects
 from stormgpu.plan.operations import Submit
 
 Stage = Literal["pending", "bound", "running", "finished"]
@@ -26,10 +26,15 @@ class LivePod(NamedTuple):
     nominated: bool
     # Its node is at work on it, and has met no error.
     starting: bool
+    # Its place in its gang.
+    rank: int
 
     @classmethod
     def of(cls, pod: objects.Pod) -> "LivePod":
+        notes = pod.metadata.annotations
+        rank = notes.get(labels.GANG_INDEX) or notes.get(labels.VOLCANO_INDEX, "")
         return cls(
+            rank=int(rank) if rank.isdecimal() else 0,
             uid=pod.metadata.uid,
             name=pod.metadata.name,
             namespace=pod.metadata.namespace,
@@ -55,6 +60,12 @@ class LiveJob:
     standing: Standing = "admitted"
     # Set when it was admitted with fewer pods than it asked for.
     granted: int | None = None
+    # Its pods that have failed for good.
+    given_up: int = 0
+    # An operator has patched it, so the plan no longer tells what it lacks.
+    altered: bool = False
+    # Its Job was deleted, but its pods were left to run.
+    orphaned: bool = False
 
     def count(self, stage: Stage) -> int:
         """Pods at that stage. A running pod is bound too."""
@@ -72,9 +83,8 @@ class LiveJob:
     @property
     def missing(self) -> int:
         """Pods that are yet to be created."""
-        return (
-            (self.granted or self.plan.pods) - len(self.succeeded) - sum(not pod.deleting for pod in self.pods.values())
-        )
+        present = len(self.succeeded) + self.given_up + sum(not pod.deleting for pod in self.pods.values())
+        return 0 if self.altered or self.orphaned else (self.granted or self.plan.pods) - present
 
     @property
     def running(self) -> bool:

@@ -73,6 +73,14 @@ class Live:
     def requote(self, tenant: str, ceiling: int | None) -> None:
         self._quotas[tenant], self.moved_at = None if self._queued else ceiling, time.monotonic()
 
+    def alter(self, name: str) -> None:
+        if job := self.jobs.get(name):
+            job.altered, self.moved_at = True, time.monotonic()
+
+    def orphan(self, name: str) -> None:
+        if job := self.jobs.get(name):
+            job.orphaned = True
+
     def hear(self, kind: str, changes: list[Change], complete: bool) -> None:
         if complete:
             self._forget_all_but(kind, changes)
@@ -81,13 +89,7 @@ class Live:
             if kind == "Pod":
                 self._hear_pod(objects.decode_pod(raw), gone)
             elif kind == "Job":
-                job = objects.decode_job(raw)
-                if (
-                    gone
-                    or job.status.state.phase in _VOLCANO_ENDINGS
-                    or any(job.status.has(ending) for ending in _ENDINGS)
-                ):
-                    self.finish(job.metadata.labels.get(labels.JOB, ""))
+                self._hear_job(objects.decode_job(raw), gone)
             elif kind == "Workload":
                 self._hear_workload(queueing.decode_workload(raw))
             elif kind == "PodGroup":
@@ -170,6 +172,15 @@ class Live:
             for job in self.jobs.values()
         )
 
+    def _hear_job(self, heard: objects.Job, gone: bool) -> None:
+        status, job = heard.status, self.jobs.get(heard.metadata.labels.get(labels.JOB, ""))
+        if not job or (job.orphaned and job.pods):
+            return
+        if gone or status.state.phase in _VOLCANO_ENDINGS or any(map(status.has, _ENDINGS)):
+            self.finish(job.plan.job)
+        elif status.failed_indexes:
+            job.given_up = status.given_up
+
     def _hear_pod(self, pod: objects.Pod, gone: bool) -> None:
         if not (job := self.jobs.get(pod.metadata.labels.get(labels.JOB, ""))):
             return
@@ -186,7 +197,7 @@ class Live:
             self.moved_at = time.monotonic()
         if succeeded:
             job.succeeded.add(uid)
-        if job.plan.kind == "Pod":
+        if job.plan.kind == "Pod" or (job.orphaned and not job.pods):
             self.finish(job.plan.job)
 
     def _hear_workload(self, workload: queueing.Workload) -> None:

@@ -66,7 +66,7 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
     feasibility = Feasibility(
         nodes, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s
     )
-    named_jobs = {part.job for fault in profile.faults for part in (fault, fault.when) if part and part.job}
+    named_jobs = {job for fault in profile.faults for job in (fault.named_job, fault.when and fault.when.job) if job}
     for job in _jobs(profile, traces):
         survey.add(job, named_jobs)
         feasibility.examine(job)

@@ -13,7 +13,7 @@ from stormgpu.plan.operations import Inject, Node
 from stormgpu.plan.survey import Survey
 from stormgpu.spec import limits
 from stormgpu.spec.faults import Fault
-from stormgpu.spec.problems import Problems
+from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
 
 
@@ -49,10 +49,14 @@ def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
         planned = targets.planned_pods(fault.job, fault.load, survey)
         if (count := fault.count or 0) > planned:
             raise ValueError(f"`count` asks for {count:,} pods, but only {planned:,} are planned")
+        if fault.job and (fault.index or 0) >= planned:
+            raise ValueError(f"`index` counts from 0, and {fault.job} has {planned:,} pods")
         if fault.nodes or fault.pool or fault.rack:
             names = targets.candidates(fault, nodes)
-    elif fault.kind == "job-stop":
-        targets.planned_pods(fault.job, None, survey)
+    elif fault.named_job:
+        targets.planned_pods(fault.named_job, None, survey)
+    elif fault.object and fault.tenant and fault.tenant not in survey.tenants:
+        raise ValueError(unknown("tenant with jobs", fault.tenant, survey.tenants))
     elif fault.target is None:
         names = targets.candidates(fault, nodes)
         count = targets.node_count(fault, len(names))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from stormgpu.kube.resources import BY_KIND
 from stormgpu.plan.operations import Node
 from stormgpu.plan.survey import Survey
 from stormgpu.spec.components import controllers
@@ -16,6 +17,11 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
     if fault.target == "admission-checks":
         if profile.scheduler != "kueue" or not profile.admission_checks:
             raise ValueError("admission-outage needs `admission_checks` and the scheduler kueue")
+    elif fault.object:
+        written = [*profile.manifests, *(body for each in profile.faults for body in each.manifest)]
+        kinds = sorted({*BY_KIND, *(body["kind"] for body in written)})
+        if (kind := fault.object.partition("/")[0]) not in kinds:
+            raise ValueError(unknown("kind", kind, kinds))
     elif fault.target == "operator":
         if fault.tenant and profile.tenants.get(fault.tenant, Tenant()).quota is None:
             raise ValueError(f"{fault.kind} needs a tenant with a `quota`, and {fault.tenant} has none")

@@ -67,6 +67,7 @@ class Adapter(abc.ABC):
             order = sorted({0, *self.priorities.values()})
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
+        self._pod_retries = {load.name: load.pod_retries for load in plan.profile.load}
         self._pins = pinned(plan) if "bypass" in self.uses - self.lacks.keys() else {}
 
     def owns(self, namespace: str | None, name: str) -> bool:
@@ -229,6 +230,8 @@ class Adapter(abc.ABC):
         }
         if job.pods > 1:
             spec["completionMode"] = "Indexed"
+        if (retries := self._pod_retries.get(job.load)) is not None and not job.fails:
+            spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": retries}
         return spec | self.deadline(job)
 
     def named(self, name: str) -> str:

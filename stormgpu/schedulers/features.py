@@ -29,6 +29,7 @@ def used_by(plan: Plan) -> set[str]:
         "strict": any(tenant.order == "strict" for tenant in tenants),
         "admission checks": profile.admission_checks,
         "min_pods": any(load.min_pods for load in profile.load),
+        "pod_retries": any(load.pod_retries is not None for load in profile.load),
         "device topology": any(shape.topology in ("nvlink", "numa") for shape in shapes),
         "opt-in": any(shape.bypass == "queue" for shape in shapes),
         "bypass": any(shape.bypass == "scheduler" for shape in shapes),

@@ -25,6 +25,7 @@ class Volcano(Adapter):
         "cohorts": "every queue borrows from the whole cluster",
         "strict": "a job that fits passes one that does not",
         "admission checks": "no job is held",
+        "pod_retries": "a job that loses a pod restarts whole",
         "device topology": "a pod gets any GPUs of its node",
     }
 

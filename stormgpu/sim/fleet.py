@@ -91,7 +91,7 @@ class Fleet:
         elif isinstance(command, Crash):
             uids = set(command.pod_uids)
             for kubelet in self._kubelets.values():
-                kubelet.crash(uids)
+                kubelet.crash(uids, command.exit_code)
         elif isinstance(command, Report):
             self._shared.nursery.start_soon(self._report)
         else:

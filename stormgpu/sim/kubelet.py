@@ -86,9 +86,9 @@ class Kubelet:
         if self._condition() != before:
             self._shared.nursery.start_soon(self._post_status)
 
-    def crash(self, uids: set[str]) -> None:
+    def crash(self, uids: set[str], exit_code: int | None = None) -> None:
         for uid in uids & self._pods.keys():
-            self._pods[uid].container.kill()
+            self._pods[uid].container.kill(exit_code)
 
     def readings(self) -> Iterator[Reading]:
         """A gang that is not whole waits for its peers, and computes nothing."""

@@ -37,6 +37,7 @@ class Afflict(msgspec.Struct, frozen=True, tag=True):
 
 class Crash(msgspec.Struct, frozen=True, tag=True):
     pod_uids: list[str]
+    exit_code: int | None = None
 
 
 class CountHits(msgspec.Struct, frozen=True, tag=True):

@@ -44,8 +44,12 @@ class Container:
     def expire(self, after_s: float, grace_s: float) -> None:
         self._stop(after_s + min(self._shutdown_s, grace_s), SIGTERM_CODE)
 
-    def kill(self) -> None:
-        self._stop(0, SIGKILL_CODE)
+    def kill(self, code: int | None = None) -> None:
+        self._stop(0, SIGKILL_CODE if code is None else code)
+
+    @property
+    def done_early(self) -> bool:
+        return self._stopped[1] == 0
 
     async def exit_code(self) -> int:
         with self._waiting:
@@ -69,6 +73,8 @@ class Gang:
         self._left_s = runtime_s
         self._since: float | None = None
         self._members: set[Container] = set()
+        # The indexes that did their part early, which the rest do not wait for.
+        self._excused: set[str] = set()
 
     def join(self, container: Container) -> None:
         self._members.add(container)
@@ -76,6 +82,8 @@ class Gang:
 
     def leave(self, container: Container) -> None:
         self._members.discard(container)
+        if container.done_early:
+            self._excused.add(container.index)
         self._reckon()
 
     def _reckon(self) -> None:
@@ -84,7 +92,7 @@ class Gang:
             self._left_s -= now - self._since
         # Once the work is done it stays done: a pod that replaces one whose success was never heard has no peers.
         done = self._since is not None and self._left_s <= 1e-6
-        whole = done or len({member.index for member in self._members}) >= self._size
+        whole = done or len({member.index for member in self._members} | self._excused) >= self._size
         if not self._members and not done:
             self._left_s = self._runtime_s
         self._since = now if whole else None

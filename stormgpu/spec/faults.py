@@ -22,7 +22,23 @@ FaultKind = Literal[
     "quota-change",
     "queue-pause",
     "job-stop",
+    "request-hold",
+    "request-fail",
+    "answer-loss",
+    "watch-delay",
+    "relist",
+    "object-create",
+    "object-patch",
+    "object-delete",
 ]
+Verb = Literal["get", "list", "create", "update", "patch", "delete"]
+Propagation = Literal["Background", "Foreground", "Orphan"]
+# The faults for which the relay must read a component's traffic.
+ON_REQUESTS = ("request-hold", "request-fail", "answer-loss")
+ON_WATCHES = ("watch-delay", "relist")
+EDITS = ("object-create", "object-patch", "object-delete")
+# The kinds of object that go by the name of their job.
+OF_JOBS = ("Job", "Pod", "Workload", "PodGroup")
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
 
@@ -71,6 +87,9 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     # pod-kill: whose pods. job-stop: which job.
     job: str | None = None
     load: str | None = None
+    # pod-kill: which pod of a gang, and how it exits.
+    index: int | None = None
+    exit_code: int | None = None
 
     # node-loss: delete the Node once `for_s` is over, instead of bringing it back.
     delete: bool = False
@@ -96,11 +115,32 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     # quota-change and queue-pause.
     tenant: str | None = None
     quota: int | None = None
+    # Which requests or watches. Without a verb, any write.
+    verb: Verb | None = None
+    resource: str | None = None
+    subresource: str | None = None
+    name: str | None = None
+    # request-fail: the answer.
+    status: int = 500
+    # object-patch and object-delete: Kind/name. A list is a JSON patch, and a mapping a merge patch.
+    object: str | None = None
+    patch: Any = None
+    propagation: Propagation = "Background"
 
     @property
     def breaks(self) -> bool:
         """An operator's action is one that a healthy cluster takes in its stride."""
         return self.target != "operator"
+
+    @property
+    def needs_recovery(self) -> bool:
+        """Whether the run must go on long enough afterwards for what is stuck or leaked to show."""
+        return self.breaks or self.kind in EDITS
+
+    @property
+    def named_job(self) -> str | None:
+        kind, _, name = (self.object or "").partition("/")
+        return name if kind in OF_JOBS else self.job
 
     @property
     def on_nodes(self) -> bool:

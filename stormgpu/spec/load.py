@@ -4,17 +4,19 @@ import contextlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.document import Source, Value, read_document
+from stormgpu.spec.document import Source, Value, parse_document, read_document
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
 from stormgpu.spec.language.scenario import levels_shape
 from stormgpu.spec.overrides import apply_override
+from stormgpu.spec.plain import plain
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Check, LabSettings, Profile
 from stormgpu.spec.scenario import Rating
@@ -35,6 +37,33 @@ def load_profile(
     `faults` names a fault plan that is added to its own. With `any_pool`, the nodes will be a cluster's.
     """
     problems = Problems()
+    return _resolve(*_read(source, overrides, problems), problems, seed, faults, any_pool)
+
+
+def parse_profile(text: str, name: str) -> Profile:
+    problems = Problems()
+    return _resolve(name, parse_document(text, Source(name, Path.cwd()), problems), problems)
+
+
+def load_written(
+    source: str, *, overrides: Sequence[str], seed: int | None, faults: str | None
+) -> tuple[Profile, dict[str, Any]]:
+    """A profile, and the same as one document that needs no fault plan, option or relative path."""
+    problems = Problems()
+    name, root = _read(source, overrides, problems)
+    profile, document = _resolve(name, root, problems, seed, faults), plain(root)
+    own, plans = root.get("faults"), [(faults, Path())] if faults else []
+    if own and isinstance(own.data, str):
+        plans.insert(0, (document.pop("faults").strip(), own.source.folder))
+    for plan, folder in plans:
+        added = read_document(_locate("fault plan", plan, folder, shipped.FAULT_PLANS), problems)
+        parts = plain(added) if isinstance(added.data, dict) else {"faults": plain(added, "faults")}
+        for key in ("faults", "checks"):
+            document[key] = [*(document.get(key) or ()), *(parts.get(key) or ())]
+    return profile, document | {"seed": profile.seed}
+
+
+def _read(source: str, overrides: Sequence[str], problems: Problems) -> tuple[str, Value]:
     path = _locate("profile", source, Path(), shipped.PROFILES)
     root = read_document(path, problems)
     if not isinstance(root.data, dict):
@@ -42,7 +71,17 @@ def load_profile(
         raise InputError(f"{root.place}: {found}; the smallest profile is `load: [{{name: train, jobs: 100}}]`")
     for override in overrides:
         root = apply_override(root, override, problems)
+    return path.stem, root
 
+
+def _resolve(
+    name: str,
+    root: Value,
+    problems: Problems,
+    seed: int | None = None,
+    faults: str | None = None,
+    any_pool: bool = False,
+) -> Profile:
     at = Cursor(root, problems, _declared(root, any_pool))
     fields: Fields = {}
     added: Fields = {}
@@ -57,7 +96,7 @@ def load_profile(
         with contextlib.suppress(Invalid):
             fields["seed"] = SEED.read(_option(at, "--seed", str(seed)))
     problems.raise_any()
-    return _assemble(path.stem, fields, added, at)
+    return _assemble(name, fields, added, at)
 
 
 def load_thresholds(path: Path) -> list[Check]:

@@ -19,6 +19,7 @@ FEATURES = {
     "strict": "strict order",
     "admission checks": "admission checks",
     "min_pods": "min_pods",
+    "pod_retries": "pod_retries",
     "device topology": "nvlink or numa topology",
     "opt-in": "work that has not opted in",
     "bypass": "pods that bypass it",

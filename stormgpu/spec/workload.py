@@ -160,6 +160,7 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     memory_bytes: Distribution | None = None
     runtime_s: Distribution | None = None
     failure_rate: float | None = None
+    pod_retries: int | None = None
     grace_s: int = 30
     shutdown_s: float = 0.0
     time_limit_s: int | None = None

@@ -73,6 +73,7 @@ def _needs(adapter: Adapter) -> Needs:
         timers=timers(settings, len(plan.nodes), faults=bool(faults)) | adapter.timers(),
         configs=adapter.configs(),
         relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
+        tapped={fault.target for fault in faults if fault.target and fault.resource},
         observer=any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),
         metrics=bool(plan.profile.metrics),

@@ -225,6 +225,10 @@ class History:
         times = {"injected": at, "confirmed": at, "missed": healed, "healed": healed, "restored": healed}
         self.rows["fault_steps"] += [(times[step], name, step, [target], "") for step in steps]
 
+    def edit(self, at, verb, target, **keys):
+        self.fault(f"object-{verb}", target, at, at)
+        self.plan["faults"][-1] = (*self.plan["faults"][-1][:3], "operator", 0, json.dumps({"fault": keys}))
+
     def missed_fault(self, kind, target, at, until):
         self.fault(kind, target, at, until, steps=("injected", "healed", "missed", "restored"))
 

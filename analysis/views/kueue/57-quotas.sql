@@ -42,11 +42,43 @@ ORDER BY name, rv;
 INSERT INTO _charges BY NAME
 SELECT r.queue AS namespace, job AS charged, r.gpus, r.reserved_s AS from_s, true AS seen, r.reserved_rv AS from_rv,
     r.released_rv AS until_rv, r.released_s AS to_s,
-    coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s),
-        (SELECT max(ended_s) FROM _pods p WHERE _job_name(p.namespace, p.pod) = r.job))
-        AS done_s
+    CASE WHEN job IN (SELECT job FROM _stopped WHERE orphaning)
+        -- The work of a Job that left its pods behind is over when they are.
+        THEN (SELECT greatest(j.deleted_s, max(ended_s)) FROM _pods p WHERE p.job = r.job
+            HAVING count(ended_s) = count(*))
+        ELSE coalesce(least(j.succeeded_s, j.failed_s, j.deleted_s),
+            (SELECT max(ended_s) FROM _pods p WHERE _job_name(p.namespace, p.pod) = r.job))
+    END AS done_s
 FROM reservations r LEFT JOIN _job_objects j USING (job)
 WHERE r.gpus > 0;
+
+CREATE OR REPLACE VIEW _surplus AS
+SELECT job, w.charged - w.gpus // w.pods * remaining AS surplus, greatest(remaining_s, since_s) AS since_s
+FROM (
+    SELECT any_value(job) AS job, arg_max(charged, rv) AS charged, arg_max(gpus, rv) AS gpus, arg_max(pods, rv) AS pods,
+        arg_min(t_s, (-nth, rv)) AS since_s
+    FROM _workload_events
+    GROUP BY uid
+) w
+JOIN (FROM _job_objects WHERE least(succeeded_s, failed_s, deleted_s) IS NULL) j USING (job)
+WHERE surplus > 0;
+
+-- A queue of which an operator has changed more than the views follow.
+CREATE OR REPLACE VIEW _rationed AS
+SELECT any_value(tenant) AS tenant
+FROM (
+    SELECT name, from_json(object, '{"spec": {"namespaceSelector": "JSON", "admissionChecksStrategy": "JSON",
+        "resourceGroups": [{"coveredResources": "JSON", "flavors": [{"name": "VARCHAR", "resources": ["JSON"]}]}]}}'
+    ).spec AS spec
+    FROM _capture_events
+    WHERE kind = 'ClusterQueue' AND _unprefixed(name) IN (SELECT name FROM _edits WHERE kind = 'ClusterQueue')
+)
+JOIN (SELECT DISTINCT name, tenant FROM _queue_events WHERE kind = 'ClusterQueue') USING (name)
+GROUP BY name
+HAVING count(DISTINCT (spec.namespaceSelector, spec.admissionChecksStrategy, [
+    (g.coveredResources, [(f.name, [r FOR r IN f.resources IF (r ->> 'name') <> 'nvidia.com/gpu']) FOR f IN g.flavors])
+    FOR g IN spec.resourceGroups
+])) > 1;
 
 -- What each queue held of each flavor, from each version on.
 CREATE TABLE _usage AS

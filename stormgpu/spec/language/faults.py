@@ -1,13 +1,25 @@
 """The entries of `faults`."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from stormgpu.spec import limits, names, units
 from stormgpu.spec import scalars as s
 from stormgpu.spec.components import DECIDERS, Controller
-from stormgpu.spec.faults import Confirm, Fault, FaultKind, PartitionMode, Trigger
-from stormgpu.spec.language.raw import MANIFESTS, ONE_MANIFEST
+from stormgpu.spec.faults import (
+    ON_REQUESTS,
+    ON_WATCHES,
+    Confirm,
+    Fault,
+    FaultKind,
+    PartitionMode,
+    Propagation,
+    Trigger,
+    Verb,
+)
+from stormgpu.spec.language.raw import MANIFESTS, ONE_MANIFEST, Patch
+from stormgpu.spec.problems import quote
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, Mistakes, OneKey, Record, Scalar, Schema, Then
 
@@ -19,6 +31,7 @@ _TIMING = ("kind", "at", "when", "every", "times", "jitter")
 _NODE_SELECTORS = ("nodes", "pool", "rack", "count", "share", "pick")
 _ON_NODES = (*_TIMING, "for", "target", *_NODE_SELECTORS)
 _ON_COMPONENTS = (*_TIMING, "for", "target", "replica")
+_ON_CALLS = (*_ON_COMPONENTS, "verb", "resource", "subresource", "name", "count")
 
 
 @dataclass(frozen=True)
@@ -34,7 +47,9 @@ _KINDS = {
     "node-drain": _Kind(_ON_NODES, None),
     "node-flap": _Kind((*_ON_NODES, "period"), 10.0),
     "gpu-failure": _Kind((*_ON_NODES, "gpus"), None),
-    "pod-kill": _Kind((*_TIMING, "nodes", "pool", "rack", "count", "share", "job", "load", "graceful"), 0.0, ()),
+    "pod-kill": _Kind(
+        (*_TIMING, "nodes", "pool", "rack", "count", "share", "job", "load", "graceful", "index", "exit_code"), 0.0, ()
+    ),
     "controller-kill": _Kind((*_ON_COMPONENTS, "graceful"), None, _COMPONENTS),
     "controller-pause": _Kind(_ON_COMPONENTS, 10.0, _COMPONENTS),
     "partition": _Kind((*_ON_NODES, "replica", "mode"), 10.0, (*_RELAYED, "nodes", "busiest")),
@@ -45,10 +60,25 @@ _KINDS = {
     "quota-change": _Kind((*_TIMING, "for", "tenant", "quota"), 0.0, ()),
     "queue-pause": _Kind((*_TIMING, "for", "tenant"), 10.0, ()),
     "job-stop": _Kind(("kind", "at", "when", "jitter", "job"), 0.0, ()),
+    "request-hold": _Kind(_ON_CALLS, 10.0, _RELAYED),
+    "request-fail": _Kind((*_ON_CALLS, "status"), 10.0, _RELAYED),
+    "answer-loss": _Kind(_ON_CALLS, 10.0, _RELAYED),
+    "watch-delay": _Kind((*_ON_COMPONENTS, "resource"), 10.0, _RELAYED),
+    "relist": _Kind((*_ON_COMPONENTS, "resource"), 0.0, _RELAYED),
+    "object-create": _Kind((*_TIMING, "manifest"), 0.0, ()),
+    "object-patch": _Kind((*_TIMING, "object", "tenant", "patch", "subresource"), 0.0, ()),
+    "object-delete": _Kind((*_TIMING, "object", "tenant", "propagation"), 0.0, ()),
 }
 _CUSTOM = {"exec": ("inject", "heal", "confirm"), "apply": ("manifest", "confirm")}
-_ACTIONS = {"quota-change": ("tenant", "quota"), "queue-pause": ("tenant",), "job-stop": ("job",)}
-_NEEDED = _CUSTOM | _ACTIONS
+_ACTIONS = {
+    "quota-change": ("tenant", "quota"),
+    "queue-pause": ("tenant",),
+    "job-stop": ("job",),
+    "object-create": ("manifest",),
+    "object-patch": ("object", "patch"),
+    "object-delete": ("object",),
+}
+_NEEDED = _CUSTOM | _ACTIONS | dict.fromkeys((*ON_REQUESTS, *ON_WATCHES), ("resource",))
 _NODE_WORDS = ("${node}", "${provider_id}", "${instance}")
 
 
@@ -59,6 +89,15 @@ def _amount(text: str) -> dict[str, float]:
     if share == 0 or (share == 1 and "%" not in text):
         raise ValueError("expected a number of pods, such as 10, or a share above 0, such as 50% or 100%")
     return {"share": share}
+
+
+def _spelt(what: str, pattern: str, example: str) -> Scalar:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {what}, such as {example}, got {quote(text)}")
+        return text
+
+    return Scalar(what, parse, {"type": "string", "pattern": f"^{pattern}$"})
 
 
 def _trigger(job: str | None = None, load: str | None = None, **states: Any) -> Trigger:
@@ -96,14 +135,23 @@ def _rules(fields: Fields) -> Mistakes:
             yield "confirm", "a `condition` is read from the objects of `apply`; give a command or a sign"
         if fields.get("target") in _COMPONENTS and _about_nodes(fields):
             yield "target", "is a component, but the fault names nodes or is confirmed by them"
+    if fields.get("graceful") and "exit_code" in fields:
+        yield "exit_code", "a pod that is deleted is stopped, and does not choose how it exits"
+    if fields["kind"] == "answer-loss" and fields.get("verb") in ("get", "list"):
+        yield "verb", "answer-loss is for writes; request-fail can fail a read"
+    if fields["kind"] in (*ON_REQUESTS, "watch-delay") and fields.get("for") == 0:
+        yield "for", "is how long it lies in wait, so it must be above 0s"
+    if fields["kind"] == "relist" and fields.get("for", 0) is None:
+        yield "for", "the new list comes once `for` is over, so it cannot be forever"
     if fields.get("pick") == "random" and _means_busiest(fields):
         yield "pick", "contradicts `busiest`"
 
     kind, target = _KINDS[fields["kind"]], fields.get("target")
-    if target not in kind.targets and (target or kind.targets == _COMPONENTS):
+    if target not in kind.targets and (target or kind.targets in (_COMPONENTS, _RELAYED)):
         yield "target", f"{fields['kind']} needs one of these targets: {', '.join(kind.targets)}"
     elif target in _COMPONENTS:
-        yield from ((key, f"selects nodes, but the target is {target}") for key in _NODE_SELECTORS if key in fields)
+        selectors = () if fields["kind"] in ON_REQUESTS else _NODE_SELECTORS
+        yield from ((key, f"selects nodes, but the target is {target}") for key in selectors if key in fields)
     elif "replica" in fields:
         yield "replica", f"needs a `target`: {', '.join(_RELAYED)}"
 
@@ -153,11 +201,11 @@ _ANY_KIND = Record(
         "nodes": Key(s.one_or_more(s.name(names.NODE)), "Nodes by name."),
         "pool": Key(s.reference(names.POOL), "Picks from this pool."),
         "rack": Key(s.name(names.RACK), "Picks from this rack; alone, the whole rack."),
-        "count": Key(s.whole(1, limits.JOBS), "How many nodes; for pod-kill, pods."),
+        "count": Key(s.whole(1, limits.JOBS), "How many nodes, pods or requests."),
         "share": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Which share of the nodes or pods, rounded up."),
         "pick": Key(s.word("pick", "random", "busiest"), "How nodes are chosen."),
         "job": Key(_JOB, "pod-kill: only this job's pods. job-stop: the job."),
-        "tenant": Key(s.reference(names.TENANT), "quota-change, queue-pause: a tenant that has a quota."),
+        "tenant": Key(s.reference(names.TENANT), "quota-change, queue-pause: one with a quota. Else, whose `object`."),
         "quota": Key(s.whole(0, 10**9), "quota-change: its new quota."),
         "load": Key(s.reference(names.LOAD), "pod-kill: only this load's pods."),
         "delete": Key(s.BOOLEAN, "node-loss: deletes the Node instead of bringing it back."),
@@ -171,8 +219,19 @@ _ANY_KIND = Record(
         "inject": Key(s.COMMAND, "exec: the command that breaks something."),
         "heal": Key(s.COMMAND, "exec: the command that mends it. It must be safe to repeat."),
         "manifest": Key(
-            Either(mapping=ONE_MANIFEST, scalar=ONE_MANIFEST, sequence=MANIFESTS), "apply: objects, or files of them."
+            Either(mapping=ONE_MANIFEST, scalar=ONE_MANIFEST, sequence=MANIFESTS),
+            "apply, object-create: objects, or files of them.",
         ),
+        "index": Key(s.whole(0, limits.PODS_PER_JOB - 1), "pod-kill: which pod of a gang, from 0."),
+        "exit_code": Key(s.whole(0, 255), "pod-kill: how a simulated pod exits; 0 is an early success."),
+        "verb": Key(s.word("verb", *get_args(Verb)), "Of the requests; by default any write."),
+        "resource": Key(_spelt("a plural in lower case", "[a-z0-9]+", "pods"), "Of the requests or the watch."),
+        "subresource": Key(_spelt("a subresource", "[a-z]+", "status"), "Of the requests, or the patch."),
+        "name": Key(s.TEXT, "Of the requests' object; * stands for any text."),
+        "status": Key(s.whole(400, 599), "request-fail: the HTTP status; by default 500."),
+        "object": Key(_spelt("Kind/name", "[A-Z][A-Za-z0-9]*/[^/ ]+", "Job/train-0"), "What to patch or delete."),
+        "patch": Key(Patch(), "object-patch: a mapping to merge, or a list of JSON patch steps."),
+        "propagation": Key(s.word("propagation", *get_args(Propagation)), "object-delete: what its dependents do."),
         "confirm": Key(_CONFIRM, "exec, apply: a sign, a command that succeeds, or a condition of the objects."),
     },
     _rules,

@@ -81,6 +81,8 @@ def _load_rules(fields: Fields) -> Mistakes:
         yield from ((key, "applies only with `trace`") for key in ("speedup", "limit", "from", "to") if key in fields)
     if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
+    if fields.get("kind") == "Pod" and "pod_retries" in fields:
+        yield "pod_retries", "nothing retries a bare Pod; use `kind: Job`"
     if "bypass" in fields:
         queued = ("priority", "min_pods", "topology", "admission", "time_limit", "trace")
         yield from ((key, "does not go with `bypass`") for key in queued if key in fields)
@@ -121,6 +123,7 @@ LOAD = Record(
         "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
         "runtime": Key(distribution(s.LIFETIME, parameter=s.DURATION), "How long each job runs.", "runtime_s"),
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
+        "pod_retries": Key(s.whole(0, 100), "A pod that fails more often is given up, while its job's others go on."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
         "time_limit": Key(

@@ -49,6 +49,20 @@ class Config:
         return {"type": "object"}
 
 
+class Patch:
+    def read(self, at: Cursor) -> Any:
+        patch = _typed(at.value)
+        steps = patch if isinstance(patch, list) else []
+        if not patch or not isinstance(patch, dict | list):
+            raise at.expected("a mapping to merge, such as {spec: {suspend: true}}, or a list of JSON patch steps")
+        if not all(isinstance(step, dict) and {"op", "path"} <= step.keys() for step in steps):
+            raise at.mistake("each step of a JSON patch needs an `op` and a `path`")
+        return patch
+
+    def schema(self) -> Schema:
+        return {"type": ["object", "array"]}
+
+
 class _Manifest:
     def read(self, at: Cursor) -> list[dict[str, Any]]:
         body = _typed(at.value)

@@ -1,0 +1,14 @@
+description: As enlarged-gang, but the scheduler hears late of something else.
+scheduler: volcano
+nodes: {count: 1, gpus: 6}
+load:
+  - {name: train, jobs: 1, pods: 2, gpus: 2, runtime: forever}
+faults:
+  - {at: 5s, kind: watch-delay, target: scheduler, resource: pods, for: 5s}
+  - at: 6s
+    kind: object-patch
+    object: Job/train-0
+    patch:
+      - {op: replace, path: /spec/minAvailable, value: 4}
+      - {op: replace, path: /spec/tasks/0/minAvailable, value: 4}
+      - {op: replace, path: /spec/tasks/0/replicas, value: 4}

@@ -1,0 +1,1 @@
+"""The search for violations: vary a profile, run it, and shrink what fails."""

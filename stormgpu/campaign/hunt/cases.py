@@ -1,0 +1,111 @@
+"""A case is a profile as it would be written, so that whatever a hunt finds can be run by anyone."""
+
+import copy
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from stormgpu.plan.build import Plan, make_plan
+from stormgpu.plan.operations import Submit
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.catalog import catalog
+from stormgpu.spec.faults import OF_JOBS
+from stormgpu.spec.load import parse_profile
+from stormgpu.spec.workload import DEFAULT_TENANT, Template
+
+Document = dict[str, Any]
+
+# What a load draws for each job, or decides for many.
+_DRAWN = ("jobs", "trace", "speedup", "limit", "arrival", "start", "pods", "gpus", "runtime", "failure_rate", "model")
+
+
+@dataclass(frozen=True)
+class Case:
+    document: Document
+    text: str
+    plan: Plan
+    adapter: Adapter
+
+    @property
+    def faults(self) -> list[Document]:
+        return list(self.document.get("faults", ()))
+
+
+def make_case(document: Document) -> Case:
+    """Raises InputError if it is no valid profile."""
+    document = {key: value for key, value in copy.deepcopy(document).items() if value not in ([], {}, None)}
+    text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120, allow_unicode=True)
+    plan = make_plan(parse_profile(text, "case"))
+    return Case(document, text, plan, adapter_for(plan))
+
+
+def for_invariants(document: Document) -> Document:
+    """Thresholds suit only the load that they were written for."""
+
+    def is_invariant(check: str | Document) -> bool:
+        name = check if isinstance(check, str) else next(iter(check))
+        return name in catalog() and catalog()[name].role == "invariant"
+
+    dropped = ("description", "scenario", "requires", "repeat")
+    kept = {key: value for key, value in document.items() if key not in dropped}
+    return kept | {"checks": list(filter(is_invariant, document.get("checks") or ()))}
+
+
+def seconds(value: float) -> str:
+    return f"{round(value, 3):g}s"
+
+
+def jobs_named(fault: Document) -> set[str]:
+    kind, _, name = fault.get("object", "").partition("/")
+    return set(filter(None, (fault.get("job"), fault.get("when", {}).get("job"), name if kind in OF_JOBS else None)))
+
+
+def ingredient(fault: Document) -> str:
+    """What a fault does, without when, and to which of its kind."""
+    kind = fault.get("object", "").partition("/")[0]
+    patch = fault.get("patch")
+    fields = [step["path"].rpartition("/")[2] for step in patch] if isinstance(patch, list) else []
+    words = (fault.get(key) for key in ("target", "verb", "resource", "subresource", "propagation"))
+    return " ".join(filter(None, (fault["kind"], kind, *words, *fields)))
+
+
+def spread(case: Case) -> tuple[Document, dict[str, str]]:
+    """With a load of its own for each job, so that any one can be removed; and the jobs' new names."""
+    whole = {part.load for fault in case.plan.profile.faults for part in (fault, fault.when) if part}
+    whole |= {name for name, demand in case.plan.survey.loads.items() if demand.jobs == 1}
+    written = {str(load["name"]): load for load in case.document["load"]}
+    jobs = [job for job in case.plan.jobs() if job.load not in whole]
+    loads = [load for name, load in written.items() if name in whole] + [_alone(job, written[job.load]) for job in jobs]
+    names = {job.job: f"{job.job}-0" for job in jobs}
+    return case.document | {"load": loads, "faults": [_renamed(fault, names) for fault in case.faults]}, names
+
+
+def _alone(job: Submit, load: Document) -> Document:
+    usual = Template()
+    own = {
+        "tenant": job.tenant != DEFAULT_TENANT and job.tenant,
+        "priority": job.priority,
+        "start": job.at_s and seconds(job.at_s),
+        "arrival": job.lockstep and "lockstep",
+        "pods": job.pods != usual.pods and job.pods,
+        "cpu": job.cpu_milli and f"{job.cpu_milli}m",
+        "memory": job.memory_bytes and f"{math.ceil(job.memory_bytes / 2**20)}Mi",
+        "runtime": "forever" if job.runtime_s is None else seconds(job.runtime_s),
+        "failure_rate": job.fails and "100%",
+        "model": list(job.models),
+        "min_pods": job.min_pods,
+    }
+    shared = {key: value for key, value in load.items() if key not in (*_DRAWN, *own)}
+    return shared | {"name": job.job, "jobs": 1, "gpus": job.gpus_each} | {k: v for k, v in own.items() if v}
+
+
+def _renamed(fault: Document, names: dict[str, str]) -> Document:
+    fault = copy.deepcopy(fault)
+    for part in (fault, fault.get("when", {})):
+        if part.get("job") in names:
+            part["job"] = names[part["job"]]
+    kind, _, name = fault.get("object", "").partition("/")
+    return fault | ({"object": f"{kind}/{names[name]}"} if kind in OF_JOBS and name in names else {})

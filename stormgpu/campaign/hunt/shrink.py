@@ -1,0 +1,115 @@
+"""Removes faults, jobs, nodes and settings from a case for as long as it still fails."""
+
+import contextlib
+import copy
+import re
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from stormgpu.campaign.hunt.cases import Case, Document, jobs_named, make_case, spread
+from stormgpu.errors import InputError
+
+Item = TypeVar("Item")
+
+# More jobs than this are removed only from the end of their loads.
+_FEW = 40
+_SECTIONS = ("kueue", "volcano", "kube", "manifests", "admission_checks", "metrics")
+
+
+class Shrinker:
+    def __init__(self, case: Case, fails: Callable[[Case], Awaitable[bool]]) -> None:
+        self._fails = fails
+        self._tried = {case.text}
+        # The smallest that has failed.
+        self.case = case
+        # The same, though perhaps spelt differently.
+        self._document = case.document
+
+    async def shrink(self, evidence: Iterable[dict[str, Any]]) -> None:
+        """`evidence` are the offending rows. Runs are dear, so the first guess is that only their jobs matter."""
+        blamed = set(re.findall(r"[\w-]+", repr(list(evidence))))
+        while self.case.plan.job_count > _FEW and await self._accept(self._halved("load", "jobs")):
+            pass
+        if self.case.plan.job_count <= _FEW:
+            with contextlib.suppress(InputError):
+                document, names = spread(self.case)
+                self._document = make_case(document).document
+                blamed |= {names[job] for job in names for word in set(blamed) if f"{word}-".startswith(f"{job}-")}
+            await self._accept(
+                self._with_loads([each for each in self._document["load"] if f"{each['name']}-0" in blamed])
+            )
+        await self._fewer_faults()
+        if await self._reduce(self._document["load"], self._with_loads):
+            await self._fewer_faults()
+        await self._accept(self._tidied())
+        await self._reduce(self._pools(), lambda pools: self._document | {"nodes": pools} if pools else None)
+        while await self._accept(self._halved("nodes", "count")):
+            pass
+        await self._reduce([name for name in _SECTIONS if name in self._document], self._with_sections)
+
+    async def _accept(self, document: Document | None) -> bool:
+        try:
+            case = document and make_case(document)
+        except InputError:
+            return False
+        if not case or case.text in self._tried:
+            return False
+        self._tried.add(case.text)
+        if fails := await self._fails(case):
+            self.case, self._document = case, case.document
+        return fails
+
+    async def _reduce(self, items: Sequence[Item], build: Callable[[list[Item]], Document | None]) -> bool:
+        """Tries without all, without each half, and so on down to single items. Returns whether any went."""
+        left, size = list(items), len(items)
+        while size:
+            at = 0
+            while at < len(left):
+                if await self._accept(build(rest := left[:at] + left[at + size :])):
+                    left = rest
+                else:
+                    at += size
+            size = 0 if size == 1 else (min(size, len(left)) + 1) // 2
+        return len(left) < len(items)
+
+    async def _fewer_faults(self) -> None:
+        await self._reduce(self._document.get("faults", []), lambda faults: self._document | {"faults": faults})
+
+    def _with_loads(self, loads: list[Document]) -> Document | None:
+        """A fault goes with the job or load that it names."""
+        names = {str(load["name"]) for load in loads}
+        faults = [
+            fault
+            for fault in self._document.get("faults", ())
+            if {job.rpartition("-")[0] for job in jobs_named(fault)} <= names
+            and {fault.get("load"), fault.get("when", {}).get("load")} - {None} <= names
+        ]
+        return self._document | {"load": loads, "faults": faults} if loads else None
+
+    def _with_sections(self, kept: list[str]) -> Document:
+        return {key: value for key, value in self._document.items() if key in kept or key not in _SECTIONS}
+
+    def _pools(self) -> list[Document]:
+        nodes = self._document.get("nodes") or {}
+        return nodes if isinstance(nodes, list) else [nodes]
+
+    def _halved(self, section: str, key: str) -> Document:
+        plan = self.case.plan
+        entries = copy.deepcopy(self._pools() if section == "nodes" else self._document["load"])
+        for entry in entries:
+            if section == "load":
+                entry["limit" if "trace" in entry else key] = max(1, plan.survey.loads[str(entry["name"])].jobs // 2)
+            elif "trace" not in entry:
+                entry[key] = max(1, sum(node.pool == entry.get("pool", "gpu") for node in plan.nodes) // 2)
+                entry.update({"racks": min(entry["racks"], entry[key])} if "racks" in entry else {})
+        return self._document | {section: entries}
+
+    def _tidied(self) -> Document:
+        """Without the tenants, cohorts and priorities that nothing names any more."""
+        document = dict(self._document)
+        for section in ("tenants", "priorities", "cohorts", "cohorts"):
+            entries = document.get(section) or {}
+            rest = repr([list(entries.values()), [value for key, value in document.items() if key != section]])
+            words = set(re.findall(r"[\w-]+", rest.replace("${prefix}-", " ")))
+            document[section] = {name: entry for name, entry in entries.items() if name in words}
+        return document

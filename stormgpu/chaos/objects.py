@@ -1,0 +1,109 @@
+"""An operator creates, patches or deletes any object of a lab. None of it is taken back."""
+
+import math
+
+from stormgpu.chaos.scene import Injection, Missed
+from stormgpu.kube import labels
+from stormgpu.kube.api import MERGE_PATCH, ApiError, Json, explanation
+from stormgpu.kube.resources import BY_KIND, Resource
+from stormgpu.schedulers import manifests
+from stormgpu.spec.faults import OF_JOBS
+from stormgpu.spec.names import prefix_of
+
+_JSON_PATCH = "application/json-patch+json"
+
+
+class _Edit(Injection):
+    undo = "nothing: the change stays"
+
+    async def restored(self) -> None:
+        pass
+
+    async def _write(self, method: str, path: str, body: object, content_type: str = "application/json") -> None:
+        """A refusal is final, whereas Kueue's webhook may only be down for a while."""
+        refusals = [status for status in range(400, 500) if status != 429]
+        reply = await self.cluster.observer.call(
+            method, path, body, content_type=content_type, allow=refusals, patience_s=math.inf
+        )
+        if not reply.is_success:
+            raise Missed(f"the API server refused it: {explanation(reply.content)}")
+
+
+class ObjectCreate(_Edit):
+    async def aim(self) -> None:
+        words = {"prefix": prefix_of(self.cluster.run_id), "fault": self.plan.id}
+        bodies = [manifests.labelled(each, self.cluster.run_id, words) for each in self.fault.manifest]
+        try:
+            self._objects = [(await manifests.locate(self.cluster.observer, body), body) for body in bodies]
+        except ApiError as error:
+            raise Missed(str(error)) from error
+        self.targets = [
+            f"{place.resource.kind}/{place.name.removeprefix(words['prefix'] + '-')}" for place, _ in self._objects
+        ]
+
+    async def inject(self) -> None:
+        for place, body in self._objects:
+            await self._write("POST", f"{place.resource.path(place.namespace)}?fieldValidation=Strict", body)
+
+    async def landed(self) -> str:
+        return "it was created"
+
+
+class _OfExisting(_Edit):
+    async def aim(self) -> None:
+        self._kind, _, self._name = str(self.fault.object).partition("/")
+        self._name = manifests.filled(self._name, {"prefix": prefix_of(self.cluster.run_id)})
+        resource = await self._resource()
+        namespace = self.fault.tenant and self.scene.adapter.namespaces[self.fault.tenant]
+        listed = await self.cluster.observer.items(resource.path(), names_only=True)
+        found = [each["metadata"] for each in listed if self._is_meant(each["metadata"], namespace)]
+        if not found:
+            raise Missed(f"there was no {self.fault.object}")
+        if len({each.get("namespace") for each in found}) > 1:
+            raise Missed(f"several tenants have a {self.fault.object}; give the `tenant`")
+        chosen = min(found, key=lambda each: ("deletionTimestamp" in each, each["name"]))
+        self._path = manifests.Place(resource, chosen.get("namespace"), chosen["name"]).path
+        self.targets = [str(self.fault.object)]
+
+    async def _resource(self) -> Resource:
+        profile = self.scene.adapter.profile
+        if self._kind == "Job":
+            return self.scene.adapter.job_resource
+        if self._kind in BY_KIND:
+            return BY_KIND[self._kind]
+        written = [*profile.manifests, *(body for fault in profile.faults for body in fault.manifest)]
+        try:
+            like = next(body for body in written if body["kind"] == self._kind)
+            return (await manifests.locate(self.cluster.observer, like)).resource
+        except ApiError as error:
+            raise Missed(str(error)) from error
+
+    def _is_meant(self, metadata: Json, namespace: str | None) -> bool:
+        """What a controller made for a job goes by that job's name too."""
+        names = [metadata["name"], metadata.get("labels", {}).get(labels.JOB)]
+        names += [owner["name"] for owner in metadata.get("ownerReferences", ())]
+        named = self._name in names or self.scene.adapter.named(self._name) == metadata["name"]
+        return named and (not namespace or metadata.get("namespace", namespace) == namespace)
+
+
+class ObjectPatch(_OfExisting):
+    async def inject(self) -> None:
+        patch = manifests.filled(self.fault.patch, {"prefix": prefix_of(self.cluster.run_id)})
+        path = "/".join(filter(None, (self._path, self.fault.subresource)))
+        content_type = _JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
+        await self._write("PATCH", f"{path}?fieldValidation=Strict", patch, content_type)
+        if self._kind in OF_JOBS:
+            self.live.alter(self._name)
+
+    async def landed(self) -> str:
+        return "it was patched"
+
+
+class ObjectDelete(_OfExisting):
+    async def inject(self) -> None:
+        if (self._kind, self.fault.propagation) == ("Job", "Orphan"):
+            self.live.orphan(self._name)
+        await self._write("DELETE", self._path, {"propagationPolicy": self.fault.propagation})
+
+    async def landed(self) -> str:
+        return "its deletion was accepted"

@@ -1,0 +1,74 @@
+"""Faults of single requests and watches of one of the lab's controllers."""
+
+import contextlib
+from typing import Literal
+
+from stormgpu.chaos.controllers import ComponentFault
+from stormgpu.chaos.scene import Missed, until
+from stormgpu.lab.tap import Snare
+from stormgpu.spec.names import prefix_of
+
+_EFFECTS: dict[str, tuple[Literal["hold", "fail", "lose"], str]] = {
+    "request-hold": ("hold", "held"),
+    "request-fail": ("fail", "failed"),
+    "answer-loss": ("lose", "dropped the answer to"),
+}
+
+
+class _Snaring(ComponentFault):
+    undo = "let the relays carry requests and watches as usual"
+
+    def _lay(self, snare: Snare) -> None:
+        self._snare, self._undo = snare, contextlib.ExitStack()
+        for name in self.targets:
+            self._undo.enter_context(self._lab.taps[name].snared(snare))
+
+    async def heal(self) -> None:
+        self._undo.close()
+
+
+class RequestFault(_Snaring):
+    async def inject(self) -> None:
+        fault = self.fault
+        name = (fault.name or "*").replace("${prefix}", prefix_of(self.cluster.run_id))
+        action, resource = _EFFECTS[fault.kind][0], str(fault.resource)
+        self._lay(Snare(action, resource, fault.verb, fault.subresource, name, fault.count or 1, fault.status))
+
+    async def landed(self) -> str:
+        await until(lambda: self._snare.caught)
+        return f"the relay {_EFFECTS[self.fault.kind][1]} {self._snare.caught[0]}"
+
+
+class WatchDelay(_Snaring):
+    async def aim(self) -> None:
+        await super().aim()
+        self._resource, self._taps = str(self.fault.resource), [self._lab.taps[name] for name in self.targets]
+        if not any(self._resource in tap.watched() for tap in self._taps):
+            raise Missed(f"{self.fault.target} was not watching {self._resource}")
+
+    async def inject(self) -> None:
+        self._lay(Snare("stall", self._resource, "watch"))
+
+    async def landed(self) -> str:
+        await until(lambda: self._snare.caught)
+        return f"the relay held news of {self._resource}"
+
+
+class Relist(WatchDelay):
+    """What was held while it lasted is never delivered."""
+
+    heals_by_itself = True
+    _lists: int | None = None
+
+    def _listed(self) -> int:
+        return sum(tap.lists.get(self._resource, 0) for tap in self._taps)
+
+    async def heal(self) -> None:
+        self._lists = self._listed()
+        for tap in self._taps:
+            tap.expire(self._resource)
+        await super().heal()
+
+    async def landed(self) -> str:
+        await until(lambda: self._lists is not None and self._listed() > self._lists)
+        return f"it listed {self._resource} again"

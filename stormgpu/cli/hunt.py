@@ -1,0 +1,94 @@
+"""`stormgpu hunt`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stormgpu.cli import exits
+from stormgpu.cli.plan import profile_options
+
+if TYPE_CHECKING:
+    from stormgpu.campaign.hunt.findings import Log
+
+
+def _budget(context: click.Context, parameter: click.Parameter, text: str) -> float:
+    from stormgpu.spec import units
+
+    try:
+        seconds = units.duration(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    if seconds <= 0:
+        raise click.BadParameter("must be above 0")
+    return seconds
+
+
+def _summary(log: "Log", folder: Path) -> Iterator[str]:
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(run.verdict for run in log.runs).items())
+    yield f"Seed {log.seed}, {log.seconds / 60:.1f} minutes, simulated nodes and GPUs"
+    yield f"Runs: {verdicts or 'none'}. They reached {log.transitions} state transitions."
+    for each in log.findings:
+        yield f"\n{each.check}, from {', '.join(each.faults) or 'no fault'}"
+        size = f"jobs {each.jobs}, nodes {each.nodes}, faults {len(each.faults)}"
+        yield f"  {'Shrunk' if each.shrunk else 'Not fully shrunk'}: {size}"
+        yield f"  Recurred in {each.recurred} of {each.reruns} reruns"
+        yield f"  {folder / each.folder / 'report.md'}"
+    if not log.findings:
+        yield "No invariant was broken, which does not show that none can be."
+    yield f"\nHunt directory: {folder}"
+
+
+@click.command()
+@profile_options
+@click.option(
+    "--budget", default="30m", show_default=True, callback=_budget, metavar="TIME", help="No run starts after this."
+)
+@click.option(
+    "--stop-after", type=click.IntRange(min=1), metavar="N", help="End once it has shrunk this many findings."
+)
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="For the results.  [default: runs/<id>]")
+def hunt(
+    source: str,
+    seed: int | None,
+    overrides: tuple[str, ...],
+    faults: str | None,
+    scheduler: tuple[str, ...],
+    budget: float,
+    stop_after: int | None,
+    out: Path | None,
+) -> int:
+    """Search variations of PROFILE for broken invariants, and shrink each to a small reproducer. Lab only."""
+    from stormgpu.campaign.hunt.cases import for_invariants, make_case
+    from stormgpu.campaign.hunt.search import Hunt
+    from stormgpu.campaign.hunt.trials import Bench
+    from stormgpu.cli.display import open_display
+    from stormgpu.cli.interrupts import Interrupts
+    from stormgpu.engine.run import new_id
+    from stormgpu.errors import InputError
+    from stormgpu.plan.build import make_plan
+    from stormgpu.report import values
+    from stormgpu.rundir.directory import claim
+    from stormgpu.spec.load import load_written
+
+    profile, document = load_written(source, overrides=overrides + scheduler, seed=seed, faults=faults)
+    if profile.written:
+        raise InputError(f"{source} replays a recording, which a hunt cannot vary", "Use `jobs`, or a trace file.")
+    for warning in make_plan(profile).warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    base, interrupts = make_case(for_invariants(document)), Interrupts()
+    claim(folder := out or Path("runs") / new_id())
+    with interrupts.handled(), open_display() as display:
+        bench = Bench(folder / "cases", ["stormgpu", *sys.argv[1:]], display.say)
+        search = Hunt(bench, folder, profile.seed, budget, stop_after, display.say)
+        try:
+            interrupts.run(lambda: search.run(base), bench.interrupt)
+        finally:
+            search.save()
+    click.echo(values.printable("\n".join(_summary(search.log, folder))))
+    passed = any(run.verdict == "pass" for run in search.log.runs)
+    verdict = "fail" if search.findings else "pass" if passed else "inconclusive"
+    return exits.code_for(verdict, interrupted=interrupts.came)

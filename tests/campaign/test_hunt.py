@@ -1,0 +1,177 @@
+"""The search and the shrinking, against a made-up scheduler; and the command itself."""
+
+import json
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+import trio
+from msgspec.structs import replace
+
+from stormgpu.campaign.hunt.cases import for_invariants, ingredient, make_case, spread
+from stormgpu.campaign.hunt.mutations import Mutator
+from stormgpu.campaign.hunt.search import Hunt
+from stormgpu.campaign.hunt.shrink import Shrinker
+from stormgpu.campaign.hunt.trials import Sights, Symptom, Trial, symptoms
+from stormgpu.errors import ToolError
+from stormgpu.judge.result import CheckResult
+from stormgpu.spec.load import load_profile, load_written, shipped_profiles
+from tests.program import stormgpu
+
+RECORDED = Path(__file__).parents[1] / "data" / "format-1"
+LEAK = Symptom("no_leaks", "the charge for")
+
+
+def base(name="mixed", *overrides):
+    return make_case(for_invariants(load_written(name, overrides=overrides, seed=None, faults=None)[1]))
+
+
+def seen(case):
+    return Sights(
+        lives={job.job: (job.at_s, job.at_s + 1, job.at_s + 3) for job in case.plan.jobs()},
+        samples={"Job": {"spec": {"parallelism": 1, "suspend": False}}, "Pod": {"spec": {"priority": 0}}},
+        owners={"Job"},
+        writes={("kube-scheduler", "create", "pods/binding")},
+    )
+
+
+class Pretend:
+    """Each run takes a minute, and leaks if `leaky` names jobs."""
+
+    interrupted = False
+
+    def __init__(self, folder, leaky):
+        self.folder, self.leaky, self.cases = folder, leaky, []
+
+    async def run(self, case):
+        self.cases.append(case)
+        trial = Trial(len(self.cases), case, self.folder / str(len(self.cases)), "pass", duration_s=10)
+        trial.sights, trial.transitions = seen(case), {(ingredient(fault),) for fault in case.faults}
+        if rows := [{"holder": f"the charge for {job}"} for job in self.leaky(case)]:
+            shutil.copytree(RECORDED, trial.folder / "run")
+            trial.verdict, trial.failures = "fail", {LEAK: CheckResult(name="no_leaks", verdict="fail", rows=rows)}
+        return trial
+
+
+def hunted(folder, leaky, minutes, seed=1):
+    runner = Pretend(folder / "cases", leaky)
+    hunt = Hunt(runner, folder, seed, 60 * minutes, None, lambda text: None, lambda: 60 * len(runner.cases))
+    trio.run(hunt.run, base())
+    hunt.save()
+    return json.loads((folder / "hunt.json").read_text()), runner
+
+
+def orphans(case):
+    return [fault.named_job for fault in case.plan.profile.faults if fault.propagation == "Orphan"]
+
+
+def test_a_bug_is_found_once_shrunk_and_written_up(tmp_path):
+    log, runner = hunted(tmp_path, orphans, 30)
+    [found] = log["findings"]
+    assert (found["jobs"], found["nodes"], found["faults"]) == (1, 1, ["object-delete Job Orphan"])
+    assert (found["shrunk"], found["recurred"], found["reruns"], len(runner.cases)) == (True, 3, 3, 30)
+    profile = load_profile(str(tmp_path / found["folder"] / "profile.yaml"))
+    assert len(profile.tenants) == len(profile.faults) == 1
+    report = (tmp_path / found["folder"] / "report.md").read_text()
+    assert "3 of 3 reruns" in report and "1.34.3 |" in report and "propagation: Orphan" in report
+    assert (tmp_path / found["folder"] / "evidence" / "manifest.json").exists()
+
+
+def test_a_failure_that_never_recurs_is_kept_as_it_is(tmp_path):
+    once = iter([[], ["sweep-0"]])
+    [found] = hunted(tmp_path, lambda case: next(once, []), 6)[0]["findings"]
+    assert (found["shrunk"], found["recurred"], found["reruns"], found["seen_in"]) == (False, 0, 2, [2])
+
+
+def test_the_end_of_the_budget_loses_no_finding(tmp_path):
+    [found] = hunted(tmp_path, lambda case: ["sweep-0"], 1)[0]["findings"]
+    assert (found["shrunk"], found["reruns"], found["jobs"]) == (False, 0, 12)
+
+
+def test_a_failure_that_needs_no_fault_is_one_finding_however_often_it_comes(tmp_path):
+    [found] = hunted(tmp_path, lambda case: [next(case.plan.jobs()).job], 16)[0]["findings"]
+    assert found["faults"] == [] and len(found["seen_in"]) > 3
+
+
+def test_a_seed_gives_the_same_cases_and_another_gives_others(tmp_path):
+    one, same, other = ([c.text for c in hunted(tmp_path, lambda case: [], 3, seed)[1].cases] for seed in (1, 1, 2))
+    assert one == same and set(one) & set(other) == {one[0]}
+
+
+def test_a_lab_that_keeps_breaking_ends_the_hunt(tmp_path):
+    class Broken(Pretend):
+        async def run(self, case):
+            trial = await super().run(case)
+            trial.error = ToolError("no disk") if trial.number > 1 else None
+            return trial
+
+    with pytest.raises(ToolError, match="no disk"):
+        trio.run(Hunt(Broken(tmp_path, lambda case: []), tmp_path, 1, 1e9, None, lambda text: None).run, base())
+
+
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano"])
+def test_every_family_of_mutations_gives_valid_profiles_and_the_parent_is_untouched(scheduler):
+    case = base("mixed", f"scheduler={scheduler}")
+    parent, mutator = Trial(1, case, Path(), sights=seen(case)), Mutator(random.Random(1), 8)
+    mutator.learn(parent, [], gained=False)
+    labels = {label for _ in range(8) for label in mutator.vary(parent, lambda case: True)[1]}
+    assert all(labels & family.keys() for family in mutator.mutations(parent).values())
+    assert make_case(case.document).text == case.text
+
+
+async def test_shrinking_keeps_exactly_what_is_needed_without_any_hint():
+    faults = [{"kind": "node-drain", "at": f"{at}s"} for at in range(5)] + [{"kind": "job-stop", "job": "train-1"}]
+    case = make_case(base().document | {"faults": faults})
+
+    async def fails(case):
+        jobs, faults = list(case.plan.jobs()), case.plan.profile.faults
+        wanted = {3.0, 0.0} <= {fault.at_s for fault in faults} and any(fault.job for fault in faults)
+        return wanted and sum(job.gpus_each == 4 for job in jobs) == 2
+
+    shrinker = Shrinker(case, fails)
+    await shrinker.shrink([])
+    assert [job.job for job in shrinker.case.plan.jobs()] == ["train-1-0", "tune-0-0", "tune-1-0"]
+    assert [fault["kind"] for fault in shrinker.case.faults] == ["node-drain", "job-stop"]
+
+
+def test_spreading_a_load_keeps_each_job():
+    case = base("mixed", "load.sweep.failure_rate=50%", "load.train.min_pods=1", "load.tune.memory=1Gi")
+    before, after = (
+        [replace(j, job="", load="", at_s=round(j.at_s, 3)) for j in c.plan.jobs()]
+        for c in (case, make_case(spread(case)[0]))
+    )
+    assert before == after
+
+
+@pytest.mark.parametrize("name", [name for name, _ in shipped_profiles()][::5])
+def test_a_profile_means_the_same_once_it_is_written_elsewhere(name):
+    profile, document = load_written(name, overrides=["lab.kubernetes=1.340"], seed=5, faults="node-loss")
+    again = make_case(document).plan.profile
+    assert (again.load, again.lab, again.checks, again.seed) == (profile.load, profile.lab, profile.checks, 5)
+    assert [fault.kind for fault in again.faults] == [fault.kind for fault in profile.faults]
+
+
+def test_a_symptom_has_no_names_or_numbers():
+    rows = [{"holder": "the quota of vision"}, {"problem": "its pod fits on gpu-1"}, {"gpus": 3}]
+    found = symptoms(CheckResult(name="x", verdict="fail", rows=rows), {"vision"})
+    assert {each.words for each in found} == {"the quota of", "its pod fits on", ""}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [(["--context", "prod"], "--context"), (["--budget", "30"], "unit"), (["--set", "load.sweep.jobs=x"], "whole")],
+)
+def test_bad_input_starts_nothing(tmp_path, arguments, said):
+    done = stormgpu("hunt", "mixed", "--out", tmp_path / "hunt", *arguments)
+    assert done.returncode == 2 and said in done.stderr and not (tmp_path / "hunt").exists()
+
+
+@pytest.mark.lab
+def test_a_real_violation_leaves_a_profile_evidence_and_a_draft(tmp_path):
+    done = stormgpu("hunt", "split-brain", "--budget", "1s", "--out", tmp_path / "hunt")
+    assert done.returncode == 1, done.stderr
+    folder = tmp_path / "hunt" / "findings" / "1-gpu_overcommit"
+    assert "No binding takes a node past its GPUs" in (folder / "report.md").read_text()
+    assert stormgpu("check", folder / "evidence").returncode == 1
+    assert stormgpu("plan", folder / "profile.yaml").returncode == 0

@@ -1,0 +1,122 @@
+"""What an operator's edits excuse, and what they do not."""
+
+import pytest
+
+from tests.judge.history import History, check, column
+from tests.judge.queues import KueueHistory, VolcanoHistory
+
+
+@pytest.fixture
+def kueue(tmp_path):
+    history = KueueHistory(tmp_path / "run")
+    history.queue("a", 8, borrow=0)
+    return history
+
+
+@pytest.mark.parametrize(
+    ("pod_ends", "released", "verdict"),
+    [(30, 31, "pass"), (30, None, "fail"), (95, None, "inconclusive"), (None, None, "pass")],
+    ids=["released", "kept", "too soon", "still running"],
+)
+def test_an_orphans_quota_is_due_when_its_pods_have_ended(kueue, pod_ends, released, verdict):
+    kueue.job("other").start(1).succeed(2)
+    job = kueue.job("left", grace_s=0).start(1)
+    kueue.edit(10, "delete", "Job/left", propagation="Orphan")
+    job.object.gone(10)
+    if pod_ends:
+        job.pods[0].exit(pod_ends)
+    if released:
+        job.workload.finish(released)
+    judged = kueue.judge()
+    assert judged["no_leaks"].verdict == verdict and judged["jobs_accounted"].verdict == "pass"
+
+
+def test_a_job_that_vanishes_beside_an_edit_of_another_is_still_lost(kueue):
+    kueue.edit(10, "delete", "Job/meant")
+    for name in ("meant", "lost"):
+        kueue.job(name).object.gone(10)
+    assert column(kueue.judge()["jobs_accounted"], "job") == ["lost"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "at", "reclaimed", "verdict"),
+    [
+        ("1", 20, 2, "pass"),
+        ("1", 20, 1, "fail"),
+        ("1-2", 20, 2, "fail"),
+        ("1", 95, 1, "inconclusive"),
+        ("", 20, 1, "pass"),
+    ],
+)
+def test_quota_is_due_for_each_pod_that_is_done_or_given_up(kueue, failed, at, reclaimed, verdict):
+    job = kueue.job("gang", pods=4, gpus=2).start(1)
+    kueue.fault("pod-kill", "gang-1", 5, 5)
+    job.pods[0].exit(5)
+    if failed:
+        job.pods[1].exit(at, 2)
+    job.object.patch(at, status={"succeeded": 1, "failedIndexes": failed})
+    job.workload.patch(at, status={"reclaimablePods": [{"count": reclaimed}]})
+    judged = kueue.judge()
+    assert judged["no_leaks"].verdict == verdict and judged["no_stuck_jobs"].verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("bindings", "verdict"),
+    [([], "pass"), ([21, 21], "pass"), ([21], "fail"), ([95], "inconclusive")],
+    ids=["none", "both", "one", "too soon"],
+)
+def test_an_enlarged_gang_grows_whole_or_not_at_all(tmp_path, bindings, verdict):
+    history = VolcanoHistory(tmp_path / "run")
+    job = history.job("gang", pods=2).enqueue()
+    job.object.patch(0, spec={"minAvailable": 2}).patch(20, spec={"minAvailable": 4})
+    history.edit(20, "patch", "Job/gang")
+    for at in (1, 1):
+        job.pod(at).run(at)
+    for pod, at in zip([job.pod(20), job.pod(20)], bindings, strict=False):
+        pod.run(at)
+    assert history.judge()["gang_all_or_nothing"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("edit", "options", "verdict"),
+    [
+        (("patch", "Job/waiting"), {}, "pass"),
+        (("patch", "Job/other"), {}, "fail"),
+        (("delete", "LocalQueue/jobs"), {"tenant": "a"}, "pass"),
+        (("delete", "LocalQueue/jobs"), {"tenant": "b"}, "fail"),
+        (("delete", "Cohort/all"), {}, "fail"),
+    ],
+)
+def test_only_an_edit_that_could_hold_a_job_back_excuses_its_wait(kueue, edit, options, verdict):
+    kueue.queue("b", 8)
+    for name in ("other", "third"):
+        kueue.job(name, tenant="b").start(1).succeed(2)
+    kueue.job("waiting")
+    kueue.edit(10, *edit, **options)
+    assert kueue.judge()["no_stuck_jobs"].verdict == verdict
+
+
+@pytest.mark.parametrize(("change", "stuck"), [({"namespaceSelector": {"x": "y"}}, 0), ({"cohortName": "new"}, 1)])
+def test_a_queue_that_is_patched_beyond_the_views_is_not_judged(kueue, change, stuck):
+    kueue.job("waiting")
+    kueue.members["ClusterQueue", "storm-a"].patch(10, spec=change)
+    kueue.edit(10, "patch", "ClusterQueue/storm-a")
+    assert kueue.judge()["no_stuck_jobs"].violations == stuck
+
+
+def test_with_every_job_altered_nothing_is_passed(tmp_path):
+    history = History(tmp_path / "run")
+    history.ran("only")
+    history.edit(10, "patch", "Job/only")
+    judged = history.judge(check("no_stuck_jobs"))
+    assert {judged[name].verdict for name in ("jobs_accounted", "no_stuck_jobs")} == {"inconclusive"}
+
+
+@pytest.mark.parametrize(("deaf", "verdict"), [((15, 30), "pass"), ((25, 30), "fail"), ((15, 21), "fail")])
+def test_a_limit_binds_once_the_scheduler_could_have_heard_of_it(kueue, deaf, verdict):
+    kueue.job("early").start(1)
+    kueue.fault("watch-delay", "kueue-0", *deaf)
+    kueue.fault("quota-change", "a", 20, 20)
+    kueue.queue("a", 1, borrow=0, at=20)
+    kueue.job("late", 28).start(28)
+    assert kueue.judge()["quota_respected"].verdict == verdict
