@@ -1,7 +1,9 @@
 description: As enlarged-gang, but the scheduler hears late of something else.
 scheduler: volcano
+settle: 20s
 nodes: {count: 1, gpus: 6}
 load:
+  - {name: other, jobs: 1, gpus: 0, runtime: forever}
   - {name: train, jobs: 1, pods: 2, gpus: 2, runtime: forever}
 faults:
   - {at: 5s, kind: watch-delay, target: scheduler, resource: pods, for: 5s}

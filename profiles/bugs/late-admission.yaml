@@ -1,6 +1,5 @@
-description: On Kueue v0.17.0 a late admission patch erases an eviction, and the preemptor waits for ever.
+description: Kueue goes past a quota when the patch that admits a job arrives after that job was preempted.
 scheduler: kueue
-lab: {kueue: v0.17.0}
 nodes: {count: 1, gpus: 1}
 priorities: {low: 10, high: 1000}
 tenants:

@@ -10,13 +10,12 @@ CAUGHT_BY = {
     "orphaned-workload": "no_leaks",
     "failed-index": "no_leaks",
     "stale-follower": "no_stuck_jobs",
-    "late-admission": "eviction_completes",
+    "late-admission": "quota_respected",
     "shared-node": "topology_respected",
     "unmanaged-pod": "no_stuck_jobs",
     "enlarged-gang": "gang_all_or_nothing",
-    "shrunken-node": "gpu_overcommit",
 }
-FIXED = ["deleted-cohort", "stale-follower", "late-admission"]
+FIXED = ["deleted-cohort", "stale-follower"]
 FOLDER = shipped.PROFILES / "bugs"
 NAMES = [
     pytest.param(path.stem, marks=[needs_volcano] * ("scheduler: volcano" in path.read_text()))
