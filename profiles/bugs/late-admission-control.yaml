@@ -6,6 +6,6 @@ tenants:
   a: {quota: 1}
 load:
   - {name: low, tenant: a, priority: low, jobs: 1, start: 1s, runtime: forever}
-  - {name: high, tenant: a, priority: high, jobs: 1, start: 3s}
+  - {name: high, tenant: a, priority: high, jobs: 1, start: 3s, runtime: forever}
 faults:
   - {kind: request-hold, target: kueue, verb: patch, resource: workloads, subresource: status, name: "*low*", for: 2s}
