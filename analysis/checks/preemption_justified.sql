@@ -64,6 +64,9 @@ SELECT job AS victim, t_s, preemptor, reason,
                 WHERE g.t_s >= c.t_s - skew_s() AND (g.rank >= c.preemptor_rank
                     OR (_queued() AND g.account NOT IN (c.account, c.preemptor_account)))
             ) AND NOT EXISTS (FROM _disturbances d WHERE d.to_s >= c.t_s AND d.from_s <= c.t_s + c.grace_s + 10)
+                AND NOT EXISTS (FROM _hits h
+                    WHERE h.component = 'operator' AND h.kind <> 'job-stop'
+                        AND h.injected_s BETWEEN c.t_s - skew_s() AND c.t_s + c.grace_s + 10)
                 AND NOT EXISTS (FROM jobs j WHERE j.job = c.preemptor AND j.finished_s IS NOT NULL)
                 THEN 'its preemptor never got the GPUs' END
     END AS problem

@@ -9,7 +9,9 @@ CREATE TABLE placed AS
 SELECT job, pod, node, bound_s, bound_rv, stopped_rv, models, topology, n.model,
     CASE topology WHEN 'rack' THEN coalesce(n.rack, 'no rack') ELSE node END AS domain
 FROM _pods JOIN _job_specs USING (job) JOIN nodes n USING (node)
-WHERE len(models) > 0 OR topology IN ('rack', 'node') OR (topology IS NOT NULL AND _promised('devices'));
+WHERE (len(models) > 0 OR topology IN ('rack', 'node') OR (topology IS NOT NULL AND _promised('devices')))
+    -- Only a node's last labels are known.
+    AND NOT _altered(job) AND node NOT IN (SELECT name FROM _edits WHERE kind = 'Node' AND verb = 'patch');
 
 CREATE TABLE assigned AS FROM _assignments WHERE _judged(job);
 

@@ -21,6 +21,7 @@ class _Edit(Injection):
 
     async def _write(self, method: str, path: str, body: object, content_type: str = "application/json") -> None:
         """A refusal is final, whereas Kueue's webhook may only be down for a while."""
+        self.live.edited = True
         refusals = [status for status in range(400, 500) if status != 429]
         reply = await self.cluster.observer.call(
             method, path, body, content_type=content_type, allow=refusals, patience_s=math.inf
@@ -52,7 +53,8 @@ class ObjectCreate(_Edit):
 class _OfExisting(_Edit):
     async def aim(self) -> None:
         self._kind, _, self._name = str(self.fault.object).partition("/")
-        self._name = manifests.filled(self._name, {"prefix": prefix_of(self.cluster.run_id)})
+        prefix = prefix_of(self.cluster.run_id)
+        self._name = manifests.filled(self._name.removeprefix("${prefix}-"), {"prefix": prefix})
         resource = await self._resource()
         namespace = self.fault.tenant and self.scene.adapter.namespaces[self.fault.tenant]
         listed = await self.cluster.observer.items(resource.path(), names_only=True)
@@ -63,7 +65,7 @@ class _OfExisting(_Edit):
             raise Missed(f"several tenants have a {self.fault.object}; give the `tenant`")
         chosen = min(found, key=lambda each: ("deletionTimestamp" in each, each["name"]))
         self._path = manifests.Place(resource, chosen.get("namespace"), chosen["name"]).path
-        self.targets = [str(self.fault.object)]
+        self.targets = [f"{self._kind}/{self._name}"]
 
     async def _resource(self) -> Resource:
         profile = self.scene.adapter.profile

@@ -84,10 +84,7 @@ def hunt(
     with interrupts.handled(), open_display() as display:
         bench = Bench(folder / "cases", ["stormgpu", *sys.argv[1:]], display.say)
         search = Hunt(bench, folder, profile.seed, budget, stop_after, display.say)
-        try:
-            interrupts.run(lambda: search.run(base), bench.interrupt)
-        finally:
-            search.save()
+        interrupts.run(lambda: search.run(base), bench.interrupt)
     click.echo(values.printable("\n".join(_summary(search.log, folder))))
     passed = any(run.verdict == "pass" for run in search.log.runs)
     verdict = "fail" if search.findings else "pass" if passed else "inconclusive"

@@ -17,6 +17,8 @@ from stormgpu.spec.names import prefix_of
 # The first two come before Complete and Failed, which wait for pods that a dead node will never release.
 _ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
 _VOLCANO_ENDINGS = ("Completed", "Failed", "Terminated", "Aborted")
+# Longer than the Job controller waits after a refusal.
+_OWED_S = 75
 
 
 class LiveNode(NamedTuple):
@@ -60,6 +62,8 @@ class Live:
         self.leases: dict[tuple[str | None, str], tuple[str, float]] = {}
         self.moved_at = time.monotonic()
         self.changed = trio.Event()
+        # An operator has edited some object, so a pod that seems to be owed may never come.
+        self.edited = False
         self._finished = 0
         self._finished_pods: Counter[str] = Counter()
         # Kept only for the jobs that a trigger names.
@@ -148,7 +152,7 @@ class Live:
             # A real node may be pulling its image.
             if pod.starting and pod.node in self.nodes and self.nodes[pod.node].ready:
                 return True
-        return self._owed_a_pod()
+        return self._owed_a_pod() and not (self.edited and time.monotonic() - self.moved_at > _OWED_S)
 
     def all_decided(self) -> bool:
         """Whether every pod that can exist does, and either runs or has been found not to fit."""

@@ -45,6 +45,8 @@ def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
     """The fault with all its candidate nodes, but no time or id yet."""
     names: tuple[str, ...] = ()
     count = 0
+    if fault.object and fault.tenant and fault.tenant not in survey.tenants:
+        raise ValueError(unknown("tenant with jobs", fault.tenant, survey.tenants))
     if fault.kind == "pod-kill":
         planned = targets.planned_pods(fault.job, fault.load, survey)
         if (count := fault.count or 0) > planned:
@@ -55,8 +57,6 @@ def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
             names = targets.candidates(fault, nodes)
     elif fault.named_job:
         targets.planned_pods(fault.named_job, None, survey)
-    elif fault.object and fault.tenant and fault.tenant not in survey.tenants:
-        raise ValueError(unknown("tenant with jobs", fault.tenant, survey.tenants))
     elif fault.target is None:
         names = targets.candidates(fault, nodes)
         count = targets.node_count(fault, len(names))

@@ -232,6 +232,7 @@ class Adapter(abc.ABC):
             spec["completionMode"] = "Indexed"
         if (retries := self._pod_retries.get(job.load)) is not None and not job.fails:
             spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": retries}
+            template["metadata"]["annotations"].pop(labels.GANG_SIZE, None)
         return spec | self.deadline(job)
 
     def named(self, name: str) -> str:

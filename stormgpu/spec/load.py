@@ -1,6 +1,7 @@
 """From a path or a shipped name to a resolved profile."""
 
 import contextlib
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,12 +52,11 @@ def load_written(
     """A profile, and the same as one document that needs no fault plan, option or relative path."""
     problems = Problems()
     name, root = _read(source, overrides, problems)
-    profile, document = _resolve(name, root, problems, seed, faults), plain(root)
-    own, plans = root.get("faults"), [(faults, Path())] if faults else []
-    if own and isinstance(own.data, str):
-        plans.insert(0, (document.pop("faults").strip(), own.source.folder))
-    for plan, folder in plans:
-        added = read_document(_locate("fault plan", plan, folder, shipped.FAULT_PLANS), problems)
+    plans: list[Value] = []
+    profile, document = _resolve(name, root, problems, seed, faults, plans=plans), plain(root)
+    if isinstance(document.get("faults"), str):
+        del document["faults"]
+    for added in plans:
         parts = plain(added) if isinstance(added.data, dict) else {"faults": plain(added, "faults")}
         for key in ("faults", "checks"):
             document[key] = [*(document.get(key) or ()), *(parts.get(key) or ())]
@@ -81,17 +81,20 @@ def _resolve(
     seed: int | None = None,
     faults: str | None = None,
     any_pool: bool = False,
+    plans: list[Value] | None = None,
 ) -> Profile:
+    """The fault plans that it reads are added to `plans`: a pipe cannot be read twice."""
+    read_fault_plan = functools.partial(_read_fault_plan, [] if plans is None else plans)
     at = Cursor(root, problems, _declared(root, any_pool))
     fields: Fields = {}
     added: Fields = {}
     with contextlib.suppress(Invalid):
-        fields = profile_shape(_read_fault_plan).read(at)
+        fields = profile_shape(read_fault_plan).read(at)
     _check_unique(at, "load", "name")
     _check_unique(at, "nodes", "pool")
     if faults is not None:
         with contextlib.suppress(Invalid):
-            added = _read_fault_plan(faults, _option(at, "--faults", faults))
+            added = read_fault_plan(faults, _option(at, "--faults", faults))
     if seed is not None:
         with contextlib.suppress(Invalid):
             fields["seed"] = SEED.read(_option(at, "--seed", str(seed)))
@@ -163,10 +166,10 @@ def _option(at: Cursor, flag: str, text: str) -> Cursor:
     return replace(at, value=Value(text, Source(flag, Path(), has_lines=False)))
 
 
-def _read_fault_plan(source: str, at: Cursor) -> Fields:
+def _read_fault_plan(read: list[Value], source: str, at: Cursor) -> Fields:
     try:
         path = _locate("fault plan", source, at.value.source.folder, shipped.FAULT_PLANS)
-        root = read_document(path, at.problems)
+        read.append(root := read_document(path, at.problems))
     except InputError as error:
         raise at.mistake(str(error)) from None
     plan: Fields = fault_plan_shape().read(replace(at, value=root, path=""))

@@ -58,7 +58,6 @@ def hunted(folder, leaky, minutes, seed=1):
     runner = Pretend(folder / "cases", leaky)
     hunt = Hunt(runner, folder, seed, 60 * minutes, None, lambda text: None, lambda: 60 * len(runner.cases))
     trio.run(hunt.run, base())
-    hunt.save()
     return json.loads((folder / "hunt.json").read_text()), runner
 
 
@@ -92,6 +91,20 @@ def test_the_end_of_the_budget_loses_no_finding(tmp_path):
 def test_a_failure_that_needs_no_fault_is_one_finding_however_often_it_comes(tmp_path):
     [found] = hunted(tmp_path, lambda case: [next(case.plan.jobs()).job], 16)[0]["findings"]
     assert found["faults"] == [] and len(found["seen_in"]) > 3
+
+
+def test_another_violation_that_shows_while_shrinking_is_kept(tmp_path):
+    class Twice(Pretend):
+        async def run(self, case):
+            trial = await super().run(case)
+            if trial.number == 2:
+                trial.failures[Symptom("gpu_overcommit", "")] = trial.failures[LEAK]
+            return trial
+
+    runner = Twice(tmp_path / "cases", lambda case: ["sweep-0"])
+    hunt = Hunt(runner, tmp_path, 1, 3, None, lambda text: None, lambda: len(runner.cases))
+    trio.run(hunt.run, base())
+    assert [each.check for each in hunt.log.findings] == ["no_leaks", "gpu_overcommit"]
 
 
 def test_a_seed_gives_the_same_cases_and_another_gives_others(tmp_path):

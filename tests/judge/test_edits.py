@@ -112,11 +112,33 @@ def test_with_every_job_altered_nothing_is_passed(tmp_path):
     assert {judged[name].verdict for name in ("jobs_accounted", "no_stuck_jobs")} == {"inconclusive"}
 
 
-@pytest.mark.parametrize(("deaf", "verdict"), [((15, 30), "pass"), ((25, 30), "fail"), ((15, 21), "fail")])
+@pytest.mark.parametrize(("deaf", "verdict"), [((15, 30), "inconclusive"), ((25, 30), "fail"), ((15, 21), "fail")])
 def test_a_limit_binds_once_the_scheduler_could_have_heard_of_it(kueue, deaf, verdict):
     kueue.job("early").start(1)
-    kueue.fault("watch-delay", "kueue-0", *deaf)
+    kueue.fault("partition", "kueue-0", *deaf)
     kueue.fault("quota-change", "a", 20, 20)
     kueue.queue("a", 1, borrow=0, at=20)
     kueue.job("late", 28).start(28)
     assert kueue.judge()["quota_respected"].verdict == verdict
+
+
+def test_stopping_a_job_during_a_partition_excuses_no_overrun(kueue):
+    kueue.fault("partition", "kueue-0", 15, 30)
+    kueue.fault("job-stop", "other", 20, 20)
+    kueue.job("large", 28, gpus=9).start(28)
+    assert kueue.judge()["quota_respected"].verdict == "fail"
+
+
+def test_a_bare_pod_goes_with_its_workload(kueue):
+    kueue.job("bare", kind="Pod").pod().run(1).delete(10).exit(10, 143).gone(10)
+    kueue.edit(10, "delete", "Workload/bare")
+    assert kueue.judge()["jobs_accounted"].verdict == "pass"
+
+
+@pytest.mark.parametrize(("paused_at", "verdict"), [(11, "pass"), (70, "fail")])
+def test_a_preemptor_whose_queue_is_paused_is_owed_nothing(kueue, paused_at, verdict):
+    victim = kueue.job("victim", gpus=8, priority="low").start(1)
+    victim.workload.preempt(10, kueue.job("urgent", 10, gpus=8, priority="high"))
+    victim.stop(12)
+    kueue.fault("queue-pause", "a", paused_at)
+    assert kueue.judge()["preemption_justified"].verdict == verdict

@@ -83,7 +83,7 @@ class Mutator:
         landed = [fault for index, fault in enumerate(parent.case.faults) if index not in parent.missed]
         kept = rng.sample(landed, min(len(landed), _MOST_FAULTS - _AT_ONCE))
         case = make_case(parent.case.document | {"faults": kept})
-        families = self.mutations(parent)
+        families = {name: family for name, family in self.mutations(parent).items() if family}
         for _ in range(_TRIES):
             family = families[rng.choices(list(families), [_FAMILIES[name] for name in families])[0]]
             label = rng.choices(list(family), [(1 + self._gains[e]) / (1 + self._tries[e]) ** 4 for e in family])[0]

@@ -4,7 +4,7 @@ import contextlib
 import random
 import shutil
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,22 +59,30 @@ class Hunt:
         self._parents: list[_Parent] = []
         self._transitions: set[tuple[str, ...]] = set()
         self._errors = 0
+        # Every violation of every run passes through here.
+        self._unexamined: deque[tuple[Symptom, Trial]] = deque()
         self.findings: list[Finding] = []
         self.log = findings.Log(seed=seed)
 
     async def run(self, base: Case) -> None:
-        with contextlib.suppress(_Over):
-            first = await self._try(base, "as given")
-            if first.error:
-                raise first.error
-            document = base.document | {"timeout": seconds(round(first.duration_s + _SLACK_S))}
-            first.case = make_case(document)
-            moments = [t_s for life in first.sights.lives.values() for t_s in life if t_s and t_s < first.duration_s]
-            mutator = Mutator(self._rng, max([2.0, *moments]))
-            self._parents.append(_Parent(first, max(1, self._learn(first) // 10)))
-            await self._examine(first)
-            while len(self.findings) != self._most_findings:
-                await self._explore(mutator)
+        try:
+            with contextlib.suppress(_Over):
+                await self._search(base)
+        finally:
+            while self._register_next():
+                pass
+            self.save()
+
+    async def _search(self, base: Case) -> None:
+        first = await self._try(base, "as given")
+        if first.error:
+            raise first.error
+        first.case = make_case(base.document | {"timeout": seconds(round(first.duration_s + _SLACK_S))})
+        moments = [t_s for life in first.sights.lives.values() for t_s in life if t_s and t_s < first.duration_s]
+        mutator = Mutator(self._rng, max([2.0, *moments]))
+        self._parents.append(_Parent(first, max(1, self._learn(first) // 10)))
+        while len(self.findings) != self._most_findings:
+            await (self._pursue(finding) if (finding := self._register_next()) else self._explore(mutator))
 
     async def _explore(self, mutator: Mutator) -> None:
         [parent] = self._rng.choices(self._parents, [each.novelty / (1 + each.children) for each in self._parents])
@@ -83,13 +91,12 @@ class Hunt:
         trial = await self._try(case, ", ".join(labels))
         novelty = self._learn(trial)
         mutator.learn(trial, labels, gained=novelty > 0)
-        if trial.suspect and trial.missed:
+        if trial.suspect and trial.missed and not trial.failures:
             landed = [fault for index, fault in enumerate(case.faults) if index not in trial.missed]
             trial = await self._try(make_case(case.document | {"faults": landed}), "without the faults that missed")
         # The children of one that is slow, or that fails, would be too.
         if novelty and not trial.failures and not trial.error and trial.duration_s < case.plan.profile.timeout_s:
             self._parents.append(_Parent(trial, novelty))
-        await self._examine(trial)
 
     def _learn(self, trial: Trial) -> int:
         new = trial.transitions - self._transitions
@@ -97,12 +104,13 @@ class Hunt:
         self.log.transitions = len(self._transitions)
         return len(new)
 
-    async def _try(self, case: Case, why: str) -> Trial:
+    async def _try(self, case: Case, why: str, pursued: Symptom | None = None) -> Trial:
         if self._runner.interrupted or (self.log.runs and self._clock() - self._began >= self._budget_s):
             raise _Over
         trial = await self._runner.run(case)
         if self._runner.interrupted:
             raise _Over
+        self._unexamined += [(symptom, trial) for symptom in trial.failures if symptom != pursued]
         self.log.seconds = elapsed_s = round(self._clock() - self._began)
         verdict = "error" if trial.error else trial.verdict
         self.log.runs.append(findings.Entry(trial.number, why, verdict, trial.reason))
@@ -115,22 +123,23 @@ class Hunt:
             raise ToolError(f"{_ERRORS_IN_A_ROW} runs in a row ended in an error, the last in this: {trial.error}")
         return trial
 
-    async def _examine(self, trial: Trial) -> None:
-        for symptom in trial.failures:
+    def _register_next(self) -> Finding | None:
+        """It counts as found from now on, so that the end of the budget loses nothing."""
+        while self._unexamined:
+            symptom, trial = self._unexamined.popleft()
             if known := next((each for each in self.findings if each.explains(symptom, trial)), None):
                 known.also_in(symptom, trial)
-            elif len(self.findings) != self._most_findings:
-                await self._pursue(symptom, trial)
-        self.save()
+            else:
+                self.findings.append(Finding(len(self.findings) + 1, symptom, trial, self.log.seconds))
+                return self.findings[-1]
+        return None
 
-    async def _pursue(self, symptom: Symptom, trial: Trial) -> None:
-        """It counts as found from the start, so that the end of the budget loses nothing."""
-        finding = Finding(len(self.findings) + 1, symptom, trial, self.log.seconds)
-        self.findings.append(finding)
+    async def _pursue(self, finding: Finding) -> None:
+        symptom, trial = finding.symptom, finding.first
         name = f"finding {finding.number}"
 
         async def fails(case: Case, why: str) -> Trial | None:
-            again = await self._try(case, f"{name}: {why}")
+            again = await self._try(case, f"{name}: {why}", symptom)
             return again if symptom in again.failures else None
 
         async def rerun(times: int) -> None:
@@ -145,6 +154,7 @@ class Hunt:
                     return True
             return False
 
+        self._say(f"Finding {finding.number}: {symptom.check} in run {trial.number}")
         await rerun(_RERUNS)
         if not finding.reruns[True]:
             return
@@ -157,7 +167,7 @@ class Hunt:
             self._say(f"That is finding {same.number} again")
             return
         await rerun(_FINAL_RERUNS - finding.reruns.total())
-        self._say(f"Finding {finding.number}: {symptom.check}, from {', '.join(finding.ingredients) or 'no fault'}")
+        self._say(f"Finding {finding.number} comes from {', '.join(finding.ingredients) or 'no fault'}")
 
     def save(self) -> None:
         findings.save(self._folder, self.log, self.findings)

@@ -141,8 +141,8 @@ def _rules(fields: Fields) -> Mistakes:
         yield "verb", "answer-loss is for writes; request-fail can fail a read"
     if fields["kind"] in (*ON_REQUESTS, "watch-delay") and fields.get("for") == 0:
         yield "for", "is how long it lies in wait, so it must be above 0s"
-    if fields["kind"] == "relist" and fields.get("for", 0) is None:
-        yield "for", "the new list comes once `for` is over, so it cannot be forever"
+    if fields["kind"] in ("request-hold", *ON_WATCHES) and fields.get("for", 0) is None:
+        yield "for", "cannot be forever: the target keeps its lease, so no replica could take over"
     if fields.get("pick") == "random" and _means_busiest(fields):
         yield "pick", "contradicts `busiest`"
 

@@ -14,12 +14,12 @@ from stormgpu.spec.shapes import Cursor, Either, ListOf, Schema, Then
 from stormgpu.spec.text import read_text
 
 
-def _typed(value: Value) -> Any:
+def typed(value: Value) -> Any:
     data = value.data
     if isinstance(data, list):
-        return [_typed(item) for item in data]
+        return [typed(item) for item in data]
     if isinstance(data, dict):
-        return {key: _typed(item) for key, item in data.items()}
+        return {key: typed(item) for key, item in data.items()}
     if data is None or value.quoted:
         return data
     if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", data):
@@ -43,7 +43,7 @@ class Config:
             at.child(key).mistake("the lab sets this; remove it") for key in at.value.data if key.lower() in taken
         ]:
             raise refused[0]
-        return dict(_typed(at.value))
+        return dict(typed(at.value))
 
     def schema(self) -> Schema:
         return {"type": "object"}
@@ -51,7 +51,7 @@ class Config:
 
 class Patch:
     def read(self, at: Cursor) -> Any:
-        patch = _typed(at.value)
+        patch = typed(at.value)
         steps = patch if isinstance(patch, list) else []
         if not patch or not isinstance(patch, dict | list):
             raise at.expected("a mapping to merge, such as {spec: {suspend: true}}, or a list of JSON patch steps")
@@ -65,7 +65,7 @@ class Patch:
 
 class _Manifest:
     def read(self, at: Cursor) -> list[dict[str, Any]]:
-        body = _typed(at.value)
+        body = typed(at.value)
         if isinstance(body, dict) and isinstance(body.get("metadata"), dict):
             identity = body.get("apiVersion"), body.get("kind"), body["metadata"].get("name")
             if all(part and isinstance(part, str) for part in identity):
