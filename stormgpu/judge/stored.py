@@ -1,5 +1,6 @@
 """Stored tables, handed to DuckDB as Arrow streams."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,19 +11,21 @@ import pyarrow as pa
 from stormgpu.rundir import tables
 from stormgpu.rundir.segments import bytes_on_disk, index_batches, read_batches, read_indexed
 
-# The views scan a table several times. One up to this size is decompressed only once.
-_KEPT_BYTES = 256 << 20
-# Events that take more than this on disk would not be kept.
+# A table is kept in memory: this much of it as it is, and the rest compressed in large batches.
+_PLAIN_BYTES = 32 << 20
+_PACKED_ROWS = 8192
+_PACKING = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level=1))
+# Events that take more than this on disk are not kept.
 _LARGE_EVENTS_BYTES = 8 << 20
 _VECTOR_ROWS = 1024
 
 
-def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def gathered(batches: Iterable[pa.RecordBatch], least_rows: int = _VECTOR_ROWS) -> Iterator[pa.RecordBatch]:
     """A run writes a few rows at a time, and DuckDB pays as much for those as for a full vector."""
     held, rows = [], 0
     for batch in batches:
         held.append(batch)
-        if (rows := rows + batch.num_rows) >= _VECTOR_ROWS:
+        if (rows := rows + batch.num_rows) >= least_rows:
             yield pa.concat_batches(held) if held[1:] else batch
             held, rows = [], 0
     if held:
@@ -47,18 +50,29 @@ def register(
     if name == "_stored_events" and sum(map(bytes_on_disk, folders)) > _LARGE_EVENTS_BYTES:
         return _register_by_kind(sql, name, schema, folders)
 
-    def read() -> Iterator[tuple[Path, pa.RecordBatch]]:
-        for folder, offset_s in folders.items():
-            yield from ((folder, tables.shifted(batch, offset_s)) for batch in read_batches(folder, schema))
+    rows = dict.fromkeys(folders, 0)
 
-    rows, kept, size = dict.fromkeys(folders, 0), [], 0
-    for folder, batch in read():
-        rows[folder] += batch.num_rows
-        if (size := size + batch.nbytes) <= _KEPT_BYTES:
-            kept.append(batch)
-    kept = list(gathered(kept)) if size <= _KEPT_BYTES else []
-    sql.register(name, _Stream(schema, lambda: kept or (batch for _, batch in read())))
+    def read() -> Iterator[pa.RecordBatch]:
+        for folder, offset_s in folders.items():
+            for batch in read_batches(folder, schema):
+                rows[folder] += batch.num_rows
+                yield tables.shifted(batch, offset_s)
+
+    sql.register(name, _Stream(schema, _kept(schema, gathered(read(), _PACKED_ROWS))))
     return rows
+
+
+def _kept(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Callable[[], Iterable[pa.RecordBatch]]:
+    """The views scan a table several times, and the small batches of a run's files are slow to read."""
+    plain, size = [], 0
+    while size < _PLAIN_BYTES and (batch := next(batches, None)) is not None:
+        plain.append(batch)
+        size += batch.nbytes
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), schema, options=_PACKING) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+    packed = sink.getvalue()
+    return lambda: itertools.chain(plain, pa.ipc.open_stream(packed))
 
 
 def _register_by_kind(

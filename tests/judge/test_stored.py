@@ -41,6 +41,13 @@ def test_views_and_verdicts_are_the_same(tmp_path, as_large, run):
     assert whole[0][0] and seen(path) == whole
 
 
+def test_a_table_that_is_kept_compressed_reads_the_same(tmp_path, monkeypatch):
+    whole = seen(path := story(tmp_path, 4))
+    monkeypatch.setattr(stored, "_PLAIN_BYTES", 1)
+    monkeypatch.setattr(stored, "_PACKED_ROWS", 10)
+    assert seen(path) == whole
+
+
 @pytest.mark.parametrize("tenth", range(1, 10))
 def test_damage_is_never_a_pass(tmp_path, as_large, tenth):
     as_large()
