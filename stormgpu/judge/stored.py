@@ -1,6 +1,7 @@
 """Stored tables, handed to DuckDB as Arrow streams."""
 
 import itertools
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 from stormgpu.rundir import tables
 from stormgpu.rundir.segments import bytes_on_disk, index_batches, read_batches, read_indexed
 
-# A table is kept in memory: this much of it as it is, and the rest compressed in large batches.
+# This much of a table is kept in memory, and the rest in a temporary file, compressed in large batches.
 _PLAIN_BYTES = 32 << 20
 _PACKED_ROWS = 8192
 _PACKING = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level=1))
@@ -68,10 +69,14 @@ def _kept(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Callable[[], 
     while size < _PLAIN_BYTES and (batch := next(batches, None)) is not None:
         plain.append(batch)
         size += batch.nbytes
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), schema, options=_PACKING) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-    packed = sink.getvalue()
+    if size < _PLAIN_BYTES:
+        return lambda: plain
+    # The mapping outlives the file's name.
+    with tempfile.NamedTemporaryFile(prefix="stormgpu-table-") as file:
+        with pa.OSFile(file.name, "w") as sink, pa.ipc.new_stream(sink, schema, options=_PACKING) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+        packed = pa.memory_map(file.name).read_buffer()
     return lambda: itertools.chain(plain, pa.ipc.open_stream(packed))
 
 
