@@ -10,8 +10,7 @@ CREATE TABLE cases AS
 SELECT p.* EXCLUDE (victim), v.rank, v.account, v.grace_s, w.rank AS preemptor_rank, w.account AS preemptor_account
 FROM preemptions p JOIN _job_specs v ON v.job = p.job LEFT JOIN _job_specs w ON w.job = p.preemptor
 WHERE v.load IS NOT NULL AND ((p.preemptor IS NULL AND NOT (_shared() AND _queued())) OR w.load IS NOT NULL)
-    -- An altered job's priority is not known, and where no preemptor is named it may be the one.
-    AND NOT (_altered(p.job) OR _altered(p.preemptor) OR (p.preemptor IS NULL AND getvariable('altered') IS NOT NULL));
+    AND NOT (_altered(p.job) OR _altered(p.preemptor));
 
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM cases;
 
@@ -20,7 +19,9 @@ CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM
 WITH waited AS (
     SELECT account, rank, schedulable_s - skew_s() AS from_s,
         max(least(bound_s, stopped_s, end_s()) + 10) OVER (PARTITION BY account, rank ORDER BY schedulable_s) AS to_s
-    FROM _pods JOIN (SELECT job, account, rank FROM _job_specs) USING (job)
+    -- An altered job may have any priority.
+    FROM _pods
+    JOIN (SELECT job, account, if(_altered(job), 2147483647, rank) AS rank FROM _job_specs) USING (job)
     WHERE schedulable_s IS NOT NULL
 ),
 -- The classes of job that were waiting at each such preemption.

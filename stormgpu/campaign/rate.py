@@ -28,6 +28,9 @@ class Trial(msgspec.Struct, kw_only=True):
     verdict: Verdict
     reason: str
     run: str
+    # Each threshold's value, and the share of this machine's CPU that was in use.
+    measured: dict[str, str] = {}
+    cpu_busy: float | None = None
 
 
 class Search(msgspec.Struct, kw_only=True):
@@ -45,7 +48,7 @@ class Dial:
         self._profile = profile
         steady = {load.name: load for load in profile.load if _rate(load) and load.trace is None}
         if wrong := next((name for name in names if name not in steady), None):
-            raise InputError(f"--load: {unknown('load with a `constant` or `poisson` arrival', wrong, steady)}")
+            raise InputError(f"--load: {unknown('load', wrong, steady)}", "It needs a `constant` or `poisson` arrival.")
         self._names = set(names or steady)
         if not self._names:
             raise InputError(

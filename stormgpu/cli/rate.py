@@ -44,9 +44,24 @@ def _conclusion(found: "Search") -> str:
 @click.command()
 @profile_options
 @click.option("--load", "names", multiple=True, metavar="NAME", help="Vary only this load. May be repeated.")
-@click.option("--min", "floor", callback=_quantity, metavar="RATE", help="[default: a 16th of the profile's]")
-@click.option("--max", "ceiling", callback=_quantity, metavar="RATE", help="[default: 64 times the profile's]")
-@click.option("--precision", default="10%", show_default=True, callback=_quantity, metavar="SHARE")
+@click.option(
+    "--min", "floor", callback=_quantity, metavar="RATE", help="Such as 5/s.  [default: a 16th of the profile's]"
+)
+@click.option(
+    "--max",
+    "ceiling",
+    callback=_quantity,
+    metavar="RATE",
+    help="The highest to try.  [default: 64 times the profile's]",
+)
+@click.option(
+    "--precision",
+    default="10%",
+    show_default=True,
+    callback=_quantity,
+    metavar="SHARE",
+    help="How close a pass and a failure must come.",
+)
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="For the runs.  [default: runs/<id>]")
 def rate(
     source: str,
@@ -70,10 +85,11 @@ def rate(
     from stormgpu.cli.interrupts import Interrupts
     from stormgpu.engine.run import new_id
     from stormgpu.judge.dry import try_users_sql
+    from stormgpu.judge.verdict import SATURATED
     from stormgpu.plan.build import make_plan
     from stormgpu.report import values
     from stormgpu.report.filing import judge_and_file
-    from stormgpu.rundir.directory import claim, replace_file
+    from stormgpu.rundir.directory import RunDir, claim, repeats_in, replace_file
 
     profile = read_profile(source, overrides + scheduler, seed=seed, faults=faults)
     try_users_sql(profile)
@@ -101,6 +117,8 @@ def rate(
         worst = (check for check in result.checks if check.verdict == result.verdict != "pass")
         reason = next((f"{values.title(c)}: {c.reason} ({values.measured(c)})" for c in worst), "")
         trial = Trial(rate=rate, verdict=result.verdict, reason=reason, run=str(path.absolute()))
+        trial.measured = {values.title(check): values.measured(check) for check in result.checks if check.stat}
+        trial.cpu_busy = max(RunDir(each).read_manifest().cpu_busy or 0 for each in repeats_in(path) or [path])
         if trial.verdict == "pass" and (short := await trio.to_thread.run_sync(shortfall, path)):
             trial.verdict, trial.reason = "inconclusive", short
         display.say(f"{rate:,.4g} jobs a second: {trial.verdict}. {trial.reason}")
@@ -116,7 +134,13 @@ def rate(
     finally:
         replace_file(folder / "rate.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")
     for trial in sorted(found.trials, key=lambda trial: trial.rate):
-        click.echo(values.printable(f"{trial.rate:10,.4g}/s  {trial.verdict:<12}  {trial.reason}".rstrip()))
-    click.echo(f"{_conclusion(found)}\nRuns: {folder}")
+        said = trial.reason or ", ".join(map(" ".join, trial.measured.items()))
+        click.echo(values.printable(f"{trial.rate:10,.4g}/s  {trial.verdict:<12}  CPU {trial.cpu_busy:4.0%}  {said}"))
+    click.echo(_conclusion(found))
+    if any(trial.rate == found.fails_at and (trial.cpu_busy or 0) >= SATURATED for trial in found.trials):
+        click.echo(
+            "This machine's CPUs were saturated there, so the limit is the machine's as well as the scheduler's."
+        )
+    click.echo(f"Runs: {folder / 'rate-*'}")
     verdict = {"found": "pass", "ceiling": "pass", "floor": "fail"}.get(found.ended)
     return exits.code_for(verdict, interrupted=interrupts.came)

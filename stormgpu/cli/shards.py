@@ -66,14 +66,17 @@ def shards_from(options: dict[str, Any], context: str | None, out: str | None) -
         raise click.UsageError("--worker-image and --worker-secret go with --workers.")
     if shard and count:
         raise click.UsageError("Give either --shard or --workers.")
-    if (shard or count) and not (context and out):
-        raise click.UsageError(
-            "Shards share one cluster and one run: give --context and --out. `lab up` makes a cluster."
-        )
+    reachable = bool(out and (is_uri(out) or not count))
+    needs = {
+        "--context (`lab up` makes a cluster)": context,
+        "an --out that pods can reach, such as s3://bucket/run" if count else "the same --out": reachable,
+        "--worker-image": image or not count,
+    }
+    if (shard or count) and (missing := [words for words, given in needs.items() if not given]):
+        raise click.UsageError(f"{'--workers needs' if count else 'Each shard needs'} {' and '.join(missing)}.")
     if not count:
         return shard and Shard(*shard), None
-    if not (image and out and is_uri(out)):
-        raise click.UsageError("--workers needs --worker-image, and an --out that pods can reach: s3://bucket/run.")
+    assert image and out
     team = Workers(count=count, image=image, namespace=namespace, account=account, secret=secret, out=out)
     return Shard(0, count), team
 

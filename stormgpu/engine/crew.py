@@ -114,7 +114,7 @@ class Crew:
         if team := visit.site.workers:
             await api.ensure(JOBS, job := workers.job(team, adapter))
             hint = f"See `kubectl -n {team.namespace} describe job {job['metadata']['name']}`, and its pods' logs."
-        self._say(f"Waiting for {len(self._reports)} {'workers' if team else 'more shards'}")
+        self._say(f"Waiting for the {'workers' if team else 'other shards'}: {len(self._reports)}")
         with trio.move_on_after(shards.GATHER_S):
             await until(lambda: self._lost() or all(report.clock for report in self._reports.values()))
         if lost := self._lost():

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
@@ -55,6 +56,7 @@ class Submitter:
         """A sender that is done takes the next job if that is due, which costs less than starting another."""
         waiting = iter(jobs)
         upcoming = next(waiting, None)
+        taken: deque[Submit] = deque()
         timekeeper = Timekeeper(TIMEOUT_S)
 
         def take_due() -> Submit | None:
@@ -64,10 +66,10 @@ class Submitter:
             job, upcoming = upcoming, next(waiting, None)
             return job
 
-        async def send(job: Submit | None) -> None:
-            while job:
+        async def send() -> None:
+            # Trio starts a batch of tasks in either order, so each takes its job only once it runs.
+            while job := taken.popleft() if taken else take_due():
                 await self._create(job, job.at_s, timekeeper)
-                job = take_due()
             self._slots.release()
 
         # A full collection of all that was imported would stop the schedule for tens of milliseconds.
@@ -79,11 +81,13 @@ class Submitter:
                     while upcoming:
                         await self._tape.sleep_until(upcoming.at_s)
                         await self._slots.acquire()
-                        senders.start_soon(send, take_due())
+                        taken.extend(filter(None, [take_due()]))
+                        senders.start_soon(send)
                         # A turn of the event loop for each would cost more than the request does.
                         while self._slots.value and (job := take_due()):
                             self._slots.acquire_nowait()
-                            senders.start_soon(send, job)
+                            taken.append(job)
+                            senders.start_soon(send)
                 timing.cancel_scope.cancel()
         finally:
             gc.unfreeze()

@@ -15,7 +15,7 @@ from stormgpu.judge.window import Window, clock
 from stormgpu.rundir.directory import repeats_in
 from stormgpu.spec.profile import Check
 
-_SATURATED = 0.85
+SATURATED = 0.85
 
 
 def judge(
@@ -86,7 +86,7 @@ def _notes(db: Database) -> list[str]:
         notes.append(f"The API server {how}, so jobs got in up to {held_s:.1f} s after they were due.")
     if db.manifest.aborted:
         notes.append(f"Aborted: {db.manifest.aborted}.")
-    if (busy := db.manifest.cpu_busy) and busy >= _SATURATED:
+    if (busy := db.manifest.cpu_busy) and busy >= SATURATED:
         notes.append(
             f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler."
         )

@@ -47,7 +47,7 @@ async def test_the_servers_clock_is_within_the_stated_doubt(nursery, tmp_path):
     [
         (["--shard", "4/3"], "expected I/N"),
         (["--shard", "1/0"], "expected I/N"),
-        (["--shard", "1/2"], "give --context and --out"),
+        (["--shard", "1/2"], "Each shard needs --context"),
         (["--shard", "1/2", "--workers", "2"], "either --shard or --workers"),
         (["--worker-image", "x"], "go with --workers"),
         (["--context", "c", "--out", "here", "--workers", "2", "--worker-image", "x"], "that pods can reach"),

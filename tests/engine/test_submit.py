@@ -63,6 +63,12 @@ async def test_a_final_refusal_is_recorded_and_not_waited_for(nursery, tmp_path)
     assert not live.jobs
 
 
+@pytest.mark.parametrize("again", range(6))
+async def test_jobs_that_are_due_together_are_sent_in_order(nursery, tmp_path, again):
+    rows, _ = await submit(await serve(nursery, tmp_path, *[reply(201)] * 12), tmp_path, jobs=12)
+    assert [row["name"] for row in sorted(rows, key=lambda row: row["sent_s"])] == [f"a-{n}" for n in range(12)]
+
+
 async def test_a_stalled_server_gets_no_more_than_the_bound(nursery, tmp_path):
     server = await serve(nursery, tmp_path)
     rows, _ = await submit(server, tmp_path, jobs=50, in_flight=3, until_requests=3)

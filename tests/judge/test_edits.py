@@ -129,6 +129,15 @@ def test_stopping_a_job_during_a_partition_excuses_no_overrun(kueue):
     assert kueue.judge()["quota_respected"].verdict == "fail"
 
 
+def test_a_patched_job_explains_an_unnamed_preemption_only_while_it_waits(tmp_path):
+    history = VolcanoHistory(tmp_path / "run")
+    history.edit(5, "patch", "Job/patched")
+    history.job("patched", 10, priority="low").enqueue().pod().run(15)
+    for name, at in (("explained", 12), ("unexplained", 60)):
+        history.evict(history.job(name, priority="low").enqueue().pod().run(1), at, "preempt")
+    assert column(history.judge()["preemption_justified"], "victim") == ["unexplained"]
+
+
 def test_a_bare_pod_goes_with_its_workload(kueue):
     kueue.job("bare", kind="Pod").pod().run(1).delete(10).exit(10, 143).gone(10)
     kueue.edit(10, "delete", "Workload/bare")

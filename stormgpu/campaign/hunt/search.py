@@ -81,7 +81,7 @@ class Hunt:
         moments = [t_s for life in first.sights.lives.values() for t_s in life if t_s and t_s < first.duration_s]
         mutator = Mutator(self._rng, max([2.0, *moments]))
         self._parents.append(_Parent(first, max(1, self._learn(first) // 10)))
-        while len(self.findings) != self._most_findings:
+        while sum(each.shrunk for each in self.findings) != self._most_findings:
             await (self._pursue(finding) if (finding := self._register_next()) else self._explore(mutator))
 
     async def _explore(self, mutator: Mutator) -> None:
