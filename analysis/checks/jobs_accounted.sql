@@ -9,7 +9,8 @@ CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT 
 CREATE VIEW summary AS SELECT count(*) AS examined FROM accepted;
 
 WITH by_pods AS (
-    SELECT job, count(*) AS seen, count_if(succeeded) AS successes, count_if(phase = 'Succeeded') AS clean_exits,
+    SELECT job, count(*) AS seen, count_if(succeeded AND NOT written_off) AS successes,
+        count_if(phase = 'Succeeded') AS clean_exits,
         -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
         count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM _hits)) AS unexplained
     FROM _pods

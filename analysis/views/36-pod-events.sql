@@ -3,7 +3,8 @@ CREATE TABLE _pod_events AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
-                     "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT"},
+                     "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT",
+                     "finalizers": ["VARCHAR"]},
         "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
                  "nodeSelector": {"kubernetes.io/hostname": "VARCHAR", "nvidia.com/gpu.product": "VARCHAR"},
                  "resourceClaims": [{"resourceClaimTemplateName": "VARCHAR"}],
@@ -26,6 +27,7 @@ SELECT t_s, rv, listed, namespace, name, uid,
     type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
     o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
     o.metadata.deletionGracePeriodSeconds AS grace_s,
+    coalesce(list_contains(o.metadata.finalizers, 'batch.kubernetes.io/job-tracking'), false) AS tracked,
     -- The scheduler does not look at a pod that is gated, or whose claims do not exist yet.
     coalesce(len(o.spec.schedulingGates), 0) = 0
         AND coalesce(len(o.status.resourceClaimStatuses), 0) >= coalesce(len(o.spec.resourceClaims), 0) AS schedulable,

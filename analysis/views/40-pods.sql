@@ -15,6 +15,8 @@ WITH lives AS (
         min(t_s) FILTER (phase IN ('Running', 'Succeeded')) AS started_s,
         min(rv) FILTER (phase IN ('Running', 'Succeeded')) AS started_rv,
         min(t_s) FILTER (deleting) AS deleting_s, min(rv) FILTER (deleting) AS deleting_rv, min(grace_s) AS grace_s,
+        -- The Job controller stops counting a pod before it deletes it, and the pod may succeed in between.
+        bool_or(tracked) AND bool_or(NOT tracked AND NOT ended) AND bool_or(deleting) AS written_off,
         min(t_s) FILTER (ended) AS end_seen_s, min(rv) FILTER (ended) AS ended_rv,
         arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
         coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,

@@ -138,6 +138,20 @@ def test_a_patched_job_explains_an_unnamed_preemption_only_while_it_waits(tmp_pa
     assert column(history.judge()["preemption_justified"], "victim") == ["unexplained"]
 
 
+@pytest.mark.parametrize(("let_go", "deleted", "verdict"), [(4, True, "pass"), (6, True, "fail"), (4, False, "fail")])
+def test_a_pod_that_succeeds_while_its_job_is_being_suspended_is_run_again(tmp_path, let_go, deleted, verdict):
+    history = History(tmp_path / "run")
+    job = history.job("twice")
+    first = job.pod()
+    history.changes[-1][2]["metadata"]["finalizers"] = ["batch.kubernetes.io/job-tracking"]
+    first.run(1).exit(5).patch(let_go, metadata={"finalizers": []})
+    if deleted:
+        first.delete(7).gone(7)
+    job.pod(10).run(10).exit(15)
+    job.complete(15)
+    assert history.judge()["jobs_accounted"].verdict == verdict
+
+
 def test_a_bare_pod_goes_with_its_workload(kueue):
     kueue.job("bare", kind="Pod").pod().run(1).delete(10).exit(10, 143).gone(10)
     kueue.edit(10, "delete", "Workload/bare")

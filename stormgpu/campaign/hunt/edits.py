@@ -84,7 +84,7 @@ def edits(parent: Trial, span_s: float, rng: random.Random) -> Iterator[tuple[st
 
     def aim(kind: str) -> tuple[Target, float]:
         target = rng.choice(by_kind[kind])
-        return target, round(rng.uniform(target.from_s, target.to_s), 1)
+        return target, round(rng.triangular(target.from_s, target.to_s, target.from_s), 1)
 
     def delete(kind: str, propagation: str) -> list[Document]:
         target, at_s = aim(kind)

@@ -121,7 +121,7 @@ def _table(rows: list[dict[str, object]]) -> Iterator[str]:
 def _draft(finding: Finding) -> Iterator[str]:
     trial, kind = finding.smallest, catalog()[finding.symptom.check]
     manifest, check = RunDir(trial.folder / "run").read_manifest(), trial.failures[finding.symptom]
-    after = f" after {' and '.join(dict.fromkeys(finding.ingredients))}" if finding.ingredients else ""
+    after = f" after {' and '.join(dict.fromkeys(finding.ingredients))}" if 0 < len(finding.ingredients) < 3 else ""
     yield f"# {manifest.scheduler}: {values.inert(kind.violation + after)}\n"
     yield "A draft by `stormgpu hunt`. Check the evidence and search the project's issues before you file it.\n"
     yield f"## Expected\n\n{kind.summary}\n"

@@ -67,7 +67,7 @@ class Mutator:
     """Tries first what it has not tried, and then favours what has led to new transitions."""
 
     def __init__(self, rng: random.Random, span_s: float) -> None:
-        """Faults and actions fall within `span_s`."""
+        """Faults and actions fall within `span_s`, and mostly early, when more is left for them to disturb."""
         self._rng, self._span_s = rng, span_s
         self._tries: Counter[str] = Counter()
         self._gains: Counter[str] = Counter()
@@ -114,7 +114,7 @@ class Mutator:
         def make() -> list[Document]:
             rng, drawn = self._rng, {"for": [seconds(each) for each in lasts], **keys}
             chosen = {key: rng.choice(value) for key, value in drawn.items() if value}
-            return [{"at": seconds(round(rng.uniform(0, self._span_s), 1)), "kind": kind, **chosen}]
+            return [{"at": seconds(round(rng.triangular(0, self._span_s, 0), 1)), "kind": kind, **chosen}]
 
         return make
 
