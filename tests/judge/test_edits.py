@@ -23,6 +23,7 @@ def test_an_orphans_quota_is_due_when_its_pods_have_ended(kueue, pod_ends, relea
     job = kueue.job("left", grace_s=0).start(1)
     kueue.edit(10, "delete", "Job/left", propagation="Orphan")
     job.object.gone(10)
+    job.workload.patch(10, metadata={"ownerReferences": []})
     if pod_ends:
         job.pods[0].exit(pod_ends)
     if released:

@@ -18,9 +18,11 @@ WITH parsed AS (
     FROM _capture_events
     WHERE kind = 'Workload' AND t_s <= end_s()
 ),
+-- An orphan has lost its owner, and is still that job's.
+owners AS (SELECT uid, arg_min(o.metadata.ownerReferences[1].name, rv) AS owner FROM parsed GROUP BY uid),
 flat AS (
     SELECT t_s, rv, listed, namespace, name, uid,
-        coalesce(their_job, _job_name(namespace, coalesce(o.metadata.ownerReferences[1].name, name))) AS job,
+        coalesce(their_job, _job_name(namespace, coalesce(owner, name))) AS job,
         coalesce(o.spec.active, true) AS active,
         type = 'DELETED' OR _condition(o.status.conditions, 'Finished', 'True') IS NOT NULL AS over,
         _condition(o.status.conditions, 'QuotaReserved', 'True') IS NOT NULL AND NOT over AS reserved,
@@ -49,7 +51,7 @@ flat AS (
             [s FOR s IN o.status.admission.podSetAssignments IF s.flavors['nvidia.com/gpu'] IS NOT NULL][1],
             o.status.admission.podSetAssignments[1]
         ) AS granted
-        FROM parsed LEFT JOIN _theirs USING (uid)
+        FROM parsed JOIN owners USING (uid) LEFT JOIN _theirs USING (uid)
     )
 )
 SELECT * EXCLUDE (granted, sets, reclaimable, begins), granted.topologyAssignment AS topology,

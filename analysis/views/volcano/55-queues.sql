@@ -3,20 +3,23 @@
 -- A restart makes a new PodGroup of the same name.
 CREATE TABLE _pod_groups AS
 WITH parsed AS (
-    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, name, their_job, born_s, from_json(object, '{
+    SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, namespace, name, uid, their_job, born_s,
+        from_json(object, '{
         "metadata": {"ownerReferences": [{"name": "VARCHAR"}]}, "spec": {"queue": "VARCHAR"},
         "status": {"phase": "VARCHAR", "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "message": "VARCHAR"}]}}'
     ) AS o
     FROM _capture_events LEFT JOIN (SELECT uid, job AS their_job, born_s FROM _members) USING (uid)
     WHERE kind = 'PodGroup' AND t_s <= end_s()
-)
-SELECT coalesce(their_job, _job_name(namespace, coalesce(o.metadata.ownerReferences[1].name, name))) AS job,
+),
+-- An orphan has lost its owner, and is still that job's.
+owners AS (SELECT uid, arg_min(o.metadata.ownerReferences[1].name, rv) AS owner FROM parsed GROUP BY uid)
+SELECT coalesce(their_job, _job_name(namespace, coalesce(owner, name))) AS job,
     any_value(name) AS workload,
     any_value(o.spec.queue) AS queue, min(t_s) AS created_s, min(born_s) AS born_s,
     min(t_s) FILTER (o.status.phase <> 'Pending') AS admitted_s, admitted_s AS reserved_s,
     CASE WHEN arg_max(type = 'DELETED' OR o.status.phase = 'Completed', rv) THEN max(t_s) END AS finished_s,
     arg_max((_condition(o.status.conditions, 'Unschedulable', 'True')).message, rv) AS reason
-FROM parsed
+FROM parsed JOIN owners USING (uid)
 GROUP BY job;
 
 INSERT INTO workloads BY NAME SELECT * EXCLUDE (born_s) FROM _pod_groups;
