@@ -13,6 +13,7 @@ CAUGHT_BY = {
     "late-admission": "quota_respected",
     "shared-node": "topology_respected",
     "unmanaged-pod": "no_stuck_jobs",
+    "terminating-queue": "no_leaks",
     "enlarged-gang": "gang_all_or_nothing",
 }
 FIXED = ["deleted-cohort", "stale-follower"]

@@ -153,6 +153,14 @@ def test_a_pod_that_succeeds_while_its_job_is_being_suspended_is_run_again(tmp_p
     assert history.judge()["jobs_accounted"].verdict == verdict
 
 
+def test_a_queue_that_is_being_deleted_owes_no_admission(kueue):
+    kueue.job("running").start(1)
+    kueue.members["ClusterQueue", "storm-a"].patch(10, metadata={"deletionTimestamp": "2026-01-01T00:00:10Z"})
+    kueue.edit(10, "delete", "ClusterQueue/a")
+    kueue.job("late", 20)
+    assert kueue.judge()["no_stuck_jobs"].verdict == "pass"
+
+
 def test_a_bare_pod_goes_with_its_workload(kueue):
     kueue.job("bare", kind="Pod").pod().run(1).delete(10).exit(10, 143).gone(10)
     kueue.edit(10, "delete", "Workload/bare")

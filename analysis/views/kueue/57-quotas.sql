@@ -3,7 +3,7 @@
 CREATE TABLE _queue_events AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, kind, name, from_json(object, '{
-        "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}},
+        "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}, "deletionTimestamp": "VARCHAR"},
         "spec": {"cohortName": "VARCHAR", "parentName": "VARCHAR", "queueingStrategy": "VARCHAR",
             "stopPolicy": "VARCHAR", "preemption": {"withinClusterQueue": "VARCHAR"},
             "resourceGroups": [{"flavors": [{"name": "VARCHAR", "resources": [{"name": "VARCHAR",
@@ -17,7 +17,8 @@ SELECT t_s, rv, kind, name, kind || ' ' || name AS node, type = 'DELETED' AS gon
     coalesce(CASE WHEN NOT _recording() THEN o.metadata.labels['stormgpu.io/tenant'] END, name) AS tenant,
     'Cohort ' || nullif(coalesce(o.spec.cohortName, o.spec.parentName), '') AS parent,
     o.spec.queueingStrategy = 'StrictFIFO' AS strict, o.spec.preemption.withinClusterQueue AS within_queue,
-    _condition(o.status.conditions, 'Active', 'True') IS NOT NULL AS active,
+    -- One that is being deleted admits nothing, whatever its status still says.
+    _condition(o.status.conditions, 'Active', 'True') IS NOT NULL AND o.metadata.deletionTimestamp IS NULL AS active,
     flatten([
         [{flavor: f.name, nominal: _gpus(r.nominalQuota), borrow: _gpus(r.borrowingLimit), lend: _gpus(r.lendingLimit)}
             FOR r IN f.resources IF r.name = 'nvidia.com/gpu']
