@@ -9,6 +9,7 @@ import click
 from stormgpu.cli import exits
 from stormgpu.cli.cluster import clean, rbac
 from stormgpu.cli.hunt import hunt
+from stormgpu.cli.init import init
 from stormgpu.cli.judging import check
 from stormgpu.cli.lab import lab
 from stormgpu.cli.messages import complain, say
@@ -25,6 +26,7 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
 @click.group(
     commands=[
+        init,
         run,
         suite,
         rate,

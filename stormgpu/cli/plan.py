@@ -1,6 +1,7 @@
 """The commands that need no cluster: plan, list and schema."""
 
 import heapq
+import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +15,13 @@ if TYPE_CHECKING:
     from stormgpu.plan.build import Plan
     from stormgpu.plan.operations import Inject, Submit
     from stormgpu.plan.survey import Demand
+    from stormgpu.schedulers.adapter import Adapter
     from stormgpu.spec.profile import Profile
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _FAULTS_SHOWN = 20
+_PACKINGS_SHOWN = 20
 
 
 def _as_override(context: click.Context, _: click.Parameter, name: str | None) -> tuple[str, ...]:
@@ -56,9 +59,7 @@ def read_profile(source: str, overrides: Sequence[str], **options: Any) -> "Prof
     """With what its recording gives, if it replays one."""
     from stormgpu.spec.load import load_profile
 
-    if not (profile := load_profile(source, overrides=overrides, **options)).written and not any(
-        load.since or load.until for load in profile.load
-    ):
+    if not (profile := load_profile(source, overrides=overrides, **options)).written:
         return profile
     from stormgpu.judge import replay
 
@@ -81,11 +82,11 @@ def plan(
     from stormgpu.schedulers.registry import adapter_for
 
     planned = make_plan(read_profile(source, [*overrides, *scheduler], seed=seed, faults=faults))
-    unsupported = adapter_for(planned).unsupported()
+    unsupported = (adapter := adapter_for(planned)).unsupported()
     if as_json:
         _print_operations(planned)
     else:
-        click.echo("\n".join(_summary(planned)))
+        click.echo("\n".join(_summary(adapter)))
     for label, lines in (("note", planned.notes), ("warning", [*planned.warnings, *unsupported])):
         for line in lines:
             click.echo(f"{label}: {line}", err=as_json)
@@ -135,7 +136,10 @@ def _print_operations(planned: "Plan") -> None:
     stdout.flush()
 
 
-def _summary(planned: "Plan") -> Iterator[str]:
+def _summary(adapter: "Adapter") -> Iterator[str]:
+    from stormgpu.cli import capacity
+
+    planned = adapter.plan
     profile, survey = planned.profile, planned.survey
     yield f"{profile.name}: {' '.join(profile.description.split())}".removesuffix(": ")
     yield f"scheduler {profile.scheduler}, seed {profile.seed}, timeout {_time(profile.timeout_s)}"
@@ -155,6 +159,10 @@ def _summary(planned: "Plan") -> Iterator[str]:
         ["tenant", "jobs", "GPUs", "GPU-seconds", "quota"],
         [[name, d.jobs, d.gpus, round(d.gpu_seconds), quotas[name]] for name, d in survey.tenants.items()],
     )
+    if packings := list(itertools.islice(capacity.rows(adapter), _PACKINGS_SHOWN + 1)):
+        yield from _table(capacity.HEADER, packings[:_PACKINGS_SHOWN])
+        if len(packings) > _PACKINGS_SHOWN:
+            yield "and more, for rarer pods"
     if planned.faults:
         yield from _table(["fault", "at", "for", "target"], [fault_row(i) for i in planned.faults[:_FAULTS_SHOWN]])
         if len(planned.faults) > _FAULTS_SHOWN:

@@ -55,12 +55,11 @@ def resolved(profile: Profile) -> Profile:
         raise InputError(
             f"{profile.origin('load', profile.load.index(found[1]))}: a profile replays only one recording"
         )
-    for index, load in enumerate(profile.load):
-        if (load.since or load.until) and load not in found:
-            raise InputError(f"{profile.origin('load', index)}: `from` and `to` apply only to a recording")
     if not found:
         return profile
     [load] = found
+    if load.columns or load.sample:
+        raise InputError(f"{profile.origin('load', profile.load.index(load))}: `columns` and `sample` are for files")
     until_s = span(_manifest(load), Window(load.since, load.until)).to_s
     # What came after the window still tells how long its jobs ran.
     with open_database(Path(str(load.trace)), Window(load.since)) as db:

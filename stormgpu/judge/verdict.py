@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from stormgpu.judge import determinism
+from stormgpu.judge import determinism, history
 from stormgpu.judge.checks import run_checks, throttling
 from stormgpu.judge.database import Database, open_database
 from stormgpu.judge.overhead import in_words, overhead
@@ -64,7 +64,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
             db.sql.execute("SELECT state, count(*) FROM _selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
         ),
         overhead=cost,
-        notes=[*manifest.notes, *_notes(db), *([in_words(cost)] if cost else [])],
+        notes=[*manifest.notes, *history.in_words(db), *_notes(db), *([in_words(cost)] if cost else [])],
         unsupported=manifest.unsupported,
     )
 

@@ -21,7 +21,7 @@ from stormgpu.spec.catalog import catalog
 from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
-from stormgpu.spec.workload import Template
+from stormgpu.spec.workload import Trace
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Plan:
     notes: list[str]
     warnings: list[str]
     # By load. Kept so that a file that changes during the run changes nothing.
-    traces: Mapping[str, Sequence[Template]]
+    traces: Mapping[str, Trace]
 
     @property
     def job_count(self) -> int:
@@ -110,20 +110,20 @@ def _at_their_most(profile: Profile) -> dict[str, Tenant]:
     return tenants
 
 
-def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, list[Template]]:
-    traces = {}
+def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, Trace]:
+    traces: dict[str, Trace] = {}
     jobs = sum(load.jobs or 0 for load in profile.load)
     for index, load in enumerate(profile.load):
         if load.trace is not None:
             replayed = load.recorded and (load.recorded, load.notes)
-            traces[load.name], remarks = replayed or read_jobs(load, load.trace, problems)
+            traces[load.name], remarks = replayed or read_jobs(load, load.trace, profile.seed, problems)
             notes += [f"load {load.name}: {remark}" for remark in remarks]
             if (jobs := jobs + len(traces[load.name])) > limits.JOBS:
                 raise InputError(f"{profile.origin('load', index)}: more than the limit of {limits.JOBS:,} jobs in all")
     return traces
 
 
-def _jobs(profile: Profile, traces: Mapping[str, Sequence[Template]]) -> Iterator[Submit]:
+def _jobs(profile: Profile, traces: Mapping[str, Trace]) -> Iterator[Submit]:
     loads = (load_jobs(load, profile.seed, traces.get(load.name)) for load in profile.load)
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 

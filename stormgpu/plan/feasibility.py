@@ -4,13 +4,16 @@ import functools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from stormgpu.plan.operations import Node, Submit
+from stormgpu.plan.packing import Size, pack
 from stormgpu.spec.policies import Tenant
 
 
 class Feasibility:
     def __init__(self, nodes: Sequence[Node], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
-        self._node_types = Counter((n.gpus, n.cpu_milli, n.memory_bytes, n.model, n.max_pods) for n in nodes)
+        self._node_types = Counter(replace(node, name="", pool="", rack=None) for node in nodes)
         self._quotas = {name: tenant.ceiling for name, tenant in tenants.items() if tenant.ceiling is not None}
         self._timeout_s = timeout_s
         self._obstacle = functools.lru_cache(maxsize=4096)(self._find_obstacle)
@@ -38,11 +41,10 @@ class Feasibility:
 
     def _find_obstacle(self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...]) -> str | None:
         room, model_exists = 0, False
-        for (*capacity, model, max_pods), count in self._node_types.items():
-            if not models or model in models:
+        for node, count in self._node_types.items():
+            if not models or node.model in models:
                 model_exists = True
-                fitting = (has // needs for has, needs in zip(capacity, (gpus, cpu, memory), strict=True) if needs)
-                room += count * min([max_pods, *fitting])
+                room += count * pack(Size(gpus, cpu, memory), node).pods
                 if room >= pods:
                     return None
         if not model_exists:

@@ -1,7 +1,7 @@
 """One load to its jobs."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,7 +10,7 @@ from stormgpu.plan.arrivals import arrival_times
 from stormgpu.plan.draws import sampler, uniforms
 from stormgpu.plan.operations import Submit
 from stormgpu.spec import limits
-from stormgpu.spec.workload import Load, Lockstep, Template
+from stormgpu.spec.workload import Load, Lockstep, Template, Trace
 
 # Times are rounded to microseconds, which also hides last-digit differences between platforms' `log` and `exp`.
 DIGITS = 6
@@ -24,7 +24,7 @@ _CEILINGS = {
 }
 
 
-def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterator[Submit]:
+def load_jobs(load: Load, seed: int, trace: Trace | None) -> Iterator[Submit]:
     """The load's jobs in time order."""
     templates: Iterable[Template] = itertools.repeat(Template(), load.jobs or 0) if trace is None else trace
     given = _given(load, seed)
@@ -55,6 +55,8 @@ def load_jobs(load: Load, seed: int, trace: Sequence[Template] | None) -> Iterat
             utilization=load.utilization,
             origin=job.origin,
             was_on=job.was_on,
+            site_wait_s=job.waited_s if load.arrival is None else None,
+            speedup=load.speedup,
         )
 
 

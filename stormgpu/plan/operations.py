@@ -41,6 +41,9 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     # In a replay: the recorded job, and the nodes that it was running on as the recording began.
     origin: str | None = None
     was_on: tuple[str, ...] = ()
+    # From a history: how long it really waited, in the trace's time, which passes this much faster here.
+    site_wait_s: float | None = None
+    speedup: float = 1.0
 
     @property
     def needed_pods(self) -> int:

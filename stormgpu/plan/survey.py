@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from stormgpu.plan.operations import Submit
 
+_POD_KINDS = 1000
+
 
 class Shape(NamedTuple):
     """What a scheduler must be prepared for before such a job arrives."""
@@ -51,6 +53,8 @@ class Survey:
     tenants: dict[str, Demand] = field(default_factory=dict)
     priorities: set[str] = field(default_factory=set)
     shapes: set[Shape] = field(default_factory=set)
+    # By load and size, the first such job and the pods of all. Sizes that are drawn have no end, so these have.
+    pod_kinds: dict[tuple[object, ...], tuple[Submit, int]] = field(default_factory=dict)
     lockstep: bool = False
     # Only of the jobs that faults name.
     pods_of_job: dict[str, int] = field(default_factory=dict)
@@ -64,6 +68,10 @@ class Survey:
         self.shapes.add(
             Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass)
         )
+        kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models
+        if kind in self.pod_kinds or len(self.pod_kinds) < _POD_KINDS:
+            first, pods = self.pod_kinds.get(kind, (job, 0))
+            self.pod_kinds[kind] = first, pods + job.pods
         self.lockstep |= job.lockstep
         if job.priority:
             self.priorities.add(job.priority)

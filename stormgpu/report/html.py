@@ -11,6 +11,7 @@ import msgspec
 
 from stormgpu.judge.comparison import Comparison
 from stormgpu.judge.database import Database
+from stormgpu.judge.history import span
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.report import comparison as compared
 from stormgpu.report import terminal, values
@@ -30,6 +31,7 @@ def _pages() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(_PAGES), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters |= {"cell": values.cell, "title_of": values.title, "measured": values.measured, "limit": values.limit}
+    pages.filters["span"] = span
     pages.filters["values"] = lambda row: list(row.values())
     return pages
 
@@ -73,6 +75,7 @@ def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
         ],
         faults=[terminal.fault_cells(fault) for fault in result.faults[:_FAULTS_SHOWN]],
         tenants=db.rows("FROM tenant_usage ORDER BY gpu_hours DESC, tenant LIMIT 50") if db else [],
+        histories=db.rows("FROM history") if db else [],
         manifest=manifest,
         command=manifest and shlex.join(manifest.command),
         profile=manifest and msgspec.yaml.encode(manifest.profile).decode()[:_PROFILE_CHARACTERS],

@@ -110,6 +110,8 @@ PLAN = {
         origin=_TEXT,
         time_limit_s=_INT,
         bypass=_TEXT,
+        site_wait_s=_TIME,
+        speedup=_REAL,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

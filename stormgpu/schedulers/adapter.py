@@ -67,7 +67,7 @@ class Adapter(abc.ABC):
             order = sorted({0, *self.priorities.values()})
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
-        self._pod_retries = {load.name: load.pod_retries for load in plan.profile.load}
+        self._loads = {load.name: load for load in plan.profile.load}
         self._pins = pinned(plan) if "bypass" in self.uses - self.lacks.keys() else {}
 
     def owns(self, namespace: str | None, name: str) -> bool:
@@ -195,6 +195,8 @@ class Adapter(abc.ABC):
     def pod(self, job: Submit) -> Json:
         template, fit = self.template(job), self.fit
         settings = self._pods.get(job.load, self.profile.pod)
+        if load := self._loads.get(job.load):
+            containers.limit(template, job, load)
         if fit:
             containers.make_runnable(template, job, self.lifetime_s(job), openshift=fit.openshift)
         if fit or settings != PodSettings():
@@ -230,8 +232,8 @@ class Adapter(abc.ABC):
         }
         if job.pods > 1:
             spec["completionMode"] = "Indexed"
-        if (retries := self._pod_retries.get(job.load)) is not None and not job.fails:
-            spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": retries}
+        if (load := self._loads.get(job.load)) and load.pod_retries is not None and not job.fails:
+            spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": load.pod_retries}
             template["metadata"]["annotations"].pop(labels.GANG_SIZE, None)
         return spec | self.deadline(job)
 

@@ -8,6 +8,7 @@ from stormgpu.kube.merge import merged
 from stormgpu.kube.selectors import Requirement
 from stormgpu.plan.operations import Submit
 from stormgpu.spec.site import PodSettings
+from stormgpu.spec.workload import Load
 
 IMAGE = "docker.io/library/busybox:1.37.0"
 # A shell that is process 1 ignores SIGTERM unless it traps it, and runs no trap while a command is in the foreground.
@@ -19,6 +20,17 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 def tolerations(settings: PodSettings) -> list[Json]:
     usual = [{"key": labels.GPU, "operator": "Exists", "effect": "NoSchedule"}]
     return usual if settings.tolerations is None else list(settings.tolerations)
+
+
+def limit(template: Json, job: Submit, load: Load) -> None:
+    """A pod that requests nothing gets no limit, which the API server would make its request."""
+    limits = {}
+    if load.cpu_limit_milli and job.cpu_milli:
+        limits["cpu"] = f"{max(load.cpu_limit_milli, job.cpu_milli)}m"
+    if load.memory_limit_bytes and job.memory_bytes:
+        limits["memory"] = str(max(load.memory_limit_bytes, job.memory_bytes))
+    if limits:
+        template["spec"]["containers"][0]["resources"].setdefault("limits", {}).update(limits)
 
 
 def make_runnable(template: Json, job: Submit, lifetime_s: int, *, openshift: bool) -> None:

@@ -4,7 +4,7 @@ PROFILE_BYTES = 1 << 20
 NESTING = 32
 # Counted with aliases expanded, which is what stops a few lines of YAML from standing for billions of values.
 YAML_VALUES = 50_000
-TRACE_BYTES = 256 << 20
+TRACE_BYTES = 2048 << 20
 TRACE_ROWS = 2_000_000
 JOBS = 5_000_000
 NODES = 20_000

@@ -1,6 +1,7 @@
 """Node pools and loads once they are resolved."""
 
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, Protocol
 
 import msgspec
 
@@ -129,6 +130,16 @@ class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     origin: str | None = None
     min_pods: int | None = None
     was_on: tuple[str, ...] = ()
+    # From a history: how long it really waited.
+    waited_s: float | None = None
+
+
+class Trace(Protocol):
+    """Jobs in time order."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Template]: ...
 
 
 class Load(msgspec.Struct, frozen=True, kw_only=True):
@@ -139,9 +150,12 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     trace: str | None = None
     speedup: float = 1.0
     limit: int | None = None
-    # For a recording: a window in clock times. Reading it gives the jobs, and notes on what was assumed.
+    # By meaning, the file's own headings.
+    columns: dict[str, str] = {}
+    sample: float | None = None
     since: str | None = None
     until: str | None = None
+    # Reading a recording gives the jobs, and notes on what was assumed.
     recorded: list[Template] | None = None
     notes: list[str] = []
     start_s: float = 0.0
@@ -158,6 +172,9 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     gpus: Distribution | None = None
     cpu_milli: Distribution | None = None
     memory_bytes: Distribution | None = None
+    # Never less than a pod's request.
+    cpu_limit_milli: int | None = None
+    memory_limit_bytes: int | None = None
     runtime_s: Distribution | None = None
     failure_rate: float | None = None
     pod_retries: int | None = None

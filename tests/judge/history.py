@@ -179,7 +179,8 @@ class History:
         self.tenants.setdefault(tenant, Tenant())
         row = {"load": "work", "priority": None, "cpu_milli": 0, "memory_bytes": 0, "models": [], "runtime_s": None}
         row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False}
-        row |= {"min_pods": None, "topology": None, "origin": None, "time_limit_s": None, "bypass": None, **plan}
+        row |= {"min_pods": None, "topology": None, "origin": None, "time_limit_s": None, "bypass": None}
+        row |= {"site_wait_s": None, "speedup": 1, **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
         self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
         job = self.job_type(self, name, due, gpus, pods, kind, tenant)

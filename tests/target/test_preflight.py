@@ -128,3 +128,11 @@ def test_throttling_is_recorded_and_not_blamed_on_the_scheduler(cluster, tmp_pat
     assert outcome.sql("SELECT DISTINCT outcome FROM requests WHERE status = 429") == [{"outcome": "refused"}]
     assert (outcome.code, outcome.check("queue_wait")["verdict"]) == (3, "inconclusive")
     assert "throttled" in outcome.check("queue_wait")["reason"]
+
+
+def test_init_copies_the_gpu_nodes(cluster, tmp_path):
+    done = stormgpu("init", tmp_path / "own.yaml", *cluster.context(tmp_path))
+    assert done.returncode == 0, done.stderr
+    [pool] = yaml.safe_load((tmp_path / "own.yaml").read_text())["nodes"]
+    assert (pool["pool"], pool["count"], pool["gpus"], pool["model"]) == ("h100", 4, 8, "H100")
+    assert stormgpu("plan", tmp_path / "own.yaml").returncode == 0

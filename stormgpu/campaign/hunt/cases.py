@@ -19,7 +19,23 @@ from stormgpu.spec.workload import DEFAULT_TENANT, Template
 Document = dict[str, Any]
 
 # What a load draws for each job, or decides for many.
-_DRAWN = ("jobs", "trace", "speedup", "limit", "arrival", "start", "pods", "gpus", "runtime", "failure_rate", "model")
+_DRAWN = (
+    "jobs",
+    "trace",
+    "speedup",
+    "limit",
+    "columns",
+    "from",
+    "to",
+    "sample",
+    "arrival",
+    "start",
+    "pods",
+    "gpus",
+    "runtime",
+    "failure_rate",
+    "model",
+)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from stormgpu.plan.operations import Node
 from stormgpu.plan.traces.naming import Renamer
+from stormgpu.plan.traces.rows import Rows
 from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, whole
 from stormgpu.spec import limits, names
 from stormgpu.spec.problems import Problems
@@ -21,7 +22,7 @@ def read_nodes(trace: NodeTrace, problems: Problems) -> tuple[list[Node], list[s
         "model": Column("model", names.MODEL.normalise, numeric=False),
         "max_pods": whole("max_pods", 1, limits.PODS_PER_NODE),
     }
-    table = Table(trace.trace, columns)
+    table = Table(Rows(trace.trace, ["gpus", "gpu"]), columns)
     usual = NodePool()
     defaults: dict[str, Any] = {"pool": trace.pool, "max_pods": trace.max_pods}
     defaults |= {"cpu_milli": usual.cpu_milli, "memory_bytes": usual.memory_bytes, "model": usual.model}

@@ -5,10 +5,13 @@ import functools
 import json
 import re
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from stormgpu.errors import InputError
+from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems
+from stormgpu.spec.text import TextFile
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
@@ -29,12 +32,19 @@ def column_name(heading: str) -> str:
 
 
 class Rows:
-    """The data rows of `text`. A CSV's header is its first row with a column out of `landmarks`."""
+    """The data rows of a file. A CSV's header is its first row with a column out of `landmarks`."""
 
-    def __init__(self, label: str, text: str, landmarks: Collection[str]) -> None:
-        self._label = label
-        self._text = text
-        self._landmarks = landmarks
+    def __init__(self, label: str, landmarks: Collection[str], advice: str = "") -> None:
+        """`advice` is for a file in which no header is found."""
+        self.path = self._label = label
+        self._text = TextFile(Path(label), limits.TRACE_BYTES)
+        self.line_count = self._text.line_count
+        self._landmarks, self._advice = landmarks, advice
+        if all(line.isspace() for line in self._text.lines()):
+            raise InputError(f"{label}: the file is empty")
+        # If set, bars are never quoted, and any too many are part of the column that has one of these names.
+        self.unquoted: Collection[str] = ()
+        self.header: list[str] = []
         first = next((line.strip() for _, line in self._lines() if not _is_filler(line)), "")
         if re.match(r"\[\s*(\{|$)", first):
             raise InputError(f"{label}: this is a JSON array; write one object a line, as `jq -c '.[]'` does")
@@ -42,13 +52,14 @@ class Rows:
         self.delimiter: str | None = None
         if not first.startswith("{"):
             self.delimiter, self._header_line = self._find_header()
+            self._heading = next(line for number, line in self._lines() if number == self._header_line)
+            self.header = _headings(self._heading[:100_000], self.delimiter)
 
     def read(self, problems: Problems) -> Iterator[Row]:
         return self._json_rows(problems) if self.delimiter is None else self._csv_rows(self.delimiter, problems)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        # Neither `splitlines`, which also splits at U+2028 inside a cell, nor a second copy of a large file.
-        return enumerate((match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", self._text)), 1)
+        return enumerate(self._text.lines(), 1)
 
     def _find_header(self) -> tuple[str, int]:
         lone_heading = None
@@ -66,14 +77,18 @@ class Rows:
         if lone_heading:
             return lone_heading
         raise InputError(
-            f"{self._label}: found no header row with a column {' or '.join(self._landmarks)} in the first "
-            f"{_TITLE_LINES} lines; name the columns, and separate them by commas, semicolons, tabs or bars"
+            f"{self._label}: found no header row with a column {next(iter(self._landmarks))} in the first "
+            f"{_TITLE_LINES} lines; name the columns, "
+            f"and separate them by commas, semicolons, tabs or bars{self._advice}"
         )
 
     def _csv_rows(self, delimiter: str, problems: Problems) -> Iterator[Row]:
         lines = (line for number, line in self._lines() if number >= self._header_line)
         # Strict, since a quote left open would otherwise swallow every later row.
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        bare = self.unquoted and delimiter == "|" and '"' not in self._heading
+        quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
+        free = next((index for index, name in enumerate(self.header) if name in self.unquoted), None)
         line = self._header_line
         try:
             header = [heading.strip() for heading in next(reader)]
@@ -84,6 +99,8 @@ class Rows:
                 if (raw := next(reader, None)) is None:
                     return
                 cells = [cell.strip() for cell in raw]
+                if bare and free is not None and (extra := len(cells) - len(header)) > 0:
+                    cells[free : free + extra + 1] = ["|".join(cells[free : free + extra + 1])]
                 # The header comes again where files were joined.
                 if not any(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
                     continue

@@ -6,7 +6,6 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from stormgpu.errors import InputError
@@ -14,7 +13,6 @@ from stormgpu.plan.traces import cells
 from stormgpu.plan.traces.rows import Row, Rows
 from stormgpu.spec import limits, units
 from stormgpu.spec.problems import Problems, quote
-from stormgpu.spec.text import read_text
 
 # How databases write a missing value. Not NaN, which is a failed calculation, nor NA, which can be a tenant.
 _MISSING = {"", "NULL", "null", "\\N", "-"}
@@ -44,28 +42,25 @@ SIZE_COLUMNS = {
 
 
 class Table:
-    """A trace file. Every row must have the field `gpus`; `unused` fields are not even read."""
+    """A trace file. `unused` fields are not even read. In a `foreign` layout, no column of ours is missed."""
 
-    def __init__(self, path: str, columns: Mapping[str, Column], unused: Collection[str] = ()) -> None:
-        self.path = path
+    def __init__(
+        self, rows: Rows, columns: Mapping[str, Column], unused: Collection[str] = (), *, foreign: bool = False
+    ) -> None:
+        self.path, self._rows, self._foreign = rows.path, rows, foreign
         self._ignored: dict[str, None] = {}
         self._present: set[str] = set()
         self._empty: Counter[str] = Counter()
         self._columns = columns
         self._unused = unused
-        text = read_text(Path(path), limits.TRACE_BYTES)
-        if not text or text.isspace():
-            raise InputError(f"{path}: the file is empty")
-        self._line_count = text.count("\n")
-        self._rows = Rows(path, text, [name for name, column in columns.items() if column.field == "gpus"])
         # Traces repeat a few headers and values many times.
         self._layout = functools.lru_cache(maxsize=1024)(self._find_layout)
-        self._value = functools.lru_cache(maxsize=65_536)(self._parse)
+        self._value = functools.lru_cache(maxsize=4096)(self._parse)
 
     def records(self, limit: int | None, most: int, problems: Problems) -> Iterator[tuple[str, dict[str, Any]]]:
         """The place and fields of each of the first `limit` rows. An empty cell gives no field."""
         too_many = InputError(f"{self.path}: more than the limit of {most:,} rows; take the first ones with `limit`")
-        if limit is None and self._line_count > 2 * limits.TRACE_ROWS:
+        if limit is None and self._rows.line_count > 2 * limits.TRACE_ROWS and not self._foreign:
             raise too_many
         count = 0
         for count, row in enumerate(itertools.islice(self._rows.read(problems), limit), 1):
@@ -87,13 +82,20 @@ class Table:
         """Whether any row read so far has this column."""
         return column in self._present
 
+    def gives(self, field: str) -> bool:
+        return any(self._columns[name].field == field for name in self._present)
+
     def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
         try:
             layout = self._layout(row.columns)
         except ValueError as error:
             place = f"{self.path}: header" if self._rows.delimiter else f"{self.path}:{row.line}"
             raise InputError(f"{place}: {error}") from None
-        if self._rows.delimiter and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS:
+        if (
+            self._rows.delimiter
+            and not self._rows.unquoted
+            and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS
+        ):
             problems.add(f"{self.path}:{row.line}", "this looks like a row of totals; remove it, or rename it if not")
             return None
         fields, valid = {}, True
@@ -106,7 +108,7 @@ class Table:
                 except ValueError as error:
                     problems.add(f"{self.path}:{row.line}: {name}", str(error))
                     valid = False
-        if valid and "gpus" not in fields:
+        if valid and not self._rows.unquoted and not fields.keys() & {"gpus", "total_gpus"}:
             problems.add(f"{self.path}:{row.line}", "the number of GPUs is missing; write 0 for none")
             valid = False
         return fields if valid else None
@@ -121,6 +123,7 @@ class Table:
                 by_field[field] = index, name
         self._present.update(name for _, name in by_field.values())
         absent = [name for name, column in self._columns.items() if column.field not in {*by_field, *self._unused}]
+        absent = [] if self._foreign else absent
         for name in names:
             if name and name not in self._columns:
                 # Ignoring `runtme` or `memory_gb` would quietly give every row the default.

@@ -1,6 +1,7 @@
 """The entries of `load`."""
 
-from typing import get_args
+import re
+from typing import Any, get_args
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
@@ -71,14 +72,69 @@ _ARRIVAL = Either(
 )
 
 
+_OF_TRACES = ("speedup", "limit", "from", "to", "sample", "columns")
+_MEANINGS = {
+    "at": "When the job was submitted.",
+    "started": "When it started.",
+    "ended": "When it ended.",
+    "runtime": "How long it ran, if there is no `ended`.",
+    "pods": "Its nodes or pods.",
+    "gpus": "GPUs for each pod.",
+    "total_gpus": "GPUs for the whole job.",
+    "cpu": "Cores for each pod.",
+    "total_cpu": "Cores for the whole job.",
+    "memory": "Memory for each pod, with a unit.",
+    "memory_mib": "Memory for each pod, in MiB.",
+    "memory_gib": "Memory for each pod, in GiB.",
+    "total_memory_gib": "Memory for the whole job, in GiB.",
+    "tenant": "Its account or team.",
+    "priority": "Its priority's name or number.",
+    "model": "The GPU models that it may use.",
+    "state": "How it ended: FAILED, TIMEOUT and their like fail.",
+}
+
+
+def _column_rules(fields: Fields) -> Mistakes:
+    if not fields.keys() & {"gpus", "total_gpus"}:
+        yield "", "needs `gpus`, for each pod, or `total_gpus`"
+    for alike in ("gpus total_gpus", "cpu total_cpu", "runtime ended", "memory memory_mib memory_gib total_memory_gib"):
+        if (given := [key for key in alike.split() if key in fields])[1:]:
+            yield given[1], f"give either `{given[0]}` or `{given[1]}`, not both"
+    if "ended" in fields and "started" not in fields:
+        yield "ended", "needs `started`"
+    if "started" in fields and not fields.keys() & {"ended", "runtime"}:
+        yield "started", "needs `ended` or `runtime`"
+    headings = [re.sub(r"[\W_]", "", heading).lower() for heading in fields.values()]
+    for key, heading in zip(fields, headings, strict=True):
+        if headings.count(heading) > 1:
+            yield key, "a column can have only one meaning"
+
+
+_COLUMNS = Record(dict, {meaning: Key(s.TEXT, doc) for meaning, doc in _MEANINGS.items()}, _column_rules)
+_LIMITS = Record(
+    dict,
+    {"cpu": Key(s.CPU, "Cores.", "cpu_limit_milli"), "memory": Key(s.MEMORY, "Memory.", "memory_limit_bytes")},
+)
+
+
+def _load(limits: Fields | None = None, **fields: Any) -> Load:
+    return Load(**fields, **(limits or {}))
+
+
 def _load_rules(fields: Fields) -> Mistakes:
+    for key, field in (("cpu", "cpu_limit_milli"), ("memory", "memory_limit_bytes")):
+        if (most := fields.get("limits", {}).get(field)) is not None:
+            if key not in fields and "trace" not in fields:
+                yield "limits", f"needs the load's own `{key}`, which is what a pod requests"
+            elif isinstance(request := fields.get(key), Fixed) and (request.value or 0) > most:
+                yield "limits", f"its `{key}` must be at least the load's"
     if "trace" in fields:
         if "jobs" in fields:
             yield "jobs", "a trace brings its own jobs; use `limit` to take only the first ones"
     else:
         if "jobs" not in fields:
             yield "jobs", "give the number of `jobs`, or a `trace`"
-        yield from ((key, "applies only with `trace`") for key in ("speedup", "limit", "from", "to") if key in fields)
+        yield from ((key, "applies only with `trace`") for key in _OF_TRACES if key in fields)
     if fields.get("kind") == "Pod" and fields.get("pods", Fixed(1)) != Fixed(1):
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
     if fields.get("kind") == "Pod" and "pod_retries" in fields:
@@ -95,17 +151,19 @@ def _load_rules(fields: Fields) -> Mistakes:
 
 
 LOAD = Record(
-    Load,
+    _load,
     {
         "name": Key(s.name(names.LOAD), "Its jobs are called <name>-0, <name>-1 and so on.", required=True),
         "jobs": Key(s.whole(1, limits.JOBS), "How many jobs."),
         "trace": Key(
-            s.PATH, "A CSV or JSON Lines file of jobs to replay, or a recording. Other keys override its columns."
+            s.PATH, "Jobs to replay: CSV, JSON Lines, sacct's output or a recording. Other keys override its columns."
         ),
         "speedup": Key(s.at_least(s.NUMBER, 0.001, "0.001"), "Divides the trace's arrival times and run times."),
         "limit": Key(s.whole(1, limits.TRACE_ROWS), "Takes only the trace's first jobs."),
-        "from": Key(s.TEXT, "Replays a recording from this clock time.", "since"),
-        "to": Key(s.TEXT, "Replays a recording until this clock time.", "until"),
+        "columns": Key(_COLUMNS, "By meaning, the headings of a trace in a layout of its own."),
+        "from": Key(s.TEXT, "Replays from this time. For a file, a duration counts from its first job.", "since"),
+        "to": Key(s.TEXT, "Replays until this time.", "until"),
+        "sample": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Takes a seeded share of a file's jobs."),
         "start": Key(s.DURATION, "When the load begins.", "start_s"),
         "arrival": Key(_ARRIVAL, "How its jobs arrive; by default all at once."),
         "kind": Key(s.word("kind", "Job", "Pod"), "Whether to submit Jobs or bare Pods."),
@@ -121,6 +179,7 @@ LOAD = Record(
         "gpus": Key(distribution(s.whole(0, limits.GPUS_PER_POD), smooth=False), "GPUs for each pod."),
         "cpu": Key(distribution(s.CPU), "Cores for each pod.", "cpu_milli"),
         "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
+        "limits": Key(_LIMITS, "Limits of CPU and memory, which decide a pod's QoS class."),
         "runtime": Key(distribution(s.LIFETIME, parameter=s.DURATION), "How long each job runs.", "runtime_s"),
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
         "pod_retries": Key(s.whole(0, 100), "A pod that fails more often is given up, while its job's others go on."),

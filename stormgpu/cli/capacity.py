@@ -1,0 +1,64 @@
+"""The table of `stormgpu plan` that says how each kind of pod fits each kind of node."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from stormgpu.kube.api import Json
+from stormgpu.kube.objects import quantity
+from stormgpu.plan.packing import Size, pack
+from stormgpu.schedulers.adapter import Adapter
+
+HEADER = ["load", "each pod", "QoS", "pool", "fit a node", "in all", "bound by", "stranded on a node"]
+
+
+def qos_class(containers: list[Json]) -> str:
+    """As the API server decides it. A limit stands for a request that is not given."""
+    pairs = [
+        (quantity(str(resources.get("requests", {}).get(name, limit))), quantity(str(limit)))
+        for resources in (each.get("resources", {}) for each in containers)
+        for name in ("cpu", "memory")
+        for limit in [resources.get("limits", {}).get(name, 0)]
+    ]
+    if not any(map(any, pairs)):
+        return "BestEffort"
+    return "Guaranteed" if all(request == limit != 0 for request, limit in pairs) else "Burstable"
+
+
+def _memory(size: int) -> str:
+    for unit, factor in (("Gi", 2**30), ("GB", 10**9), ("Mi", 2**20), ("MB", 10**6)):
+        if size % factor == 0:
+            return f"{size // factor:,}{unit}"
+    return f"{size / 2**30:,.2f}Gi"
+
+
+def _words(size: Size) -> str:
+    gpus, cpu = f"{size.gpus} GPU{'s' * (size.gpus > 1)}", f"{size.cpu_milli / 1000:g} CPU"
+    parts = zip(size, (gpus, cpu, _memory(size.memory_bytes)), strict=True)
+    return ", ".join(words for amount, words in parts if amount) or "nothing"
+
+
+def rows(adapter: Adapter) -> Iterator[list[str | int]]:
+    """The commonest pods come first. Of a resource that a pod does not ask for, only GPUs count as stranded."""
+    pools: dict[object, list[int]] = {}
+    for index, node in enumerate(adapter.plan.nodes):
+        pools.setdefault(replace(node, name="", rack=None), []).append(index)
+    for job, _ in sorted(adapter.plan.survey.pod_kinds.values(), key=lambda kind: -kind[1]):
+        containers = adapter.pod(job)["spec"]["containers"]
+        asked = [each.get("resources", {}) for each in containers]
+        cpu, memory = (
+            sum(
+                quantity(str(each.get("requests", {}).get(name, each.get("limits", {}).get(name, 0)))) for each in asked
+            )
+            for name in ("cpu", "memory")
+        )
+        size = Size(job.gpus_each, round(cpu * 1000), round(memory))
+        for members in pools.values():
+            node = adapter.plan.nodes[members[0]]
+            if not job.models or node.model in job.models:
+                pods, bound_by, left = pack(size, node)
+                stranded = Size(
+                    left.gpus, *(rest if each else 0 for rest, each in zip(left[1:], size[1:], strict=True))
+                )
+                where: list[str | int] = [node.pool, pods, pods * len(members), " and ".join(bound_by), _words(stranded)]
+                yield [job.load, _words(size), qos_class(containers), *where]

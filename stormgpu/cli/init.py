@@ -1,0 +1,104 @@
+"""`stormgpu init`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stormgpu.cli.cluster import kubeconfig_option, optional_site
+from stormgpu.errors import InputError
+
+_TEMPLATE = Path(__file__).with_name("starter.yaml.j2")
+
+
+def _flow(value: Any) -> str:
+    """One line of YAML, whatever the value holds."""
+    import json
+
+    import yaml
+
+    text = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=10**6).strip()[1:-1]
+    return json.dumps(value) if "\n" in text else text
+
+
+def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
+    if wrong := next((pair for pair in pairs if "=" not in pair), None):
+        raise click.BadParameter(
+            f"expected MEANING=HEADING, such as gpus=gpu_num, got {wrong!r}", param_hint="--column"
+        )
+    return {meaning.strip(): heading for meaning, _, heading in (pair.partition("=") for pair in pairs)}
+
+
+def _from_trace(trace: Path, columns: dict[str, str], folder: Path, synthetic: bool) -> dict[str, Any]:
+    from stormgpu.plan import fitting
+    from stormgpu.plan.traces.jobs import read_jobs
+    from stormgpu.spec.load import parse_profile
+    from stormgpu.spec.problems import Problems
+
+    written = {"name": "history", "trace": str(trace), **({"columns": columns} if columns else {})}
+    [load], problems = parse_profile(_flow({"load": [written]}), "--column").load, Problems()
+    jobs, notes = read_jobs(load, str(trace), 0, problems)
+    problems.raise_any()
+    for note in notes:
+        click.echo(f"note: {note}", err=True)
+    fitted = fitting.fit(jobs)
+    path = os.path.relpath(trace.resolve(), folder.resolve())
+    return {
+        "fitted": fitted,
+        "cut": len(fitted.jobs) < len(jobs),
+        "pools": fitted.pools,
+        "replay": {"trace": path, "columns": columns, "speedup": f"{fitted.speedup:f}".rstrip("0").rstrip(".")},
+        "loads": synthetic and fitting.loads(fitted),
+    }
+
+
+@click.command()
+@click.argument("file", default="profile.yaml", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--trace",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Replay your own jobs: `sacct -P` output, or a table.",
+)
+@click.option("--column", "pairs", multiple=True, metavar="MEANING=HEADING", help="What a column of the table holds.")
+@click.option("--synthetic", is_flag=True, help="Generate jobs like the trace's, instead of replaying them.")
+@click.option("--context", metavar="NAME", help="Copy this cluster's GPU nodes. It is only read.")
+@kubeconfig_option
+def init(
+    file: Path,
+    trace: Path | None,
+    pairs: tuple[str, ...],
+    synthetic: bool,
+    context: str | None,
+    kubeconfig: Path | None,
+) -> None:
+    """Write a commented starter profile to FILE, by default profile.yaml."""
+    import shlex
+
+    import jinja2
+
+    if not trace and (pairs or synthetic):
+        raise click.UsageError(f"{'--column' if pairs else '--synthetic'} needs --trace.")
+    taken = InputError(f"{file} exists", "Nothing is overwritten: give another name, as in `stormgpu init other.yaml`.")
+    if file.exists():
+        raise taken
+    parts: dict[str, Any] = {"pools": [{"pool": "gpu", "count": 4, "gpus": 8}], "fitted": None, "loads": None}
+    if trace:
+        parts |= _from_trace(trace, _columns(pairs), file.parent, synthetic)
+    if site := optional_site(context, kubeconfig, {}):
+        import trio
+
+        from stormgpu.target import inventory
+
+        parts["pools"] = trio.run(inventory.pools, site)
+    largest = max(pool["gpus"] for pool in parts["pools"])
+    sizes = {"choice": {gpus: weight for gpus, weight in ((1, 70), (2, 20), (4, 10)) if gpus <= largest}}
+    templates = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    templates.filters["flow"] = _flow
+    text = templates.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(**parts, context=context, sizes=sizes)
+    try:
+        with file.open("x", encoding="utf-8") as out:
+            out.write(text)
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}", "Give a file in a folder that exists.") from None
+    click.echo(f"Wrote {file}. Next: stormgpu run {shlex.quote(str(file))}")

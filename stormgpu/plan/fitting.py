@@ -1,0 +1,113 @@
+"""The cluster, speed-up and distributions that suit a trace."""
+
+import heapq
+import itertools
+import math
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from stormgpu.spec import limits
+from stormgpu.spec.workload import NodePool, Template
+
+# What a lab on a laptop gets through in about two minutes.
+_JOBS = 1000
+_SECONDS = 90
+_TENANTS = 8
+_SIZES = 6
+_LEAST_RUNTIME_S = 0.1
+
+
+class Fitted(NamedTuple):
+    jobs: list[Template]
+    # How long after the first arrival the rest of the trace begins, if there is more.
+    until_s: int | None
+    speedup: float
+    peak_gpus: int
+    pools: list[dict[str, Any]]
+
+
+def fit(trace: Iterable[Template]) -> Fitted:
+    """To its first jobs, at their own speed."""
+    jobs = list(itertools.islice(trace, _JOBS + 1))
+    until_s = None
+    if len(jobs) > _JOBS and jobs[-1].at_s >= 1:
+        until_s = math.floor(jobs[-1].at_s)
+        jobs = [job for job in jobs if job.at_s < until_s]
+    span_s = max(job.at_s + (job.waited_s or 0) + (job.runtime_s or 0) for job in jobs)
+    peak = max(_peak(jobs), *(job.pods * job.gpus for job in jobs))
+    return Fitted(jobs, until_s, float(f"{max(1, span_s / _SECONDS):.2g}"), peak, _pools(jobs, peak))
+
+
+def _peak(jobs: Sequence[Template]) -> int:
+    """The most GPUs that were in use at once."""
+    ends: list[tuple[float, int]] = []
+    held = peak = 0
+    for start_s, job in sorted(((job.at_s + (job.waited_s or 0), job) for job in jobs), key=lambda pair: pair[0]):
+        while ends and ends[0][0] <= start_s:
+            held -= heapq.heappop(ends)[1]
+        if job.runtime_s != 0:
+            heapq.heappush(ends, (start_s + (job.runtime_s or math.inf), job.pods * job.gpus))
+            held += job.pods * job.gpus
+            peak = max(peak, held)
+    return peak
+
+
+def _pools(jobs: Sequence[Template], peak_gpus: int) -> list[dict[str, Any]]:
+    """Every job fits, and only GPUs are scarce. Each GPU model that a job insists on gets a pool."""
+    usual = NodePool()
+    gpus = max(usual.gpus, *(job.gpus for job in jobs))
+    cpu = max(usual.cpu_milli, *(job.cpu_milli * (gpus // (job.gpus or gpus)) for job in jobs))
+    memory = max(usual.memory_bytes, *(job.memory_bytes * (gpus // (job.gpus or gpus)) for job in jobs))
+    size = {
+        "gpus": gpus,
+        "cpu": math.ceil(min(cpu, limits.CPU_MILLI) / 1000),
+        "memory": f"{math.ceil(min(memory, limits.MEMORY_BYTES) / 2**30)}Gi",
+    }
+    by_model: dict[str, list[Template]] = {}
+    for job in jobs:
+        by_model.setdefault(job.models[0] if job.models else usual.model, []).append(job)
+    pools = []
+    for number, (model, own) in enumerate(sorted(by_model.items())):
+        widest = max(math.ceil(job.pods / (gpus // job.gpus)) if job.gpus else job.pods for job in own)
+        count = max(widest, math.ceil((peak_gpus if len(by_model) == 1 else _peak(own)) / gpus))
+        pools.append({"pool": f"gpu{number or ''}", "count": count, **size, "model": model})
+    return pools
+
+
+def loads(fitted: Fitted) -> list[dict[str, Any]]:
+    """For each tenant, one load of single pods and one of gangs, with their rates, sizes and run times sped up."""
+    named = dict(Counter(job.tenant for job in fitted.jobs).most_common(_TENANTS))
+    groups: dict[tuple[str, bool], list[Template]] = {}
+    for job in fitted.jobs:
+        groups.setdefault((job.tenant if job.tenant in named else "others", job.pods > 1), []).append(job)
+    span_s = fitted.jobs[-1].at_s / fitted.speedup
+    return [
+        {
+            "name": f"{tenant}-gangs" if gangs else tenant,
+            "tenant": tenant,
+            "jobs": len(jobs),
+            "arrival": {"poisson": f"{float(f'{len(jobs) / span_s:.3g}'):f}".rstrip("0").rstrip(".") + "/s"}
+            if span_s
+            else "burst",
+            **({"pods": _choice(job.pods for job in jobs)} if gangs else {}),
+            "gpus": _choice(job.gpus for job in jobs),
+            "runtime": _runtime([job.runtime_s / fitted.speedup for job in jobs if job.runtime_s]),
+        }
+        for (tenant, gangs), jobs in sorted(groups.items())
+    ]
+
+
+def _choice(values: Iterable[int]) -> Any:
+    counts = dict(sorted(Counter(values).most_common(_SIZES)))
+    return {"choice": counts} if len(counts) > 1 else next(iter(counts))
+
+
+def _runtime(seconds: list[float]) -> Any:
+    ranked = sorted(max(each, _LEAST_RUNTIME_S) for each in seconds) or [_LEAST_RUNTIME_S]
+    median, p95, most = (
+        f"{round(each, 1):g}s"
+        for each in (statistics.median(ranked), ranked[math.ceil(0.95 * len(ranked)) - 1], ranked[-1])
+    )
+    return median if median == p95 else {"lognormal": {"median": median, "p95": p95, "max": most}}

@@ -1,0 +1,27 @@
+"""How many pods of one kind fit an empty node, and what is left over."""
+
+from typing import NamedTuple
+
+from stormgpu.plan.operations import Node
+
+
+class Size(NamedTuple):
+    gpus: int
+    cpu_milli: int
+    memory_bytes: int
+
+
+class Packing(NamedTuple):
+    pods: int
+    # The resources of which there is too little for one more.
+    bound_by: list[str]
+    left: Size
+
+
+def pack(pod: Size, node: Node) -> Packing:
+    has = Size(node.gpus, node.cpu_milli, node.memory_bytes)
+    fits = {name: all // each for name, all, each in zip(("GPUs", "CPU", "memory"), has, pod, strict=True) if each}
+    fits["max_pods"] = node.max_pods
+    pods = min(fits.values())
+    left = Size(*(all - pods * each for all, each in zip(has, pod, strict=True)))
+    return Packing(pods, [name for name, count in fits.items() if count == pods], left)

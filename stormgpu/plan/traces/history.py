@@ -1,0 +1,71 @@
+"""What a batch system's history has that a plain trace has not: starts and ends, states, and sizes of whole jobs."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from stormgpu.plan.traces import cells
+from stormgpu.plan.traces.rows import column_name
+from stormgpu.plan.traces.table import Column, whole
+from stormgpu.spec import limits
+
+_NEVER_RAN = "never started, and are replayed with no run time"
+_UNEVEN = "have GPUs that do not divide among their nodes, rounded up for each pod"
+_FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE")
+
+FAILS = Column("fails", lambda state: state.upper().startswith(_FAILURES), numeric=False)
+
+
+class Skipped(Exception):
+    """The row is no job that could be replayed. The reason completes "these rows ..."."""
+
+
+def moment_if_any(text: str) -> cells.Moment | None:
+    return None if text.lower() in ("unknown", "none", "nat", "n/a") else cells.moment(text)
+
+
+def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Column]:
+    """By the file's names, the columns that `columns:` gives a meaning."""
+    known = own | {
+        "started": Column("started", moment_if_any),
+        "ended": Column("ended", moment_if_any),
+        "state": FAILS,
+        # A job that never ran may have no nodes.
+        "pods": whole("pods", 0, limits.PODS_PER_JOB),
+        "total_gpus": Column("total_gpus", functools.partial(cells.amount, high=10**7)),
+        "total_cpu": Column("total_cpu", lambda text: cells.amount(text, 10**7) * 1000),
+        "total_memory_gib": Column("total_memory", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
+    }
+    return {column_name(heading): known[meaning] for meaning, heading in mapping.items()}
+
+
+def divide(fields: dict[str, Any], tally: Counter[str]) -> None:
+    """Each node of a job becomes a pod."""
+    pods = fields["pods"] = fields.get("pods") or 1
+    if "total_gpus" in fields:
+        tally[_UNEVEN] += pods > 1 and fields["total_gpus"] % pods > 0
+        total = fields.pop("total_gpus")
+        fields["gpus"] = total if pods == 1 else math.ceil(total / pods)
+    for total, each in (("total_cpu", "cpu_milli"), ("total_memory", "memory_bytes")):
+        if total in fields:
+            fields[each] = math.ceil(fields.pop(total) / pods)
+    most = {"gpus": limits.GPUS_PER_POD, "cpu_milli": limits.CPU_MILLI, "memory_bytes": limits.MEMORY_BYTES}
+    if any(fields.get(key, 0) > limit for key, limit in most.items()):
+        raise Skipped("ask for more on one node than any has")
+
+
+def lived(fields: dict[str, Any], times: tuple[float | None, ...], tally: Counter[str]) -> None:
+    """Adds the run time and the wait of a job in a file that has starts."""
+    at, started, ended = times
+    if started is None:
+        tally[_NEVER_RAN] += 1
+        fields["runtime_s"] = 0.0
+        return
+    if "runtime_s" not in fields:
+        if ended is None or ended < started:
+            raise Skipped("have not ended" if ended is None else "end before they start")
+        fields["runtime_s"] = min(ended - started, limits.SECONDS)
+    if at is not None:
+        fields["waited_s"] = max(0.0, started - at)

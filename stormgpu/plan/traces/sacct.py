@@ -1,0 +1,90 @@
+"""Slurm's accounting, as `sacct -P` prints it."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from stormgpu.plan.traces import cells
+from stormgpu.plan.traces.history import FAILS, Skipped, moment_if_any
+from stormgpu.plan.traces.table import Column, whole
+from stormgpu.spec import limits, units
+from stormgpu.spec.problems import quote
+
+LANDMARKS = ("alloc_tres", "alloctres", "req_tres", "reqtres")
+JOB_NAMES = ("job_name", "jobname")
+_IDS = ("job_id", "jobid", "job_idraw", "jobidraw")
+_COMMAND = "sacct -a -P -o JobID,Account,QOS,State,Submit,Start,End,Elapsed,ReqTRES,AllocTRES"
+# Slurm's own limit.
+_MOST_TASKS = 4_000_001
+
+
+def lacks(header: Collection[str]) -> str | None:
+    """Without ids, steps could not be told from jobs."""
+    return None if set(_IDS) & set(header) else f"sacct's output needs a JobID column; run `{_COMMAND}`"
+
+
+def _resources(text: str) -> dict[str, float]:
+    """What a job has in all. GPUs of a named type are the same ones as those without."""
+    pairs = [part.strip().partition("=") for part in text.split(",")]
+    if not all(equals for _, equals, _ in pairs):
+        raise ValueError(f"expected resources such as cpu=4,gres/gpu=1, got {quote(text)}")
+    given = {name.lower(): value for name, _, value in pairs}
+    typed = sum(cells.amount(value, 10**7) for name, value in given.items() if name.startswith("gres/gpu:"))
+    memory = re.fullmatch(r"([0-9.]+)([KMGTP]?)", given.get("mem", "0").upper())
+    if not memory:
+        raise ValueError(f"expected memory such as 64G, got {quote(given['mem'])}")
+    return {
+        "total_gpus": cells.amount(given["gres/gpu"], 10**7) if "gres/gpu" in given else typed,
+        "total_cpu": cells.amount(given.get("cpu", "0"), 10**7) * 1000,
+        "total_memory": cells.amount(memory[1], 10**15) * 1024 ** "_KMGTP".index(memory[2] or "M"),
+        "pods": units.whole(given.get("node", "0"), 0, limits.PODS_PER_JOB),
+    }
+
+
+def columns(own: dict[str, Column]) -> dict[str, Column]:
+    """`own` are the columns of our own layout."""
+    return {
+        **dict.fromkeys(_IDS[:2], Column("id", str, numeric=False)),
+        **dict.fromkeys(_IDS[2:], Column("raw_id", str, numeric=False)),
+        **dict.fromkeys(LANDMARKS[:2], Column("allocated", _resources, numeric=False)),
+        **dict.fromkeys(LANDMARKS[2:], Column("requested", _resources, numeric=False)),
+        **dict.fromkeys(JOB_NAMES, own["name"]),
+        **dict.fromkeys(["nnodes", "n_nodes"], whole("pods", 0, limits.PODS_PER_JOB)),
+        **dict.fromkeys(["elapsed_raw", "elapsedraw"], Column("raw_elapsed", cells.seconds)),
+        "elapsed": Column("runtime_s", cells.seconds),
+        "submit": own["at"],
+        "start": Column("started", moment_if_any),
+        "end": Column("ended", moment_if_any),
+        "state": FAILS,
+        "account": own["tenant"],
+        "qos": own["qos"],
+    }
+
+
+def _tasks(job_id: str) -> int:
+    """The tasks of an array that have not begun share one row, such as 77_[3-9:2,20%4]."""
+    if not (listed := re.search(r"_\[([0-9,:-]+)(%[0-9]+)?\]$", job_id)):
+        if "[" in job_id:
+            raise Skipped("list an array's tasks only in part")
+        return 1
+    spans = re.findall(r"([0-9]{1,7})(?:-([0-9]{1,7}))?(?::([1-9][0-9]{0,6}))?", listed[1])
+    return min(_MOST_TASKS, sum(len(range(int(a), int(b or a) + 1, int(step or 1))) for a, b, step in spans))
+
+
+def as_history(fields: dict[str, Any]) -> int:
+    """Turns a row into the fields of any other history, and returns how many jobs it stands for."""
+    job_id = next(filter(None, [fields.pop(key, "") for key in ("id", "raw_id")]), "")
+    if not job_id:
+        raise ValueError("its JobID is missing")
+    if "." in job_id:
+        raise Skipped("are steps of a job")
+    allocated, requested = fields.pop("allocated", None), fields.pop("requested", None)
+    if not (resources := allocated or requested):
+        raise Skipped("have neither AllocTRES nor ReqTRES")
+    fields |= resources | {"pods": resources["pods"] or fields.get("pods", 1)}
+    if (elapsed_s := fields.pop("raw_elapsed", None)) is not None:
+        fields.setdefault("runtime_s", elapsed_s)
+    if not allocated and not fields.get("runtime_s") and fields.get("started") == fields.get("ended"):
+        # Slurm gives a job that is cancelled in the queue that instant as its start.
+        fields |= {"started": None, "runtime_s": 0.0}
+    return _tasks(job_id)

@@ -1,0 +1,76 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stormgpu.plan.build import make_plan
+from stormgpu.spec.load import load_profile
+from tests.program import run, stormgpu
+
+SACCT = Path(__file__).parents[1] / "plan" / "data" / "sacct.txt"
+
+
+def written(folder, *arguments):
+    done = stormgpu("init", *arguments, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return make_plan(load_profile(str(folder / "profile.yaml")))
+
+
+def test_the_plain_profile_is_valid_and_is_never_overwritten(tmp_path):
+    plan = written(tmp_path)
+    assert plan.job_count == 63 and not plan.warnings
+    (tmp_path / "profile.yaml").write_text("mine")
+    assert stormgpu("init", cwd=tmp_path).returncode == 2 and (tmp_path / "profile.yaml").read_text() == "mine"
+
+
+def test_a_trace_gets_nodes_that_fit_it_and_a_speed_that_ends_soon(tmp_path):
+    shutil.copy(SACCT, odd := tmp_path / "a: #b\n.txt")
+    plan = written(tmp_path, "--trace", odd)
+    assert (plan.job_count, sum(node.gpus for node in plan.nodes), plan.warnings) == (9, 32, [])
+    assert max(job.at_s + job.runtime_s for job in plan.jobs()) < 100
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = (f"{60 * n},{600 if n % 10 else 6000},{1 if n % 4 else 8},{'ab'[n % 3 == 0]}\n" for n in range(1500))
+    (tmp_path / "t.csv").write_text("sent,took,cards,team\n" + "".join(rows))
+    return [
+        "--trace",
+        "t.csv",
+        *(f"--column={each}" for each in ("at=sent", "runtime=took", "gpus=cards", "tenant=team")),
+    ]
+
+
+def test_a_long_table_is_cut_to_its_first_thousand_jobs(tmp_path, table):
+    assert written(tmp_path, *table).job_count == 1000
+
+
+def test_synthetic_jobs_have_the_traces_tenants_rate_and_sizes(tmp_path, table):
+    plan = written(tmp_path, *table, "--synthetic")
+    assert {name: each.jobs for name, each in plan.survey.tenants.items()} == {"a": 666, "b": 334}
+    assert plan.survey.total.gpus == pytest.approx(2750, rel=0.1)
+    assert plan.survey.total.last_s == pytest.approx(82, rel=0.15) and not plan.traces
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--synthetic"], "needs --trace"),
+        (["--trace", SACCT, "--column", "gpus"], "MEANING=HEADING"),
+        (["a/b"], "folder"),
+    ],
+)
+def test_bad_input_writes_nothing(tmp_path, arguments, said):
+    done = stormgpu("init", *arguments, cwd=tmp_path)
+    assert done.returncode == 2 and said in done.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.lab
+def test_from_a_trace_to_a_report_with_the_sites_waits(tmp_path):
+    written(tmp_path, "--trace", SACCT)
+    outcome = run(tmp_path, tmp_path / "profile.yaml", "--set", "load.history.speedup=30000")
+    [row] = outcome.sql("FROM history")
+    assert outcome.code == 0 and (row["jobs"], row["site_p50_s"], row["site_p95_s"]) == (5, 60, 7200)
+    assert "lower `speedup`" in json.dumps(outcome.verdict["notes"])
+    assert "The site&#39;s waits" in (outcome.path / "report.html").read_text().replace("'", "&#39;")
