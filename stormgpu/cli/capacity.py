@@ -60,5 +60,11 @@ def rows(adapter: Adapter) -> Iterator[list[str | int]]:
                 stranded = Size(
                     left.gpus, *(rest if each else 0 for rest, each in zip(left[1:], size[1:], strict=True))
                 )
-                where: list[str | int] = [node.pool, pods, pods * len(members), " and ".join(bound_by), _words(stranded)]
+                where: list[str | int] = [
+                    node.pool,
+                    pods,
+                    pods * len(members),
+                    " and ".join(bound_by),
+                    _words(stranded),
+                ]
                 yield [job.load, _words(size), qos_class(containers), *where]
