@@ -48,7 +48,7 @@ QUALIFY whole;
   finished_s: When it ended.
   preemptions: How often it was preempted.
   runtime_s: Its planned run time. NULL is for ever, or not known.
-  origin: In a replay, the recorded job.
+  origin: In a replay, the recorded job, or Slurm's JobID.
 */
 CREATE TABLE jobs AS
 WITH asked AS (

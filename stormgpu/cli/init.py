@@ -43,10 +43,11 @@ def _from_trace(trace: Path, columns: dict[str, str], folder: Path, synthetic: b
     for note in notes:
         click.echo(f"note: {note}", err=True)
     fitted = fitting.fit(jobs)
+    if fitted.until_s:
+        click.echo(f"note: took the first {fitted.taken:,} of its {len(jobs):,} jobs", err=True)
     path = os.path.relpath(trace.resolve(), folder.resolve())
     return {
         "fitted": fitted,
-        "cut": len(fitted.jobs) < len(jobs),
         "pools": fitted.pools,
         "replay": {"trace": path, "columns": columns, "speedup": f"{fitted.speedup:f}".rstrip("0").rstrip(".")},
         "loads": synthetic and fitting.loads(fitted),

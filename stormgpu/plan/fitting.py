@@ -1,7 +1,6 @@
 """The cluster, speed-up and distributions that suit a trace."""
 
 import heapq
-import itertools
 import math
 import statistics
 from collections import Counter
@@ -20,6 +19,8 @@ _LEAST_RUNTIME_S = 0.1
 
 
 class Fitted(NamedTuple):
+    # How many jobs it covers, and those of them that ran.
+    taken: int
     jobs: list[Template]
     # How long after the first arrival the rest of the trace begins, if there is more.
     until_s: int | None
@@ -30,14 +31,19 @@ class Fitted(NamedTuple):
 
 def fit(trace: Iterable[Template]) -> Fitted:
     """To its first jobs, at their own speed."""
-    jobs = list(itertools.islice(trace, _JOBS + 1))
+    jobs: list[Template] = []
     until_s = None
-    if len(jobs) > _JOBS and jobs[-1].at_s >= 1:
-        until_s = math.floor(jobs[-1].at_s)
-        jobs = [job for job in jobs if job.at_s < until_s]
+    for job in trace:
+        # Jobs of one second cannot be parted by a window.
+        if len(jobs) >= _JOBS and math.floor(job.at_s) > jobs[-1].at_s:
+            until_s = math.floor(job.at_s)
+            break
+        jobs.append(job)
+    # One that never started may have asked for more than the site had.
+    ran = [job for job in jobs if job.runtime_s != 0] or jobs
     span_s = max(job.at_s + (job.waited_s or 0) + (job.runtime_s or 0) for job in jobs)
-    peak = max(_peak(jobs), *(job.pods * job.gpus for job in jobs))
-    return Fitted(jobs, until_s, float(f"{max(1, span_s / _SECONDS):.2g}"), peak, _pools(jobs, peak))
+    peak = max(_peak(ran), *(job.pods * job.gpus for job in ran))
+    return Fitted(len(jobs), ran, until_s, float(f"{max(1, span_s / _SECONDS):.2g}"), peak, _pools(ran, peak))
 
 
 def _peak(jobs: Sequence[Template]) -> int:
@@ -93,7 +99,8 @@ def loads(fitted: Fitted) -> list[dict[str, Any]]:
             else "burst",
             **({"pods": _choice(job.pods for job in jobs)} if gangs else {}),
             "gpus": _choice(job.gpus for job in jobs),
-            "runtime": _runtime([job.runtime_s / fitted.speedup for job in jobs if job.runtime_s]),
+            "runtime": _runtime([job.runtime_s / fitted.speedup for job in jobs if job.runtime_s is not None]),
+            **({"model": list(jobs[0].models)} if jobs[0].models and len({job.models for job in jobs}) == 1 else {}),
         }
         for (tenant, gangs), jobs in sorted(groups.items())
     ]
@@ -105,7 +112,8 @@ def _choice(values: Iterable[int]) -> Any:
 
 
 def _runtime(seconds: list[float]) -> Any:
-    ranked = sorted(max(each, _LEAST_RUNTIME_S) for each in seconds) or [_LEAST_RUNTIME_S]
+    if not (ranked := sorted(max(each, _LEAST_RUNTIME_S) for each in seconds)):
+        return "forever"
     median, p95, most = (
         f"{round(each, 1):g}s"
         for each in (statistics.median(ranked), ranked[math.ceil(0.95 * len(ranked)) - 1], ranked[-1])

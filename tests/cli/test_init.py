@@ -31,6 +31,12 @@ def test_a_trace_gets_nodes_that_fit_it_and_a_speed_that_ends_soon(tmp_path):
     assert max(job.at_s + job.runtime_s for job in plan.jobs()) < 100
 
 
+def test_a_job_that_never_started_sizes_nothing(tmp_path):
+    (tmp_path / "s.txt").write_text(SACCT.read_text().replace("gres/gpu=4,", "gres/gpu=512,"))
+    plan = written(tmp_path, "--trace", "s.txt", "--synthetic")
+    assert (plan.job_count, [node.gpus for node in plan.nodes]) == (5, [8] * 4)
+
+
 @pytest.fixture
 def table(tmp_path):
     rows = (f"{60 * n},{600 if n % 10 else 6000},{1 if n % 4 else 8},{'ab'[n % 3 == 0]}\n" for n in range(1500))

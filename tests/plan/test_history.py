@@ -56,6 +56,8 @@ FORMS = {
     "trailing bars": SACCT.replace("\n", "|\n"),
     "windows": SACCT.replace("\n", "\r\n").encode("utf-16"),
     "joined": SACCT.replace("80|prep", SACCT.partition("\n")[0] + "\n\n80|prep"),
+    "overlapping": SACCT.replace("02:30:00", "00:10:00") + SACCT,
+    "odd times": SACCT.replace("|00:10:00|", "|10:00|").replace("|00:05:00|", "|INVALID|"),
     "titled": "$ sacct -a -P\n" + SACCT,
     "lower case": SACCT.replace(SACCT.partition("\n")[0], SACCT.partition("\n")[0].lower()),
     "tabs": SACCT.replace("llm|pre|train", "llm").replace('"', "").replace("|", "\t"),
@@ -80,6 +82,12 @@ def test_any_table_is_read_through_its_columns(tmp_path):
 @pytest.mark.parametrize("window", ["from: 2025-03-01 09:05:00, to: 2025-03-01T09:20", "from: 5m, to: 1200s"])
 def test_a_window_has_its_start_and_not_its_end(tmp_path, window):
     assert [(job.at_s, job.gpus) for job in jobs(tmp_path, SACCT, window)] == [(0, 32), (300, 4)]
+
+
+def test_numbers_as_times(tmp_path):
+    content = "sent,began,done,cards,nodes\n1000,1000,1005,1,1\n1100,1110,1130,16,2\n1200,0,1300,1,1"
+    keys = "columns: {at: sent, started: began, ended: done, total_gpus: cards, pods: nodes}, from: 1100, pods: 2"
+    assert [(job.gpus, job.runtime_s) for job in jobs(tmp_path, content, keys)] == [(16, 20), (2, 0)]
 
 
 def test_a_sample_follows_the_seed_and_a_larger_one_holds_the_smaller(tmp_path):
@@ -107,6 +115,9 @@ def test_a_sample_follows_the_seed_and_a_larger_one_holds_the_smaller(tmp_path):
         (HELIOS, "columns: {gpus: gpu_num, ended: end_time}", "needs `started`"),
         (SACCT, "from: 2026-01-01", "leaves none of its 9 jobs"),
         (SACCT, "from: 2025-03-01T09:00Z", "this trace's times are a timestamp without a zone"),
+        (SACCT, "to: 20250302", "give a duration such as 12h"),
+        ("JobID|Start|AllocTRES\n1|None|cpu=1", "", "needs End or Elapsed"),
+        ('{"cards": 1, "team": "a"}', "columns: {gpus: cards, tenant: taem}", "did you mean 'team'"),
         (SACCT, "to: noon", "`to` takes a time"),
     ],
 )

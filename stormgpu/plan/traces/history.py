@@ -13,7 +13,7 @@ from stormgpu.spec import limits
 
 _NEVER_RAN = "never started, and are replayed with no run time"
 _UNEVEN = "have GPUs that do not divide among their nodes, rounded up for each pod"
-_FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE")
+_FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE", "ERROR", "OOM")
 
 FAILS = Column("fails", lambda state: state.upper().startswith(_FAILURES), numeric=False)
 
@@ -59,7 +59,8 @@ def divide(fields: dict[str, Any], tally: Counter[str]) -> None:
 def lived(fields: dict[str, Any], times: tuple[float | None, ...], tally: Counter[str]) -> None:
     """Adds the run time and the wait of a job in a file that has starts."""
     at, started, ended = times
-    if started is None:
+    # Some systems write 0 for a time that never came.
+    if started is None or (started == 0 and at):
         tally[_NEVER_RAN] += 1
         fields["runtime_s"] = 0.0
         return

@@ -1,25 +1,26 @@
 """A trace of jobs: stormgpu's own columns, Alibaba's openb pod list, sacct's output, or any table with `columns`."""
 
 import functools
-import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
+
+from msgspec.structs import replace
 
 from stormgpu.errors import InputError
 from stormgpu.plan.traces import cells, history, sacct
 from stormgpu.plan.traces.excerpt import Excerpt
 from stormgpu.plan.traces.naming import Renamer
-from stormgpu.plan.traces.rows import Rows
+from stormgpu.plan.traces.rows import Rows, column_name
 from stormgpu.plan.traces.spool import Spool
 from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, whole
 from stormgpu.spec import limits, names, units
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.workload import Load, Template, Trace
 
-_NO_HEADER = ". For other headings give the load `columns`, and from Slurm use `sacct -P` with AllocTRES"
+_NO_HEADER = ". For other headings give the load `columns`, or init --column; from Slurm use `sacct -P` with AllocTRES"
 _FRACTION = "ask for a fraction of a GPU, rounded up to a whole one"
 _NEVER_RAN = "never ran in the trace, and run as long as they existed"
 _NEVER_ENDED = "have no deletion time, and run for ever"
@@ -64,20 +65,28 @@ def _unused(load: Load) -> set[str]:
     """Fields that the load overrides, so that a bad column can be worked around without editing the file."""
     overridable = ("tenant", "priority", "models", "pods", "cpu_milli", "memory_bytes", "runtime_s")
     unused = {"name", *(field for field in overridable if getattr(load, field) is not None)}
+    if any(meaning.startswith("total_") for meaning in load.columns):
+        unused.discard("pods")
     if load.failure_rate is not None:
         unused.add("fails")
     if load.runtime_s is not None:
-        unused |= {"scheduled", "deleted", *(["at"] if load.arrival is not None else [])}
+        unused |= {"scheduled", "deleted", "elapsed", "raw_elapsed", *(["at"] if load.arrival is not None else [])}
     return unused
+
+
+def _require(load: Load, path: str, headings: Collection[str]) -> None:
+    for heading in load.columns.values():
+        if column_name(heading) not in headings:
+            raise InputError(f"{path}: `columns` names an {unknown('column', heading, headings)}")
 
 
 def _table(load: Load, path: str, own: dict[str, Column]) -> tuple[Table, bool]:
     """And whether it is sacct's."""
     if load.columns:
         columns = history.mapped(load.columns, own)
-        rows = Rows(path, list(columns))
-        if rows.delimiter and (absent := next((name for name in columns if name not in rows.header), None)) is not None:
-            raise InputError(f"{path}: `columns` names an {unknown('column', absent, rows.header)}")
+        rows = Rows(path, list(columns), ". Check the headings that `columns` or --column gives")
+        if rows.delimiter:
+            _require(load, path, rows.header)
         return Table(rows, columns, _unused(load), foreign=True), False
     rows = Rows(path, ["gpus", "num_gpu", *sacct.LANDMARKS], _NO_HEADER)
     if {"gpus", "num_gpu"} & set(rows.header) or not set(sacct.LANDMARKS) & set(rows.header):
@@ -94,6 +103,7 @@ def read_jobs(load: Load, path: str, seed: int, problems: Problems) -> tuple[Tra
     table, from_sacct = _table(load, path, _columns(tenants, priorities))
     reader = _Reader(load, table, from_sacct)
     spool = Spool(reader.jobs(problems))
+    _require(load, path, table.headings)
     notes = [*table.notes(), *tenants.notes(), *priorities.notes(), *reader.conclude(problems)]
 
     if load.arrival is None and not table.has("at_s") and _look_like_dates(spool):
@@ -108,8 +118,12 @@ def read_jobs(load: Load, path: str, seed: int, problems: Problems) -> tuple[Tra
         raise InputError(f"{path}: {error}") from None
     if reader.count and not len(jobs):
         problems.add(path, f"its window or sample leaves none of its {reader.count:,} jobs; widen it")
-    elif len(jobs) < reader.count:
-        outside, unsampled = reader.count - jobs.in_window, jobs.in_window - len(jobs)
+    if repeats := reader.count - jobs.in_all:
+        notes.append(f"skipped {repeats:,} jobs that a later row gives again, with the same JobID and Submit")
+    if from_sacct and not any(job.gpus for job in spool):
+        notes.append("no job has gres/gpu; Slurm records that only if it is in AccountingStorageTRES")
+    if len(jobs) < jobs.in_all:
+        outside, unsampled = jobs.in_all - jobs.in_window, jobs.in_window - len(jobs)
         notes.append(
             f"took {len(jobs):,} jobs; {outside:,} are outside the window and {unsampled:,} outside the sample"
         )
@@ -154,7 +168,7 @@ class _Reader:
                     raise InputError(f"{place}: more than the limit of {limits.TRACE_ROWS:,} jobs; use `limit`")
                 for what in +tally:
                     self._tally[what] += copies
-                yield from itertools.repeat(job, copies)
+                yield from (replace(job, origin=f"{job.origin}#{n}") if copies > 1 else job for n in range(copies))
 
     def _job(self, place: str, fields: dict[str, Any], tally: Counter[str]) -> Template:
         at, scheduled, deleted = (self._seconds(fields.pop(key, None)) for key in ("at", "scheduled", "deleted"))

@@ -20,6 +20,8 @@ _MOST_TASKS = 4_000_001
 
 def lacks(header: Collection[str]) -> str | None:
     """Without ids, steps could not be told from jobs."""
+    if "start" in header and not {"end", "elapsed", "elapsed_raw", "elapsedraw"} & set(header):
+        return f"with Start, sacct's output needs End or Elapsed; run `{_COMMAND}`"
     return None if set(_IDS) & set(header) else f"sacct's output needs a JobID column; run `{_COMMAND}`"
 
 
@@ -41,6 +43,11 @@ def _resources(text: str) -> dict[str, float]:
     }
 
 
+def _elapsed(text: str) -> float | None:
+    """Slurm may leave out the hours, and writes INVALID where clocks disagreed."""
+    return None if text.upper() == "INVALID" else cells.seconds(f"0:{text}" if text.count(":") == 1 else text)
+
+
 def columns(own: dict[str, Column]) -> dict[str, Column]:
     """`own` are the columns of our own layout."""
     return {
@@ -51,7 +58,7 @@ def columns(own: dict[str, Column]) -> dict[str, Column]:
         **dict.fromkeys(JOB_NAMES, own["name"]),
         **dict.fromkeys(["nnodes", "n_nodes"], whole("pods", 0, limits.PODS_PER_JOB)),
         **dict.fromkeys(["elapsed_raw", "elapsedraw"], Column("raw_elapsed", cells.seconds)),
-        "elapsed": Column("runtime_s", cells.seconds),
+        "elapsed": Column("elapsed", _elapsed),
         "submit": own["at"],
         "start": Column("started", moment_if_any),
         "end": Column("ended", moment_if_any),
@@ -82,9 +89,11 @@ def as_history(fields: dict[str, Any]) -> int:
     if not (resources := allocated or requested):
         raise Skipped("have neither AllocTRES nor ReqTRES")
     fields |= resources | {"pods": resources["pods"] or fields.get("pods", 1)}
-    if (elapsed_s := fields.pop("raw_elapsed", None)) is not None:
-        fields.setdefault("runtime_s", elapsed_s)
-    if not allocated and not fields.get("runtime_s") and fields.get("started") == fields.get("ended"):
+    fields["origin"] = job_id
+    for elapsed_s in [fields.pop(key, None) for key in ("elapsed", "raw_elapsed")]:
+        if elapsed_s is not None:
+            fields.setdefault("runtime_s", elapsed_s)
+    if not allocated and not fields.get("runtime_s") and fields.get("started", 0) == fields.get("ended"):
         # Slurm gives a job that is cancelled in the queue that instant as its start.
         fields |= {"started": None, "runtime_s": 0.0}
     return _tasks(job_id)

@@ -50,6 +50,8 @@ class Table:
         self.path, self._rows, self._foreign = rows.path, rows, foreign
         self._ignored: dict[str, None] = {}
         self._present: set[str] = set()
+        # Of all the rows that have been read.
+        self.headings = set(rows.header)
         self._empty: Counter[str] = Counter()
         self._columns = columns
         self._unused = unused
@@ -115,6 +117,7 @@ class Table:
 
     def _find_layout(self, names: tuple[str, ...]) -> list[tuple[int, str]]:
         by_field: dict[str, tuple[int, str]] = {}
+        self.headings.update(names if self._foreign else ())
         for index, name in enumerate(names):
             if name in self._columns:
                 field = self._columns[name].field
