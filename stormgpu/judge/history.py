@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from stormgpu.judge.database import Database
 
-# Beyond this much added GPU time, a replay queues where the site did not.
-_MOST_INFLATION = 0.1
+# Of the GPU time, or of the site's mean wait. Beyond it, a difference could be the speed-up's doing.
+_MOST_ADDED = 0.1
 
 
 def span(seconds: float) -> str:
@@ -27,4 +27,5 @@ def in_words(db: Database) -> Iterator[str]:
             said += f"{span(row['overhead_s'])} to each wait"
             if inflation := row["inflation"]:
                 said += f", and up to {inflation:.0%} to the GPU time"
-            yield said + (": lower `speedup` before you compare them." if (inflation or 0) > _MOST_INFLATION else ".")
+            distorted = (inflation or 0) > _MOST_ADDED or row["overhead_s"] > _MOST_ADDED * row["site_mean_s"]
+            yield said + (": lower `speedup` before you compare them." if distorted else ".")

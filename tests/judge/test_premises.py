@@ -229,7 +229,7 @@ def test_a_hole_in_the_files_causes_no_false_overcommit(tmp_path):
 def test_a_capture_too_large_to_keep_in_memory_is_judged_alike(h, monkeypatch):
     overcommit(h)
     kept = h.judge()
-    monkeypatch.setattr(stored, "_KEPT_BYTES", 100)
+    monkeypatch.setattr(stored, "_PLAIN_BYTES", 100)
     assert judged(h.path) == kept
 
 
