@@ -8,7 +8,6 @@ from stormgpu.kube.api import MERGE_PATCH, ApiError, Json, explanation
 from stormgpu.kube.resources import BY_KIND, Resource
 from stormgpu.schedulers import manifests
 from stormgpu.spec.faults import OF_JOBS
-from stormgpu.spec.names import prefix_of
 
 _JSON_PATCH = "application/json-patch+json"
 
@@ -32,7 +31,7 @@ class _Edit(Injection):
 
 class ObjectCreate(_Edit):
     async def aim(self) -> None:
-        words = {"prefix": prefix_of(self.cluster.run_id), "fault": self.plan.id}
+        words = {"prefix": self.scene.adapter.prefix, "fault": self.plan.id}
         bodies = [manifests.labelled(each, self.cluster.run_id, words) for each in self.fault.manifest]
         try:
             self._objects = [(await manifests.locate(self.cluster.observer, body), body) for body in bodies]
@@ -53,7 +52,7 @@ class ObjectCreate(_Edit):
 class _OfExisting(_Edit):
     async def aim(self) -> None:
         self._kind, _, self._name = str(self.fault.object).partition("/")
-        prefix = prefix_of(self.cluster.run_id)
+        prefix = self.scene.adapter.prefix
         self._name = manifests.filled(self._name.removeprefix("${prefix}-"), {"prefix": prefix})
         resource = await self._resource()
         namespace = self.fault.tenant and self.scene.adapter.namespaces[self.fault.tenant]
@@ -90,7 +89,7 @@ class _OfExisting(_Edit):
 
 class ObjectPatch(_OfExisting):
     async def inject(self) -> None:
-        patch = manifests.filled(self.fault.patch, {"prefix": prefix_of(self.cluster.run_id)})
+        patch = manifests.filled(self.fault.patch, {"prefix": self.scene.adapter.prefix})
         path = "/".join(filter(None, (self._path, self.fault.subresource)))
         content_type = _JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
         await self._write("PATCH", f"{path}?fieldValidation=Strict", patch, content_type)

@@ -6,7 +6,6 @@ from typing import Literal
 from stormgpu.chaos.controllers import ComponentFault
 from stormgpu.chaos.scene import Missed, until
 from stormgpu.lab.tap import Snare
-from stormgpu.spec.names import prefix_of
 
 _EFFECTS: dict[str, tuple[Literal["hold", "fail", "lose"], str]] = {
     "request-hold": ("hold", "held"),
@@ -30,7 +29,7 @@ class _Snaring(ComponentFault):
 class RequestFault(_Snaring):
     async def inject(self) -> None:
         fault = self.fault
-        name = (fault.name or "*").replace("${prefix}", prefix_of(self.cluster.run_id))
+        name = (fault.name or "*").replace("${prefix}", self.scene.adapter.prefix)
         action, resource = _EFFECTS[fault.kind][0], str(fault.resource)
         self._lay(Snare(action, resource, fault.verb, fault.subresource, name, fault.count or 1, fault.status))
 

@@ -1,5 +1,6 @@
 """The table of `stormgpu plan` that says how each kind of pod fits each kind of node."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -12,14 +13,19 @@ from stormgpu.schedulers.adapter import Adapter
 HEADER = ["load", "each pod", "QoS", "pool", "fit a node", "in all", "bound by", "stranded on a node"]
 
 
+def _amounts(containers: list[Json], resource: str) -> list[tuple[float, float]]:
+    """Each container's request and limit. A limit stands for a request that is not given."""
+    amounts = []
+    for resources in (each.get("resources", {}) for each in containers):
+        limit = resources.get("limits", {}).get(resource, 0)
+        request = resources.get("requests", {}).get(resource, limit)
+        amounts.append((quantity(str(request)), quantity(str(limit))))
+    return amounts
+
+
 def qos_class(containers: list[Json]) -> str:
-    """As the API server decides it. A limit stands for a request that is not given."""
-    pairs = [
-        (quantity(str(resources.get("requests", {}).get(name, limit))), quantity(str(limit)))
-        for resources in (each.get("resources", {}) for each in containers)
-        for name in ("cpu", "memory")
-        for limit in [resources.get("limits", {}).get(name, 0)]
-    ]
+    """As the API server decides it."""
+    pairs = [*_amounts(containers, "cpu"), *_amounts(containers, "memory")]
     if not any(map(any, pairs)):
         return "BestEffort"
     return "Guaranteed" if all(request == limit != 0 for request, limit in pairs) else "Burstable"
@@ -40,31 +46,14 @@ def _words(size: Size) -> str:
 
 def rows(adapter: Adapter) -> Iterator[list[str | int]]:
     """The commonest pods come first. Of a resource that a pod does not ask for, only GPUs count as stranded."""
-    pools: dict[object, list[int]] = {}
-    for index, node in enumerate(adapter.plan.nodes):
-        pools.setdefault(replace(node, name="", rack=None), []).append(index)
+    pools = Counter(replace(node, name="", rack=None) for node in adapter.plan.nodes)
     for job, _ in sorted(adapter.plan.survey.pod_kinds.values(), key=lambda kind: -kind[1]):
         containers = adapter.pod(job)["spec"]["containers"]
-        asked = [each.get("resources", {}) for each in containers]
-        cpu, memory = (
-            sum(
-                quantity(str(each.get("requests", {}).get(name, each.get("limits", {}).get(name, 0)))) for each in asked
-            )
-            for name in ("cpu", "memory")
-        )
+        cpu, memory = (sum(request for request, _ in _amounts(containers, name)) for name in ("cpu", "memory"))
         size = Size(job.gpus_each, round(cpu * 1000), round(memory))
-        for members in pools.values():
-            node = adapter.plan.nodes[members[0]]
+        what = job.load, _words(size), qos_class(containers)
+        for node, count in pools.items():
             if not job.models or node.model in job.models:
                 pods, bound_by, left = pack(size, node)
-                stranded = Size(
-                    left.gpus, *(rest if each else 0 for rest, each in zip(left[1:], size[1:], strict=True))
-                )
-                where: list[str | int] = [
-                    node.pool,
-                    pods,
-                    pods * len(members),
-                    " and ".join(bound_by),
-                    _words(stranded),
-                ]
-                yield [job.load, _words(size), qos_class(containers), *where]
+                stranded = Size(left.gpus, size.cpu_milli and left.cpu_milli, size.memory_bytes and left.memory_bytes)
+                yield [*what, node.pool, pods, pods * count, " and ".join(bound_by), _words(stranded)]

@@ -80,9 +80,10 @@ def init(
 
     if not trace and (pairs or synthetic):
         raise click.UsageError(f"{'--column' if pairs else '--synthetic'} needs --trace.")
-    taken = InputError(f"{file} exists", "Nothing is overwritten: give another name, as in `stormgpu init other.yaml`.")
     if file.exists():
-        raise taken
+        raise InputError(
+            f"{file} exists", "Nothing is overwritten: give another name, as in `stormgpu init other.yaml`."
+        )
     parts: dict[str, Any] = {"pools": [{"pool": "gpu", "count": 4, "gpus": 8}], "fitted": None, "loads": None}
     if trace:
         parts |= _from_trace(trace, _columns(pairs), file.parent, synthetic)

@@ -21,8 +21,8 @@ def closed_port():
 async def test_a_connection_is_reused(nursery, tmp_path):
     server = await serve(nursery, tmp_path, reply(201, b"one"), chunked(b"t", b"wo"))
     async with Pool(server.endpoint, 4) as pool:
-        assert (await pool.send("POST", "/a", b"{}"))[:2] == (201, b"one")
-        assert (await pool.send("GET", "/b"))[:2] == (200, b"two")
+        replies = [await pool.send("POST", "/a", b"{}"), await pool.send("GET", "/b")]
+    assert [(r.status, r.body, r.retry_after_s) for r in replies] == [(201, b"one", None), (200, b"two", None)]
     assert server.connections == 1
     assert [(request.target, request.body) for request in server.requests] == [("/a", b"{}"), ("/b", b"")]
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from stormgpu.campaign.hunt.cases import Document, seconds
 from stormgpu.campaign.hunt.trials import Trial
+from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.spec.faults import OF_JOBS, Propagation
 
@@ -37,7 +38,7 @@ def _targets(parent: Trial, span_s: float) -> Iterator[Target]:
     for resource, body in adapter.setup():
         if resource.kind not in _PLUMBING:
             general = json.loads(json.dumps(resource.typed(body)).replace(adapter.prefix, "${prefix}"))
-            del general["metadata"]["labels"]["stormgpu.io/run"]
+            del general["metadata"]["labels"][labels.RUN]
             name = general["metadata"]["name"].removeprefix("${prefix}-")
             yield Target(resource.kind, name, tenants.get(body["metadata"].get("namespace")), general, 0.5, span_s)
     for job, (due_s, started_s, end_s) in sights.lives.items():

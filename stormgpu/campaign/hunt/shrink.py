@@ -28,7 +28,7 @@ class Shrinker:
     async def shrink(self, evidence: Iterable[dict[str, Any]]) -> None:
         """`evidence` are the offending rows. Runs are dear, so the first guess is that only their jobs matter."""
         blamed = set(re.findall(r"[\w-]+", repr(list(evidence))))
-        while self.case.plan.job_count > _FEW and await self._accept(self._halved("load", "jobs")):
+        while self.case.plan.job_count > _FEW and await self._accept(self._half_the_jobs()):
             pass
         if self.case.plan.job_count <= _FEW:
             with contextlib.suppress(InputError):
@@ -43,7 +43,7 @@ class Shrinker:
             await self._fewer_faults()
         await self._accept(self._tidied())
         await self._reduce(self._pools(), lambda pools: self._document | {"nodes": pools} if pools else None)
-        while await self._accept(self._halved("nodes", "count")):
+        while await self._accept(self._half_the_nodes()):
             pass
         await self._reduce([name for name in _SECTIONS if name in self._document], self._with_sections)
 
@@ -93,16 +93,20 @@ class Shrinker:
         nodes = self._document.get("nodes") or {}
         return nodes if isinstance(nodes, list) else [nodes]
 
-    def _halved(self, section: str, key: str) -> Document:
-        plan = self.case.plan
-        entries = copy.deepcopy(self._pools() if section == "nodes" else self._document["load"])
-        for entry in entries:
-            if section == "load":
-                entry["limit" if "trace" in entry else key] = max(1, plan.survey.loads[str(entry["name"])].jobs // 2)
-            elif "trace" not in entry:
-                entry[key] = max(1, sum(node.pool == entry.get("pool", "gpu") for node in plan.nodes) // 2)
-                entry.update({"racks": min(entry["racks"], entry[key])} if "racks" in entry else {})
-        return self._document | {section: entries}
+    def _half_the_jobs(self) -> Document:
+        loads = copy.deepcopy(self._document["load"])
+        for load in loads:
+            jobs = self.case.plan.survey.loads[str(load["name"])].jobs
+            load["limit" if "trace" in load else "jobs"] = max(1, jobs // 2)
+        return self._document | {"load": loads}
+
+    def _half_the_nodes(self) -> Document:
+        pools = copy.deepcopy(self._pools())
+        for pool in (each for each in pools if "trace" not in each):
+            pool["count"] = max(1, sum(node.pool == pool.get("pool", "gpu") for node in self.case.plan.nodes) // 2)
+            if "racks" in pool:
+                pool["racks"] = min(pool["racks"], pool["count"])
+        return self._document | {"nodes": pools}
 
     def _tidied(self) -> Document:
         """Without the tenants, cohorts and priorities that nothing names any more."""

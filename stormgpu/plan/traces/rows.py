@@ -36,7 +36,7 @@ class Rows:
 
     def __init__(self, label: str, landmarks: Collection[str], advice: str = "") -> None:
         """`advice` is for a file in which no header is found."""
-        self.path = self._label = label
+        self.path = label
         self._text = TextFile(Path(label), limits.TRACE_BYTES)
         self.line_count = self._text.line_count
         self._landmarks, self._advice = landmarks, advice
@@ -77,16 +77,16 @@ class Rows:
         if lone_heading:
             return lone_heading
         raise InputError(
-            f"{self._label}: found no header row with a column {next(iter(self._landmarks))} in the first "
+            f"{self.path}: found no header row with a column {next(iter(self._landmarks))} in the first "
             f"{_TITLE_LINES} lines; name the columns, "
             f"and separate them by commas, semicolons, tabs or bars{self._advice}"
         )
 
     def _csv_rows(self, delimiter: str, problems: Problems) -> Iterator[Row]:
         lines = (line for number, line in self._lines() if number >= self._header_line)
-        # Strict, since a quote left open would otherwise swallow every later row.
         bare = self.unquoted and delimiter == "|" and '"' not in self._heading
         quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+        # Strict, since a quote left open would otherwise swallow every later row.
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
         free = next((index for index, name in enumerate(self.header) if name in self.unquoted), None)
         line = self._header_line
@@ -108,14 +108,14 @@ class Rows:
                     continue
                 if len(cells) < width or any(cells[width:]):
                     problems.add(
-                        f"{self._label}:{line}",
+                        f"{self.path}:{line}",
                         f"the header has {width} columns but this row has {len(cells)}; "
                         f"complete or remove it, and quote any cell that holds {delimiter!r}",
                     )
                 else:
                     yield Row(line, columns[:width], cells[:width])
         except csv.Error as error:
-            raise InputError(f"{self._label}:{line}: not valid CSV: {error}; check this row's quotes") from None
+            raise InputError(f"{self.path}:{line}: not valid CSV: {error}; check this row's quotes") from None
 
     def _json_rows(self, problems: Problems) -> Iterator[Row]:
         # Numbers stay text and objects stay pairs, so that NaN and repeated keys meet the same checks as in a CSV.
@@ -131,7 +131,7 @@ class Rows:
             except RecursionError:
                 reason = "nested too deeply"
             if reason:
-                problems.add(f"{self._label}:{number}", f"expected one whole JSON object on each line: {reason}")
+                problems.add(f"{self.path}:{number}", f"expected one whole JSON object on each line: {reason}")
             else:
                 yield Row(number, tuple(column_name(key) for key, _ in pairs), [_cell(value) for _, value in pairs])
 
