@@ -6,7 +6,8 @@ reads: [Job, Pod]
 */
 CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT NULL AND NOT _altered(job);
 
-CREATE VIEW summary AS SELECT count(*) AS examined FROM accepted;
+CREATE VIEW summary AS
+SELECT count(*) AS examined, EXISTS (FROM _plan_jobs) OR NOT EXISTS (FROM _services) AS applies FROM accepted;
 
 WITH by_pods AS (
     SELECT job, count(*) AS seen, count_if(succeeded AND NOT written_off) AS successes,

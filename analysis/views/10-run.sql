@@ -11,6 +11,9 @@ CREATE MACRO skew_s() AS getvariable('watch_skew_s');
 -- One of the manifest's timers, in seconds.
 CREATE MACRO timer(name) AS CAST(json_extract(getvariable('manifest'), '$.timers.' || name || '.seconds') AS DOUBLE);
 
+-- A part of the resolved profile, as JSON.
+CREATE MACRO _profile(path) AS json_extract(getvariable('manifest'), '$.profile.' || path);
+
 -- The API server writes 1000 as 1k.
 CREATE MACRO _quantity(text) AS CAST(
     TRY_CAST(regexp_replace(text, '[a-zA-Z]+$', '') AS DOUBLE) * CASE regexp_extract(text, '[a-zA-Z]*$')
@@ -74,8 +77,8 @@ SELECT t_s, kind, type, namespace, name, uid, TRY_CAST(resource_version AS BIGIN
 FROM _capture_events;
 
 /** requests: An attempt of ours at a request.
-  verb: `create`, `watch`, an admission check's `answer`, a `scrape`, or a `list` that tries a tenant's own rights.
-  kind, name: The kind, and the job, tenant or source of metrics.
+  verb: `create`, `watch`, `scrape`, an admission check's `answer`, a tenant's own `list`, or a `demand` that we served.
+  kind, name: The kind, and the job, tenant, service or source of metrics.
   attempt: Counted from 1.
   due_s, sent_s, done_s: When it was due, sent and answered.
   status: The HTTP status, if an answer came.
@@ -108,7 +111,7 @@ CREATE TABLE exits AS FROM _stored_exits;
 CREATE VIEW overhead AS SELECT source, from_s, to_s, cpu AS cpu_s, loop_lag AS loop_lag_s FROM _stored_overhead;
 
 /** gaps: A stretch that the capture missed.
-  kind: Of which objects, or `GpuSample`.
+  kind: Of which objects, `GpuSample` or `Probe`.
   from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
   reason: Why.
 */

@@ -2,7 +2,8 @@
 CREATE TABLE _pod_events AS
 WITH parsed AS (
     SELECT t_s, CAST(resource_version AS BIGINT) AS rv, type, listed, namespace, name, uid, from_json(object, '{
-        "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR"},
+        "metadata": {"labels": {"stormgpu.io/run": "VARCHAR", "stormgpu.io/job": "VARCHAR",
+                                "stormgpu.io/service": "VARCHAR"},
                      "deletionTimestamp": "VARCHAR", "deletionGracePeriodSeconds": "BIGINT",
                      "finalizers": ["VARCHAR"]},
         "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
@@ -13,12 +14,15 @@ WITH parsed AS (
                    "resourceClaimStatuses": [{"name": "VARCHAR"}],
                    "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
                    "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"},
-                                                    "waiting": {"reason": "VARCHAR"}}}]}}') AS o, object
+                                                    "waiting": {"reason": "VARCHAR"}}, "restartCount": "BIGINT"}]}}') AS o, object
     FROM _capture_events
     WHERE kind = 'Pod' AND t_s <= end_s()
 )
 SELECT t_s, rv, listed, namespace, name, uid,
     o.metadata.labels['stormgpu.io/job'] AS label,
+    CASE WHEN _owned(namespace, name) AND NOT _recording() THEN o.metadata.labels['stormgpu.io/service'] END AS service,
+    CASE WHEN service IS NOT NULL THEN _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL END AS ready,
+    o.status.containerStatuses[1].restartCount AS restarts,
     -- Kept where the plan does not say what the pod asks for.
     CASE WHEN type = 'ADDED' AND (_shared() OR label IS NULL OR NOT _owned(namespace, name)) THEN object END AS object,
     o.spec.nodeName AS node,

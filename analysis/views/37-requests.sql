@@ -30,6 +30,6 @@ FROM (
         "resources": {"requests": "MAP(VARCHAR, VARCHAR)"}, "overhead": "MAP(VARCHAR, VARCHAR)",
         "resourceClaims": [{"name": "VARCHAR"}]}}').spec AS spec
     FROM _pod_events
-    WHERE object IS NOT NULL AND (_shared() OR NOT _owned(namespace, name))
+    WHERE object IS NOT NULL AND (_shared() OR NOT _owned(namespace, name) OR service IS NOT NULL)
     GROUP BY uid
 );

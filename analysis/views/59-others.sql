@@ -1,3 +1,8 @@
+-- The replicas of a service are one job that was never planned, named after their ReplicaSet.
+CREATE TABLE _service_jobs AS
+SELECT DISTINCT job, service, tenant AS service_tenant
+FROM _pod_events JOIN _services USING (service) JOIN (SELECT uid, job FROM _pods) USING (uid);
+
 -- What other people's jobs ask for, as far as their objects tell.
 CREATE TABLE _others AS
 WITH local_queues AS (
@@ -53,7 +58,8 @@ peaks AS (
 )
 SELECT job, b.namespace, coalesce(b.queue, w.queue, b.namespace) AS account, root_uid, b.kind, at_s, rank, running_s,
     CAST(greatest(p.gpus_each, set_gpus_each, job_gpus) AS BIGINT) AS largest_pod,
-    CASE WHEN _recording() THEN account END AS tenant, CASE WHEN _recording() THEN class END AS priority,
+    CASE WHEN _recording() THEN account ELSE service_tenant END AS tenant,
+    CASE WHEN _recording() THEN class END AS priority,
     CAST(coalesce(set_pods, j.pods, greatest(p.pods, minimum), 1) AS BIGINT) AS pods,
     CAST(coalesce(nullif(set_gpus, 0), j.pods * coalesce(p.gpus_each, job_gpus), greatest(p.gpus, group_gpus), 0)
         AS BIGINT)
@@ -62,4 +68,5 @@ SELECT job, b.namespace, coalesce(b.queue, w.queue, b.namespace) AS account, roo
     CAST(coalesce(nullif(minimum, 0), 1) AS BIGINT) AS min_pods,
     CAST(cpu_milli AS BIGINT) AS cpu_milli, CAST(memory AS BIGINT) AS memory_bytes
 FROM by_objects b LEFT JOIN _job_objects j USING (job) LEFT JOIN peaks p USING (job)
+LEFT JOIN _service_jobs USING (job)
 LEFT JOIN (SELECT job, max(queue) AS queue FROM reservations GROUP BY job) w USING (job);

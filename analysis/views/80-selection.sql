@@ -7,6 +7,7 @@ CREATE MACRO _limit() AS CAST(getvariable('limit') AS DOUBLE);
 CREATE VIEW _selected_jobs AS
 FROM jobs
 WHERE _selects('tenant', tenant) AND _selects('priority', priority) AND _selects('load', load) AND _judged(job)
+    AND job NOT IN (SELECT job FROM _service_jobs)
     -- A recording sees every pod of a cluster, and most have nothing to do with GPUs.
     AND (NOT _recording() OR (gpus > 0 AND coalesce(finished_s > start_s(), true)));
 
@@ -18,6 +19,10 @@ CREATE MACRO _in_phase(t_s) AS
 -- How much of a stretch lies in the selected phase.
 CREATE MACRO _phase_s(a, b) AS
     (SELECT coalesce(sum(greatest(0, least(b, ph.to_s) - greatest(a, ph.from_s))), 0) FROM _selected_phases ph);
+
+-- Whether a stretch touches the time that `phase`, `from` and `to` select.
+CREATE MACRO _in_time(a, b) AS b > coalesce(_option('from')::DOUBLE, 0) AND a < coalesce(_option('to')::DOUBLE, 'inf')
+    AND _phase_s(greatest(a, _option('from')::DOUBLE), least(b, _option('to')::DOUBLE)) > 0;
 
 -- The selected jobs' waits that began in the selected phase. One that began in calm and ran into a fault says nothing
 -- of calm times, unless it was over the limit already.

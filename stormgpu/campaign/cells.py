@@ -71,6 +71,8 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
     try_users_sql(profile)
     if not site:
         return make_plan(profile), None
+    if profile.services:
+        raise Obstacle("it has services, which run only in the lab")
     found = await look(profile, site, run_id)
     if found.capacity:
         try:

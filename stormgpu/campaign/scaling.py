@@ -9,10 +9,12 @@ from msgspec.structs import asdict, replace
 
 from stormgpu.plan.operations import Node
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.workload import Fixed, NodePool
 from stormgpu.target.capacity import Capacity
 
+_SHARES = ("quota", "borrow", "lend", "floor", "cap")
 _RATES = ("rate", "from_rate", "to_rate", "base", "peak")
 
 
@@ -61,6 +63,7 @@ def stretched(profile: Profile, factor: float) -> Profile:
     return replace(
         slow,
         load=[replace(load, arrival=_faster(load.arrival, 1 / factor)) for load in slow.load],
+        classes={name: replace(own, price=_times(own.price, 1 / factor)) for name, own in slow.classes.items()},
         checks=[_limits(check, "duration", factor) for check in profile.checks],
     )
 
@@ -69,9 +72,13 @@ def resized(profile: Profile, each: int, number: float) -> Profile:
     """For nodes of `each` times the GPUs, and `number` times as many of them. Fewer get no fewer jobs."""
 
     def shares(owner: Any) -> Any:
-        return replace(
-            owner, **{key: _times(getattr(owner, key), each * number) for key in ("quota", "borrow", "lend")}
-        )
+        fields = asdict(owner)
+        return replace(owner, **{key: _times(fields[key], each * number) for key in _SHARES if key in fields})
+
+    def bounds(own: WorkloadClass) -> WorkloadClass:
+        """A job costs what it did."""
+        larger: WorkloadClass = shares(own)
+        return replace(larger, windows=list(map(shares, own.windows)), price=_times(own.price, 1 / each))
 
     loads = [
         replace(
@@ -86,6 +93,7 @@ def resized(profile: Profile, each: int, number: float) -> Profile:
         profile,
         load=loads,
         tenants={name: shares(tenant) for name, tenant in profile.tenants.items()},
+        classes={name: bounds(own) for name, own in profile.classes.items()},
         cohorts={name: shares(cohort) for name, cohort in profile.cohorts.items()},
         faults=[replace(fault, quota=_times(fault.quota, each * number)) for fault in profile.faults],
         checks=[_limits(check, "gpus", each * number) for check in profile.checks],
@@ -108,6 +116,7 @@ def fitted(profile: Profile, capacity: Capacity) -> tuple[Profile, list[str]]:
         others
         or not isinstance(pool, NodePool)
         or not pool.gpus
+        or pool.memory_bytes != NodePool().memory_bytes
         or any(load.models or load.trace for load in profile.load)
     ):
         raise Misfit("it needs its own GPU models or nodes, so it runs only with --simulate-nodes")

@@ -1,9 +1,25 @@
 """What an operator does to the run's own quotas, queues and jobs."""
 
 import math
+from collections.abc import Iterable
 
-from stormgpu.chaos.scene import Injection, Missed, until
-from stormgpu.kube.api import MERGE_PATCH, ApiError
+from stormgpu.chaos.scene import Injection, Missed, Scene, until
+from stormgpu.kube.api import MERGE_PATCH, ApiError, Json
+
+
+async def patch_all(scene: Scene, patches: Iterable[tuple[str, Json]]) -> None:
+    for path, patch in patches:
+        await scene.cluster.observer.call("PATCH", path, patch, content_type=MERGE_PATCH, patience_s=math.inf)
+
+
+async def requote(scene: Scene, name: str) -> None:
+    """Writes the state that all actions on a tenant so far add up to, so that they may overlap."""
+    async with scene.operating:
+        changes = scene.quotas.get(name)
+        tenant = scene.tenants[name].with_quota(changes[-1].quota if changes else None)
+        paused = scene.pauses[name] > 0
+        await patch_all(scene, scene.adapter.requoted(name, tenant, paused=paused))
+        scene.live.requote(name, 0 if paused else tenant.ceiling)
 
 
 class QuotaChange(Injection):
@@ -37,20 +53,10 @@ class QuotaChange(Injection):
         pass
 
     async def _write(self) -> None:
-        """The state that all actions so far add up to, so that they may overlap."""
-        scene, name = self.scene, self._tenant
-        async with scene.operating:
-            changes = scene.quotas.get(name)
-            tenant = scene.adapter.plan.tenants[name].with_quota(changes[-1].quota if changes else None)
-            paused = scene.pauses[name] > 0
-            try:
-                for path, patch in scene.adapter.requoted(name, tenant, paused=paused):
-                    await self.cluster.observer.call(
-                        "PATCH", path, patch, content_type=MERGE_PATCH, patience_s=math.inf
-                    )
-            except ApiError as error:
-                raise Missed(str(error)) from error
-            self.live.requote(name, 0 if paused else tenant.ceiling)
+        try:
+            await requote(self.scene, self._tenant)
+        except ApiError as error:
+            raise Missed(str(error)) from error
 
 
 class JobStop(Injection):

@@ -18,6 +18,7 @@ from stormgpu.rundir.journal import Step
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.policies import Tenant
 from stormgpu.spec.site import Site
 from stormgpu.target.cluster import Cluster
 from stormgpu.target.leaders import LEASE_NAMES
@@ -43,6 +44,11 @@ class Scene:
     pauses: Counter[str] = field(default_factory=Counter)
     quotas: dict[str, list[Fault]] = field(default_factory=dict)
     operating: trio.Lock = field(default_factory=trio.Lock)
+    # As the windows of classes have them now, before those actions.
+    tenants: dict[str, Tenant] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.tenants = dict(self.adapter.plan.tenants)
 
 
 class Missed(Exception):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from stormgpu.kube.api import Json
-from stormgpu.kube.objects import quantity
+from stormgpu.kube.objects import Container, PodSpec, Resources, quantity
 from stormgpu.plan.packing import Size, pack
 from stormgpu.schedulers.adapter import Adapter
 
@@ -21,6 +21,17 @@ def _amounts(containers: list[Json], resource: str) -> list[tuple[float, float]]
         request = resources.get("requests", {}).get(resource, limit)
         amounts.append((quantity(str(request)), quantity(str(limit))))
     return amounts
+
+
+def _requested(spec: Json, resource: str) -> float:
+    def typed(containers: list[Json]) -> list[Container]:
+        return [
+            Container("", restart_policy=each.get("restartPolicy", ""), resources=Resources({resource: f"{request:f}"}))
+            for each, (request, _) in zip(containers, _amounts(containers, resource), strict=True)
+        ]
+
+    pod = PodSpec(containers=typed(spec["containers"]), init_containers=typed(spec.get("initContainers", [])))
+    return pod.request(resource)
 
 
 def qos_class(containers: list[Json]) -> str:
@@ -48,8 +59,9 @@ def rows(adapter: Adapter) -> Iterator[list[str | int]]:
     """The commonest pods come first. Of a resource that a pod does not ask for, only GPUs count as stranded."""
     pools = Counter(replace(node, name="", rack=None) for node in adapter.plan.nodes)
     for job, _ in sorted(adapter.plan.survey.pod_kinds.values(), key=lambda kind: -kind[1]):
-        containers = adapter.pod(job)["spec"]["containers"]
-        cpu, memory = (sum(request for request, _ in _amounts(containers, name)) for name in ("cpu", "memory"))
+        spec = adapter.pod(job)["spec"]
+        containers = [*spec["containers"], *spec.get("initContainers", ())]
+        cpu, memory = (_requested(spec, name) for name in ("cpu", "memory"))
         size = Size(job.gpus_each, round(cpu * 1000), round(memory))
         what = job.load, _words(size), qos_class(containers)
         for node, count in pools.items():

@@ -77,6 +77,8 @@ def hunt(
     profile, document = load_written(source, overrides=overrides + scheduler, seed=seed, faults=faults)
     if profile.written:
         raise InputError(f"{source} replays a recording, which a hunt cannot vary", "Use `jobs`, or a trace file.")
+    if not profile.load:
+        raise InputError(f"{source} has no jobs for a hunt to vary", "Add a `load`.")
     for warning in make_plan(profile).warnings:
         click.echo(f"Warning: {warning}", err=True)
     base, interrupts = make_case(for_invariants(document)), Interrupts()

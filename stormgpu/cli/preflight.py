@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from stormgpu.chaos.ways import Impossible, way_for
-from stormgpu.cli.plan import fault_row
+from stormgpu.cli.summary import fault_row
 from stormgpu.engine.footprint import ways
 from stormgpu.engine.preflight import Preflight
 from stormgpu.report.values import printable
@@ -42,6 +42,7 @@ def sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]]
     if adapter and adapter.fit:
         yield "Creates", list(_creates(found, adapter))
         yield "Uses", list(_uses(adapter))
+        yield "Probes", [f"{each.method} {each.url}, {each.rate:g} times a second" for each in adapter.profile.probes]
         yield "Preempts", [_PREEMPTS[adapter.fit.preempts]]
         yield "Breaks", list(_breaks(found, adapter)) or ["nothing"]
         yield (

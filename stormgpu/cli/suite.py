@@ -186,10 +186,10 @@ def _targets(
 ) -> list["Target"]:
     from stormgpu.campaign.cells import Target
     from stormgpu.judge.matrix import Column
-    from stormgpu.spec.language.metrics import url
+    from stormgpu.spec.language.metrics import URL
 
     try:
-        urls = [url(each) for each in metrics]
+        urls = [URL.parse(each) for each in metrics]
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--metrics") from None
     if stretch and math.isnan(stretch):

@@ -9,11 +9,12 @@ from stormgpu.chaos import helpers
 from stormgpu.chaos.leaders import LeaderDelete
 from stormgpu.chaos.nodes import NodeDrain, NodeTaint
 from stormgpu.chaos.ways import Impossible, Way, way_for
+from stormgpu.errors import InputError
 from stormgpu.kube import resources as r
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import make_plan, on_real_nodes
 from stormgpu.rundir.journal import Made
-from stormgpu.schedulers import identities, manifests
+from stormgpu.schedulers import identities, manifests, services
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Existing, Fit
 from stormgpu.schedulers.manifests import Place
@@ -22,6 +23,7 @@ from stormgpu.sim import devices, status
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
+from stormgpu.spec.workload import NodePool
 from stormgpu.target import hazards, installation, workers
 from stormgpu.target.access import Need, need
 from stormgpu.target.contact import IDENTIFY_NEEDS
@@ -34,14 +36,21 @@ _OFFSPRING = (r.WORKLOADS, r.POD_GROUPS, r.CLAIMS)
 
 def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
     """An adapter that is right about kinds and namespaces, before the cluster has been asked for anything."""
+    if profile.services:
+        raise InputError(
+            f"{profile.origin('services', 0)}: services run only in the lab, which simulates their pods and metrics",
+            "Leave out --context, or pass --set services=null.",
+        )
     queued = profile.scheduler in ("kueue", "volcano")
     existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}
     fit = Fit(simulated=site.simulate_nodes, preempts="anyone" if site.allow_preemption else "own", existing=existing)
     loads = [replace(load, topology="node") if load.topology == "rack" else load for load in profile.load]
     racked = site.simulate_nodes or loads == profile.load
-    return adapter_for(
-        make_plan(replace(profile, faults=[], checks=[], load=profile.load if racked else loads)), run_id, fit
-    )
+    rough = replace(profile, faults=[], checks=[], load=profile.load if racked else loads)
+    if profile.classes and not site.simulate_nodes:
+        # The floors are held to the cluster's GPUs once those are known.
+        rough = replace(rough, nodes=[NodePool(count=1, gpus=10**12)])
+    return adapter_for(make_plan(rough), run_id, fit)
 
 
 def ways(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Way]]:
@@ -186,6 +195,8 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
     yield from own
     if site and site.workers:
         yield workers.job(site.workers, adapter)
+    for service in plan.profile.services:
+        yield from (resource.typed(body) for resource, body in services.objects(adapter, service))
     for job in plan.jobs():
         resource, body = adapter.manifest(job)
         yield resource.typed(body)

@@ -15,7 +15,7 @@ import msgspec
 import trio
 from msgspec.structs import replace
 
-from stormgpu.capture import metrics, overhead
+from stormgpu.capture import metrics, overhead, probes
 from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
@@ -27,7 +27,10 @@ from stormgpu.chaos.scene import Scene
 from stormgpu.engine.crew import Crew
 from stormgpu.engine.ending import await_end
 from stormgpu.engine.guard import Guard
+from stormgpu.engine.serving import Serving
+from stormgpu.engine.stages import Stages
 from stormgpu.engine.submit import Submitter
+from stormgpu.engine.windows import keep_windows
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.api import Api
 from stormgpu.kube.watch import Change
@@ -97,6 +100,7 @@ class Run:
         self._visit, self._display, self._crew = visit, display, crew
         self._scheduler = adapter_for(plan, run_id, visit.fit if visit else None)
         self._plan = plan = self._scheduler.plan
+        self._probers = probes.probers(plan.profile)
         self.manifest = Manifest(
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
@@ -122,6 +126,8 @@ class Run:
         self.directory = RunDir.create(path, self.manifest)
         self._tape = Tape(self.directory, _SOURCE)
         self._live = Live(plan, run_id, self._scheduler.admitted_by if visit else None)
+        self._stages = Stages(plan, self._tape)
+        self._live.on_success = self._stages.succeeded
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False
@@ -196,6 +202,7 @@ class Run:
         manifest, tape, lab = self.manifest, self._tape, cluster.lab
         scraped = await scraping.sources(cluster, self._plan.profile)
         scene, recorder = self._scene(cluster)
+        serving = Serving(scene, tape)
         await recorder.snapshot()
 
         tape.start(await self._crew.count_down() if self._crew else None)
@@ -214,9 +221,11 @@ class Run:
 
         async with trio.open_nursery() as recording:
             await recording.start(scene.admission.play)
+            await recording.start(serving.listen)
             recording.start_soon(recorder.follow)
             recording.start_soon(audit.follow)
-            recording.start_soon(tape.keep_flushed, manifest.watched, self._plan.profile.watch_skew_s)
+            timed = [*manifest.watched, *(["Probe"] if self._probers else [])]
+            recording.start_soon(tape.keep_flushed, timed, self._plan.profile.watch_skew_s)
             recording.start_soon(overhead.measure, tape, _SOURCE)
             if telemetry := self._plan.profile.telemetry:
                 recording.start_soon(Collector(telemetry, tape, cluster.observer, self._display.say).collect)
@@ -228,7 +237,7 @@ class Run:
                 recording.start_soon(guard.keep_judging, self.directory.path)
             async with nemesis.at_work():
                 with _metered(cluster, manifest):
-                    await self._load(scene, apis, nemesis, guard)
+                    await self._load(scene, serving, apis, nemesis, guard)
                 nemesis.start_no_more()
                 await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
                 manifest.end_s = tape.now()
@@ -237,16 +246,20 @@ class Run:
             audit.read()
             recording.cancel_scope.cancel()
 
-    async def _load(self, scene: Scene, apis: dict[str, Api], nemesis: Nemesis, guard: Guard | None) -> None:
+    async def _load(
+        self, scene: Scene, serving: Serving, apis: dict[str, Api], nemesis: Nemesis, guard: Guard | None
+    ) -> None:
         plan, manifest, crew = self._plan, self.manifest, self._crew
         pools = {tenant: api.pool for tenant, api in apis.items()}
         submitter = Submitter(pools, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
-        sent = trio.Event()
+        stages, sent = self._stages, trio.Event()
 
         async def submit() -> None:
             async with trio.open_nursery() as senders:
-                own = crew.own.jobs(plan) if crew else (job for job in plan.jobs() if not job.lockstep)
+                own = crew.own.jobs(plan) if crew else (job for job in plan.jobs() if job.on_the_clock)
                 senders.start_soon(submitter.open_loop, own)
+                senders.start_soon(serving.create)
+                senders.start_soon(self._tape.sleep_until, plan.profile.watched_until_s)
                 if crew:
                     senders.start_soon(crew.shadow, plan, self._live, self._tape)
                 if plan.survey.lockstep:
@@ -261,18 +274,22 @@ class Run:
         async def abort(reason: Callable[[], Awaitable[str]]) -> None:
             manifest.aborted, manifest.ended = await reason(), "aborted"
             self._display.say(f"Aborting: {manifest.aborted}")
-            nursery.cancel_scope.cancel()
+            self._interruptible.cancel()
 
-        self._display.say(f"Submitting {plan.job_count:,} jobs")
-        with self._interruptible, trio.move_on_after(plan.profile.timeout_s):
-            async with trio.open_nursery() as nursery:
+        services = ", ".join(service.name for service in plan.profile.services)
+        self._display.say(f"Submitting {plan.job_count:,} jobs" + (f", and serving {services}" if services else ""))
+        with self._interruptible:
+            async with probes.probing(self._probers, serving.urls, self._tape), trio.open_nursery() as nursery:
+                nursery.cancel_scope.relative_deadline = plan.profile.timeout_s
                 nursery.start_soon(submit)
+                nursery.start_soon(stages.release, submitter.one)
+                nursery.start_soon(keep_windows, scene, self._tape)
                 nursery.start_soon(self._show, progress)
                 if guard:
                     nursery.start_soon(abort, guard.reason)
                 if crew:
                     nursery.start_soon(abort, crew.loss)
-                manifest.ended = await await_end(plan, scene, nemesis, sent.is_set)
+                manifest.ended = await await_end(plan, scene, nemesis, lambda: sent.is_set() and not stages.busy)
                 nursery.cancel_scope.cancel()
         if crew:
             crew.dismiss()

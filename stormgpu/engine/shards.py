@@ -93,6 +93,8 @@ def check_divisible(profile: Profile) -> None:
             raise InputError(
                 f"{profile.origin('load', index)}: `lockstep` sends one job at a time", "Run it unsharded."
             )
+        if load.after or load.after_each:
+            raise InputError(f"{profile.origin('load', index)}: a shard hears of no job's success", "Run it unsharded.")
 
 
 async def tell(store: Store, name: object, message: msgspec.Struct) -> None:

@@ -101,6 +101,10 @@ class Submitter:
             while not live.all_decided() or time.monotonic() - live.moved_at < _STILL_S:
                 await trio.sleep(0.02)
 
+    async def one(self, job: Submit, due_s: float) -> None:
+        async with self._slots:
+            await self._create(job, due_s, TIMEOUT_S)
+
     async def _create(self, job: Submit, due_s: float, timeout_s: float | Timekeeper) -> None:
         self._books.expect(job)
         self.sent += 1

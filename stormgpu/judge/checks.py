@@ -23,6 +23,7 @@ _UNMET = "what the profile requires did not come about"
 # The premises that every check rests on, and what it means when one is broken.
 _PREMISES = {
     "load_delivered": "the load was not delivered",
+    "services_delivered": "a service was not put to the test",
     "lab_healthy": "the cluster broke by itself",
 }
 

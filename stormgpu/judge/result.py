@@ -51,6 +51,8 @@ class Result(msgspec.Struct, kw_only=True):
     # Jobs by state.
     jobs: dict[str, int] = {}
     faults: list[dict[str, Any]] = []
+    # By title, rows that sum up classes, services, pipelines and probes.
+    tables: dict[str, list[dict[str, Any]]] = {}
     overhead: Overhead | None = None
     notes: list[str] = []
     unsupported: list[str] = []

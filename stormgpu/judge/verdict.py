@@ -8,6 +8,7 @@ import msgspec
 from stormgpu.judge import determinism, history
 from stormgpu.judge.checks import run_checks, throttling
 from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.outline import outline
 from stormgpu.judge.overhead import in_words, overhead
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, Result, numbered, overall
@@ -63,6 +64,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         jobs=dict(
             db.sql.execute("SELECT state, count(*) FROM _selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
         ),
+        tables=outline(db),
         overhead=cost,
         notes=[*manifest.notes, *history.in_words(db), *_notes(db), *([in_words(cost)] if cost else [])],
         unsupported=manifest.unsupported,
@@ -84,6 +86,8 @@ def _notes(db: Database) -> list[str]:
     if held_s:
         how = f"throttled {refusals:,} requests with a 429" if refusals else "queued requests, or was slow or down"
         notes.append(f"The API server {how}, so jobs got in up to {held_s:.1f} s after they were due.")
+    if simulated := [probe.name for probe in db.manifest.profile.probes if probe.service]:
+        notes.append(f"The endpoint of {', '.join(simulated)} is simulated: it answers while replicas are Ready.")
     if db.manifest.aborted:
         notes.append(f"Aborted: {db.manifest.aborted}.")
     if (busy := db.manifest.cpu_busy) and busy >= SATURATED:
@@ -95,8 +99,8 @@ def _notes(db: Database) -> list[str]:
         for name, timer in db.manifest.timers.items()
         if timer.seconds < timer.stock_seconds
     ]
-    if shortened and db.manifest.planned_faults:
-        notes.append(f"Shortened timers, so recovery is faster than on a stock cluster: {', '.join(shortened)}.")
+    if shortened and (db.manifest.planned_faults or "autoscaler_sync" in db.manifest.timers):
+        notes.append(f"Shortened timers, so it reacts faster than a stock cluster: {', '.join(shortened)}.")
     return notes
 
 
@@ -124,5 +128,6 @@ def _over_all(results: dict[Path, Result], planned: int, across: list[CheckResul
         duration_s=round(sum(result.duration_s for result in results.values()), 3),
         jobs={},
         faults=[],
+        tables={},
         repeats=[folder.name for folder in results],
     )

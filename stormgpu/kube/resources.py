@@ -38,6 +38,11 @@ CONFIG_MAPS = Resource("ConfigMap", "v1", "configmaps")
 SECRETS = Resource("Secret", "v1", "secrets")
 CRDS = Resource("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions")
 
+DEPLOYMENTS = Resource("Deployment", "apps/v1", "deployments")
+AUTOSCALERS = Resource("HorizontalPodAutoscaler", "autoscaling/v2", "horizontalpodautoscalers")
+SERVICES = Resource("Service", "v1", "services")
+API_SERVICES = Resource("APIService", "apiregistration.k8s.io/v1", "apiservices")
+
 _WEBHOOKS = "admissionregistration.k8s.io/v1"
 MUTATING_WEBHOOKS = Resource("MutatingWebhookConfiguration", _WEBHOOKS, "mutatingwebhookconfigurations")
 VALIDATING_WEBHOOKS = Resource("ValidatingWebhookConfiguration", _WEBHOOKS, "validatingwebhookconfigurations")

@@ -21,11 +21,12 @@ class Authority:
         self.file = str(folder / f"{name}-ca.pem")
         self._ca.cert_pem.write_to_path(self.file)
 
-    def identity(self, user: str) -> str:
+    def identity(self, user: str, *hosts: str) -> str:
         """A file with the certificate and key of an administrator, who may also serve on loopback."""
         path = self._folder / f"{self._name}-{user}.pem"
         if not path.exists():
-            leaf = self._ca.issue_cert(LOOPBACK, "localhost", common_name=user, organization_name="system:masters")
+            names = LOOPBACK, "localhost", *hosts
+            leaf = self._ca.issue_cert(*names, common_name=user, organization_name="system:masters")
             path.touch(mode=0o600)
             leaf.private_key_and_cert_chain_pem.write_to_path(str(path))
         return str(path)

@@ -19,6 +19,7 @@ from stormgpu.lab import install, kueue, volcano, wiring
 from stormgpu.lab.addons import Addon, addon_for, terse
 from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
+from stormgpu.lab.external_metrics import ExternalMetrics
 from stormgpu.lab.probes import Probe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
@@ -48,6 +49,7 @@ class Needs(msgspec.Struct, frozen=True, kw_only=True):
     observer: bool = False
     audit: bool = False
     metrics: bool = False
+    autoscaling: bool = False
 
 
 class Lab:
@@ -83,6 +85,7 @@ class Lab:
         self.taps: dict[str, Tap] = {}
         # By replica, where the deciding scheduler serves its metrics.
         self.metrics: dict[str, Endpoint] = {}
+        self.external_metrics = ExternalMetrics(self._port(), self._ca) if needs.autoscaling else None
         self.audit_logs: list[Path] = []
         self.on_exit: Callable[[Process, int], None] = lambda process, code: None
 
@@ -110,6 +113,10 @@ class Lab:
         for serve in (*(tap.serve for tap in self.taps.values()), *(relay.serve for relay in self.relays.values())):
             await nursery.start(serve)
         await self._define(self._start_all(("etcd", "apiserver", "observer")))
+        if self.external_metrics:
+            await nursery.start(self.external_metrics.serve)
+            async with open_api(self.endpoint) as api:
+                await self.external_metrics.register(api)
         # Only now, since the controller manager's garbage collector looks for new kinds only every 30 s.
         await self._await_all(self._start_all(self.controllers))
         for component in self._versions:
@@ -204,6 +211,7 @@ class Lab:
     def _add_apiserver(self, index: int, etcd_ports: list[int], audited: list[str], role: str | None = None) -> Address:
         port = self._port()
         flags = wiring.apiserver("apiserver", port, self._ca, etcd_ports, self._etcd_ca)
+        flags |= wiring.aggregation(self._ca) if self.external_metrics else {}
         if audited:
             self.audit_logs.append(self._folder / f"audit-{index}.log")
             flags |= wiring.audit(self.audit_logs[-1], audited)

@@ -25,6 +25,11 @@ _STOCK = {
     "leader_renew_deadline": 10.0,
     "leader_retry": 2.0,
 }
+# By name: the controller manager's flag, and the short and the stock seconds.
+_AUTOSCALER = {
+    "autoscaler_sync": ("horizontal-pod-autoscaler-sync-period", 1.0, 15.0),
+    "downscale_stabilization": ("horizontal-pod-autoscaler-downscale-stabilization", 5.0, 300.0),
+}
 # A user's flag takes the place of the timer, for the checks too.
 _TIMER_FLAGS = {
     "node_grace": ("controller-manager", "node-monitor-grace-period"),
@@ -71,6 +76,15 @@ def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Time
             with contextlib.suppress(ValueError):  # The component will refuse it too, and say why.
                 seconds[name] = units.duration(f"{text}s" if flag.endswith("seconds") else text)
     return {name: Timer(value, _STOCK[name]) for name, value in seconds.items()}
+
+
+def autoscaler_timers(settings: LabSettings) -> dict[str, Timer]:
+    found = {}
+    for name, (flag, short_s, stock_s) in _AUTOSCALER.items():
+        found[name] = Timer(short_s if settings.timers == "short" else stock_s, stock_s)
+        with contextlib.suppress(KeyError, ValueError):
+            found[name] = Timer(units.duration(settings.flags["controller-manager"][flag]), stock_s)
+    return found
 
 
 class Behaviour(NamedTuple):
@@ -124,4 +138,5 @@ def behaviour(
             "node-monitor-grace-period": duration("node_grace"),
             "node-eviction-rate": f"{1 / timers['node_eviction_interval'].seconds:g}",
         }
+        flags |= {flag: duration(name) for name, (flag, _, _) in _AUTOSCALER.items() if name in timers}
     return Behaviour(flags | settings.flags.get(component, {}), config)

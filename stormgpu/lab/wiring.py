@@ -74,6 +74,11 @@ def apiserver(name: str, port: int, ca: Authority, etcd_ports: list[int], etcd_c
     }
 
 
+def aggregation(ca: Authority) -> Flags:
+    """What an API server shows to the servers behind it."""
+    return dict.fromkeys(("proxy-client-cert-file", "proxy-client-key-file"), ca.identity("aggregator"))
+
+
 def controller(component: str, config: Json, port: int, ca: Authority, kubeconfig: str, folder: Path) -> Flags:
     """kube-scheduler or the controller manager."""
     flags = {

@@ -1,5 +1,6 @@
 """What the cluster is doing right now. A job is forgotten once it finishes, so memory follows the backlog."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,12 +11,14 @@ import trio
 from stormgpu.kube import labels, objects, queueing
 from stormgpu.kube.watch import Change
 from stormgpu.live.jobs import LiveJob, LivePod, Stage, Standing
+from stormgpu.live.replicas import Replicas
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.spec.names import prefix_of
 
 # The first two come before Complete and Failed, which wait for pods that a dead node will never release.
 _ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
+_SUCCESSES = ("SuccessCriteriaMet", "Complete")
 _VOLCANO_ENDINGS = ("Completed", "Failed", "Terminated", "Aborted")
 # Longer than the Job controller waits after a refusal.
 _OWED_S = 75
@@ -53,10 +56,13 @@ class Live:
         # Only a ResourceQuota keeps pods from existing without saying so.
         self._queued = queued
         self._quotas = {name: None if queued else tenant.ceiling for name, tenant in plan.tenants.items()}
+        self._max_pods = {name: each.max_pods for name, each in plan.tenants.items() if each.max_pods}
         self._evicts_unready = plan.profile.scheduler == "kueue" and bool(plan.profile.kueue.pods_ready_timeout_s)
         # By node and ResourceSlice, the devices on offer.
         self._devices: dict[str, dict[str, int]] = {}
         self.jobs: dict[str, LiveJob] = {}
+        self.replicas = Replicas(plan.profile.services)
+        self.on_success: Callable[[Submit], None] = lambda job: None
         self.nodes: dict[str, LiveNode] = {}
         # By namespace and name of a leader lease, its holder and the monotonic instant of its last renewal.
         self.leases: dict[tuple[str | None, str], tuple[str, float]] = {}
@@ -129,6 +135,9 @@ class Live:
         for job, pod in self.pods():
             if pod.node:
                 held[pod.node] += job.plan.gpus_each
+        for replica in self.replicas:
+            if replica.node:
+                held[replica.node] += replica.service.gpus
         return held
 
     def tally(self) -> Tally:
@@ -161,13 +170,19 @@ class Live:
     def _owed_a_pod(self) -> bool:
         """Whether a job lacks a pod that its quota has room for: it is on its way, or waits out a backoff."""
         charged: Counter[str] = Counter()
+        pods: Counter[str] = Counter()
         for job in self.jobs.values():
             charged[job.plan.tenant] += job.plan.gpus_each * len(job.pods)
+            pods[job.plan.tenant] += len(job.pods)
+        for service, *_ in self.replicas:
+            charged[service.tenant] += service.gpus
+            pods[service.tenant] += 1
         return any(
             job.standing == "moving"
             or (
                 job.standing == "admitted"
                 and job.missing > 0
+                and pods[job.plan.tenant] < self._max_pods.get(job.plan.tenant, math.inf)
                 and (
                     (quota := self._quotas[job.plan.tenant]) is None
                     or charged[job.plan.tenant] + job.plan.gpus_each <= quota
@@ -181,12 +196,14 @@ class Live:
         if not job or (job.orphaned and job.pods):
             return
         if gone or status.state.phase in _VOLCANO_ENDINGS or any(map(status.has, _ENDINGS)):
-            self.finish(job.plan.job)
+            self.finish(job.plan.job, succeeded=status.state.phase == "Completed" or any(map(status.has, _SUCCESSES)))
         elif status.failed_indexes:
             job.given_up = status.given_up
 
     def _hear_pod(self, pod: objects.Pod, gone: bool) -> None:
         if not (job := self.jobs.get(pod.metadata.labels.get(labels.JOB, ""))):
+            if self.replicas.hear(pod, gone):
+                self.moved_at = time.monotonic()
             return
         if gone or pod.terminal:
             self._end_pod(
@@ -202,7 +219,7 @@ class Live:
         if succeeded:
             job.succeeded.add(uid)
         if job.plan.kind == "Pod" or (job.orphaned and not job.pods):
-            self.finish(job.plan.job)
+            self.finish(job.plan.job, succeeded=succeeded and job.plan.kind == "Pod")
 
     def _hear_workload(self, workload: queueing.Workload) -> None:
         status, name = workload.status, self._named(workload.job)
@@ -257,19 +274,22 @@ class Live:
         if (node := self.nodes[name]).admitting and (node.gpus or not self._needs_gpus):
             self.ever_selected.add(name)
 
-    def finish(self, name: str) -> None:
+    def finish(self, name: str, *, succeeded: bool = False) -> None:
         if job := self.jobs.pop(name, None):
             self._finished += 1
             self._finished_pods[job.plan.load] += job.plan.pods
             if name in self._finished_pods_of:
                 self._finished_pods_of[name] = job.plan.pods
             self.moved_at = time.monotonic()
+            if succeeded:
+                self.on_success(job.plan)
 
     def _forget_all_but(self, kind: str, present: list[Change]) -> None:
         if kind == "Node":
             self.nodes.clear()
         elif kind == "Pod":
             uids = {identity.uid for _, identity, _ in present}
+            self.replicas.keep_only(uids)
             for job, pod in list(self.pods()):
                 if pod.uid not in uids:
                     self._end_pod(job, pod.uid, False)

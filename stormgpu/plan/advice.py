@@ -22,9 +22,10 @@ def on_faults(profile: Profile, faults: Sequence[Inject]) -> Iterator[str]:
 def on_tenants(profile: Profile, survey: Survey) -> Iterator[str]:
     """Either way round, a misspelt name lets jobs escape their quota."""
     limited = {name for name, tenant in profile.tenants.items() if tenant.quota is not None}
-    if idle := limited - survey.tenants.keys():
+    if idle := (limited | profile.classes.keys()) - survey.job_sizes.keys():
         yield f"these tenants have a quota but no jobs: {_some(sorted(idle))}"
-    if profile.tenants and (undeclared := survey.tenants.keys() - profile.tenants.keys() - {DEFAULT_TENANT}):
+    declared = {*profile.tenants, *profile.classes}
+    if declared and (undeclared := survey.tenants.keys() - declared - {DEFAULT_TENANT}):
         yield f"these tenants are not under `tenants`, so they have no quota: {_some(sorted(undeclared))}"
 
 

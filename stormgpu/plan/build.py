@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from stormgpu.errors import InputError
-from stormgpu.plan import advice
+from stormgpu.plan import advice, classes
 from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
-from stormgpu.plan.jobs import load_jobs
+from stormgpu.plan.jobs import load_jobs, replica_of
 from stormgpu.plan.operations import Inject, Node, Submit
+from stormgpu.plan.stages import check_stages
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
@@ -29,6 +30,8 @@ class Plan:
     profile: Profile
     nodes: list[Node]
     tenants: dict[str, Tenant]
+    # All the tenants again, by each later time at which a class's window opens or closes.
+    shifts: dict[float, dict[str, Tenant]]
     priorities: dict[str, Priority]
     faults: list[Inject]
     survey: Survey
@@ -41,6 +44,14 @@ class Plan:
     @property
     def job_count(self) -> int:
         return self.survey.total.jobs
+
+    @property
+    def gpus(self) -> int:
+        return sum(node.gpus for node in self.nodes)
+
+    @property
+    def tenants_ever(self) -> list[Tenant]:
+        return [tenant for tenants in (self.tenants, *self.shifts.values()) for tenant in tenants.values()]
 
     def jobs(self) -> Iterator[Submit]:
         """Every job in time order, made as it is asked for. Each call gives the same ones."""
@@ -70,14 +81,20 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
     for job in _jobs(profile, traces):
         survey.add(job, named_jobs)
         feasibility.examine(job)
+    for service in profile.services:
+        survey.add_pods(replica_of(service), service.replicas)
+        feasibility.examine(replica_of(service))
 
     _check_spans(profile, survey, problems)
+    check_stages(profile, survey, problems)
     for index, load in enumerate(profile.load):
         if load.topology == "rack" and not any(node.rack for node in nodes):
             remedy = "give a pool `racks`" if found is None else "label the nodes with stormgpu.io/rack"
             problems.add(f"{profile.origin('load', index)}.topology", f"no node is in a rack; {remedy}")
 
-    tenants = profile.tenants | {name: Tenant() for name in survey.tenants if name not in profile.tenants}
+    tenants = profile.tenants | {name: Tenant() for name in survey.job_sizes if name not in profile.tenants}
+    shifts = classes.shares(profile, tenants, survey, sum(node.gpus for node in nodes), problems)
+    tenants = shifts.pop(0)
     from_traces = sorted(survey.priorities - profile.priorities.keys())
     priorities = profile.priorities | {name: Priority(value=numeric_priority(name) or 0) for name in from_traces}
     faults = plan_faults(profile, found or nodes, survey, problems, in_lab=found is None)
@@ -85,11 +102,11 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
     _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
     problems.raise_any()
 
-    profile = _resolved(profile, survey, faults)
+    profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
-    return Plan(profile, nodes, tenants, priorities, faults, survey, notes, warnings, traces)
+    return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces)
 
 
 def on_real_nodes(profile: Profile) -> Profile:
@@ -104,6 +121,9 @@ def on_real_nodes(profile: Profile) -> Profile:
 def _at_their_most(profile: Profile) -> dict[str, Tenant]:
     """The tenants, each with the highest quota that it ever has."""
     tenants = dict(profile.tenants)
+    for name, own in profile.classes.items():
+        caps = [own.bounds(t_s)[1] for t_s in own.changes]
+        tenants[name] = Tenant(quota=None if None in caps else max(cap or 0 for cap in caps))
     for fault in profile.faults:
         if fault.tenant in tenants and fault.quota and fault.quota > (tenants[fault.tenant].quota or 0):
             tenants[fault.tenant] = tenants[fault.tenant].with_quota(fault.quota)
@@ -124,7 +144,7 @@ def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict
 
 
 def _jobs(profile: Profile, traces: Mapping[str, Trace]) -> Iterator[Submit]:
-    loads = (load_jobs(load, profile.seed, traces.get(load.name)) for load in profile.load)
+    loads = (load_jobs(load, profile.seed, traces.get(load.name), profile.classes) for load in profile.load)
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 
 
@@ -147,8 +167,7 @@ def _check_options(profile: Profile, known: Mapping[str, Collection[str]], probl
 def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile:
     timeout_s = profile.timeout_s
     if profile.timeout_follows_plan:
-        timeout_s += math.ceil(
-            max([survey.total.last_s, profile.lasts_s, *(i.at_s + (i.fault.for_s or 0.0) for i in faults)])
-        )
+        healed = (inject.at_s + (inject.fault.for_s or 0.0) for inject in faults)
+        timeout_s += math.ceil(max([survey.total.last_s, profile.lasts_s, profile.watched_until_s, *healed]))
     counted = [with_times(fault, survey) for fault in profile.faults]
     return replace(profile, timeout_s=timeout_s, timeout_follows_plan=False, faults=counted)

@@ -1,7 +1,7 @@
 """One load to its jobs."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -10,11 +10,14 @@ from stormgpu.plan.arrivals import arrival_times
 from stormgpu.plan.draws import sampler, uniforms
 from stormgpu.plan.operations import Submit
 from stormgpu.spec import limits
+from stormgpu.spec.classes import WorkloadClass
+from stormgpu.spec.serving import Service
 from stormgpu.spec.workload import Load, Lockstep, Template, Trace
 
 # Times are rounded to microseconds, which also hides last-digit differences between platforms' `log` and `exp`.
 DIGITS = 6
 
+_NO_CLASS = WorkloadClass()
 _CEILINGS = {
     "pods": limits.PODS_PER_JOB,
     "gpus": limits.GPUS_PER_POD,
@@ -24,13 +27,14 @@ _CEILINGS = {
 }
 
 
-def load_jobs(load: Load, seed: int, trace: Trace | None) -> Iterator[Submit]:
+def load_jobs(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, WorkloadClass]) -> Iterator[Submit]:
     """The load's jobs in time order."""
     templates: Iterable[Template] = itertools.repeat(Template(), load.jobs or 0) if trace is None else trace
     given = _given(load, seed)
     lockstep = isinstance(load.arrival, Lockstep)
     for index, template in enumerate(templates):
         job = msgspec.structs.replace(template, **{field: next(values) for field, values in given.items()})
+        own_class = classes.get(job.tenant, _NO_CLASS)
         yield Submit(
             at_s=round(load.start_s + job.at_s, DIGITS),
             job=f"{load.name}-{job.name or index}",
@@ -47,7 +51,10 @@ def load_jobs(load: Load, seed: int, trace: Trace | None) -> Iterator[Submit]:
             fails=job.fails and job.runtime_s is not None,
             grace_s=load.grace_s,
             shutdown_s=load.shutdown_s,
-            time_limit_s=load.time_limit_s,
+            time_limit_s=load.time_limit_s or own_class.time_limit_s,
+            deadline_s=load.deadline_s or own_class.deadline_s,
+            after_loads=tuple(load.after),
+            after_jobs=tuple(f"{other}-{index}" for other in load.after_each) if load.after_each else (),
             bypass=load.bypass,
             lockstep=lockstep,
             min_pods=least if (least := load.min_pods or job.min_pods) and least < round(job.pods) else None,
@@ -58,6 +65,23 @@ def load_jobs(load: Load, seed: int, trace: Trace | None) -> Iterator[Submit]:
             site_wait_s=job.waited_s if load.arrival is None else None,
             speedup=load.speedup,
         )
+
+
+def replica_of(service: Service) -> Submit:
+    """To a scheduler, a replica is a bare pod that runs for ever."""
+    return Submit(
+        at_s=service.start_s,
+        job=service.name,
+        load=service.name,
+        tenant=service.tenant,
+        priority=service.priority,
+        kind="Pod",
+        gpus=service.gpus,
+        cpu_milli=service.cpu_milli,
+        memory_bytes=service.memory_bytes,
+        models=tuple(service.models),
+        runtime_s=None,
+    )
 
 
 def _given(load: Load, seed: int) -> dict[str, Iterator[Any]]:

@@ -11,7 +11,7 @@ from stormgpu.spec.workload import Bypass, Topology
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
     """One job. `gpus` is for all its pods together; CPU and memory are for each pod."""
 
-    # For a lockstep job, the earliest time.
+    # For a lockstep job and one that waits for others, the earliest time.
     at_s: float
     job: str
     load: str
@@ -32,6 +32,11 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     grace_s: int = 30
     shutdown_s: float = 0.0
     time_limit_s: int | None = None
+    # From when it is due.
+    deadline_s: float | None = None
+    # It is not due until these have succeeded: all the jobs of some loads, and some single jobs.
+    after_loads: tuple[str, ...] = ()
+    after_jobs: tuple[str, ...] = ()
     bypass: Bypass | None = None
     lockstep: bool = False
     # Set only if it can run with fewer than all its pods.
@@ -48,6 +53,11 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     @property
     def needed_pods(self) -> int:
         return self.min_pods or self.pods
+
+    @property
+    def on_the_clock(self) -> bool:
+        """It is due at `at_s`, whatever has become of other jobs."""
+        return not (self.lockstep or self.after_loads or self.after_jobs)
 
     @property
     def gpus_each(self) -> int:

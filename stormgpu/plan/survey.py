@@ -30,6 +30,7 @@ class Demand:
     # Of the jobs that end; the others' GPUs are in `gpus_forever`.
     gpu_seconds: float = 0.0
     gpus_forever: int = 0
+    endless: bool = False
     first_s: float = 0.0
     last_s: float = 0.0
 
@@ -42,6 +43,7 @@ class Demand:
         self.gpus += job.gpus
         if job.runtime_s is None:
             self.gpus_forever += job.gpus
+            self.endless = True
         else:
             self.gpu_seconds += job.gpus * job.runtime_s
 
@@ -55,6 +57,8 @@ class Survey:
     shapes: set[Shape] = field(default_factory=set)
     # By load and size, the first such job and the pods of all. Sizes that are drawn have no end, so these have.
     pod_kinds: dict[tuple[object, ...], tuple[Submit, int]] = field(default_factory=dict)
+    # By tenant, the numbers of pods that its jobs have.
+    job_sizes: dict[str, set[int]] = field(default_factory=dict)
     lockstep: bool = False
     # Only of the jobs that faults name.
     pods_of_job: dict[str, int] = field(default_factory=dict)
@@ -65,15 +69,20 @@ class Survey:
             if key not in demands:
                 demands[key] = Demand()
             demands[key].add(job)
+        self.add_pods(job, job.pods)
+        self.lockstep |= job.lockstep
+        if job.job in named_jobs:
+            self.pods_of_job[job.job] = job.pods
+
+    def add_pods(self, job: Submit, count: int) -> None:
+        """Those of a job, or the replicas of a service."""
+        self.job_sizes.setdefault(job.tenant, set()).add(job.pods)
         self.shapes.add(
             Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass)
         )
         kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models
         if kind in self.pod_kinds or len(self.pod_kinds) < _POD_KINDS:
             first, pods = self.pod_kinds.get(kind, (job, 0))
-            self.pod_kinds[kind] = first, pods + job.pods
-        self.lockstep |= job.lockstep
+            self.pod_kinds[kind] = first, pods + count
         if job.priority:
             self.priorities.add(job.priority)
-        if job.job in named_jobs:
-            self.pods_of_job[job.job] = job.pods

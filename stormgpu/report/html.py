@@ -75,6 +75,7 @@ def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
         ],
         faults=[terminal.fault_cells(fault) for fault in result.faults[:_FAULTS_SHOWN]],
         tenants=db.rows("FROM tenant_usage ORDER BY gpu_hours DESC, tenant LIMIT 50") if db else [],
+        outline=terminal.outline(result),
         histories=db.rows("FROM history") if db else [],
         manifest=manifest,
         command=manifest and shlex.join(manifest.command),

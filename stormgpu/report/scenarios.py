@@ -9,10 +9,12 @@ import msgspec
 from stormgpu.judge.matrix import Row
 from stormgpu.report import values
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.scenario import FEATURES
+from stormgpu.spec.serving import Probe, Service
 from stormgpu.spec.workload import Burst, Constant, Fixed, Load, Lockstep, NodePool, Uniform
 
 _PREFACE = """# Test plan
@@ -47,9 +49,9 @@ def _cluster(profile: Profile) -> Iterator[str]:
     for pool in profile.nodes:
         if isinstance(pool, NodePool):
             model = f" {pool.model}" if len(profile.nodes) > 1 else ""
-            yield f"{_some(pool.count, 'node')} of {pool.gpus}{model} GPUs" + f" in {pool.racks} racks" * bool(
-                pool.racks
-            )
+            memory = f" and {pool.memory_bytes / 1e9:g} GB" * (pool.memory_bytes != NodePool().memory_bytes)
+            racks = f" in {pool.racks} racks" * bool(pool.racks)
+            yield f"{_some(pool.count, 'node')} of {pool.gpus}{model} GPUs{memory}{racks}"
     if max(profile.lab.replicas.values(), default=1) > 1:
         yield f"{max(profile.lab.replicas.values())} replicas of the scheduler"
 
@@ -67,9 +69,28 @@ def _tenant(name: str, tenant: Tenant) -> str:
     return f"{name} ({', '.join(words for words, so in said.items() if so) or 'no quota'})"
 
 
+def _class(name: str, own: WorkloadClass) -> str:
+    said = {
+        f"floor {own.floor}": own.floor,
+        f"cap {own.cap}": own.cap is not None,
+        f"{own.concurrency} jobs at once": own.concurrency,
+        f"waits at most {_time(own.max_wait_s or 0)}": own.max_wait_s,
+        f"runs at most {own.time_limit_s} s": own.time_limit_s,
+        f"deadline {_time(own.deadline_s or 0)}": own.deadline_s,
+        f"{values.cell(3600 * (own.price or 0))} a GPU-hour": own.price,
+        f"budget {values.cell(own.budget)}": own.budget is not None,
+    }
+    for window in own.windows:
+        floor, cap = own.bounds(window.from_s)
+        said[f"from {_time(window.from_s)} to {_time(window.to_s)} floor {floor} and cap {cap}"] = True
+    return f"{name} ({', '.join(words for words, so in said.items() if so) or 'no limit'})"
+
+
 def _policies(profile: Profile) -> Iterator[str]:
     if profile.tenants:
         yield f"Tenants {', '.join(itertools.starmap(_tenant, profile.tenants.items()))}"
+    if profile.classes:
+        yield f"Classes {', '.join(itertools.starmap(_class, profile.classes.items()))}"
     if ranks := [
         f"{n} {each.value}{' (never preempts)' * (not each.preempts)}" for n, each in profile.priorities.items()
     ]:
@@ -104,6 +125,9 @@ def _load(load: Load) -> str:
     gang = f"{_drawn(load.pods, 'count')} pods, " if load.pods else ""
     details = {
         _arrival(load): True,
+        f"after all of {' and '.join(load.after)}": load.after,
+        f"each after its own of {' and '.join(load.after_each)}": load.after_each,
+        f"{_drawn(load.memory_bytes, 'count')} bytes of memory": load.memory_bytes,
         f"tenant {load.tenant}": load.tenant,
         f"priority {load.priority}": load.priority,
         f"on {' or '.join(load.models or ())}": load.models,
@@ -117,6 +141,20 @@ def _load(load: Load) -> str:
     what = f"{_some(load.jobs or 0, load.kind)} ({gang}{_drawn(load.gpus, 'gpus')})"
     more = "".join(f", {words}" for words, so in details.items() if so and words)
     return f"At {_time(load.start_s)}, {load.name}: {what} for {_drawn(load.runtime_s, 'duration')}{more}"
+
+
+def _service(service: Service) -> str:
+    said = f"At {_time(service.start_s)}, the service {service.name} of {service.tenant}: "
+    said += f"{_some(service.replicas, 'replica')} ({values.amount(service.gpus, 'gpus')})"
+    if scale := service.autoscale:
+        steps = ", then ".join(f"{step.demand:g} from {_time(step.at_s)}" for step in service.demand)
+        said += f", scaled from {scale.min} to {scale.max} for a target of {scale.target:g}. Its demand is {steps}"
+    return said
+
+
+def _probe(probe: Probe) -> str:
+    target = values.inert(probe.url or str(probe.service))
+    return f"At {_time(probe.start_s)}, the probe {probe.name}: {probe.method} to {target}, {probe.rate:g} a second"
 
 
 def _fault(fault: Fault) -> str:
@@ -146,7 +184,12 @@ def _section(row: Row, profile: Profile) -> Iterator[str]:
         "Cluster": [", ".join(_cluster(profile))],
         "Quotas and priorities": [". ".join(_policies(profile)) or "None"],
         "Settings": list(_settings(profile)),
-        "Workload": [*map(_load, profile.load), *map(_fault, profile.faults)],
+        "Workload": [
+            *map(_service, profile.services),
+            *map(_load, profile.load),
+            *map(_probe, profile.probes),
+            *map(_fault, profile.faults),
+        ],
         "Conflict": [scenario.trigger],
         "Expected": [scenario.expected],
         "Validation": [scenario.validation],

@@ -61,6 +61,10 @@ def summary(result: Result) -> Iterator[RenderableType]:
     if result.faults:
         yield ""
         yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(fault_cells, result.faults))
+    for title, (columns, rows) in outline(result).items():
+        yield ""
+        yield Text(title, "bold")
+        yield table(columns, rows)
     yield ""
     yield table(["check", "verdict", "measured", "limit", "examined"], map(_check, result.checks))
     for check in result.checks:
@@ -68,6 +72,23 @@ def summary(result: Result) -> Iterator[RenderableType]:
             yield from _details(check)
     yield ""
     yield Text(f"Verdict: {result.verdict.upper()}", STYLES[result.verdict])
+
+
+def outline(result: Result) -> dict[str, tuple[list[str], list[list[object]]]]:
+    """By title, headings and cells. A column with no value is left out."""
+    found = {}
+    for title, rows in result.tables.items():
+        keys = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+        headings = [key.removesuffix("_s").replace("_", " ").replace("gpu", "GPU") for key in keys]
+        found[title] = headings, [[_outlined(key, row[key]) for key in keys] for row in rows]
+    return found
+
+
+def _outlined(key: str, value: Any) -> object:
+    if value is None:
+        return "-"
+    unit = "duration" if key.endswith("_s") else "share" if key.endswith("_ratio") else None
+    return values.amount(round(value, 3 if abs(value) < 1 else 1), unit) if unit else value
 
 
 def fault_cells(fault: dict[str, Any]) -> list[object]:

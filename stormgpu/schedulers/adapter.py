@@ -2,7 +2,7 @@
 
 import abc
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar
 
 import trio
@@ -12,6 +12,8 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
+    AUTOSCALERS,
+    DEPLOYMENTS,
     EVENTS,
     JOBS,
     LEASES,
@@ -24,6 +26,7 @@ from stormgpu.kube.resources import (
 )
 from stormgpu.kube.selectors import Requirement, requirement, selects, tolerated
 from stormgpu.lab.wiring import LEASE_NAMESPACE
+from stormgpu.plan import classes
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
@@ -97,7 +100,8 @@ class Adapter(abc.ABC):
 
     @property
     def watches(self) -> list[Watched]:
-        kinds = self.job_resource, PODS, NODES, EVENTS, *self.own_kinds
+        serving = (DEPLOYMENTS, AUTOSCALERS) if self.profile.services else ()
+        kinds = self.job_resource, PODS, NODES, EVENTS, *self.own_kinds, *serving
         return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
 
     @property
@@ -119,6 +123,7 @@ class Adapter(abc.ABC):
             for feature, instead in self.lacks.items()
             if feature in self.uses
         ]
+        said += classes.unexpressed(self.profile, {0: self.plan.tenants, **self.plan.shifts}, self.plan.gpus)
         if not self.fit and any(t.namespace or t.queue or t.priority_class for t in self.plan.tenants.values()):
             said.append("the lab has no existing namespace, queue or priority class: tenants get new ones")
         if self.fit and self.profile.kube.config:
@@ -141,6 +146,10 @@ class Adapter(abc.ABC):
     @abc.abstractmethod
     def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
         """The paths and merge patches that give a tenant another quota. While it is paused, nothing of its starts."""
+
+    def respared(self, tenants: Mapping[str, Tenant]) -> Iterator[tuple[str, Json]]:
+        """The patches that leave to all only those GPUs that are in none of these tenants' quotas."""
+        return iter(())
 
     @abc.abstractmethod
     async def await_ready(self, api: Api) -> None:

@@ -8,7 +8,7 @@ def priority_value(plan: Plan, name: str | None) -> int:
 
 
 def used_by(plan: Plan) -> set[str]:
-    profile, shapes, tenants = plan.profile, plan.survey.shapes, plan.tenants.values()
+    profile, shapes, tenants = plan.profile, plan.survey.shapes, plan.tenants_ever
     ranks = {(shape.tenant, shape.priority) for shape in shapes}
     # The tenants of each pair in which the first may evict the second.
     preempting = {
@@ -30,6 +30,7 @@ def used_by(plan: Plan) -> set[str]:
         "admission checks": profile.admission_checks,
         "min_pods": any(load.min_pods for load in profile.load),
         "pod_retries": any(load.pod_retries is not None for load in profile.load),
+        "max_wait": any(own.max_wait_s for own in profile.classes.values()),
         "device topology": any(shape.topology in ("nvlink", "numa") for shape in shapes),
         "opt-in": any(shape.bypass == "queue" for shape in shapes),
         "bypass": any(shape.bypass == "scheduler" for shape in shapes),

@@ -24,6 +24,7 @@ class Kube(Adapter):
         "admission checks": "no job is held",
         "min_pods": "all pods are asked for",
         "device topology": "a pod gets any GPUs of its node",
+        "max_wait": "it is only judged",
         "opt-in": "kube-scheduler serves every namespace",
     }
     quota_key = f"requests.{labels.GPU}"
@@ -46,7 +47,8 @@ class Kube(Adapter):
         for name, tenant in self.plan.tenants.items():
             if tenant.ceiling is not None:
                 metadata = self.metadata("gpus", self.namespaces[name], {labels.TENANT: name})
-                yield QUOTAS, {"metadata": metadata, "spec": {"hard": {self.quota_key: str(tenant.ceiling)}}}
+                pods = {"pods": str(tenant.max_pods)} if tenant.max_pods else {}
+                yield QUOTAS, {"metadata": metadata, "spec": {"hard": {self.quota_key: str(tenant.ceiling), **pods}}}
 
     def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
         hard = {self.quota_key: str(0 if paused else tenant.ceiling)}

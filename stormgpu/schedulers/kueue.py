@@ -1,6 +1,6 @@
 """Kueue in front of kube-scheduler: a tenant is a ClusterQueue, and a job waits there until it is admitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from stormgpu.errors import ToolError
@@ -42,7 +42,10 @@ class Kueue(Adapter):
         COHORTS: ("ResourceQuota",),
         FLAVORS: ("ResourceQuota",),
     }
-    lacks: ClassVar[dict[str, str]] = {"device topology": "a pod gets any GPUs of its node"}
+    lacks: ClassVar[dict[str, str]] = {
+        "device topology": "a pod gets any GPUs of its node",
+        "max_wait": "it is only judged",
+    }
 
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
         super().__init__(plan, run_id, fit)
@@ -99,6 +102,9 @@ class Kueue(Adapter):
     def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
         spec = {**self._queues.share(tenant), "stopPolicy": "Hold" if paused else "None"}
         yield CLUSTER_QUEUES.path(None, self.account(name)), {"spec": spec}
+
+    def respared(self, tenants: Mapping[str, Tenant]) -> Iterator[tuple[str, Json]]:
+        yield COHORTS.path(None, self.prefix), {"spec": self._queues.spare(tenants)}
 
     def time_limit_s(self, job: Submit) -> int | None:
         return None

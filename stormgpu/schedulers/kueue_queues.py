@@ -1,7 +1,7 @@
 """A profile's tenants, cohorts, models and priorities as Kueue's objects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
@@ -76,12 +76,14 @@ class Queues:
                 yield "kueue cannot express priorities across tenants here: no job is evicted from its own quota"
         if len(self._capacity) > 1 and any(tenant.quota is not None for tenant in tenants.values()):
             yield "kueue cannot express one quota over several GPU models: it is split in proportion to their GPUs"
+        if len(self._capacity) > 1 and any(tenant.max_pods for tenant in tenants.values()):
+            yield "kueue cannot express one concurrency over several GPU models: it holds for each"
         if self._racked and not all(node.rack for node in self._plan.nodes):
             yield "kueue cannot use nodes outside any rack once a load has `topology: rack`"
         for name, tenant in tenants.items():
             if patient := self._patient(name) if self._preempts(name) else None:
                 yield f"kueue cannot express `preempts: false` for {patient} alone: its jobs of {name} do preempt"
-            if tenant.quota is None and (tenant.cohort or not any(self._unclaimed())):
+            if tenant.quota is None and (tenant.cohort or not any(self._unclaimed(self._plan.tenants))):
                 yield f"kueue cannot express no limit: {name} gets only what its cohort has to lend"
 
     def objects(self) -> Iterator[Object]:
@@ -111,8 +113,7 @@ class Queues:
             yield FLAVORS, {"metadata": metadata(self._flavor(model)), "spec": spec}
         for name in self._profile.admission_checks:
             yield ADMISSION_CHECKS, {"metadata": metadata(named(name)), "spec": {"controllerName": CHECK_CONTROLLER}}
-        spare = [{"name": labels.GPU, "nominalQuota": gpus} for gpus in self._unclaimed()]
-        yield COHORTS, {"metadata": metadata(adapter.prefix), "spec": {"resourceGroups": self._groups(spare, [])}}
+        yield COHORTS, {"metadata": metadata(adapter.prefix), "spec": self.spare(self._plan.tenants)}
         for name, cohort in self._profile.cohorts.items():
             parent = {"parentName": named(cohort.parent)} if cohort.parent else {}
             yield COHORTS, {"metadata": metadata(named(name)), "spec": {**parent, **self._share(cohort, [])}}
@@ -129,9 +130,14 @@ class Queues:
     def _split(self, gpus: int) -> list[int]:
         return split(gpus, list(self._capacity.values()))
 
-    def _unclaimed(self) -> list[int]:
+    def spare(self, tenants: Mapping[str, Tenant]) -> Json:
+        """The spec of the common cohort."""
+        spare = [{"name": labels.GPU, "nominalQuota": gpus} for gpus in self._unclaimed(tenants)]
+        return {"resourceGroups": self._groups(spare, [])}
+
+    def _unclaimed(self, tenants: Mapping[str, Tenant]) -> list[int]:
         """By flavor, the GPUs that are in nobody's quota. They go to the tenants that name no cohort."""
-        owners: list[Tenant | Cohort] = [*self._plan.tenants.values(), *self._profile.cohorts.values()]
+        owners: list[Tenant | Cohort] = [*tenants.values(), *self._profile.cohorts.values()]
         quotas = [self._split(owner.quota or 0) for owner in owners]
         return [
             max(0, gpus - sum(each[index] for each in quotas)) for index, gpus in enumerate(self._capacity.values())
@@ -145,7 +151,8 @@ class Queues:
         return [{"coveredResources": [labels.GPU, *(each["name"] for each in others)], "flavors": flavors}]
 
     def share(self, tenant: Tenant) -> Json:
-        return self._share(tenant, _AMPLE)
+        pods = {"name": "pods", "nominalQuota": tenant.max_pods, "borrowingLimit": 0, "lendingLimit": 0}
+        return self._share(tenant, [*_AMPLE, pods] if tenant.max_pods else _AMPLE)
 
     def _share(self, owner: Tenant | Cohort, others: list[Json]) -> Json:
         gpus: list[Json] = [{"name": labels.GPU, "nominalQuota": part} for part in self._split(owner.quota or 0)]

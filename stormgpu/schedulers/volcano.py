@@ -17,6 +17,10 @@ from stormgpu.schedulers.pods import keep_together
 from stormgpu.spec.policies import Tenant
 
 
+def _sla(seconds: float | None) -> Json:
+    return {"sla-waiting-time": f"{seconds:.3f}s"} if seconds else {}
+
+
 class Volcano(Adapter):
     job_resource = VOLCANO_JOBS
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {POD_GROUPS: ("Job",), QUEUES: ("ResourceQuota",)}
@@ -34,7 +38,7 @@ class Volcano(Adapter):
         self._settings = settings = plan.profile.volcano
         self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
-        owed = self._shares == "proportion" or any(tenant.quota for tenant in plan.tenants.values())
+        owed = self._shares == "proportion" or any(tenant.quota for tenant in plan.tenants_ever)
         self._evictions = [
             *(["preempt"] if settings.preempt and "preemption" in self.uses else []),
             *(["reclaim"] if settings.reclaim and owed and len(plan.tenants) > 1 else []),
@@ -81,7 +85,7 @@ class Volcano(Adapter):
             {"name": self._shares},
             {"name": "nodeorder"},
             *([{"name": "binpack", "arguments": binpack}] if self._settings.binpack is not False else []),
-            *([{"name": "sla", "arguments": {"sla-waiting-time": f"{sla_s:.3f}s"}}] if sla_s else []),
+            *([{"name": "sla", "arguments": _sla(sla_s)}] if sla_s or "max_wait" in self.uses else []),
             *([{"name": "network-topology-aware"}] if self._racked else []),
         ]
         return merged({"actions": ", ".join(actions), "tiers": [{"plugins": plugins}]}, self._settings.config)
@@ -101,6 +105,8 @@ class Volcano(Adapter):
         spec: Json = {"weight": tenant.weight or 1, "reclaimable": True}
         if tenant.ceiling is not None:
             spec["capability"] = {labels.GPU: tenant.ceiling}
+        if tenant.max_pods:
+            spec.setdefault("capability", {})["pods"] = tenant.max_pods
         if tenant.quota and self._shares == "capacity":
             spec["deserved"] = {labels.GPU: tenant.quota}
         if tenant.quota and tenant.lend is not None and not self.fit:
@@ -128,6 +134,12 @@ class Volcano(Adapter):
         template["spec"] |= {"activeDeadlineSeconds": job.time_limit_s} if job.time_limit_s else {}
         template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.account(job.tenant)
         return keep_together(template, job) if job.topology == "node" else template
+
+    def manifest(self, job: Submit) -> Object:
+        resource, body = super().manifest(job)
+        if (own := self.profile.classes.get(job.tenant)) and own.max_wait_s:
+            body["metadata"].setdefault("annotations", {}).update(_sla(own.max_wait_s))
+        return resource, body
 
     def job_spec(self, job: Submit, template: Json) -> Json:
         """With all that Volcano's webhook would fill in."""

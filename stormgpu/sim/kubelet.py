@@ -18,7 +18,7 @@ from stormgpu.sim import devices, status
 from stormgpu.sim.ledger import Ledger, Rejection
 from stormgpu.sim.link import Link
 from stormgpu.sim.protocol import Affliction, Reading, Setup
-from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Container, Gang
+from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Container, Gang, Turn, turns
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +41,7 @@ class _Tenancy:
     container: Container
     life: trio.CancelScope = field(default_factory=trio.CancelScope)
     running: bool = False
+    ready: bool = True
     # It was running when the node lost power.
     lost: bool = False
 
@@ -172,7 +173,7 @@ class Kubelet:
             self._shared.nursery.start_soon(self._live, tenancy, verdict, deleting)
         if deleting:
             tenancy.container.terminate(pod.metadata.deletion_grace_period_seconds)
-        elif tenancy.running and pod.status.has("Ready", "False"):
+        elif tenancy.running and tenancy.ready and pod.status.has("Ready", "False"):
             # The node controller does this to the pods of a node that it has not heard from.
             self._shared.nursery.start_soon(self._report, pod, status.ready_again(), pod.metadata.resource_version)
 
@@ -188,13 +189,31 @@ class Kubelet:
                 await self._report(pod, status.exited(pod, None, SIGTERM_CODE))
             else:
                 started = objects.timestamp()
-                await self._report(pod, status.running(pod, started))
-                code = await self._run(tenancy)
+                code = await self._start(tenancy, status.running(pod, started))
                 # Freed before anyone can learn of the end, so that the pod that follows always fits.
                 self._ledger.release(pod.metadata.uid)
                 await self.link.passable("outbound")
                 ending = (SIGKILL_CODE, "ContainerStatusUnknown") if tenancy.lost else (code, None)
                 await self._report(pod, status.exited(pod, started, *ending))
+
+    async def _start(self, tenancy: _Tenancy, running: Json) -> int:
+        pod, container = tenancy.pod, tenancy.container
+        if not (container.startup_s or container.crashes):
+            await self._report(pod, running)
+            return await self._run(tenancy)
+        tenancy.ready = False
+        await self._report(pod, running | status.turned(pod, Turn(0, "starting", 0)))
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._take_turns, tenancy)
+            code = await self._run(tenancy)
+            nursery.cancel_scope.cancel()
+        return code
+
+    async def _take_turns(self, tenancy: _Tenancy) -> None:
+        for turn in turns(tenancy.container):
+            await trio.sleep(turn.after_s)
+            tenancy.ready = turn.state == "ready"
+            await self._report(tenancy.pod, status.turned(tenancy.pod, turn))
 
     async def _claimed(self, pod: objects.Pod) -> list[int]:
         claimed = []

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Node
+from stormgpu.sim.work import Turn
 
 LEASE_NAMESPACE = "kube-node-lease"
 
@@ -85,6 +86,20 @@ def running(pod: objects.Pod, started: str) -> Json:
         "startTime": started,
         "conditions": _conditions(True, "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"),
         "containerStatuses": _containers(pod, {"running": {"startedAt": started}}),
+    }
+
+
+def turned(pod: objects.Pod, turn: Turn) -> Json:
+    up, ready = turn.state != "crashed", turn.state == "ready"
+    state = {"running": {"startedAt": objects.timestamp()}} if up else {"waiting": {"reason": "CrashLoopBackOff"}}
+    return {
+        "conditions": [
+            *_conditions(True, "PodReadyToStartContainers", "Initialized"),
+            *_conditions(ready, "ContainersReady", "Ready"),
+        ],
+        "containerStatuses": [
+            each | {"ready": ready, "restartCount": turn.restarts} for each in _containers(pod, state)
+        ],
     }
 
 

@@ -1,6 +1,8 @@
 """A simulated container, and the clock that a gang of them shares."""
 
 import math
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import trio
 
@@ -8,6 +10,7 @@ from stormgpu.kube import labels, objects
 
 SIGKILL_CODE, SIGTERM_CODE = 137, 143
 USUAL_UTILIZATION = 90.0
+_FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 10, 300
 
 
 def _number(pod: objects.Pod, annotation: str, default: float) -> float:
@@ -27,6 +30,9 @@ class Container:
         self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))
         self.index = pod.metadata.annotations.get(labels.GANG_INDEX, pod.metadata.uid)
         self.utilization = _number(pod, labels.UTILIZATION, USUAL_UTILIZATION)
+        self.startup_s = _number(pod, labels.STARTUP, 0)
+        self.crash_after_s = _number(pod, labels.CRASH_AFTER, math.inf)
+        self.crashes = _number(pod, labels.CRASHES, math.inf) if self.crash_after_s < math.inf else 0
         # Its gang is whole.
         self.working = False
         self._shutdown_s = _number(pod, labels.SHUTDOWN, 0)
@@ -62,6 +68,29 @@ class Container:
 
     def _rearm(self) -> None:
         self._waiting.deadline = min(self._done[0], self._stopped[0])
+
+
+class Turn(NamedTuple):
+    """A change in a container that is restarted in place, some time after the last."""
+
+    after_s: float
+    state: Literal["starting", "ready", "crashed"]
+    restarts: int
+
+
+def turns(container: Container) -> Iterator[Turn]:
+    """Once it has begun to start. As with a kubelet, the first restart is at once, and the waits then double."""
+    restarts, backoff_s = 0, 0.0
+    while restarts < container.crashes:
+        ready = container.startup_s < container.crash_after_s
+        if ready:
+            yield Turn(container.startup_s, "ready", restarts)
+        yield Turn(container.crash_after_s - ready * container.startup_s, "crashed", restarts)
+        backoff_s = 0 if container.crash_after_s >= 2 * _LONGEST_BACKOFF_S else backoff_s
+        restarts += 1
+        yield Turn(backoff_s, "starting", restarts)
+        backoff_s = min(2 * backoff_s or _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S)
+    yield Turn(container.startup_s, "ready", restarts)
 
 
 class Gang:

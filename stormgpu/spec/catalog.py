@@ -8,8 +8,9 @@ import msgspec
 from stormgpu.spec import shipped
 
 Unit = Literal["count", "gpus", "duration", "rate", "share", "number"]
-# The last four name something in the profile, and `phase` is before, during or after.
-OptionType = Unit | Literal["state", "measure", "source", "item", "phase", "tenant", "priority", "load", "fault"]
+# One of a few words, or the name of something in the profile.
+_Word = Literal["state", "measure", "source", "item", "phase", "direction"]
+OptionType = Unit | _Word | Literal["tenant", "priority", "load", "service", "probe", "fault"]
 
 
 class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -15,3 +15,6 @@ GPUS_PER_POD = 1_024
 CPU_MILLI = 100_000_000
 MEMORY_BYTES = 1 << 50
 SECONDS = 3650 * 86_400
+DEMAND = 10**9
+# Requests a second, of one probe.
+PROBE_RATE = 200

@@ -13,6 +13,7 @@ from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.document import Source, Value, parse_document, read_document
+from stormgpu.spec.language.classes import promised
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
 from stormgpu.spec.language.scenario import levels_shape
@@ -89,8 +90,11 @@ def _resolve(
     fields: Fields = {}
     added: Fields = {}
     with contextlib.suppress(Invalid):
-        fields = profile_shape(read_fault_plan).read(at)
-    _check_unique(at, "load", "name")
+        fields = profile_shape(read_fault_plan, serving=bool(root.get("services"))).read(at)
+    for section in ("load", "services", "probes"):
+        _check_unique(at, section, "name")
+    for shared in fields.get("classes", {}).keys() & fields.get("tenants", {}).keys():
+        at.child("classes").child(shared).mistake("a class is a tenant of its own, and one has this name; rename one")
     _check_unique(at, "nodes", "pool")
     if faults is not None:
         with contextlib.suppress(Invalid):
@@ -177,7 +181,7 @@ def _read_fault_plan(read: list[Value], source: str, at: Cursor) -> Fields:
 
 
 def _items(at: Cursor, section: str) -> list[Cursor]:
-    """The entries of `load` or `nodes` as written, whether or not they are valid."""
+    """The entries of a list as written, whether or not they are valid."""
     if not at.value.get(section):
         return []
     at = at.child(section)
@@ -201,13 +205,16 @@ def _declared(root: Value, any_pool: bool) -> dict[str, Collection[str]]:
 
     declared: dict[str, Collection[str]] = {
         "load": [_text(load, "name") for load in loads],
+        "service": [_text(service, "name") for service in _items(at, "services")],
+        "probe": [_text(probe, "name") for probe in _items(at, "probes")],
+        "class": keys("classes"),
         "priority": keys("priorities"),
         "cohort": keys("cohorts"),
         "admission check": keys("admission_checks"),
     }
     # Without `tenants` there is no quota that a misspelt name could escape, so loads may name any.
-    if keys("tenants"):
-        declared["tenant"] = [*keys("tenants"), DEFAULT_TENANT]
+    if keys("tenants") or keys("classes"):
+        declared["tenant"] = [*keys("tenants"), *keys("classes"), DEFAULT_TENANT]
     # A recording, which is a folder, brings nodes of its own.
     recorded = not pools and any((root.source.folder / _text(load, "trace", "\0")).is_dir() for load in loads)
     if not (any_pool or recorded) and not any(pool.value.get("trace") for pool in pools):
@@ -230,6 +237,7 @@ def _keys(value: Value, path: str = "") -> Iterator[str]:
 
 def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
     own = fields.pop("faults", {})
+    fields.setdefault("load", [])
     faults = [*own.get("faults", []), *added.get("faults", [])]
     written_checks = [*fields.pop("checks", []), *own.get("checks", []), *added.get("checks", [])]
     checks, check_origins = [], []
@@ -239,6 +247,11 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
             if check not in checks:
                 checks.append(check)
                 check_origins.append(written.where)
+    for class_name, own_class in fields.get("classes", {}).items():
+        for check in promised(class_name, own_class):
+            if check not in checks:
+                checks.append(check)
+                check_origins.append(at.child("classes").child(class_name).where)
     for written in fields.pop("requires", []):
         if written.checks[0].sql is None and catalog()[written.checks[0].name].role == "repeats":
             raise InputError(f"{written.where}: compares repeats, so it belongs under `checks`")
@@ -260,8 +273,7 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
         if any(load.trace and Path(load.trace).is_dir() for load in fields["load"])
         else [],
         origins={
-            "load": [item.where for item in _items(at, "load")],
-            "nodes": [item.where for item in _items(at, "nodes")],
+            **{key: [item.where for item in _items(at, key)] for key in ("load", "nodes", "services", "probes")},
             "faults": [fault.where for fault in faults],
             "checks": check_origins,
         },

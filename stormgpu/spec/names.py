@@ -41,11 +41,14 @@ class NameRule:
 
 
 TENANT = NameRule("tenant", 30)
+CLASS = NameRule("class", 30)
 COHORT = NameRule("cohort", 30)
 ADMISSION_CHECK = NameRule("admission check", 30)
 PRIORITY = NameRule("priority", 30, reserved_prefix="system-")
 # With `-<index>` a job's name stays within 52 characters, which leaves room for the suffixes of its pods.
 LOAD = NameRule("load", 44)
+SERVICE = NameRule("service", 40)
+PROBE = NameRule("probe", 40)
 JOB = NameRule("job", 52)
 CATEGORY = NameRule("category", 40)
 POOL = NameRule("pool", 40)

@@ -10,8 +10,9 @@ from stormgpu.spec.language.raw import typed
 # Where a profile can name a file. A list's items have the place of the list.
 _PATHS = {"load.trace", "nodes.trace", "lab.binaries", "manifests", "faults.manifest", "checks.sql", "requires.sql"}
 _VERBATIM = {"faults.patch", "pod.patch", "load.pod.patch", "kube.config", "kueue.config", "volcano.config"}
+_VERBATIM |= {"services.autoscale.behavior"}
 _WORDS = {"checks", "faults.kind", "faults.target"}
-_NAMES = {"name", "pool", "load", "job", "tenant", "priority"}
+_NAMES = {"name", "pool", "load", "job", "tenant", "class", "priority"}
 
 
 def plain(value: Value, place: str = "") -> Any:

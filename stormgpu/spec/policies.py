@@ -28,6 +28,8 @@ class Tenant(msgspec.Struct, frozen=True, kw_only=True):
     own_identity: bool = False
     # The only priorities that it may use. None is any.
     priorities: list[str] | None = None
+    # From a class's concurrency: the most pods that it may have.
+    max_pods: int | None = None
 
     def with_quota(self, quota: int | None) -> "Tenant":
         if quota is None:

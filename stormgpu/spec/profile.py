@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.policies import (
@@ -17,8 +18,11 @@ from stormgpu.spec.policies import (
     VolcanoSettings,
 )
 from stormgpu.spec.scenario import Scenario
+from stormgpu.spec.serving import Probe, Service
 from stormgpu.spec.site import AbortWhen, Metrics, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
+
+Section = Literal["nodes", "load", "services", "probes", "faults", "checks"]
 
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,6 +84,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     nodes: list[NodePool | NodeTrace] = msgspec.field(default_factory=lambda: [NodePool()])
     priorities: dict[str, Priority] = {}
     tenants: dict[str, Tenant] = {}
+    classes: dict[str, WorkloadClass] = {}
     cohorts: dict[str, Cohort] = {}
     admission_checks: dict[str, AdmissionCheck] = {}
     kube: KubeSettings = KubeSettings()
@@ -94,13 +99,21 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     telemetry: Telemetry = Telemetry()
     metrics: Metrics | None = None
     load: list[Load] = []
+    services: list[Service] = []
+    probes: list[Probe] = []
     faults: list[Fault] = []
     checks: list[Check] = []
-    # Where each entry of the four lists was written, for mistakes that only planning can find.
+    # Where each entry of a list was written, for mistakes that only planning can find.
     origins: dict[str, list[str]] = {}
     # With a recording as its trace, the dotted keys that it sets itself, which come before the recording's.
     written: list[str] = []
 
-    def origin(self, section: Literal["nodes", "load", "faults", "checks"], index: int) -> str:
+    @property
+    def watched_until_s(self) -> float:
+        """Services and probes keep the run going until then."""
+        probed = (probe.start_s + (probe.for_s or 0) for probe in self.probes)
+        return max([0.0, *(service.until_s for service in self.services), *probed])
+
+    def origin(self, section: Section, index: int) -> str:
         places = self.origins.get(section, [])
         return places[index] if index < len(places) else f"{self.name}: {section}.{index}"

@@ -24,6 +24,7 @@ FEATURES = {
     "opt-in": "work that has not opted in",
     "bypass": "pods that bypass it",
     "usage metrics": "GPU usage as a metric",
+    "max_wait": "a maximum wait",
 }
 # The shipped ones, in the order in which they are shown. Any other comes after them.
 CATEGORIES = (
@@ -35,6 +36,9 @@ CATEGORIES = (
     "operations",
     "experiments",
     "admission",
+    "capacity",
+    "autoscaling",
+    "workloads",
 )
 
 

@@ -181,6 +181,10 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     grace_s: int = 30
     shutdown_s: float = 0.0
     time_limit_s: int | None = None
+    deadline_s: float | None = None
+    # The loads whose jobs must all have succeeded first, and those whose job of the same index must.
+    after: list[str] = []
+    after_each: list[str] = []
     bypass: Bypass | None = None
     utilization: float | None = None
     pod: PodSettings = PodSettings()

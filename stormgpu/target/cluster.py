@@ -13,7 +13,7 @@ from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.lab.lab import Lab, Needs, open_lab
-from stormgpu.lab.settings import timers
+from stormgpu.lab.settings import autoscaler_timers, timers
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.sim.protocol import Setup
@@ -68,15 +68,18 @@ def _needs(adapter: Adapter) -> Needs:
     plan, settings = adapter.plan, adapter.profile.lab
     faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
     replicated = any(settings.copies(component) > 1 for component in controllers(plan.profile.scheduler))
+    autoscaling = any(service.autoscale for service in plan.profile.services)
+    own_timers = adapter.timers() | (autoscaler_timers(settings) if autoscaling else {})
     return Needs(
         scheduler=plan.profile.scheduler,
-        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | adapter.timers(),
+        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
         configs=adapter.configs(),
         relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
         tapped={fault.target for fault in faults if fault.target and fault.resource},
         observer=any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),
         metrics=bool(plan.profile.metrics),
+        autoscaling=autoscaling,
     )
 
 

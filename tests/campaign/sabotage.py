@@ -9,6 +9,7 @@ from stormgpu.spec.profile import LabSettings
 from tests.program import stormgpu
 
 VOLCANO_WITH = "volcano.config={actions: allocate, tiers: [{plugins: [{name: %s}, {name: predicates}]}]}"
+WITHOUT_FIT = "{profiles: [{plugins: {multiPoint: {disabled: [{name: NodeResourcesFit}]}}}]}"
 
 # The scheduler, the check that must notice, and what is set.
 CASES = {
@@ -24,11 +25,22 @@ CASES = {
     "cross-namespace": ("kube", "wait_ratio", "tenants.noisy={}"),
     "opportunistic-fair-share": ("kueue", "fairness", "kueue.fair_sharing=false"),
     "admission-aging": ("kueue", "starvation", "load.background.tenant=serving"),
+    "capacity-remainder": ("kube", "outcome", f"kube.config={WITHOUT_FIT}"),
+    "hpa-scale-up": ("kube", "replicas", "services.model.autoscale.behavior={scaleUp: {selectPolicy: Disabled}}"),
 }
+# The protections of the workload-management cases, which every scheduler can be given.
+PROTECTIONS = [
+    ("protect-a-class", "queue_wait", "classes.critical.floor=null"),
+    ("batch-window", "deadlines_met", "classes.batch.windows=null"),
+    ("caps-and-guards", "jobs_running", "classes.sweep.concurrency=null"),
+    ("caps-and-guards", "cost", "classes.runaway.time_limit=null"),
+    ("pipeline", "stages-in-order", "load.train.after=null"),
+    ("serving-under-storm", "probe_latency", "classes.serving.floor=null"),
+]
 
 
-def assert_it_fails(folder, scenario):
-    scheduler, check, broken = CASES[scenario]
+def assert_it_fails(folder, scenario, *case):
+    scheduler, check, broken = case or CASES[scenario]
     if scheduler == "volcano" and not installed("volcano", LabSettings().volcano):
         pytest.skip("Volcano is absent: run `stormgpu lab install volcano`")
     done = stormgpu("suite", "--only", scenario, "--scheduler", scheduler, "--set", broken, "--out", folder / "suite")

@@ -14,13 +14,14 @@ from stormgpu.campaign.scenarios import files_in, rated, read_all
 from stormgpu.judge.dry import try_users_sql
 from stormgpu.judge.matrix import Column
 from stormgpu.plan.build import make_plan
+from stormgpu.plan.jobs import replica_of
 from stormgpu.plan.operations import Node
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec import shipped
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.scenario import CATEGORIES
 from stormgpu.target.capacity import Capacity
-from tests.campaign.sabotage import CASES
+from tests.campaign.sabotage import CASES, PROTECTIONS
 from tests.program import stormgpu
 
 ROOT = Path(__file__).parents[2]
@@ -39,10 +40,11 @@ def capacity(*sizes, held=(), racks=None):
 def test_every_scenario_is_unsupported_with_a_reason_or_can_be_adapted(scheduler):
     target = Target(Column(name="c", scheduler=scheduler))
     supported = [name for name in FILES if not target.why_unsupported(PROFILES[name])]
-    assert len(supported) == {"kube": 36, "dra": 29, "kueue": 47, "volcano": 40}[scheduler]
+    assert len(supported) == {"kube": 51, "dra": 44, "kueue": 62, "volcano": 55}[scheduler]
     for name in supported:
         adapter = adapter_for(make_plan(target.profile(FILES[name])))
-        assert list(adapter.setup()) and adapter.manifest(next(adapter.plan.jobs()))
+        work = [*adapter.plan.jobs(), *map(replica_of, adapter.profile.services)]
+        assert list(adapter.setup()) and adapter.manifest(work[0])
 
 
 def test_all_their_sql_is_valid_and_says_what_it_finds():
@@ -57,7 +59,8 @@ def test_a_scenario_goes_by_its_id_unless_a_profile_has_that_name():
 
 
 def test_every_category_is_broken_on_purpose():
-    assert {row.category for row in ROWS if row.id in CASES} == set(CATEGORIES)
+    broken = {*CASES, *(name for name, _, _ in PROTECTIONS)}
+    assert {row.category for row in ROWS if row.id in broken} == set(CATEGORIES)
 
 
 def test_the_published_plan_and_matrix_have_every_scenario():
@@ -99,6 +102,13 @@ def test_a_scenario_takes_free_equal_nodes_and_grows_with_them():
     assert {job.gpus for job in make_plan(profile).jobs()} == {2}
 
 
+def test_classes_grow_and_slow_down_at_the_same_cost():
+    batch = scaling.fitted(PROFILES["batch-window"], capacity(8, 8))[0].classes["batch"]
+    assert (batch.bounds(0), batch.bounds(2)) == ((0, 2), (12, 12))
+    slow = scaling.stretched(scaling.fitted(PROFILES["caps-and-guards"], capacity(8, 8))[0], 4).classes["runaway"]
+    assert (slow.time_limit_s, slow.price * 3600 * 2 * 4) == (12, pytest.approx(3))
+
+
 def test_an_elastic_one_fills_them_all():
     profile, nodes = scaling.fitted(PROFILES["high-contention"], capacity(*[8] * 4))
     assert (len(nodes), make_plan(profile).job_count) == (4, 2000)
@@ -116,6 +126,7 @@ def test_racks_are_kept():
         ("gang", [6, 6], "multiple of 4"),
         ("topology", [8] * 6, "3 racks"),
         ("flavor-fit", [8] * 6, "GPU models"),
+        ("capacity-even", [8], "its own GPU models or nodes"),
     ],
 )
 def test_what_does_not_fit_says_what_it_needs(name, sizes, words):

@@ -172,6 +172,8 @@ class History:
         self.changes, self.rows = [], {name: [] for name in tables.CAPTURE}
         self.plan = {name: [] for name in tables.PLAN}
         self.tenants, self.quotas, self.manifest, self.repeat = {}, {}, {}, 1
+        # More keys of the profile.
+        self.profile = {}
         sizes = {"n0": 8, "n1": 8} if nodes is None else nodes
         self.nodes = {name: Node(self, name, gpus) for name, gpus in sizes.items()}
 
@@ -180,7 +182,7 @@ class History:
         row = {"load": "work", "priority": None, "cpu_milli": 0, "memory_bytes": 0, "models": [], "runtime_s": None}
         row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False}
         row |= {"min_pods": None, "topology": None, "origin": None, "time_limit_s": None, "bypass": None}
-        row |= {"site_wait_s": None, "speedup": 1, **plan}
+        row |= {"site_wait_s": None, "speedup": 1, "deadline_s": None, "after_loads": [], "after_jobs": [], **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
         self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
         job = self.job_type(self, name, due, gpus, pods, kind, tenant)
@@ -280,7 +282,9 @@ class History:
             "id": RUN,
             "stormgpu": "0",
             "command": [],
-            "profile": Profile(name="story", tenants=self.tenants, checks=list(checks), repeat=self.repeat),
+            "profile": Profile(
+                name="story", tenants=self.tenants, checks=list(checks), repeat=self.repeat, **self.profile
+            ),
             "seed": 0,
             "scheduler": self.scheduler,
             "promises": ["capacity", "quota", "single_leader", *self.promises],

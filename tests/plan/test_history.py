@@ -52,6 +52,14 @@ def test_sacct_gives_exactly_its_jobs(tmp_path):
         assert note in notes
 
 
+def test_what_is_guessed_or_impossible_is_counted(tmp_path):
+    rows = ["1|Killed|gres/gpu=1", "2|COMPLETED|gres/gpu:h200=2", "3|FAILED|gres/gpu=1,mem=18446744073709551614M"]
+    planned = plan(tmp_path, replaying(tmp_path, "\n".join(["JobID|State|AllocTRES", *rows])))
+    assert [(job.gpus, job.fails) for job in planned.jobs()] == [(1, False), (2, False)]
+    for note in ("1 of its jobs have a state", "1 of its jobs name a type", "skipped 1 rows that ask for more"):
+        assert note in "\n".join(planned.notes)
+
+
 FORMS = {
     "trailing bars": SACCT.replace("\n", "|\n"),
     "windows": SACCT.replace("\n", "\r\n").encode("utf-16"),

@@ -1,3 +1,5 @@
+import itertools
+
 import msgspec
 import pytest
 import trio
@@ -5,7 +7,7 @@ import trio
 from stormgpu.kube import labels, objects
 from stormgpu.plan.operations import Node
 from stormgpu.sim.ledger import Ledger
-from stormgpu.sim.work import Container, Gang
+from stormgpu.sim.work import Container, Gang, turns
 
 
 def pod(uid, requests=None, **annotations):
@@ -104,3 +106,21 @@ def test_a_failed_gpu_takes_its_pod_and_stays_out_until_mended(ledger):
     assert ledger.admit(pod("b", {labels.GPU: 3}))
     ledger.mend_gpus("fault")
     assert ledger.admit(pod("b", {labels.GPU: 4})) is None
+
+
+def turns_of(**annotations):
+    notes = {f"stormgpu.io/{key.replace('_', '-')}": str(value) for key, value in annotations.items()}
+    container = Container(objects.Pod(objects.Metadata(annotations=notes), objects.PodSpec()))
+    return [turn[:2] for turn in itertools.islice(turns(container), 30)]
+
+
+def test_a_container_that_crashes_restarts_at_once_and_then_ever_later():
+    waits = [after_s for after_s, state in turns_of(crash_after_seconds=0) if state == "starting"]
+    assert waits[:8] == [0, 10, 20, 40, 80, 160, 300, 300]
+    assert turns_of(startup_seconds=2, crash_after_seconds=5, crashes=1) == [
+        (2, "ready"),
+        (3, "crashed"),
+        (0, "starting"),
+        (2, "ready"),
+    ]
+    assert "ready" not in dict(map(reversed, turns_of(startup_seconds=5, crash_after_seconds=2)))

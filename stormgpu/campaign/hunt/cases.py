@@ -35,6 +35,7 @@ _DRAWN = (
     "runtime",
     "failure_rate",
     "model",
+    "class",
 )
 
 
@@ -59,13 +60,13 @@ def make_case(document: Document) -> Case:
 
 
 def for_invariants(document: Document) -> Document:
-    """Thresholds suit only the load that they were written for."""
+    """Thresholds suit only the load that they were written for, and probes would reach beyond the lab."""
 
     def is_invariant(check: str | Document) -> bool:
         name = check if isinstance(check, str) else next(iter(check))
         return name in catalog() and catalog()[name].role == "invariant"
 
-    dropped = ("description", "scenario", "requires", "repeat")
+    dropped = ("description", "scenario", "requires", "repeat", "probes")
     kept = {key: value for key, value in document.items() if key not in dropped}
     return kept | {"checks": list(filter(is_invariant, document.get("checks") or ()))}
 
@@ -92,6 +93,8 @@ def spread(case: Case) -> tuple[Document, dict[str, str]]:
     """With a load of its own for each job, so that any one can be removed; and the jobs' new names."""
     whole = {part.load for fault in case.plan.profile.faults for part in (fault, fault.when) if part}
     whole |= {name for name, demand in case.plan.survey.loads.items() if demand.jobs == 1}
+    for load in case.plan.profile.load:
+        whole |= {*load.after, *load.after_each, *([load.name] if load.after_each else [])}
     written = {str(load["name"]): load for load in case.document["load"]}
     jobs = [job for job in case.plan.jobs() if job.load not in whole]
     loads = [load for name, load in written.items() if name in whole] + [_alone(job, written[job.load]) for job in jobs]

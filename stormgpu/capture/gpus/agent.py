@@ -3,7 +3,6 @@
 Readers come to it, and not the other way round, so that a run on a laptop can reach it through the API server.
 """
 
-import contextlib
 import hmac
 import socket
 import ssl
@@ -20,12 +19,11 @@ from stormgpu.capture.gpus import frames, secret
 from stormgpu.capture.gpus.local import open_sampler
 from stormgpu.errors import ToolError
 from stormgpu.kube.login import load_identity
+from stormgpu.kube.server import Conversation
 from stormgpu.spec.site import MOST_SAMPLES_PER_S
 
 _READERS = 4
 _CONNECTIONS = 64
-# How long a request may take to arrive, and a reader to take what it is sent.
-_PATIENCE_S = 10
 
 
 class Clock(msgspec.Struct):
@@ -65,26 +63,11 @@ class Agent:
     async def _handle(self, stream: trio.abc.Stream) -> None:
         if not self._connections.value:
             return
-        http = h11.Connection(h11.SERVER)
-        with contextlib.suppress(trio.BrokenResourceError, trio.TooSlowError, h11.ProtocolError):
-            async with self._connections:
-                while request := await self._request(http, stream):
-                    await self._answer(http, stream, request)
-                    http.start_next_cycle()
+        async with self._connections:
+            await Conversation(stream).hold(self._answer)
 
-    async def _request(self, http: h11.Connection, stream: trio.abc.Stream) -> h11.Request | None:
-        request = None
-        with trio.fail_after(_PATIENCE_S):
-            while not isinstance(event := http.next_event(), h11.EndOfMessage | h11.ConnectionClosed):
-                if event is h11.NEED_DATA:
-                    http.receive_data(bytes(await stream.receive_some()))
-                request = event if isinstance(event, h11.Request) else request
-        return request
-
-    async def _answer(self, http: h11.Connection, stream: trio.abc.Stream, request: h11.Request) -> None:
-        async def send(*events: h11.Event) -> None:
-            with trio.fail_after(_PATIENCE_S):
-                await stream.send_all(b"".join(http.send(event) or b"" for event in events))
+    async def _answer(self, conversation: Conversation, request: h11.Request) -> None:
+        send = conversation.send
 
         async def reply(status: int, body: bytes) -> None:
             await send(h11.Response(status_code=status, headers=[]), h11.Data(body), h11.EndOfMessage())

@@ -13,9 +13,11 @@ from stormgpu.spec import limits
 
 _NEVER_RAN = "never started, and are replayed with no run time"
 _UNEVEN = "have GPUs that do not divide among their nodes, rounded up for each pod"
+_UNKNOWN_STATE = "have a state that is none of Slurm's, and are replayed as successes"
 _FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE", "ERROR", "OOM")
+_SUCCESSES = ("COMPLET", "SUCCE", "CANCEL", "RUNNING", "PENDING", "PREEMPTED", "REQUEUED", "SUSPENDED", "RESIZING")
 
-FAILS = Column("fails", lambda state: state.upper().startswith(_FAILURES), numeric=False)
+STATE = Column("state", str.upper, numeric=False)
 
 
 class Skipped(Exception):
@@ -31,7 +33,7 @@ def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Colu
     known = own | {
         "started": Column("started", moment_if_any),
         "ended": Column("ended", moment_if_any),
-        "state": FAILS,
+        "state": STATE,
         # A job that never ran may have no nodes.
         "pods": whole("pods", 0, limits.PODS_PER_JOB),
         "total_gpus": Column("total_gpus", functools.partial(cells.amount, high=10**7)),
@@ -39,6 +41,12 @@ def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Colu
         "total_memory_gib": Column("total_memory", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
     }
     return {column_name(heading): known[meaning] for meaning, heading in mapping.items()}
+
+
+def ended_as(fields: dict[str, Any], tally: Counter[str]) -> None:
+    if state := fields.pop("state", None):
+        fields["fails"] = state.startswith(_FAILURES)
+        tally[_UNKNOWN_STATE] += not state.startswith((*_FAILURES, *_SUCCESSES))
 
 
 def divide(fields: dict[str, Any], tally: Counter[str]) -> None:

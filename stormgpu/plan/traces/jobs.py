@@ -68,7 +68,7 @@ def _unused(load: Load) -> set[str]:
     if any(meaning.startswith("total_") for meaning in load.columns):
         unused.discard("pods")
     if load.failure_rate is not None:
-        unused.add("fails")
+        unused |= {"fails", "state"}
     if load.runtime_s is not None:
         unused |= {"scheduled", "deleted", "elapsed", "raw_elapsed", *(["at"] if load.arrival is not None else [])}
     return unused
@@ -155,7 +155,7 @@ class _Reader:
         for place, fields in self._table.records(self._load.limit, most_rows, problems):
             tally = Counter[str]()
             try:
-                copies = sacct.as_history(fields) if self._from_sacct else 1
+                copies = sacct.as_history(fields, tally) if self._from_sacct else 1
                 job = self._job(place, fields, tally)
             except history.Skipped as reason:
                 count, line = self._skipped.get(str(reason), (0, place.rpartition(":")[2]))
@@ -173,6 +173,7 @@ class _Reader:
     def _job(self, place: str, fields: dict[str, Any], tally: Counter[str]) -> Template:
         at, scheduled, deleted = (self._seconds(fields.pop(key, None)) for key in ("at", "scheduled", "deleted"))
         started, ended = (self._seconds(fields.pop(key, None)) for key in ("started", "ended"))
+        history.ended_as(fields, tally)
         history.divide(fields, tally)
         if self._load.runtime_s is None and self._table.gives("started"):
             history.lived(fields, (at, started, ended), tally)

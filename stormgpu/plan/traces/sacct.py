@@ -1,11 +1,12 @@
 """Slurm's accounting, as `sacct -P` prints it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
 from stormgpu.plan.traces import cells
-from stormgpu.plan.traces.history import FAILS, Skipped, moment_if_any
+from stormgpu.plan.traces.history import STATE, Skipped, moment_if_any
 from stormgpu.plan.traces.table import Column, whole
 from stormgpu.spec import limits, units
 from stormgpu.spec.problems import quote
@@ -37,8 +38,9 @@ def _resources(text: str) -> dict[str, float]:
         raise ValueError(f"expected memory such as 64G, got {quote(given['mem'])}")
     return {
         "total_gpus": cells.amount(given["gres/gpu"], 10**7) if "gres/gpu" in given else typed,
+        "typed": typed,
         "total_cpu": cells.amount(given.get("cpu", "0"), 10**7) * 1000,
-        "total_memory": cells.amount(memory[1], 10**15) * 1024 ** "_KMGTP".index(memory[2] or "M"),
+        "total_memory": cells.amount(memory[1], 10**20) * 1024 ** "_KMGTP".index(memory[2] or "M"),
         "pods": units.whole(given.get("node", "0"), 0, limits.PODS_PER_JOB),
     }
 
@@ -62,7 +64,7 @@ def columns(own: dict[str, Column]) -> dict[str, Column]:
         "submit": own["at"],
         "start": Column("started", moment_if_any),
         "end": Column("ended", moment_if_any),
-        "state": FAILS,
+        "state": STATE,
         "account": own["tenant"],
         "qos": own["qos"],
     }
@@ -78,7 +80,7 @@ def _tasks(job_id: str) -> int:
     return min(_MOST_TASKS, sum(len(range(int(a), int(b or a) + 1, int(step or 1))) for a, b, step in spans))
 
 
-def as_history(fields: dict[str, Any]) -> int:
+def as_history(fields: dict[str, Any], tally: Counter[str]) -> int:
     """Turns a row into the fields of any other history, and returns how many jobs it stands for."""
     job_id = next(filter(None, [fields.pop(key, "") for key in ("id", "raw_id")]), "")
     if not job_id:
@@ -89,6 +91,7 @@ def as_history(fields: dict[str, Any]) -> int:
     if not (resources := allocated or requested):
         raise Skipped("have neither AllocTRES nor ReqTRES")
     fields |= resources | {"pods": resources["pods"] or fields.get("pods", 1)}
+    tally["name a type of GPU, and are replayed on any"] += fields.pop("typed") > 0
     fields["origin"] = job_id
     for elapsed_s in [fields.pop(key, None) for key in ("elapsed", "raw_elapsed")]:
         if elapsed_s is not None:

@@ -1,5 +1,6 @@
 """The entries of `checks`. Their keys come from the checks' own descriptions."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ _TYPES: dict[str, Shape] = {
     "share": s.SHARE,
     "number": s.NUMBER,
     "phase": s.word("phase", "before", "during", "after"),
+    "direction": s.word("direction", "up", "down"),
     "state": s.word("state", "succeeded", "failed", "running", "pending", "refused"),
     "measure": s.word("measure", "gpus", "pending"),
     "source": s.word("source", "metrics", "status"),
@@ -31,6 +33,8 @@ _TYPES: dict[str, Shape] = {
     "tenant": s.name(names.OBJECT),
     "priority": s.name(names.OBJECT),
     "load": s.reference(names.LOAD),
+    "service": s.reference(names.SERVICE),
+    "probe": s.reference(names.PROBE),
     "fault": s.word("kind of fault", *get_args(FaultKind)),
 }
 
@@ -66,6 +70,8 @@ class _Settings:
         bounds = {key: value for key, value in fields.items() if key not in kind.options}
         if not bounds and kind.limits and not kind.limit_optional:
             raise at.mistake(f"{kind.name} needs a limit: {', '.join(kind.limits).replace('pNN', 'p95')}")
+        if options.get("to", math.inf) <= options.get("from", 0):
+            raise at.child("to").mistake("must be after `from`")
         checks = [
             Check(name=kind.name, stat=stat, limit=float(limit), options=options) for stat, limit in bounds.items()
         ]

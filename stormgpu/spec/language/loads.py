@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
+from stormgpu.spec.language.classes import DEADLINE, TIME_LIMIT
 from stormgpu.spec.language.distributions import distribution
 from stormgpu.spec.language.policies import ANSWERS
 from stormgpu.spec.language.site import LOADS_POD
@@ -117,11 +118,28 @@ _LIMITS = Record(
 )
 
 
+# The keys that a load shares with a service.
+OWNER = {
+    "tenant": Key(s.reference(names.TENANT), "One of `tenants`."),
+    "class": Key(s.reference(names.CLASS), "One of `classes`, in place of a tenant.", "tenant"),
+    "priority": Key(s.reference(names.PRIORITY), "One of `priorities`."),
+    "model": Key(s.one_or_more(s.name(names.MODEL)), "The GPU models that it may run on.", "models"),
+}
+
+
+def owner_rules(fields: Fields) -> Mistakes:
+    if "class" in fields and "tenant" in fields:
+        yield "class", "a class is a tenant of its own; give either `class` or `tenant`"
+
+
 def _load(limits: Fields | None = None, **fields: Any) -> Load:
     return Load(**fields, **(limits or {}))
 
 
 def _load_rules(fields: Fields) -> Mistakes:
+    yield from owner_rules(fields)
+    if isinstance(fields.get("arrival"), Lockstep):
+        yield from ((key, "does not go with `lockstep`") for key in ("after", "after_each") if key in fields)
     for key, field in (("cpu", "cpu_limit_milli"), ("memory", "memory_limit_bytes")):
         if (most := fields.get("limits", {}).get(field)) is not None:
             if key not in fields and "trace" not in fields:
@@ -150,6 +168,8 @@ def _load_rules(fields: Fields) -> Mistakes:
             yield "min_pods", "must be at most `pods`"
 
 
+_LOADS = s.one_or_more(s.reference(names.LOAD))
+
 LOAD = Record(
     _load,
     {
@@ -167,9 +187,9 @@ LOAD = Record(
         "start": Key(s.DURATION, "When the load begins.", "start_s"),
         "arrival": Key(_ARRIVAL, "How its jobs arrive; by default all at once."),
         "kind": Key(s.word("kind", "Job", "Pod"), "Whether to submit Jobs or bare Pods."),
-        "tenant": Key(s.reference(names.TENANT), "One of `tenants`."),
-        "priority": Key(s.reference(names.PRIORITY), "One of `priorities`."),
-        "model": Key(s.one_or_more(s.name(names.MODEL)), "The GPU models its jobs may run on.", "models"),
+        "after": Key(_LOADS, "Its jobs are submitted once all jobs of these loads have succeeded."),
+        "after_each": Key(_LOADS, "Each job is submitted once the job of the same index in these loads has."),
+        **OWNER,
         "pods": Key(distribution(s.whole(1, limits.PODS_PER_JOB), smooth=False), "Pods in each job."),
         "min_pods": Key(s.whole(1, limits.PODS_PER_JOB), "A job can run with as few pods as this."),
         "topology": Key(
@@ -185,9 +205,8 @@ LOAD = Record(
         "pod_retries": Key(s.whole(0, 100), "A pod that fails more often is given up, while its job's others go on."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
         "shutdown": Key(s.DURATION, "How long a pod takes to stop when told to.", "shutdown_s"),
-        "time_limit": Key(
-            s.at_least(s.WHOLE_SECONDS, 1, "1s"), "A job is ended once it has run for this long.", "time_limit_s"
-        ),
+        "time_limit": TIME_LIMIT,
+        "deadline": DEADLINE,
         "bypass": Key(
             s.word("layer", *get_args(Bypass)), "Its jobs skip Kueue or Volcano, or name their nodes and skip all."
         ),

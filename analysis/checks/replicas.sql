@@ -1,0 +1,23 @@
+/*
+summary: A service has exactly so many replicas `wanted`, `running` and `pending`, at the end or all the time selected.
+violation: a service had other numbers of replicas
+role: threshold
+reads: [Pod, Deployment]
+options: {service: service, wanted: count, running: count, pending: count, phase: phase, from: duration, to: duration}
+*/
+CREATE TABLE samples AS
+SELECT service, from_s, to_s, wanted, running, pending
+FROM _selected_replicas
+WHERE to_s = end_s() OR coalesce(_option('phase'), _option('from'), _option('to')) IS NOT NULL;
+
+CREATE VIEW summary AS
+SELECT count(*) AS examined,
+    CASE WHEN coalesce(_option('wanted'), _option('running'), _option('pending')) IS NULL
+        THEN 'it needs one of `wanted`, `running` and `pending`'
+    END AS doubt
+FROM samples;
+
+FROM samples
+WHERE wanted <> _option('wanted')::BIGINT OR running <> _option('running')::BIGINT
+    OR pending <> _option('pending')::BIGINT
+ORDER BY from_s, service;

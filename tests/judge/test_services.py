@@ -1,0 +1,170 @@
+"""The views and checks of services and probes."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stormgpu.spec.policies import Tenant
+from stormgpu.spec.serving import Autoscale, Probe, Service, Step
+from tests.judge.history import History, Pod, Thing, check, column
+
+READY, UNREADY = ({"conditions": [{"type": "Ready", "status": word}]} for word in ("True", "False"))
+
+
+class Served:
+    """The service chat, whose target is 10 for each replica. It has two running from second 1."""
+
+    def __init__(self, h, *steps, read=True):
+        demand = [Step(0, 20), *(Step(*step) for step in steps)]
+        scale = Autoscale(max=20, target=10)
+        h.profile["services"] = [Service(name="chat", tenant="a", replicas=2, autoscale=scale, demand=demand)]
+        h.tenants["a"], self.h, self.pods = Tenant(), h, []
+        self.deployment = Thing(h, 0.5, "Deployment", "storm-a", "chat", spec={"replicas": 2})
+        h.rows["requests"] += [("demand", "Metric", "chat", 1, 99, 99, 99, 200, "ok", "")] * read
+        self.add(1, 2)
+
+    def want(self, at, replicas):
+        self.deployment.patch(at, spec={"replicas": replicas})
+        return self
+
+    def add(self, at, count, ready=True):
+        for _ in range(count):
+            pod = Pod(self.h, at, "storm-a", f"chat-{len(self.pods)}", 1, {"stormgpu.io/service": "chat"})
+            pod.patch(at, metadata={"ownerReferences": [{"kind": "ReplicaSet", "name": "chat", "uid": "set"}]})
+            self.pods.append(pod.run(at, f"n{len(self.pods) % 2}").patch(at, status=READY if ready else UNREADY))
+        return self
+
+
+def test_replicas_are_running_starting_or_pending(h):
+    chat = Served(h, (10, 50)).want(11, 5).add(12, 2, ready=False)
+    chat.pods[2].patch(15, status=READY)
+    chat.pods[3].patch(20, status={"containerStatuses": [{"restartCount": 3}]})
+    chat.pods[0].delete(30).gone(31)
+    assert h.sql("SELECT from_s, needed, wanted, running, starting, pending, restarts FROM replicas") == [
+        (0, 2, 0, 0, 0, 0, 0),
+        (0.5, 2, 2, 0, 0, 2, 0),
+        (1, 2, 2, 2, 0, 0, 0),
+        (10, 5, 2, 2, 0, 0, 0),
+        (11, 5, 5, 2, 0, 3, 0),
+        (12, 5, 5, 2, 2, 1, 0),
+        (15, 5, 5, 3, 1, 1, 0),
+        (20, 5, 5, 3, 1, 1, 3),
+        (30, 5, 5, 2, 1, 2, 3),
+    ]
+
+
+def test_a_run_of_services_alone_can_pass_and_its_replicas_are_no_jobs(h):
+    Served(h)
+    judged = h.judge(check("replicas", wanted=2, running=2, pending=0))
+    assert (judged.verdict, judged.result.jobs) == ("pass", {})
+    assert judged.result.tables["Services at the end"][0]["running"] == 2
+
+
+def test_nothing_is_earned_if_the_demand_was_never_read(h):
+    Served(h, read=False)
+    judged = h.judge(check("replicas", wanted=2), check("replicas", wanted=3))
+    assert column(judged["services_delivered"], "problem") == ["the last step of its demand was never read"]
+    assert [verdict for verdict, _ in judged.of("replicas")] == ["inconclusive"] * 2
+
+
+def test_a_service_that_never_came_is_not_delivered(h):
+    h.profile["services"] = [Service(name="chat")]
+    judged = h.judge(
+        check("replicas", wanted=2),
+        check("replicas_running", min=1),
+        check("replicas_pending", max=0),
+        check("time_to_scale", max=1),
+    )
+    assert column(judged["services_delivered"], "problem") == ["its Deployment was never seen"]
+    assert {each.verdict for each in judged.values() if each.name.startswith(("replicas", "time"))} == {"inconclusive"}
+
+
+def test_counts_of_replicas(h):
+    Served(h, (10, 50)).want(11, 5).add(12.9, 1).add(40, 1)
+    judged = h.judge(
+        check("replicas", wanted=5, running=4, pending=1),
+        check("replicas", running=5),
+        check("replicas", wanted=2, **{"from": 1, "to": 11}),
+        check("replicas", wanted=2, **{"from": 1, "to": 11.1}),
+        check("replicas"),
+        check("replicas_running", min=2, **{"from": 1}),
+        check("replicas_running", min=2, **{"from": 0.9}),
+        check("replicas_pending", max=2),
+        check("replicas_pending", max=2, within=1),
+        check("replicas_pending", max=1, **{"from": 40}),
+    )
+    assert [verdict for verdict, _ in judged.of("replicas")] == ["pass", "fail", "pass", "fail", "inconclusive"]
+    assert judged.of("replicas_running") == [("pass", 2), ("fail", 0)]
+    assert judged.of("replicas_pending") == [("pass", 2), ("fail", 3), ("pass", 1)]
+
+
+def test_time_to_scale_counts_from_the_step_until_the_replicas_run(h):
+    chat = Served(h, (10, 40), (30, 42), (50, 20)).want(11, 4).add(14, 2).want(58, 2)
+    for pod in chat.pods[2:]:
+        pod.delete(59).gone(60)
+    judged = h.judge(
+        check("time_to_scale", max=4, direction="up"),
+        check("time_to_scale", max=3.9, direction="up"),
+        check("time_to_scale", max=9, direction="down"),
+    )
+    assert judged.of("time_to_scale") == [("pass", 4), ("fail", 4), ("pass", 9)]
+    # The step at 30 is within the tolerance.
+    assert judged["time_to_scale"].examined == 2
+
+
+def test_an_autoscaler_that_does_nothing_never_passes(h):
+    Served(h, (90, 80))
+    judged = h.judge(check("time_to_scale", max=5), check("time_to_scale", max=60))
+    assert judged.of("time_to_scale") == [("fail", 10), ("inconclusive", 10)]
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(2, 50), st.integers(1, 40), st.booleans()), max_size=12))
+def test_running_replicas_are_those_that_a_count_finds(tmp_path_factory, lives):
+    chat = Served(History(tmp_path_factory.mktemp("story") / "run"))
+    for born, lasts, ready in lives:
+        chat.add(born, 1, ready).pods[-1].gone(born + lasts)
+    for at, running, starting in chat.h.sql("SELECT from_s, running, starting FROM replicas WHERE from_s >= 1"):
+        alive = [ready for born, lasts, ready in lives if born <= at < born + lasts]
+        assert (running, starting) == (2 + sum(alive), alive.count(False))
+
+
+def probed(h, *answers):
+    """Each is when it was due, how long it took and its outcome."""
+    h.ran("job", until=1)
+    h.profile["probes"] = [Probe(name="api", url="http://127.0.0.1/")]
+    h.rows["probes"] += [("api", due, due + 0.1, due + took, 200, outcome, "") for due, took, outcome in answers]
+
+
+def test_probes_are_judged_by_phase_from_when_they_were_due(h):
+    probed(h, (1, 0.25, "ok"), (2, 0.25, "ok"), (11, 3, "timeout"), (12, 0.5, "ok"), (30, 0.25, "ok"))
+    h.fault("partition", "kube-scheduler-0", 10, 20)
+    judged = h.judge(
+        check("probe_latency", max=0.25, phase="before"),
+        check("probe_latency", max=0.24, phase="after"),
+        check("probe_latency", max=1, phase="during"),
+        check("probe_errors", max=0, phase="after"),
+        check("probe_errors", max=0.5, phase="during"),
+        check("probe_errors", max=0.49, phase="during"),
+    )
+    assert judged.of("probe_latency") == [("pass", 0.25), ("fail", 0.25), ("fail", 3)]
+    assert judged.of("probe_errors") == [("pass", 0), ("pass", 0.5), ("fail", 0.5)]
+    assert [row["phase"] for row in judged.result.tables["Probes"]] == ["before", "during", "after"]
+
+
+@pytest.mark.parametrize("answers", [[], [(1, 0.2, "unfinished")]])
+def test_probes_without_an_answer_earn_nothing(h, answers):
+    probed(h, *answers)
+    judged = h.judge(check("probe_latency", max=1), check("probe_errors", max=0))
+    assert judged.not_passed() == {"probe_latency": "inconclusive", "probe_errors": "inconclusive"}
+
+
+def test_quick_errors_do_not_meet_a_limit_on_latency(h):
+    probed(h, (1, 0.2, "status"), (2, 0.2, "content"), (3, 0.2, "ok"))
+    assert h.judge(check("probe_latency", p50=1))["probe_latency"].verdict == "inconclusive"
+
+
+def test_our_own_stall_is_not_the_endpoints(h):
+    probed(h, (1, 5, "timeout"))
+    h.rows["gaps"].append(("Probe", 1, 6, "stormgpu itself was stalled", False))
+    assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == "inconclusive"
