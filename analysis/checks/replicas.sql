@@ -8,7 +8,9 @@ options: {service: service, wanted: count, running: count, pending: count, phase
 CREATE TABLE samples AS
 SELECT service, from_s, to_s, wanted, running, pending
 FROM _selected_replicas
-WHERE to_s = end_s() OR coalesce(_option('phase'), _option('from'), _option('to')) IS NOT NULL;
+WHERE coalesce(_option('phase'), _option('from'), _option('to')) IS NOT NULL
+    -- A run that was stopped has no end that the profile meant.
+    OR (to_s = end_s() AND getvariable('ended') NOT IN ('interrupted', 'aborted'));
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined,

@@ -46,6 +46,8 @@ class Series:
             "quotas": self._means(f"SELECT tenant, from_s, to_s, quota {quotas}"),
             "waiting": self._means(f"SELECT {tenant}, from_s, to_s, 1 FROM _waitings"),
             "rates": self._rates(),
+            "replicas": self._replicas(),
+            "probes": self._probes(),
             "nodes": self._nodes(),
             "utilization": self._utilization(),
             "waits": self._waits(tenant),
@@ -95,6 +97,32 @@ class Series:
             for bucket, jobs in self._db.sql.execute(query, [width, count - 1]).fetchall():
                 rates[name][bucket] = round(jobs / width, 4)
         return {"t": [round(self._db.start_s + (index + 0.5) * width, 3) for index in range(count)], "lines": rates}
+
+    def _replicas(self) -> dict[str, list[list[float]]]:
+        """By service, those wanted and those running."""
+        if not self._db.manifest.profile.services:
+            return {}
+        wanted, running = (
+            self._means(f"SELECT service, from_s, to_s, {n} FROM replicas") for n in ("wanted", "running")
+        )
+        return {name: [wanted[name], running[name]] for name in list(wanted)[:_TENANTS]}
+
+    def _probes(self) -> list[dict[str, Any]]:
+        if not self._db.manifest.profile.probes:
+            return []
+        return self._db.rows(f"""
+            SELECT probe, list(t ORDER BY t) AS t, list(seconds ORDER BY t) AS seconds,
+                list(failed ORDER BY t) AS failed
+            FROM (
+                SELECT probe, round(avg(due_s), 3) AS t, round(max(latency_s), 4) AS seconds,
+                    bool_or(outcome NOT IN ('ok', 'unfinished')) AS failed
+                FROM probes
+                GROUP BY probe, floor(due_s / getvariable('bucket_s'))
+            )
+            GROUP BY probe
+            ORDER BY probe
+            LIMIT {_TENANTS}
+        """)
 
     def _nodes(self) -> dict[str, Any]:
         """Beyond some number, neighbours share a row."""

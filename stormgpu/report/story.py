@@ -98,6 +98,11 @@ class _Job:
 
     def _milestones(self, waits: list[Row]) -> Iterator[Moment]:
         job = self._job
+        for stage in self._own("FROM stages WHERE job = $job"):
+            if stage["ready_s"] is None:
+                self._causes.append(f"It was never due: it waits for {stage['gate']}, which did not succeed.")
+                return
+            yield stage["ready_s"], f"{stage['gate']} succeeded, the last job that it had to wait for."
         if job["submitted_s"] is None:
             yield job["due_s"], "It was due."
             last = f": {self._reasons[-1]['message']}" if self._reasons else "."

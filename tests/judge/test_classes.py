@@ -2,6 +2,7 @@
 
 from stormgpu.spec.classes import WorkloadClass
 from tests.judge.history import check, column
+from tests.program import stormgpu
 
 
 def test_deadlines_count_from_when_a_job_was_due(h):
@@ -95,6 +96,12 @@ def test_a_stage_behind_a_failure_was_never_due(h):
     judged = h.judge(check("pipeline_time", max=200), check("pipeline_time", max=50))
     assert judged["load_delivered"].verdict == "pass"
     assert judged.of("pipeline_time") == [("inconclusive", 100), ("fail", 100)]
+
+
+def test_explain_names_the_stage_that_failed(h):
+    h.job("first", load="first", fails=True).fail(4)
+    h.job("second", sent=False, after_loads=["first"])
+    assert "it waits for first, which did not succeed" in stormgpu("explain", h.save(), "second").stdout
 
 
 def test_a_stage_that_was_due_and_not_sent_was_not_delivered(h):

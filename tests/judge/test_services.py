@@ -79,6 +79,12 @@ def test_a_service_that_never_came_is_not_delivered(h):
     assert {each.verdict for each in judged.values() if each.name.startswith(("replicas", "time"))} == {"inconclusive"}
 
 
+def test_the_end_of_a_run_that_was_stopped_shows_nothing(h):
+    Served(h, (98, 50))
+    h.manifest["ended"] = "interrupted"
+    assert h.judge(check("replicas", running=5))["replicas"].verdict == "inconclusive"
+
+
 def test_counts_of_replicas(h):
     Served(h, (10, 50)).want(11, 5).add(12.9, 1).add(40, 1)
     judged = h.judge(

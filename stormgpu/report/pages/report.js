@@ -30,6 +30,20 @@ function panels() {
       traces: Object.entries(data.rates.lines).map(([name, y], index) =>
         line(data.rates.t.map(when), y, name, COLOURS[index], DASHES[index])),
     },
+    {
+      title: "Replicas",
+      traces: Object.entries(data.replicas).flatMap(([name, [wanted, running]], index) => [
+        line(times, running, `${name} running`, COLOURS[index], "solid"),
+        line(times, wanted, `${name} wanted`, COLOURS[index], "dash"),
+      ]),
+    },
+    {
+      title: "Slowest probe, in seconds; a cross where one failed",
+      traces: data.probes.map((each, index) => ({
+        ...line(each.t.map(when), each.seconds, each.probe, COLOURS[index], DASHES[index]), mode: "lines+markers",
+        marker: { symbol: "x", size: each.failed.map((failed) => failed ? 8 : 0) },
+      })),
+    },
     { title: "Share of each node's GPUs that is held; blank while it is down", traces: data.nodes.names.length ? [heat] : [], tall: true },
     {
       title: "Mean GPU utilisation, in percent", range: [0, 102],
