@@ -175,12 +175,33 @@ WHERE admitted_s IS NULL AND released_s IS NULL AND evicted_s IS NULL
 GROUP BY job, reserved_s
 HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 
+-- Those that a class may hold back: by its concurrency, or by the room that Volcano keeps for a job with a max_wait.
+-- After a refusal by a quota of pods, the Job controller tries again within a minute.
+CREATE TABLE held_back AS
+WITH busy AS (
+    SELECT job FROM _pods WHERE coalesce(ended_s, end_s()) >= getvariable('since_s') - 60
+    UNION
+    SELECT job FROM _admissions WHERE to_s IS NULL
+    UNION
+    SELECT job FROM reservations WHERE released_s IS NULL
+),
+urgent AS (
+    SELECT DISTINCT job FROM waits w JOIN _job_specs USING (job) JOIN _classes ON class = tenant
+    WHERE getvariable('scheduler') = 'volcano' AND max_wait_s IS NOT NULL
+        AND coalesce(w.to_s, end_s()) >= getvariable('since_s')
+),
+counts AS (SELECT tenant, count(*) AS busy FROM busy JOIN _job_specs USING (job) GROUP BY tenant)
+SELECT job
+FROM unfinished LEFT JOIN counts USING (tenant) LEFT JOIN _classes ON class = tenant
+WHERE counts.busy - (job IN (FROM busy))::INT >= concurrency
+    OR (SELECT count(*) FROM urgent) > (job IN (FROM urgent))::INT;
+
 -- We cannot work out whether these have room:
 -- it depends on shares, on limits that the run did not set, on single devices, or on where their other pods are.
 CREATE TABLE unclear AS
 SELECT job
 FROM unfinished u
-WHERE tenant IN (FROM _rationed) OR _opaque(tenant) OR _unforeseeable(u.tenant)
+WHERE tenant IN (FROM _rationed) OR _opaque(tenant) OR _unforeseeable(u.tenant) OR job IN (FROM held_back)
     OR (topology IN ('numa', 'nvlink') AND _promised('devices'))
     OR (topology IN ('rack', 'node') AND EXISTS (
         FROM _pods p WHERE p.job = u.job AND bound_s IS NOT NULL AND ended_s IS NULL AND only_node IS NULL
@@ -195,7 +216,7 @@ FROM (
     FROM podless, stretches
     WHERE job IN (
         SELECT job FROM unfinished u
-        WHERE NOT (_opaque(tenant) OR _unforeseeable(u.tenant)
+        WHERE NOT (_opaque(tenant) OR _unforeseeable(u.tenant) OR job IN (FROM held_back)
             OR (getvariable('scheduler') = 'kueue' AND tenant IN (FROM _rationed)))
     )
 )

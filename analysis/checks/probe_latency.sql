@@ -7,10 +7,12 @@ limits: [max, mean, pNN]
 unit: duration
 options: {probe: probe, phase: phase, from: duration, to: duration}
 */
+-- A wait for one of our own connections cannot be what breaks the limit.
 CREATE TABLE samples AS
-SELECT probe, due_s, outcome, latency_s AS seconds, outcome <> 'ok' AS open FROM _selected_probes;
+SELECT probe, due_s, outcome, latency_s - CASE WHEN ours THEN held_s ELSE 0 END AS seconds, outcome <> 'ok' OR ours AS open
+FROM (SELECT *, held_s > 0 AND latency_s > _limit() AS ours FROM _selected_probes);
 
-CREATE TABLE summary AS FROM _durations('samples', 'requests had no right answer');
+CREATE TABLE summary AS FROM _durations('samples', 'requests had waited for one of our connections, or had no right answer');
 
 SELECT probe, due_s, outcome, seconds AS latency_s
 FROM samples

@@ -27,12 +27,7 @@ FROM _edits e JOIN _plan_jobs j ON j.job = e.name
 WHERE verb = 'delete' AND (e.kind = j.kind OR (e.kind = 'Workload' AND j.kind = 'Pod'));
 
 -- The views follow what becomes of these objects. After an edit of any other, nothing says who should have room.
--- Nor do they follow a limit on pods, or the room that Volcano keeps for a job that has waited too long.
 CREATE MACRO _unforeseeable(of_tenant) AS EXISTS (
-    FROM _classes c
-    WHERE (c.class = of_tenant AND c.concurrency IS NOT NULL)
-        OR (c.max_wait_s IS NOT NULL AND getvariable('scheduler') = 'volcano')
-) OR EXISTS (
     FROM _edits e
     WHERE e.kind NOT IN ('Job', 'Pod', 'Workload', 'PodGroup', 'Node', 'Cohort', 'ClusterQueue')
         AND e.kind NOT LIKE '%PriorityClass' AND NOT (e.kind = 'ResourceQuota' AND (e.verb = 'delete' OR e.of_gpus))

@@ -1,10 +1,13 @@
 /** deadlines: A job that has a deadline.
   job, load, tenant: Which.
   deadline_s, finished_s: When it was to be done, and when it ended.
-  met: It had run its whole time by then. NULL if the run was cut off too soon to tell.
+  met: It had run its whole time by then. NULL if it was never due, or the run was cut off too soon to tell.
 */
 CREATE VIEW deadlines AS
-SELECT job, j.load, j.tenant, due_s + s.deadline_s AS deadline_s, finished_s, CASE
+WITH barred AS (SELECT job FROM stages WHERE ready_s IS NULL)
+SELECT job, j.load, j.tenant, CASE WHEN job NOT IN (FROM barred) THEN due_s + s.deadline_s END AS deadline_s, finished_s,
+    CASE
+        WHEN job IN (FROM barred) THEN NULL
         -- The failure that the profile planned is not the scheduler's, unless a time limit came first.
         WHEN state = 'succeeded' OR (state = 'failed' AND fails AND job IN (SELECT job FROM _pods WHERE exit_code = 1))
             THEN finished_s <= due_s + s.deadline_s

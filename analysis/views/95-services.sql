@@ -2,7 +2,8 @@
 CREATE VIEW _demands AS
 SELECT service, start_s + step.at_s AS from_s,
     lead(from_s, 1, end_s()) OVER (PARTITION BY service ORDER BY step.at_s) AS to_s, step.demand AS demand, fewest, most,
-    target, least(most, greatest(fewest, ceil(step.demand / target - 1e-9)))::BIGINT AS needed
+    CASE step.at_s WHEN 0 THEN initial END AS initial, target,
+    least(most, greatest(fewest, ceil(step.demand / target - 1e-9)))::BIGINT AS needed
 FROM (SELECT *, unnest(steps) AS step FROM _services)
 WHERE start_s + step.at_s < end_s();
 
@@ -82,13 +83,13 @@ WITH judged AS (
     FROM _demands d JOIN replicas r ON r.service = d.service AND r.from_s >= d.from_s AND r.from_s < d.to_s
 ),
 steps AS (
-    SELECT service, from_s AS t_s, to_s, demand, needed, arg_min(running, at_s) AS before,
+    SELECT service, from_s AS t_s, to_s, demand, needed, initial, arg_min(running, at_s) AS before,
         min(at_s) FILTER (suits) AS decided_s, min(at_s) FILTER (suits AND running = wanted) AS scaled_s
     FROM judged
-    GROUP BY service, from_s, to_s, demand, needed
+    GROUP BY service, from_s, to_s, demand, needed, initial
 )
-SELECT service, t_s, demand, CASE WHEN before > needed THEN 'down' ELSE 'up' END AS direction, before AS running, needed,
-    decided_s, scaled_s, coalesce(scaled_s, to_s) - t_s AS seconds
+SELECT service, t_s, demand, CASE WHEN coalesce(initial, before) > needed THEN 'down' ELSE 'up' END AS direction,
+    before AS running, needed, decided_s, scaled_s, coalesce(scaled_s, to_s) - t_s AS seconds
 FROM steps
 WHERE scaled_s IS DISTINCT FROM t_s
 ORDER BY service, t_s;

@@ -55,6 +55,10 @@ class Prober:
     def __init__(self, probe: Probe, where: str) -> None:
         """Raises InputError if it lacks what it needs, so make it before anything starts."""
         self.probe = probe
+        try:
+            httpx.URL(probe.url or "")
+        except httpx.InvalidURL as error:
+            raise InputError(f"{where}.url: {error}", "Correct the address.") from None
         self._headers = httpx.Headers({"user-agent": "stormgpu"})
         if probe.body is not None:
             self._headers["content-type"] = "application/json"
@@ -73,6 +77,7 @@ class Prober:
         # One pool for each connection: httpx's costs more for each request the more connections it has.
         self._idle: list[httpx.AsyncHTTPTransport] = []
         self._slots = trio.Semaphore(_CONNECTIONS)
+        self._under_way = 0
 
     async def run(self, url: str, tape: Tape, stop: trio.Event) -> None:
         """Returns once every request that was due before `stop` has its outcome."""
@@ -94,6 +99,8 @@ class Prober:
 
     async def _request(self, url: str, tape: Tape, due_s: float) -> None:
         sent_s, status, result = None, None, ("unfinished", "the run ended first")
+        began_s, held = tape.now(), self._under_way >= _CONNECTIONS
+        self._under_way += 1
         try:
             with trio.fail_after(max(0, due_s + self.probe.timeout_s - tape.now())):
                 async with self._connection() as connection:
@@ -107,7 +114,9 @@ class Prober:
             said = str(error) if isinstance(error, httpx.NetworkError) else ""
             result = "error", f"{type(error).__name__}: {said}".removesuffix(": ")
         finally:
-            tape.tables["probes"].append((self.probe.name, due_s, sent_s, tape.now(), status, *result))
+            self._under_way -= 1
+            held_s = (sent_s or tape.now()) - began_s if held else 0.0
+            tape.tables["probes"].append((self.probe.name, due_s, sent_s, tape.now(), held_s, status, *result))
 
     @contextlib.asynccontextmanager
     async def _connection(self) -> AsyncIterator[httpx.AsyncHTTPTransport]:

@@ -29,6 +29,34 @@ def on_tenants(profile: Profile, survey: Survey) -> Iterator[str]:
         yield f"these tenants are not under `tenants`, so they have no quota: {_some(sorted(undeclared))}"
 
 
+def on_classes(profile: Profile, survey: Survey, gpus: int) -> Iterator[str]:
+    for name, own in profile.classes.items():
+        if (own.max_wait_s or own.concurrency) and name not in survey.tenants:
+            yield f"the run will be inconclusive: class {name} has a `max_wait` or `concurrency`, and no jobs to judge"
+    times = {0.0}.union(*(own.changes for own in profile.classes.values()))
+    if gpus and all(sum(own.bounds(t_s)[0] for own in profile.classes.values()) == gpus for t_s in times):
+        kept = {name for name, own in profile.classes.items() if any(own.bounds(t_s)[0] for t_s in times)}
+        if starved := {shape.tenant for shape in survey.shapes if shape.gpus_each} - kept:
+            yield f"the floors keep all {gpus:,} GPUs, so these tenants get none: {_some(sorted(starved))}"
+
+
+def on_stages(profile: Profile, survey: Survey) -> Iterator[str]:
+    for load in profile.load:
+        for other in (each for each in load.after if survey.loads[each].failing):
+            yield f"load {load.name} will never be due: it is `after` {other}, some of whose jobs are to fail"
+
+
+def on_serving(profile: Profile) -> Iterator[str]:
+    if profile.timeout_s < profile.watched_until_s:
+        yield f"services or probes go on until {profile.watched_until_s:g}s, past the timeout of {profile.timeout_s:g}s"
+    checks = profile.checks
+    judged = {what for check in checks if check.sql is None for what in catalog()[check.name].options.values()}
+    if not any(check.sql for check in checks):
+        for what, declared in (("service", profile.services), ("probe", profile.probes)):
+            if declared and what not in judged:
+                yield f"no check judges a {what}, so the verdict says nothing of how it fares"
+
+
 def on_priorities(profile: Profile, survey: Survey) -> Iterator[str]:
     undeclared = sorted(survey.priorities - profile.priorities.keys())
     if unranked := [name for name in undeclared if numeric_priority(name) is None]:

@@ -14,7 +14,7 @@ from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
 from stormgpu.plan.jobs import load_jobs, replica_of
 from stormgpu.plan.operations import Inject, Node, Submit
-from stormgpu.plan.stages import check_stages
+from stormgpu.plan.stages import check_stages, last_due_s
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
@@ -104,6 +104,8 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
 
     profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
+    warnings += [*advice.on_classes(profile, survey, sum(node.gpus for node in nodes)), *advice.on_serving(profile)]
+    warnings += advice.on_stages(profile, survey)
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
     return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces)
@@ -168,6 +170,6 @@ def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile
     timeout_s = profile.timeout_s
     if profile.timeout_follows_plan:
         healed = (inject.at_s + (inject.fault.for_s or 0.0) for inject in faults)
-        timeout_s += math.ceil(max([survey.total.last_s, profile.lasts_s, profile.watched_until_s, *healed]))
+        timeout_s += math.ceil(max([last_due_s(profile, survey), profile.lasts_s, profile.watched_until_s, *healed]))
     counted = [with_times(fault, survey) for fault in profile.faults]
     return replace(profile, timeout_s=timeout_s, timeout_follows_plan=False, faults=counted)

@@ -35,7 +35,8 @@ def shares(
         for name, own in profile.classes.items():
             floor, cap = own.bounds(t_s)
             sizes = survey.job_sizes.get(name, {1})
-            max_pods = own.concurrency * min(sizes) if own.concurrency and len(sizes) == 1 else None
+            alike = len(sizes) == 1 and all(service.tenant != name for service in profile.services)
+            max_pods = own.concurrency * min(sizes) if own.concurrency and alike else None
             borrow = None if cap is None else cap - floor
             tenants[name] = Tenant(quota=floor, borrow=borrow, lend=0 if floor else None, max_pods=max_pods)
         for name, tenant in () if _keeps_gpus(profile) else tenants.items():
@@ -53,7 +54,7 @@ def unexpressed(profile: Profile, by_time: Mapping[float, Mapping[str, Tenant]],
     cannot = f"{profile.scheduler} cannot express"
     for name, own in profile.classes.items():
         if own.concurrency and not by_time[0][name].max_pods:
-            yield f"{cannot} the concurrency of {name}, whose jobs differ in their pods: it is only judged"
+            yield f"{cannot} the concurrency of {name}, which has a service or jobs of several sizes: it is only judged"
         for t_s, tenants in () if _keeps_gpus(profile) else by_time.items():
             rest = sum(gpus if each.ceiling is None else each.ceiling for key, each in tenants.items() if key != name)
             if (floor := own.bounds(t_s)[0]) and rest > gpus - floor:

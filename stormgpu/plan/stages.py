@@ -1,4 +1,4 @@
-"""Checks that the loads which wait for each other form pipelines that can run."""
+"""The loads that wait for each other: whether they can run, and how long that takes."""
 
 import graphlib
 
@@ -7,10 +7,24 @@ from stormgpu.spec.problems import Problems
 from stormgpu.spec.profile import Profile
 
 
+def _needs(profile: Profile) -> dict[str, list[str]]:
+    return {load.name: [*load.after, *load.after_each] for load in profile.load}
+
+
+def last_due_s(profile: Profile, survey: Survey) -> float:
+    """When the last job is due at the latest, if none has to wait for GPUs."""
+    needs, due = _needs(profile), dict[str, float]()
+    for name in graphlib.TopologicalSorter(needs).static_order():
+        due[name] = max(
+            [survey.loads[name].last_s, *(due[each] + survey.loads[each].longest_s for each in needs[name])]
+        )
+    return max(due.values(), default=0.0)
+
+
 def check_stages(profile: Profile, survey: Survey, problems: Problems) -> None:
     places = {load.name: profile.origin("load", index) for index, load in enumerate(profile.load)}
     try:
-        graphlib.TopologicalSorter({load.name: [*load.after, *load.after_each] for load in profile.load}).prepare()
+        graphlib.TopologicalSorter(_needs(profile)).prepare()
     except graphlib.CycleError as error:
         circle = error.args[1]
         problems.add(places[circle[0]], f"these loads wait for each other: {', '.join(circle)}; break the circle")

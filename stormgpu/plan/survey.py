@@ -31,8 +31,10 @@ class Demand:
     gpu_seconds: float = 0.0
     gpus_forever: int = 0
     endless: bool = False
+    failing: int = 0
     first_s: float = 0.0
     last_s: float = 0.0
+    longest_s: float = 0.0
 
     def add(self, job: Submit) -> None:
         if not self.jobs:
@@ -41,11 +43,13 @@ class Demand:
         self.jobs += 1
         self.pods += job.pods
         self.gpus += job.gpus
+        self.failing += job.fails
         if job.runtime_s is None:
             self.gpus_forever += job.gpus
             self.endless = True
         else:
             self.gpu_seconds += job.gpus * job.runtime_s
+            self.longest_s = max(self.longest_s, job.runtime_s)
 
 
 @dataclass
@@ -57,7 +61,7 @@ class Survey:
     shapes: set[Shape] = field(default_factory=set)
     # By load and size, the first such job and the pods of all. Sizes that are drawn have no end, so these have.
     pod_kinds: dict[tuple[object, ...], tuple[Submit, int]] = field(default_factory=dict)
-    # By tenant, the numbers of pods that its jobs have.
+    # By tenant, the numbers of pods that its jobs may run with.
     job_sizes: dict[str, set[int]] = field(default_factory=dict)
     lockstep: bool = False
     # Only of the jobs that faults name.
@@ -76,7 +80,7 @@ class Survey:
 
     def add_pods(self, job: Submit, count: int) -> None:
         """Those of a job, or the replicas of a service."""
-        self.job_sizes.setdefault(job.tenant, set()).add(job.pods)
+        self.job_sizes.setdefault(job.tenant, set()).update((job.pods, job.needed_pods))
         self.shapes.add(
             Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass)
         )

@@ -23,6 +23,8 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
         if (kind := fault.object.partition("/")[0]) not in kinds:
             raise ValueError(unknown("kind", kind, kinds))
     elif fault.target == "operator":
+        if fault.tenant in profile.classes:
+            raise ValueError(f"{fault.tenant} is a class, whose floor and cap change by its `windows`")
         if fault.tenant and profile.tenants.get(fault.tenant, Tenant()).quota is None:
             raise ValueError(f"{fault.kind} needs a tenant with a `quota`, and {fault.tenant} has none")
         if fault.tenant and profile.scheduler in ("kube", "dra") and profile.tenants[fault.tenant].ceiling is None:

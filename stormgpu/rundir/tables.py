@@ -80,7 +80,10 @@ CAPTURE = {
         pod=_TEXT,
     ),
     "gpu_events": _schema(t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, kind=_TEXT, code=_INT, detail=_TEXT),
-    "probes": _schema(probe=_TEXT, due_s=_TIME, sent_s=_TIME, done_s=_TIME, status=_INT, outcome=_TEXT, message=_TEXT),
+    # `held` is the seconds for which all of the probe's own connections were taken.
+    "probes": _schema(
+        probe=_TEXT, due_s=_TIME, sent_s=_TIME, done_s=_TIME, held=_REAL, status=_INT, outcome=_TEXT, message=_TEXT
+    ),
     "metrics": _schema(t_s=_TIME, source=_TEXT, name=_TEXT, labels=pa.map_(_TEXT, _TEXT), value=_REAL),
     # In seconds: how far an agent's wall clock is ahead of ours, and the round trip by which that was measured.
     "clocks": _schema(t_s=_TIME, node=_TEXT, ahead=_REAL, round_trip=_REAL),

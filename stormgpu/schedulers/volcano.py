@@ -55,7 +55,7 @@ class Volcano(Adapter):
     def unsupported(self) -> list[str]:
         said = super().unsupported()
         if self.fit and "lend" in self.uses:
-            said.append("`lend` is ignored: volcano would keep those GPUs from everyone in the cluster")
+            said.append("`lend` and `floor` are ignored: volcano would keep those GPUs from everyone in the cluster")
         if self.fit:
             return [*said, "volcano keeps the cluster's own actions and plugins, which may ignore quotas or priorities"]
         if self._shares == "capacity" and "weight" in self.uses:

@@ -13,10 +13,12 @@ from stormgpu.campaign.hunt.cases import for_invariants, ingredient, make_case, 
 from stormgpu.campaign.hunt.mutations import Mutator
 from stormgpu.campaign.hunt.search import Hunt
 from stormgpu.campaign.hunt.shrink import Shrinker
-from stormgpu.campaign.hunt.trials import Sights, Symptom, Trial, symptoms
+from stormgpu.campaign.hunt.trials import Sights, Symptom, Trial, study, symptoms
 from stormgpu.errors import ToolError
 from stormgpu.judge.result import CheckResult
+from stormgpu.judge.verdict import judge
 from stormgpu.spec.load import load_profile, load_written, shipped_profiles
+from tests.judge.history import History, check
 from tests.program import stormgpu
 
 RECORDED = Path(__file__).parents[1] / "data" / "format-1"
@@ -81,6 +83,12 @@ def test_a_failure_that_never_recurs_is_kept_as_it_is(tmp_path):
     once = iter([[], ["sweep-0"]])
     [found] = hunted(tmp_path, lambda case: next(once, []), 6)[0]["findings"]
     assert (found["shrunk"], found["recurred"], found["reruns"], found["seen_in"]) == (False, 0, 2, [2])
+
+
+def test_a_lone_failure_with_no_fault_does_not_hide_one_that_faults_cause(tmp_path):
+    once = iter([["sweep-0"]])
+    found = hunted(tmp_path, lambda case: next(once, orphans(case)), 30)[0]["findings"]
+    assert [each["faults"] for each in found] == [[], ["object-delete Job Orphan"]]
 
 
 def test_the_end_of_the_budget_loses_no_finding(tmp_path):
@@ -188,3 +196,11 @@ def test_a_real_violation_leaves_a_profile_evidence_and_a_draft(tmp_path):
     assert "No binding takes a node past its GPUs" in (folder / "report.md").read_text()
     assert stormgpu("check", folder / "evidence").returncode == 1
     assert stormgpu("plan", folder / "profile.yaml").returncode == 0
+
+
+def test_a_missed_limit_is_no_failure_of_a_trial(tmp_path):
+    h = History(tmp_path / "run")
+    h.ran("slow", start=20, until=21)
+    trial = Trial(1, base(), h.save(check("queue_wait", max=1)))
+    [result] = judge(trial.folder, (), None, lambda *seen: study(trial, *seen)).values()
+    assert (result.verdict, trial.verdict, trial.reason) == ("fail", "pass", "")

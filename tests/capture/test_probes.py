@@ -65,12 +65,18 @@ def test_it_sends_what_it_is_told_and_stores_no_secret(server, monkeypatch):
     expect = Expectation(fields=["choices.0.text"], json={"status": "ok"})
     headers = {"Authorization": Header(text="Bearer ", variable="TOKEN")}
     rows = rows_of(server.url, 3, method="POST", body='{"n":1}', headers=headers, expect=expect)
-    assert [row[4:] for row in rows] == [(200, "ok", "")] * 3
+    assert [row[4:] for row in rows] == [(0, 200, "ok", "")] * 3
     assert server.heard == [("Bearer hunter2", b'{"n":1}')] * 3
 
 
 def test_requests_do_not_wait_for_each_other(server):
-    assert [row[5] for row in rows_of(f"{server.url}/together", 4)] == ["ok"] * 4
+    assert [row[6] for row in rows_of(f"{server.url}/together", 4)] == ["ok"] * 4
+
+
+def test_a_wait_for_one_of_our_own_connections_is_kept(server, monkeypatch):
+    monkeypatch.setattr("stormgpu.capture.probes._CONNECTIONS", 1)
+    rows = rows_of(f"{server.url}/silent", 2, late_s=0.02, timeout_s=1)
+    assert sorted(row[4] > 0 for row in rows) == [False, True]
 
 
 def test_a_late_request_keeps_the_time_at_which_it_was_due(server):
@@ -81,9 +87,9 @@ def test_a_late_request_keeps_the_time_at_which_it_was_due(server):
 def test_each_way_to_fail_has_its_outcome(server):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        assert rows_of(f"http://127.0.0.1:{closed.getsockname()[1]}")[0][5] == "error"
-    assert rows_of(f"{server.url}/down")[0][4:] == (503, "status", "it answered 503")
-    assert rows_of(f"{server.url}/silent", timeout_s=0.2)[0][5] == "timeout"
+        assert rows_of(f"http://127.0.0.1:{closed.getsockname()[1]}")[0][6] == "error"
+    assert rows_of(f"{server.url}/down")[0][5:] == (503, "status", "it answered 503")
+    assert rows_of(f"{server.url}/silent", timeout_s=0.2)[0][6] == "timeout"
 
 
 def test_a_request_that_is_cut_off_is_kept(server):
@@ -100,7 +106,7 @@ def test_a_request_that_is_cut_off_is_kept(server):
                 scope.cancel()
 
     trio.run(main)
-    assert [row[5] for row in rows] == ["unfinished"]
+    assert [row[6] for row in rows] == ["unfinished"]
 
 
 @pytest.mark.parametrize(
@@ -121,3 +127,8 @@ def test_a_missing_variable_is_named_before_anything_starts(monkeypatch):
     monkeypatch.delenv("TOKEN", raising=False)
     with pytest.raises(InputError, match=r"here\.headers\.X-Key: TOKEN is not set"):
         Prober(Probe(name="api", headers={"X-Key": Header(variable="TOKEN")}), "here")
+
+
+def test_an_impossible_address_is_refused_before_anything_starts():
+    with pytest.raises(InputError, match=r"here\.url: Invalid IPv4"):
+        Prober(Probe(name="api", url="http://127.0.0.256/"), "here")

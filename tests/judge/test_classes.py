@@ -69,6 +69,19 @@ def test_a_job_behind_a_limit_on_concurrency_is_not_stuck(h):
     assert h.judge().verdict == "pass"
 
 
+def test_a_job_with_room_under_its_concurrency_is_stuck(h):
+    h.profile["classes"] = {"a": WorkloadClass(concurrency=2)}
+    h.ran("first")
+    h.waiting("second")
+    assert column(h.judge()["no_stuck_jobs"], "job") == ["second"]
+
+
+def test_a_stage_that_was_never_due_has_missed_no_deadline(h):
+    h.job("first", load="first", fails=True).fail(4).pod().run(0).exit(4, 1)
+    h.job("second", sent=False, after_loads=["first"], deadline_s=5)
+    assert h.judge(check("deadlines_met", min=1))["deadlines_met"].verdict == "inconclusive"
+
+
 def test_the_critical_path_follows_what_finished_last(h):
     h.ran("ingest-0", load="ingest", due=1, until=4)
     h.ran("ingest-1", load="ingest", due=2, until=9)

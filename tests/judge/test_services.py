@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.serving import Autoscale, Probe, Service, Step
@@ -104,6 +105,43 @@ def test_counts_of_replicas(h):
     assert judged.of("replicas_pending") == [("pass", 2), ("fail", 3), ("pass", 1)]
 
 
+def test_replicas_that_each_wait_briefly_are_not_one_that_waits_long(h):
+    chat = Served(h)
+    for step in range(5):
+        chat.want(10 + step, 3 + step).add(11.5 + step, 1)
+    judged = h.judge(check("replicas_pending", max=0), check("replicas_pending", max=0, within=1.4))
+    assert judged.of("replicas_pending") == [("pass", 0), ("fail", 1)]
+
+
+def test_a_pending_replica_counts_only_within_the_time_selected(h):
+    Served(h).want(9.5, 3).add(21, 1)
+    h.fault("partition", "kube-scheduler-0", 10, 11)
+    h.fault("partition", "kube-scheduler-0", 11, 20)
+    times = [
+        {"phase": "before"},
+        {"phase": "after"},
+        {"from": 19.5},
+        {"from": 18.5},
+        {"phase": "during", "within": 9.5},
+    ]
+    judged = h.judge(*(check("replicas_pending", max=0, **each) for each in times))
+    assert [verdict for verdict, _ in judged.of("replicas_pending")] == ["pass", "pass", "pass", "fail", "fail"]
+
+
+def test_a_service_that_begins_with_too_many_scales_down(h):
+    chat = Served(h)
+    h.profile["services"] = [replace(h.profile["services"][0], demand=[Step(0, 10)])]
+    chat.want(20, 1).pods[0].delete(20).gone(21)
+    assert h.sql("SELECT direction, seconds FROM scalings") == [("down", 20)]
+
+
+@pytest.mark.parametrize(("for_s", "verdict"), [(100, "pass"), (110, "inconclusive")])
+def test_a_timeout_that_cuts_a_probe_short_leaves_it_untested(h, for_s, verdict):
+    probed(h, (1, 0.2, "ok"), for_s=for_s)
+    h.manifest["ended"] = "timeout"
+    assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == verdict
+
+
 def test_time_to_scale_counts_from_the_step_until_the_replicas_run(h):
     chat = Served(h, (10, 40), (30, 42), (50, 20)).want(11, 4).add(14, 2).want(58, 2)
     for pod in chat.pods[2:]:
@@ -135,11 +173,13 @@ def test_running_replicas_are_those_that_a_count_finds(tmp_path_factory, lives):
         assert (running, starting) == (2 + sum(alive), alive.count(False))
 
 
-def probed(h, *answers):
+def probed(h, *answers, held_s=0, **keys):
     """Each is when it was due, how long it took and its outcome."""
     h.ran("job", until=1)
-    h.profile["probes"] = [Probe(name="api", url="http://127.0.0.1/")]
-    h.rows["probes"] += [("api", due, due + 0.1, due + took, 200, outcome, "") for due, took, outcome in answers]
+    h.profile["probes"] = [Probe(name="api", url="http://127.0.0.1/", **keys)]
+    h.rows["probes"] += [
+        ("api", due, due + 0.1, due + took, held_s, 200, outcome, "") for due, took, outcome in answers
+    ]
 
 
 def test_probes_are_judged_by_phase_from_when_they_were_due(h):
@@ -162,7 +202,8 @@ def test_probes_are_judged_by_phase_from_when_they_were_due(h):
 def test_probes_without_an_answer_earn_nothing(h, answers):
     probed(h, *answers)
     judged = h.judge(check("probe_latency", max=1), check("probe_errors", max=0))
-    assert judged.not_passed() == {"probe_latency": "inconclusive", "probe_errors": "inconclusive"}
+    assert [judged[name].verdict for name in ("probe_latency", "probe_errors")] == ["inconclusive"] * 2
+    assert (judged["services_delivered"].verdict == "pass") == bool(answers)
 
 
 def test_quick_errors_do_not_meet_a_limit_on_latency(h):
@@ -173,4 +214,15 @@ def test_quick_errors_do_not_meet_a_limit_on_latency(h):
 def test_our_own_stall_is_not_the_endpoints(h):
     probed(h, (1, 5, "timeout"))
     h.rows["gaps"].append(("Probe", 1, 6, "stormgpu itself was stalled", False))
+    assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == "inconclusive"
+
+
+def test_a_wait_for_our_own_connections_is_not_the_endpoints(h):
+    probed(h, (1, 5, "ok"), held_s=3)
+    judged = h.judge(*(check("probe_latency", max=limit) for limit in (5, 2, 1.9)))
+    assert judged.of("probe_latency") == [("pass", 5), ("inconclusive", 2), ("fail", 2)]
+
+
+def test_a_timeout_that_our_own_connections_shortened_is_no_error(h):
+    probed(h, (1, 5, "timeout"), held_s=3)
     assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == "inconclusive"

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from stormgpu.judge.database import open_database
+from stormgpu.spec.classes import WorkloadClass
 from tests.judge.history import Thing, check, column, judged
 from tests.judge.queues import VolcanoHistory
 
@@ -104,3 +105,11 @@ def test_named_priority_order_counts_a_job_that_was_never_enqueued(tmp_path):
     h.job("low", 1, priority="low").enqueue(10).pod(10).run(10)
     assert "priority_order" not in judged(h.save())
     assert judged(h.path, check("priority_order"))["priority_order"].verdict == "fail"
+
+
+@pytest.mark.parametrize(("urgent", "stuck"), [(True, []), (False, ["small"])])
+def test_room_may_be_kept_only_while_a_job_with_a_max_wait_waits(h, urgent, stuck):
+    h.profile["classes"] = {"b": WorkloadClass(max_wait_s=5)}
+    h.job("small").enqueue().pod().unschedulable(1)
+    h.job("large", tenant="b" if urgent else "a", gpus=9).enqueue().pod().unschedulable(1)
+    assert column(h.judge()["no_stuck_jobs"], "job") == stuck

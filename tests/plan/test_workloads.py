@@ -68,6 +68,45 @@ def test_what_cannot_be_expressed_is_said(tmp_path):
     assert all(words in said for words in ("the floor of gold", "the concurrency of gold", "deadlines", "budgets"))
 
 
+@pytest.mark.parametrize("rest", ["pods: 4, min_pods: 2}]", "}]\n" + SERVICE % "class: c"])
+def test_a_count_of_pods_is_no_concurrency_for_these(tmp_path, rest):
+    planned = plan(tmp_path, "classes: {c: {concurrency: 2}}\nload: [{name: a, class: c, jobs: 1, " + rest)
+    assert planned.tenants["c"].max_pods is None
+    assert "the concurrency of c" in " ".join(adapter_for(planned).unsupported())
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (LOAD + "classes: {c: {max_wait: 1s}}", "class c has a `max_wait`"),
+        (LOAD + "classes: {c: {floor: 32}}", "these tenants get none: default"),
+        ("load: [{name: a, jobs: 2, failure_rate: 100%}, {name: b, jobs: 1, after: a}]", "b will never be due"),
+        (SERVICE % "for: 1m" + "timeout: 10s", "past the timeout of 10s"),
+        (SERVICE % "", "no check judges a service"),
+        (PROBE % "", "no check judges a probe"),
+    ],
+)
+def test_warns(tmp_path, text, words):
+    assert words in " ".join(plan(tmp_path, text).warnings)
+
+
+def test_the_default_timeout_leaves_a_pipeline_its_time(tmp_path):
+    text = "load: [{name: a, jobs: 1, runtime: 1h}, {name: b, jobs: 1, runtime: 2h%s}, {name: c, jobs: 1%s}]"
+    apart, chained = (plan(tmp_path, text % keys).profile for keys in (("", ""), (", after: a", ", after_each: b")))
+    assert chained.timeout_s - apart.timeout_s == 3 * 3600
+
+
+@pytest.mark.parametrize("url", ["me:hunter2@127.0.0.1/", "me:hunter2/x@127.0.0.1/", "127.0.0.1/?a=1&api_key=hunter2"])
+def test_a_secret_in_a_url_is_refused_and_not_repeated(tmp_path, url):
+    said = refusal(tmp_path, f"{LOAD}probes: [{{name: a, url: 'http://{url}'}}]")
+    assert "stored with the run" in said and "hunter2" not in said
+
+
+def test_a_url_may_only_look_like_a_secret(tmp_path):
+    url = "http://[::1]:8000/@me?max_tokens=5"
+    assert read(tmp_path, f"{LOAD}probes: [{{name: a, url: '{url}'}}]").probes[0].url == url
+
+
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 10), st.none() | st.integers(10, 40)), min_size=1, max_size=3))
 def test_a_floor_is_out_of_the_others_reach_or_said_not_to_be(bounds):
@@ -142,7 +181,8 @@ def test_a_body_is_text_or_json(tmp_path):
         (PROBE % "headers: {Authorization: Bearer x}", "{env: VARIABLE}"),
         (PROBE % "rate: 5000/s", "at most 200/s"),
         (PROBE % "service: chat", "service"),
-        (LOAD + "probes: [{name: a, url: 'http://me:secret@127.0.0.1/'}]", "holds no password"),
+        (PROBE % "method: HEAD, expect: {fields: a}", "has no body"),
+        (LOAD + "classes: {c: {cap: 4}}\nfaults: [{kind: quota-change, tenant: c, quota: 1}]", "its `windows`"),
     ],
 )
 def test_refuses(tmp_path, text, words):

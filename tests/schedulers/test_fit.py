@@ -133,7 +133,7 @@ def test_leaders_are_found_in_openshifts_namespaces_and_a_mirror_is_known():
 
 def test_volcano_keeps_no_gpus_from_other_people(fitted):
     adapter = fitted(scheduler="volcano", tenants={"default": {"quota": 8, "lend": 0}})
-    assert "guarantee" not in repr(list(adapter.setup())) and "`lend` is ignored" in str(adapter.unsupported())
+    assert "guarantee" not in repr(list(adapter.setup())) and "`floor` are ignored" in str(adapter.unsupported())
 
 
 def test_a_node_that_the_load_cannot_use_is_not_among_its_own(fitted):

@@ -72,7 +72,9 @@ class Finding:
 
     def explains(self, symptom: Symptom, trial: Trial) -> bool:
         """One cause can break several invariants, and then does so in the smallest case too."""
-        return (symptom in self._symptoms or symptom in self.smallest.failures) and self._fits(trial.case)
+        alike = symptom in self._symptoms or symptom in self.smallest.failures
+        # One that came once, with no fault, says nothing of what faults can do.
+        return alike and self._fits(trial.case) and bool(self.shrunk or self.ingredients or not trial.case.faults)
 
     def is_same_as(self, other: "Finding") -> bool:
         alike = self.symptom.check == other.symptom.check and self.ingredients == other.ingredients

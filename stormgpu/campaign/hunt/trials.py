@@ -13,7 +13,7 @@ from stormgpu.campaign.hunt.cases import Case
 from stormgpu.engine.run import Progress, Run, new_id
 from stormgpu.errors import StormError
 from stormgpu.judge.database import Database
-from stormgpu.judge.result import CheckResult, Result, Verdict
+from stormgpu.judge.result import CheckResult, Result, Verdict, overall
 from stormgpu.judge.verdict import judge
 from stormgpu.report import files, html
 from stormgpu.rundir.directory import claim, replace_file
@@ -109,8 +109,10 @@ def study(trial: Trial, db: Database, result: Result) -> None:
 
     plan = trial.case.plan
     invariants = [check for check in result.checks if catalog()[check.name].role == "invariant"]
-    trial.verdict, trial.duration_s = result.verdict, result.duration_s
-    trial.reason = next((f"{c.name}: {c.reason}" for c in result.checks if c.verdict == result.verdict != "pass"), "")
+    # A class's limits stay in a case, since they set its quotas, but to miss one is no bug.
+    heeded = [check for check in result.checks if catalog()[check.name].role != "threshold"]
+    trial.verdict, trial.duration_s = overall(check.verdict for check in heeded), result.duration_s
+    trial.reason = next((f"{c.name}: {c.reason}" for c in heeded if c.verdict == trial.verdict != "pass"), "")
     trial.suspect = any(check.violations and check.verdict == "inconclusive" for check in invariants)
     for check in (each for each in invariants if each.verdict == "fail"):
         trial.failures |= dict.fromkeys(sorted(symptoms(check, set(plan.tenants))), check)
@@ -128,5 +130,5 @@ def study(trial: Trial, db: Database, result: Result) -> None:
         owners={kind for (kind,) in ask(owners) if kind},
         writes=set(ask(writes)),
     )
-    if result.verdict != "pass":
+    if trial.verdict != "pass":
         files.write(db.path, result, html.report(result, db, []))

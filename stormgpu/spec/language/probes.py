@@ -12,7 +12,8 @@ from stormgpu.spec.language.urls import url_shape
 from stormgpu.spec.serving import Expectation, Header, Probe
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, MapOf, Mistakes, Record, Scalar, Schema, Shape, Then
 
-_SECRET = re.compile("authorization|cookie|key|token|secret|password", re.IGNORECASE)
+_SECRET = re.compile("auth|cookie|credential|key|token|secret|password", re.IGNORECASE)
+_SECRET_PARAMETER = re.compile("[?&;][^=&;]*(key|token|secret|password|signature)=", re.IGNORECASE)
 _FRAMING = ("content-length", "transfer-encoding")
 
 
@@ -59,11 +60,19 @@ def _headers(headers: dict[str, Header], at: Cursor) -> dict[str, Header]:
     return headers
 
 
+def _url(url: str, _: Cursor) -> str:
+    if _SECRET_PARAMETER.search(url):
+        raise ValueError("a URL is stored with the run, so it holds no secret; use `headers` with {env: VARIABLE}")
+    return url
+
+
 def _probe_rules(fields: Fields) -> Mistakes:
     if ("url" in fields) == ("service" in fields):
         yield "", "give either a `url` or a `service`"
     if "ca" in fields and fields.get("insecure"):
         yield "insecure", "give either `ca` or `insecure`, not both"
+    if fields.get("method") == "HEAD" and (expect := fields.get("expect")) and (expect.fields or expect.json):
+        yield "expect", "the answer to a HEAD has no body; use GET, or expect only a `status`"
 
 
 def _probe(**fields: Any) -> Probe:
@@ -97,7 +106,7 @@ PROBE = Record(
     _probe,
     {
         "name": Key(s.name(names.PROBE), "What checks call it.", required=True),
-        "url": Key(url_shape("http://127.0.0.1:8000/health", "use `headers`"), "Where its requests go."),
+        "url": Key(Then(url_shape("http://127.0.0.1:8000/health", "use `headers`"), _url), "Where its requests go."),
         "service": Key(s.reference(names.SERVICE), "Or one of `services`, whose endpoint is simulated."),
         "rate": Key(_RATE, "How many requests are due, whatever became of those before."),
         "method": Key(

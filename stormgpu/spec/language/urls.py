@@ -9,10 +9,15 @@ from stormgpu.spec.shapes import Scalar
 def url_shape(example: str, instead_of_password: str) -> Scalar:
     def parse(text: str) -> str:
         parts = urlsplit(text)
-        if parts.username or parts.password:
+        try:
+            bad_port = parts.port == 0
+        except ValueError:
+            bad_port = True
+        # A slash in a password makes its first part look like a port.
+        if parts.username or parts.password or (bad_port and "@" in text):
             raise ValueError(f"a URL is stored with the run, so it holds no password; {instead_of_password}")
         plain = text.isascii() and text.isprintable() and " " not in text
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not plain:
+        if parts.scheme not in ("http", "https") or not parts.hostname or bad_port or not plain:
             raise ValueError(f"expected a URL such as {example}, got {quote(text)}")
         return text
 
