@@ -167,6 +167,11 @@ WHERE since_s IS NULL AND claim_template IS NOT NULL
 UNION ALL
 SELECT job, submitted_s, 'it was never queued' FROM unfinished ANTI JOIN workloads USING (job) WHERE _queued()
 UNION ALL
+SELECT job, greatest(ended_s, finished_s), 'its PodGroup was not made again'
+FROM lacking JOIN workloads USING (job)
+WHERE getvariable('scheduler') = 'volcano' AND finished_s IS NOT NULL AND coalesce(present, 0) = 0
+    AND terminating IS NOT TRUE
+UNION ALL
 SELECT job, since_s, 'its quota has room for it' FROM _admissible WHERE NOT placed
 UNION ALL
 SELECT job, greatest(reserved_s, max(answered_s)), 'it has quota and every check is Ready'

@@ -51,6 +51,8 @@ def on_serving(profile: Profile) -> Iterator[str]:
         yield f"services or probes go on until {profile.watched_until_s:g}s, past the timeout of {profile.timeout_s:g}s"
     checks = profile.checks
     judged = {what for check in checks if check.sql is None for what in catalog()[check.name].options.values()}
+    if "probe" in judged and any(probe.service for probe in profile.probes):
+        judged.add("service")
     if not any(check.sql for check in checks):
         for what, declared in (("service", profile.services), ("probe", profile.probes)):
             if declared and what not in judged:

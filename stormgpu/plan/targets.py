@@ -94,6 +94,8 @@ def planned_pods(job: str | None, load: str | None, survey: Survey) -> int:
 def trigger_pods(trigger: Trigger, survey: Survey) -> int:
     planned = planned_pods(trigger.job, trigger.load, survey)
     pods = trigger.count or _share_of(trigger.share or 1.0, planned)
+    if not planned:
+        raise ValueError("`when` counts the pods of jobs, and there are only services; use `at`")
     if pods > planned:
         raise ValueError(f"`when` waits for {pods:,} pods, but only {planned:,} are planned, so it would never fire")
     return pods

@@ -167,7 +167,7 @@ def test_spreading_a_load_keeps_each_job():
 
 @pytest.mark.parametrize("name", [name for name, _ in shipped_profiles()][::5])
 def test_a_profile_means_the_same_once_it_is_written_elsewhere(name):
-    profile, document = load_written(name, overrides=["lab.kubernetes=1.340"], seed=5, faults="node-loss")
+    profile, document = load_written(name, overrides=["lab.kubernetes=1.340"], seed=5, faults="scheduler-kill")
     again = make_case(document).plan.profile
     assert (again.load, again.lab, again.checks, again.seed) == (profile.load, profile.lab, profile.checks, 5)
     assert [fault.kind for fault in again.faults] == [fault.kind for fault in profile.faults]

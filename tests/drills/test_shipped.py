@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.program import VOLCANO, run
+from tests.program import VOLCANO, needs_volcano, run
 
 
 @pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO])
@@ -25,6 +25,12 @@ def test_low_priority_work_without_a_quota_is_reported_as_starved(tmp_path):
 def test_kueue_delays_a_revocation_by_its_backoff(tmp_path):
     outcome = run(tmp_path, "late-revocation")
     assert outcome.failed == {"answers_honoured"}, outcome
+
+
+@needs_volcano
+def test_volcano_does_not_replace_a_deleted_podgroup(tmp_path):
+    outcome = run(tmp_path, "deleted-podgroup")
+    assert outcome.failed == {"no_stuck_jobs"}, outcome
 
 
 @pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO])

@@ -13,6 +13,7 @@ from stormgpu.kube.watch import Identity
 from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live
 from stormgpu.plan.build import make_plan
+from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.site import AbortWhen, Site
 from tests.judge.history import History
@@ -25,7 +26,8 @@ class Stage:
         faults = [{"kind": "partition", "nodes": "gpu-0"}]
         self.plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], faults=faults))))
         cluster = SimpleNamespace(observer=None, run_id="x", command_env={})
-        self.scene = Scene(None, cluster, Live(self.plan), Neighbours(shares_queues=False), None, "", Site(context="c"))
+        adapter, neighbours = adapter_for(self.plan), Neighbours(shares_queues=False)
+        self.scene = Scene(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"))
         self.scene.live.expect(next(self.plan.jobs()))
         self.outage = "", 0
         self.node("gpu-0")

@@ -113,3 +113,17 @@ def test_room_may_be_kept_only_while_a_job_with_a_max_wait_waits(h, urgent, stuc
     h.job("small").enqueue().pod().unschedulable(1)
     h.job("large", tenant="b" if urgent else "a", gpus=9).enqueue().pod().unschedulable(1)
     assert column(h.judge()["no_stuck_jobs"], "job") == stuck
+
+
+@pytest.mark.parametrize(
+    ("gone_s", "again", "verdict"), [(5, False, "fail"), (95, False, "inconclusive"), (5, True, "pass")]
+)
+def test_a_waiting_job_must_get_back_a_deleted_podgroup(h, gone_s, again, verdict):
+    h.queue("a", 8, used=8)
+    h.job("first", gpus=8).enqueue().pod().run(1)
+    job = h.job("second")
+    job.group.gone(gone_s)
+    if again:
+        owner = {"ownerReferences": [{"name": "second"}]}
+        Thing(h, 6, "PodGroup", job.namespace, "second", metadata=owner, status={"phase": "Pending"})
+    assert h.judge()["no_stuck_jobs"].verdict == verdict

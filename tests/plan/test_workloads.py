@@ -90,6 +90,11 @@ def test_warns(tmp_path, text, words):
     assert words in " ".join(plan(tmp_path, text).warnings)
 
 
+def test_a_service_may_be_judged_through_its_probes(tmp_path):
+    text = SERVICE % "" + "probes: [{name: api, service: chat}]\nchecks: [probe_errors: {max: 0%}]"
+    assert not plan(tmp_path, text).warnings
+
+
 def test_the_default_timeout_leaves_a_pipeline_its_time(tmp_path):
     text = "load: [{name: a, jobs: 1, runtime: 1h}, {name: b, jobs: 1, runtime: 2h%s}, {name: c, jobs: 1%s}]"
     apart, chained = (plan(tmp_path, text % keys).profile for keys in (("", ""), (", after: a", ", after_each: b")))
@@ -174,6 +179,7 @@ def test_a_body_is_text_or_json(tmp_path):
         ("load: [{name: a, jobs: 1, after: a}]", "wait for each other"),
         ("load: [{name: a, jobs: 1}, {name: b, jobs: 2, after_each: a}]", "2 jobs and a only 1"),
         ("load: [{name: a, jobs: 1, runtime: forever}, {name: b, jobs: 1, after: a}]", "run for ever"),
+        (SERVICE % "" + "faults: [{when: {running: 1}, kind: node-loss}]", "use `at`"),
         (SERVICE % "demand: 5", "needs `autoscale`"),
         (SERVICE % "demand: {5s: 1}, autoscale: {max: 2, target: 1}", "demand at 0s"),
         (SERVICE % "demand: 1, autoscale: {min: 3, max: 2, target: 1}", "at least `min`"),

@@ -164,7 +164,7 @@ def test_the_state_at_an_instant(story):
 
 
 @pytest.mark.parametrize(
-    ("query", "hint"), [("FROM job", "the view jobs"), ("SELECT waits_s FROM jobs", "wait_s, in waits")]
+    ("query", "hint"), [("FROM job", "the view jobs"), ("SELECT waits_s FROM jobs", "wait_s, in critical_path, waits")]
 )
 def test_a_mistake_gets_the_nearest_name(story, query, hint):
     with open_session([story]) as session, pytest.raises(InputError) as error:

@@ -1,11 +1,14 @@
 """What each adapter makes of a profile."""
 
+import itertools
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stormgpu.errors import InputError
 from stormgpu.plan.build import make_plan
+from stormgpu.schedulers import services
 from stormgpu.schedulers.kueue_queues import split
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile, shipped_profiles
@@ -34,8 +37,11 @@ def gpu_shares(spec):
 @pytest.mark.parametrize("name", [name for name, _ in shipped_profiles()])
 def test_every_shipped_profile_can_be_adapted(name):
     adapter = adapter_for(make_plan(load_profile(name)))
-    assert adapter.manifest(next(adapter.plan.jobs()))[1]["metadata"]["labels"]["stormgpu.io/run"] == "plan"
-    assert all(body["metadata"]["labels"]["stormgpu.io/run"] == "plan" for _, body in adapter.objects())
+    work = [adapter.manifest(job) for job in itertools.islice(adapter.plan.jobs(), 1)]
+    work += [each for service in adapter.profile.services for each in services.objects(adapter, service)]
+    assert work and all(
+        body["metadata"]["labels"]["stormgpu.io/run"] == "plan" for _, body in [*work, *adapter.objects()]
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def test_the_contract_profile_fits():
 @pytest.mark.parametrize("name", [name for name, _ in shipped_profiles()])
 def test_a_shipped_profile_fits_and_plans(name):
     assert schema_errors((shipped.PROFILES / f"{name}.yaml").read_text()) == []
-    assert make_plan(load_profile(name)).job_count > 0
+    plan = make_plan(load_profile(name))
+    assert plan.job_count or plan.profile.services
 
 
 @pytest.mark.parametrize("name", [name for name, _ in shipped_fault_plans()])

@@ -1,0 +1,8 @@
+description: kube-scheduler gives a pod's GPUs to another when the answer to its binding is lost.
+nodes: {count: 1, gpus: 4}
+load:
+  - {name: train, jobs: 2, start: 1s, gpus: 4, runtime: 5s}
+faults:
+  - {kind: node-drain, for: 5s}
+  - {at: 3s, kind: watch-delay, target: scheduler, resource: pods, for: 6s}
+  - {at: 3s, kind: answer-loss, target: scheduler, resource: pods, subresource: binding, for: 6s}
