@@ -19,6 +19,20 @@ def _floors(profile: Profile, t_s: float) -> dict[str, int]:
     return {name: own.bounds(t_s)[0] for name, own in profile.classes.items()}
 
 
+def _concurrency(profile: Profile, name: str, survey: Survey) -> tuple[int | None, int | None]:
+    """The pods that a class's concurrency comes to, if any number does, and the GPUs that must stand in for them."""
+    own, sizes = profile.classes[name], survey.job_sizes.get(name, {1})
+    if not own.concurrency or len(sizes) > 1 or any(service.tenant == name for service in profile.services):
+        return None, None
+    pods = own.concurrency * min(sizes)
+    if profile.scheduler != "volcano":
+        return pods, None
+    # Volcano ignores the pods in a queue's capability.
+    each = {shape.gpus_each for shape in survey.shapes if shape.tenant == name}
+    gpus = pods * min(each) if len(each) == 1 else 0
+    return (pods, gpus) if gpus >= max(1, *(own.bounds(t_s)[0] for t_s in own.changes)) else (None, None)
+
+
 def shares(
     profile: Profile, others: Mapping[str, Tenant], survey: Survey, gpus: int, problems: Problems
 ) -> dict[float, dict[str, Tenant]]:
@@ -34,9 +48,8 @@ def shares(
         tenants, floors = dict(others), _floors(profile, t_s)
         for name, own in profile.classes.items():
             floor, cap = own.bounds(t_s)
-            sizes = survey.job_sizes.get(name, {1})
-            alike = len(sizes) == 1 and all(service.tenant != name for service in profile.services)
-            max_pods = own.concurrency * min(sizes) if own.concurrency and alike else None
+            max_pods, max_gpus = _concurrency(profile, name, survey)
+            cap = min((each for each in (cap, max_gpus) if each is not None), default=None)
             borrow = None if cap is None else cap - floor
             tenants[name] = Tenant(quota=floor, borrow=borrow, lend=0 if floor else None, max_pods=max_pods)
         for name, tenant in () if _keeps_gpus(profile) else tenants.items():
@@ -54,7 +67,9 @@ def unexpressed(profile: Profile, by_time: Mapping[float, Mapping[str, Tenant]],
     cannot = f"{profile.scheduler} cannot express"
     for name, own in profile.classes.items():
         if own.concurrency and not by_time[0][name].max_pods:
-            yield f"{cannot} the concurrency of {name}, which has a service or jobs of several sizes: it is only judged"
+            needs = "jobs of one size and no service"
+            needs += ", with GPUs that add up to its floor" * (profile.scheduler == "volcano")
+            yield f"{cannot} the concurrency of {name}, as it needs {needs}: it is only judged"
         for t_s, tenants in () if _keeps_gpus(profile) else by_time.items():
             rest = sum(gpus if each.ceiling is None else each.ceiling for key, each in tenants.items() if key != name)
             if (floor := own.bounds(t_s)[0]) and rest > gpus - floor:

@@ -105,8 +105,6 @@ class Volcano(Adapter):
         spec: Json = {"weight": tenant.weight or 1, "reclaimable": True}
         if tenant.ceiling is not None:
             spec["capability"] = {labels.GPU: tenant.ceiling}
-        if tenant.max_pods:
-            spec.setdefault("capability", {})["pods"] = tenant.max_pods
         if tenant.quota and self._shares == "capacity":
             spec["deserved"] = {labels.GPU: tenant.quota}
         if tenant.quota and tenant.lend is not None and not self.fit:

@@ -9,7 +9,6 @@ from stormgpu.spec.profile import LabSettings
 from tests.program import stormgpu
 
 VOLCANO_WITH = "volcano.config={actions: allocate, tiers: [{plugins: [{name: %s}, {name: predicates}]}]}"
-WITHOUT_FIT = "{profiles: [{plugins: {multiPoint: {disabled: [{name: NodeResourcesFit}]}}}]}"
 
 # The scheduler, the check that must notice, and what is set.
 CASES = {
@@ -25,7 +24,7 @@ CASES = {
     "cross-namespace": ("kube", "wait_ratio", "tenants.noisy={}"),
     "opportunistic-fair-share": ("kueue", "fairness", "kueue.fair_sharing=false"),
     "admission-aging": ("kueue", "starvation", "load.background.tenant=serving"),
-    "capacity-remainder": ("kube", "outcome", f"kube.config={WITHOUT_FIT}"),
+    "capacity-remainder": ("kube", "outcome", "load.pods.memory=4GB"),
     "hpa-scale-up": ("kube", "replicas", "services.model.autoscale.behavior={scaleUp: {selectPolicy: Disabled}}"),
 }
 # The protections of the workload-management cases, which every scheduler can be given.

@@ -57,7 +57,7 @@ def test_kueue_and_volcano_are_told_in_their_own_terms(tmp_path):
     [(_, patch)] = kueue.respared(kueue.plan.shifts[10])
     assert patch["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0]["nominalQuota"] == 2
     queue = specs(volcano, "Queue")[0]
-    assert (queue["capability"], queue["guarantee"]) == ({GPU: 8, "pods": 6}, {"resource": {GPU: 4}})
+    assert (queue["capability"], queue["guarantee"]) == ({GPU: 6}, {"resource": {GPU: 4}})
     assert volcano.manifest(next(volcano.plan.jobs()))[1]["metadata"]["annotations"] == {"sla-waiting-time": "5.000s"}
     assert "maximum wait" in " ".join(kueue.unsupported()) and "maximum wait" not in " ".join(volcano.unsupported())
 
@@ -66,6 +66,13 @@ def test_what_cannot_be_expressed_is_said(tmp_path):
     more = "  - {name: c, jobs: 1}\n  - {name: d, class: gold, jobs: 1}\n"
     said = " ".join(adapter_for(plan(tmp_path, CLASSES + more)).unsupported())
     assert all(words in said for words in ("the floor of gold", "the concurrency of gold", "deadlines", "budgets"))
+
+
+@pytest.mark.parametrize(("floor", "gpus"), [(0, "0"), (3, "1"), (0, "{choice: {1: 1, 2: 1}}")])
+def test_volcano_has_no_concurrency_that_is_no_number_of_gpus(tmp_path, floor, gpus):
+    text = f"classes: {{c: {{concurrency: 2, floor: {floor}}}}}\nload: [{{name: a, class: c, jobs: 20, gpus: {gpus}}}]"
+    adapter = adapter_for(plan(tmp_path, f"scheduler: volcano\n{text}"))
+    assert "capability" not in specs(adapter, "Queue")[0] and "the concurrency of c" in " ".join(adapter.unsupported())
 
 
 @pytest.mark.parametrize("rest", ["pods: 4, min_pods: 2}]", "}]\n" + SERVICE % "class: c"])
