@@ -15,7 +15,7 @@ CREATE TABLE summary AS
 SELECT count(*) AS examined, avg((met IS TRUE)::INT) AS measured,
     avg((met IS NOT FALSE)::INT) < _limit() - 1e-9 AS missed,
     CASE WHEN avg((met IS TRUE)::INT) < _limit() - 1e-9
-        THEN count(*) - count(met) || ' jobs still had time when the run was cut off, or were never due'
+        THEN count(*) - count(met) || ' jobs still had time when the run was cut off, or were not yet due'
     END AS doubt
 FROM samples;
 

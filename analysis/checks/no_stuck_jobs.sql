@@ -181,12 +181,13 @@ GROUP BY job, reserved_s
 HAVING count(c.name) > 0 AND bool_and(c.answer IS NOT DISTINCT FROM 'Ready');
 
 -- Those that a class may hold back: by its concurrency, or by the room that Volcano keeps for a job with a max_wait.
--- After a refusal by a quota of pods, the Job controller tries again within a minute.
+-- After a refusal by a ResourceQuota, the Job controller tries again within a minute.
 CREATE TABLE held_back AS
 WITH busy AS (
-    SELECT job FROM _pods WHERE coalesce(ended_s, end_s()) >= getvariable('since_s') - 60
+    SELECT job FROM _pods
+    WHERE coalesce(ended_s, end_s()) >= getvariable('since_s') - CASE WHEN _queued() THEN 0 ELSE 60 END
     UNION
-    SELECT job FROM _admissions WHERE to_s IS NULL
+    SELECT job FROM _admissions SEMI JOIN unfinished USING (job) WHERE to_s IS NULL
     UNION
     SELECT job FROM reservations WHERE released_s IS NULL
 ),

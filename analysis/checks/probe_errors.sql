@@ -9,14 +9,14 @@ options: {probe: probe, phase: phase, from: duration, to: duration}
 */
 CREATE TABLE samples AS
 SELECT probe, due_s, outcome, message, outcome NOT IN ('ok', 'unfinished') AS failed,
-    -- One that had to wait for one of our own connections did not give the endpoint its whole timeout.
-    outcome = 'unfinished' OR (outcome = 'timeout' AND (sent_s IS NULL OR held_s > 0)) AS open
+    -- One that never got one of our own connections says nothing of the endpoint.
+    outcome = 'unfinished' OR (outcome = 'timeout' AND sent_s IS NULL) AS open
 FROM _selected_probes;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined, avg(failed::INT) AS measured, avg((failed AND NOT open)::INT) > _limit() + 1e-9 AS missed,
     CASE WHEN avg((failed OR open)::INT) > _limit() + 1e-9
-        THEN count_if(open) || ' requests were cut off by the end of the run, or waited for one of our connections'
+        THEN count_if(open) || ' requests were cut off by the end of the run, or never got a connection'
     END AS doubt
 FROM samples;
 

@@ -102,9 +102,11 @@ class Prober:
         began_s, held = tape.now(), self._under_way >= _CONNECTIONS
         self._under_way += 1
         try:
-            with trio.fail_after(max(0, due_s + self.probe.timeout_s - tape.now())):
+            with trio.fail_after(max(0, due_s + self.probe.timeout_s - tape.now())) as limit:
                 async with self._connection() as connection:
                     sent_s = tape.now()
+                    # A wait for one of our own connections takes nothing from the endpoint's time.
+                    limit.deadline += sent_s - began_s if held else 0
                     status, body = await self._exchange(connection, url)
             result = objection(self.probe.expect, status, body) or ("ok", "")
         except trio.TooSlowError:
@@ -142,7 +144,7 @@ def probers(profile: Profile) -> list[Prober]:
 
 @contextlib.asynccontextmanager
 async def probing(all_probers: list[Prober], service_urls: Mapping[str, str], tape: Tape) -> AsyncIterator[None]:
-    """Leaving waits for the requests under way, each at most until its timeout."""
+    """Leaving waits for the requests under way, each until it is given up."""
     stop = trio.Event()
     async with trio.open_nursery() as nursery:
         for prober in all_probers:

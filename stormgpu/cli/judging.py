@@ -67,6 +67,8 @@ def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" =
     out = console()
     for part in ("", *terminal.summary(result)):
         out.print(part)
+    if save and (page := path / "report.html").exists():
+        click.echo(f"Report: {shown(page)}")
     click.echo(f"Run directory: {shown(path)}")
     return result
 

@@ -1,8 +1,10 @@
 """What in a valid plan is unlikely to be meant."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from stormgpu.plan.operations import Inject
+from stormgpu.plan.stages import last_due_s
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority
 from stormgpu.spec.catalog import catalog
@@ -46,9 +48,13 @@ def on_stages(profile: Profile, survey: Survey) -> Iterator[str]:
             yield f"load {load.name} will never be due: it is `after` {other}, some of whose jobs are to fail"
 
 
-def on_serving(profile: Profile) -> Iterator[str]:
+def on_serving(profile: Profile, survey: Survey) -> Iterator[str]:
     if profile.timeout_s < profile.watched_until_s:
         yield f"services or probes go on until {profile.watched_until_s:g}s, past the timeout of {profile.timeout_s:g}s"
+    busy_s = math.inf if survey.total.endless else last_due_s(profile, survey) + survey.total.longest_s
+    for probe in profile.probes:
+        if probe.for_s is None and probe.start_s >= max(busy_s, profile.watched_until_s):
+            yield f"probe {probe.name} starts after the load may be over, and would send one request; give it a `for`"
     checks = profile.checks
     judged = {what for check in checks if check.sql is None for what in catalog()[check.name].options.values()}
     if "probe" in judged and any(probe.service for probe in profile.probes):

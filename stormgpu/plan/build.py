@@ -104,8 +104,8 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
 
     profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
-    warnings += [*advice.on_classes(profile, survey, sum(node.gpus for node in nodes)), *advice.on_serving(profile)]
-    warnings += advice.on_stages(profile, survey)
+    warnings += advice.on_classes(profile, survey, sum(node.gpus for node in nodes))
+    warnings += [*advice.on_stages(profile, survey), *advice.on_serving(profile, survey)]
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
     return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces)

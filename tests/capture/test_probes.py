@@ -73,10 +73,11 @@ def test_requests_do_not_wait_for_each_other(server):
     assert [row[6] for row in rows_of(f"{server.url}/together", 4)] == ["ok"] * 4
 
 
-def test_a_wait_for_one_of_our_own_connections_is_kept(server, monkeypatch):
+def test_a_wait_for_one_of_our_own_connections_is_kept_and_leaves_the_timeout_whole(server, monkeypatch):
     monkeypatch.setattr("stormgpu.capture.probes._CONNECTIONS", 1)
-    rows = rows_of(f"{server.url}/silent", 2, late_s=0.02, timeout_s=1)
-    assert sorted(row[4] > 0 for row in rows) == [False, True]
+    rows = rows_of(f"{server.url}/silent", 2, rate=1, for_s=2, timeout_s=2)
+    assert [row[4] > 0 for row in rows] == [False, True]
+    assert all(done - held - due > 1.99 for _, due, sent, done, held, *_ in rows if sent is not None)
 
 
 def test_a_late_request_keeps_the_time_at_which_it_was_due(server):

@@ -2,6 +2,7 @@
 
 from stormgpu.spec.classes import WorkloadClass
 from tests.judge.history import check, column
+from tests.judge.queues import VolcanoHistory
 from tests.program import stormgpu
 
 
@@ -76,8 +77,29 @@ def test_a_job_with_room_under_its_concurrency_is_stuck(h):
     assert column(h.judge()["no_stuck_jobs"], "job") == ["second"]
 
 
-def test_a_stage_that_was_never_due_has_missed_no_deadline(h):
-    h.job("first", load="first", fails=True).fail(4).pod().run(0).exit(4, 1)
+def test_a_class_whose_jobs_are_over_holds_none_back_in_a_queue(tmp_path):
+    h = VolcanoHistory(tmp_path / "run")
+    h.profile["classes"] = {"a": WorkloadClass(concurrency=1)}
+    h.job("first").enqueue().complete(80).pod().run(1).exit(80)
+    h.job("second").enqueue().pod().unschedulable(1)
+    assert column(h.judge()["no_stuck_jobs"], "job") == ["second"]
+
+
+def test_a_deadline_is_met_by_the_pods_however_late_the_job_is_marked(h):
+    h.job("marked-late", deadline_s=5).complete(6).pod().run(1).exit(5)
+    h.job("not-marked-yet", deadline_s=99.5).pod().run(1).exit(99.4)
+    assert h.judge(check("deadlines_met", min=1)).of("deadlines_met") == [("pass", 1)]
+
+
+def test_stages_behind_a_failure_have_no_deadline(h):
+    h.job("first", load="first", fails=True, deadline_s=5).fail(4).pod().run(0).exit(4, 1)
+    h.job("second", load="second", sent=False, after_loads=["first"], deadline_s=5)
+    h.job("third", sent=False, after_jobs=["second"], deadline_s=5)
+    assert h.sql("SELECT job, met FROM deadlines") == [("first", True)]
+
+
+def test_a_stage_that_is_not_yet_due_has_neither_met_nor_missed_its_deadline(h):
+    h.ran("first", load="first")
     h.job("second", sent=False, after_loads=["first"], deadline_s=5)
     assert h.judge(check("deadlines_met", min=1))["deadlines_met"].verdict == "inconclusive"
 

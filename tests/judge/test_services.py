@@ -223,6 +223,8 @@ def test_a_wait_for_our_own_connections_is_not_the_endpoints(h):
     assert judged.of("probe_latency") == [("pass", 5), ("inconclusive", 2), ("fail", 2)]
 
 
-def test_a_timeout_that_our_own_connections_shortened_is_no_error(h):
-    probed(h, (1, 5, "timeout"), held_s=3)
-    assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == "inconclusive"
+def test_a_request_that_never_got_a_connection_is_no_error_of_the_endpoints(h):
+    probed(h, (1, 8, "timeout"), held_s=3)
+    h.rows["probes"].append(("api", 2, None, 7, 5, None, "timeout", ""))
+    judged = h.judge(check("probe_errors", max=0.49), check("probe_errors", max=0.5))
+    assert [verdict for verdict, _ in judged.of("probe_errors")] == ["fail", "inconclusive"]

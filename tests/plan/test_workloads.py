@@ -90,6 +90,7 @@ def test_a_count_of_pods_is_no_concurrency_for_these(tmp_path, rest):
         ("load: [{name: a, jobs: 2, failure_rate: 100%}, {name: b, jobs: 1, after: a}]", "b will never be due"),
         (SERVICE % "for: 1m" + "timeout: 10s", "past the timeout of 10s"),
         (SERVICE % "", "no check judges a service"),
+        (PROBE % "start: 1m", "probe api starts after"),
         (PROBE % "", "no check judges a probe"),
     ],
 )
@@ -115,7 +116,7 @@ def test_a_secret_in_a_url_is_refused_and_not_repeated(tmp_path, url):
 
 
 def test_a_url_may_only_look_like_a_secret(tmp_path):
-    url = "http://[::1]:8000/@me?max_tokens=5"
+    url = "http://[::1]:8000/@me?max_tokens=5&sort_key=a"
     assert read(tmp_path, f"{LOAD}probes: [{{name: a, url: '{url}'}}]").probes[0].url == url
 
 
@@ -192,6 +193,7 @@ def test_a_body_is_text_or_json(tmp_path):
         (SERVICE % "demand: 1, autoscale: {min: 3, max: 2, target: 1}", "at least `min`"),
         (SERVICE % "" + "checks: [replicas: {service: cat}]", "chat"),
         (PROBE % "headers: {Authorization: Bearer x}", "{env: VARIABLE}"),
+        (LOAD + "probes: [{name: a, url: 'http://127.0.0.1/?sig=1'}]", "holds no secret"),
         (PROBE % "rate: 5000/s", "at most 200/s"),
         (PROBE % "service: chat", "service"),
         (PROBE % "method: HEAD, expect: {fields: a}", "has no body"),

@@ -12,8 +12,10 @@ from stormgpu.spec.language.urls import url_shape
 from stormgpu.spec.serving import Expectation, Header, Probe
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, MapOf, Mistakes, Record, Scalar, Schema, Shape, Then
 
-_SECRET = re.compile("auth|cookie|credential|key|token|secret|password", re.IGNORECASE)
-_SECRET_PARAMETER = re.compile("[?&;][^=&;]*(key|token|secret|password|signature)=", re.IGNORECASE)
+_SECRET = re.compile("auth(?!or$)|cookie|credential|key|token|secret|password", re.IGNORECASE)
+_SECRET_PARAMETER = re.compile(
+    "[?&;](auth|key|sig|[^=&;]*((api|access).?key|token|secret|password|signature))=", re.IGNORECASE
+)
 _FRAMING = ("content-length", "transfer-encoding")
 
 
