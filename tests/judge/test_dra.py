@@ -62,6 +62,17 @@ def test_a_claim_that_outlives_its_pod_is_a_leak(h):
     assert column(h.judge()["no_leaks"], "holder") == ["the charge for x-0-gpus"]
 
 
+@pytest.mark.parametrize(("freed", "holders"), [(True, []), (False, ["the charge for x-0-gpus"])])
+def test_an_orphaned_claim_may_stay_but_not_keep_its_devices(h, freed, holders):
+    pod, claim = h.holding("x", 1, 0)
+    h.edit(5, "delete", "Pod/x", propagation="Orphan")
+    pod.delete(5).gone(6)
+    claim.patch(5, metadata={"ownerReferences": None})
+    if freed:
+        claim.free(6)
+    assert column(h.judge()["no_leaks"], "holder") == holders
+
+
 def test_a_backlog_excuses_a_claim_that_is_slow_to_go_but_not_one_that_is_made_again(h):
     h.manifest["ended"] = "finished"
     h.holding("slow", 1, 0)[0].exit(80)

@@ -59,12 +59,14 @@ WITH lives AS (
     SELECT any_value(namespace) AS namespace, any_value(name) AS charged, any_value(gpus) AS gpus, min(t_s) AS from_s,
         NOT arg_min(listed, (rv, t_s)) AS seen, min(rv) AS from_rv, any_value(pod_uid) AS pod_uid,
         min(t_s) FILTER (gone) AS gone_s, max(t_s) AS last_s, bool_or(deleting) AS deleting,
+        -- One that was orphaned is meant to stay, though without devices.
+        arg_max(pod_uid IS NULL AND results IS NULL, (rv, t_s)) AS orphaned,
         coalesce(max(rv) FILTER (NOT deleting), min(rv) - 1) AS last_whole_rv,
         CASE WHEN NOT arg_min(listed, (rv, t_s)) FILTER (deleting) THEN min(rv) FILTER (deleting) END AS deleting_rv
     FROM _claim_events
     GROUP BY uid
 )
-SELECT l.namespace, charged, l.gpus, from_s, seen, from_rv, p.ended_s AS done_s,
+SELECT l.namespace, charged, l.gpus, from_s, seen, from_rv, CASE WHEN NOT orphaned THEN p.ended_s END AS done_s,
     coalesce(gone_s, vanished_s) AS to_s,
     coalesce(l.deleting_rv, CASE WHEN deleting OR to_s IS NOT NULL THEN last_whole_rv + 1 END) AS until_rv
 FROM (SELECT *, _vanished_s('ResourceClaim', last_s) AS vanished_s FROM lives) l
