@@ -35,7 +35,12 @@ def _summary(log: "Log", folder: Path) -> Iterator[str]:
         yield f"\n{each.check}, from {', '.join(each.faults) or 'no fault'}"
         size = f"jobs {each.jobs}, nodes {each.nodes}, faults {len(each.faults)}"
         yield f"  {'Shrunk' if each.shrunk else 'Not fully shrunk'}: {size}"
-        yield f"  Recurred in {each.recurred} of {each.reruns} reruns"
+        if each.reruns:
+            yield f"  Recurred in {each.recurred} of {each.reruns} reruns"
+        elif each.first_reruns:
+            yield f"  Before it was shrunk, it recurred in {each.first_recurred} of {each.first_reruns} reruns"
+        else:
+            yield "  The hunt ended before it could be run again"
         yield f"  {folder / each.folder / 'report.md'}"
     if not log.findings:
         yield "No invariant was broken, which does not show that none can be."

@@ -5,15 +5,18 @@ import random
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 import trio
 from msgspec.structs import replace
 
 from stormgpu.campaign.hunt.cases import for_invariants, ingredient, make_case, spread
+from stormgpu.campaign.hunt.findings import Log
 from stormgpu.campaign.hunt.mutations import Mutator
 from stormgpu.campaign.hunt.search import Hunt
 from stormgpu.campaign.hunt.shrink import Shrinker
 from stormgpu.campaign.hunt.trials import Sights, Symptom, Trial, study, symptoms
+from stormgpu.cli.hunt import _summary
 from stormgpu.errors import ToolError
 from stormgpu.judge.result import CheckResult
 from stormgpu.judge.verdict import judge
@@ -94,6 +97,15 @@ def test_a_lone_failure_with_no_fault_does_not_hide_one_that_faults_cause(tmp_pa
 def test_the_end_of_the_budget_loses_no_finding(tmp_path):
     [found] = hunted(tmp_path, lambda case: ["sweep-0"], 1)[0]["findings"]
     assert (found["shrunk"], found["reruns"], found["jobs"]) == (False, 0, 12)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "said"),
+    [(1, "ended before it could be run again"), (3, "Recurred in 2 of 2"), (4, "shrunk, it recurred in 2 of 2")],
+)
+def test_the_summary_tells_which_case_was_run_again(tmp_path, minutes, said):
+    log = msgspec.convert(hunted(tmp_path, lambda case: [next(case.plan.jobs()).job], minutes)[0], Log)
+    assert said in "\n".join(_summary(log, tmp_path))
 
 
 def test_a_failure_that_needs_no_fault_is_one_finding_however_often_it_comes(tmp_path):

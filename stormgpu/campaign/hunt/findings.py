@@ -34,6 +34,9 @@ class Summary(msgspec.Struct, kw_only=True):
     shrunk: bool
     reruns: int
     recurred: int
+    # The same of the case in which it was found.
+    first_reruns: int
+    first_recurred: int
     # The runs of the search that showed it.
     seen_in: list[int]
 
@@ -106,6 +109,8 @@ class Finding:
             shrunk=self.shrunk,
             reruns=self.reruns.total(),
             recurred=self.reruns[True],
+            first_reruns=self.first_reruns.total(),
+            first_recurred=self.first_reruns[True],
             seen_in=self.seen_in,
         )
 

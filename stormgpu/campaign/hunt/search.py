@@ -156,9 +156,10 @@ class Hunt:
 
         self._say(f"Finding {finding.number}: {symptom.check} in run {trial.number}")
         await rerun(_RERUNS)
+        finding.first_reruns = finding.reruns.copy()
         if not finding.reruns[True]:
             return
-        patience, finding.first_reruns = 2 if finding.reruns[False] else 1, finding.reruns.copy()
+        patience = 2 if finding.reruns[False] else 1
         await Shrinker(trial.case, still_fails).shrink(trial.failures[symptom].rows)
         finding.shrunk = True
         if same := next((each for each in self.findings[:-1] if each.is_same_as(finding)), None):
