@@ -15,6 +15,7 @@ CAUGHT_BY = {
     "unmanaged-pod": "no_stuck_jobs",
     "terminating-queue": "no_leaks",
     "enlarged-gang": "gang_all_or_nothing",
+    "relisted-podgroup": "no_stuck_jobs",
     "lost-binding": "gpu_overcommit",
 }
 FIXED = ["deleted-cohort", "stale-follower"]

@@ -1,0 +1,8 @@
+description: As relisted-podgroup, but the controller gets every event, late.
+scheduler: volcano
+timeout: 30s
+nodes: {count: 1, gpus: 4}
+load:
+  - {name: train, jobs: 1, start: 2s, gpus: 4, runtime: 1s}
+faults:
+  - {at: 1s, kind: watch-delay, target: volcano-controller, resource: podgroups, for: 5s}
