@@ -29,9 +29,10 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
     profile, live = plan.profile, scene.live
     broken = any(inject.fault.needs_recovery for inject in plan.faults)
     after_fault_s = _verdict_time_s(plan) if broken else 0
-    # After faults, leave time for what finished jobs held to be seen to return.
+    # After faults, leave time for what finished jobs held to be seen to return. Quota returns just after the last job
+    # ends, and no_leaks counts its patience from then.
     quotas = profile.scheduler == "kueue" or any(tenant.ceiling is not None for tenant in plan.tenants.values())
-    linger_s = 0 if not broken else _PATIENCE_S if quotas else profile.watch_skew_s
+    linger_s = profile.watch_skew_s + (_PATIENCE_S if quotas else 0) if broken else 0
     began = time.monotonic()
     while True:
         await trio.sleep(0.1)
