@@ -127,6 +127,43 @@ def test_another_violation_that_shows_while_shrinking_is_kept(tmp_path):
     assert [each.check for each in hunt.log.findings] == ["no_leaks", "gpu_overcommit"]
 
 
+@pytest.mark.parametrize("also_without_faults", [False, True])
+def test_shrinking_keeps_the_faults_and_goes_on_for_a_symptom_that_takes_fewer_jobs(tmp_path, also_without_faults):
+    class Crowded(Pretend):
+        async def run(self, case):
+            trial = await super().run(case)
+            if orphans(case) and case.plan.job_count >= 6:
+                unfinished = CheckResult(name="eviction_completes", verdict="fail", rows=[{"problem": "reserved"}])
+                trial.failures = {Symptom("eviction_completes", "reserved"): unfinished} | trial.failures
+            return trial
+
+    def leaky(case):
+        return orphans(case) or (["any"] if also_without_faults and case.plan.job_count <= 6 else [])
+
+    runner = Crowded(tmp_path / "cases", leaky)
+    hunt = Hunt(runner, tmp_path, 1, 1e9, 1, lambda text: None)
+    trio.run(hunt.run, base())
+    found = hunt.log.findings[0]
+    assert (found.check, found.jobs, found.faults, found.recurred) == ("no_leaks", 1, ["object-delete Job Orphan"], 3)
+    assert [each.name for each in (tmp_path / "findings").glob("1-*")] == ["1-no_leaks"]
+    assert "broke `eviction_completes` too" in (tmp_path / found.folder / "report.md").read_text()
+
+
+def test_two_symptoms_that_shrink_to_the_same_faults_are_one_finding(tmp_path):
+    class Wordy(Pretend):
+        async def run(self, case):
+            trial = await super().run(case)
+            if trial.failures and case.plan.job_count > 1:
+                trial.failures[Symptom("no_leaks", "the quota of")] = trial.failures[LEAK]
+            return trial
+
+    runner, said = Wordy(tmp_path / "cases", orphans), []
+    hunt = Hunt(runner, tmp_path, 1, 60, None, said.append, lambda: len(runner.cases))
+    trio.run(hunt.run, base())
+    assert "That is finding 1 again" in said and len(hunt.log.findings) == 1
+    assert [each.name for each in (tmp_path / "findings").iterdir()] == ["1-no_leaks"]
+
+
 def test_a_seed_gives_the_same_cases_and_another_gives_others(tmp_path):
     one, same, other = ([c.text for c in hunted(tmp_path, lambda case: [], 3, seed)[1].cases] for seed in (1, 1, 2))
     assert one == same and set(one) & set(other) == {one[0]}

@@ -61,7 +61,10 @@ class Finding:
         self.first_reruns: Counter[bool] = Counter()
         self.seen_in = [trial.number]
         self._symptoms = {symptom}
+        # By invariant that it was shrunk for earlier, the run at which that ended.
+        self.outgrown: dict[str, int] = {}
         self._copied: Trial | None = None
+        self._folder: Path | None = None
 
     @property
     def ingredients(self) -> list[str]:
@@ -87,11 +90,21 @@ class Finding:
         self._symptoms.add(symptom)
         self.seen_in = sorted({*self.seen_in, trial.number})
 
-    def folder_in(self, hunt: Path) -> Path:
-        return hunt / "findings" / f"{self.number}-{self.symptom.check}"
+    def shrink_to(self, trial: Trial, symptom: Symptom) -> None:
+        if symptom.check != self.symptom.check:
+            self.outgrown[self.symptom.check] = self.smallest.number
+        self._symptoms.add(symptom)
+        self.smallest, self.symptom, self.reruns = trial, symptom, Counter()
+
+    def erase(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def write(self, hunt: Path) -> Summary:
-        folder, case = self.folder_in(hunt), self.smallest.case
+        folder, case = hunt / "findings" / f"{self.number}-{self.symptom.check}", self.smallest.case
+        if folder != self._folder:
+            self.erase()
+            self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         if self._copied is not self.smallest:
             shutil.rmtree(folder / "evidence", ignore_errors=True)
@@ -140,6 +153,8 @@ def _draft(finding: Finding) -> Iterator[str]:
     yield f"\nIt recurred in {reruns[True]} of {reruns.total()} reruns." if reruns else "\nIt has not been run again."
     if first and trial is not finding.first:
         yield f"The larger case in which it was found recurred in {first[True]} of {first.total()}."
+    for name, run in finding.outgrown.items():
+        yield f"A larger case with the same faults broke `{name}` too: `cases/{run:04}` in the hunt's directory."
     if not finding.shrunk:
         yield "It is not fully shrunk, so parts of it may not matter."
     yield "\n`evidence/` is the run itself: its `report.html`, every watch event, and each component's log.\n"

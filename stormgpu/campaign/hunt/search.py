@@ -4,7 +4,7 @@ import contextlib
 import random
 import shutil
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,40 +134,50 @@ class Hunt:
                 return self.findings[-1]
         return None
 
-    async def _pursue(self, finding: Finding) -> None:
-        symptom, trial = finding.symptom, finding.first
-        name = f"finding {finding.number}"
+    async def _fails(self, finding: Finding, symptom: Symptom, case: Case, why: str) -> Trial | None:
+        trial = await self._try(case, f"finding {finding.number}: {why}", symptom)
+        return trial if symptom in trial.failures else None
 
-        async def fails(case: Case, why: str) -> Trial | None:
-            again = await self._try(case, f"{name}: {why}", symptom)
-            return again if symptom in again.failures else None
+    async def _rerun(self, finding: Finding, times: int) -> None:
+        for _ in range(times):
+            finding.reruns[bool(await self._fails(finding, finding.symptom, finding.smallest.case, "again"))] += 1
 
-        async def rerun(times: int) -> None:
-            for _ in range(times):
-                finding.reruns[bool(await fails(finding.smallest.case, "again"))] += 1
+    async def _shrink(self, finding: Finding, symptom: Symptom) -> None:
+        # Another symptom is taken to have the same cause only while it needs the same faults.
+        needed = [] if symptom == finding.symptom else finding.ingredients
+        patience = 2 if finding.first_reruns[False] else 1
 
         async def still_fails(case: Case) -> bool:
+            if len(case.faults) < len(needed):
+                return False
             size = f"{case.plan.job_count} jobs, {len(case.plan.nodes)} nodes, {len(case.faults)} faults"
             for _ in range(patience):
-                if smaller := await fails(case, size):
-                    finding.smallest, finding.reruns = smaller, Counter()
+                if smaller := await self._fails(finding, symptom, case, size):
+                    finding.shrink_to(smaller, symptom)
                     return True
             return False
 
-        self._say(f"Finding {finding.number}: {symptom.check} in run {trial.number}")
-        await rerun(_RERUNS)
+        await Shrinker(finding.smallest.case, still_fails).shrink(finding.smallest.failures[symptom].rows)
+
+    async def _pursue(self, finding: Finding) -> None:
+        symptom = finding.symptom
+        self._say(f"Finding {finding.number}: {symptom.check} in run {finding.first.number}")
+        await self._rerun(finding, _RERUNS)
         finding.first_reruns = finding.reruns.copy()
         if not finding.reruns[True]:
             return
-        patience = 2 if finding.reruns[False] else 1
-        await Shrinker(trial.case, still_fails).shrink(trial.failures[symptom].rows)
+        await self._shrink(finding, symptom)
+        # One cause can break several invariants, and some of them take fewer jobs to break.
+        for other in [each for each in finding.smallest.failures if each != symptom]:
+            if other in finding.smallest.failures and finding.smallest.case.plan.job_count > 1:
+                await self._shrink(finding, other)
         finding.shrunk = True
         if same := next((each for each in self.findings[:-1] if each.is_same_as(finding)), None):
             same.also_in(symptom, self.findings.pop().first)
-            shutil.rmtree(finding.folder_in(self._folder), ignore_errors=True)
+            finding.erase()
             self._say(f"That is finding {same.number} again")
             return
-        await rerun(_FINAL_RERUNS - finding.reruns.total())
+        await self._rerun(finding, _FINAL_RERUNS - finding.reruns.total())
         self._say(f"Finding {finding.number} comes from {', '.join(finding.ingredients) or 'no fault'}")
 
     def save(self) -> None:
