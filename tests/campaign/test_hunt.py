@@ -205,6 +205,19 @@ async def test_shrinking_keeps_exactly_what_is_needed_without_any_hint():
     assert [fault["kind"] for fault in shrinker.case.faults] == ["node-drain", "job-stop"]
 
 
+async def test_jobs_that_only_delay_the_one_that_a_fault_names_are_shrunk_away():
+    fault = {"at": "20s", "kind": "object-delete", "object": "Job/serve-1", "propagation": "Orphan"}
+
+    async def fails(case):
+        jobs = {job.job: job for job in case.plan.jobs()}
+        hit = [jobs[fault.named_job] for fault in case.plan.profile.faults]
+        return any(len(jobs) == 12 or job.at_s < 20 < job.at_s + job.runtime_s for job in hit)
+
+    shrinker = Shrinker(make_case(base().document | {"faults": [fault]}), fails)
+    await shrinker.shrink([])
+    assert [(job.job, job.at_s) for job in shrinker.case.plan.jobs()] == [("serve-1-0", 19)]
+
+
 def test_spreading_a_load_keeps_each_job():
     case = base("mixed", "load.sweep.failure_rate=50%", "load.train.min_pods=1", "load.tune.memory=1Gi")
     before, after = (

@@ -6,13 +6,15 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from stormgpu.campaign.hunt.cases import Case, Document, jobs_named, make_case, spread
+from stormgpu.campaign.hunt.cases import Case, Document, jobs_named, make_case, seconds, spread
 from stormgpu.errors import InputError
 
 Item = TypeVar("Item")
 
 # More jobs than this are removed only from the end of their loads.
 _FEW = 40
+# Time enough for a job to start on an empty cluster.
+_LEAD_S = 1.0
 _SECTIONS = ("kueue", "volcano", "kube", "manifests", "admission_checks", "metrics")
 
 
@@ -39,6 +41,7 @@ class Shrinker:
                 self._with_loads([each for each in self._document["load"] if f"{each['name']}-0" in blamed])
             )
         await self._fewer_faults()
+        await self._accept(self._just_in_time())
         if await self._reduce(self._document["load"], self._with_loads):
             await self._fewer_faults()
         await self._accept(self._tidied())
@@ -85,6 +88,20 @@ class Shrinker:
             and {fault.get("load"), fault.get("when", {}).get("load")} - {None} <= names
         ]
         return self._document | {"load": loads, "faults": faults} if loads else None
+
+    def _just_in_time(self) -> Document | None:
+        """Only the jobs that faults name, each submitted just before its first: the rest may serve only to delay it."""
+        due_s: dict[str, float] = {}
+        for fault in make_case(self._document).plan.profile.faults:
+            if fault.named_job and fault.at_s:
+                load = fault.named_job.rpartition("-")[0]
+                due_s[load] = min(fault.at_s, due_s.get(load, fault.at_s))
+        loads = [
+            load | {"start": seconds(max(0, due_s[load["name"]] - _LEAD_S))}
+            for load in self._document["load"]
+            if load["name"] in due_s
+        ]
+        return self._with_loads(loads) if len(loads) < len(self._document["load"]) else None
 
     def _with_sections(self, kept: list[str]) -> Document:
         return {key: value for key, value in self._document.items() if key in kept or key not in _SECTIONS}
