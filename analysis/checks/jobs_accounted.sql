@@ -9,12 +9,17 @@ CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT 
 CREATE VIEW summary AS
 SELECT count(*) AS examined, EXISTS (FROM _plan_jobs) OR NOT EXISTS (FROM _services) AS applies FROM accepted;
 
-WITH by_pods AS (
-    SELECT job, count(*) AS seen, count_if(succeeded AND NOT written_off) AS successes,
+WITH pods_of_jobs AS (
+    -- A suspension deletes the pods that the Job controller takes to be running, and it may not have heard of their end.
+    SELECT p.*, coalesce(list_bool_or([abs(t - p.deleting_s) <= skew_s() FOR t IN o.seen_suspended_s]), false) AS suspended
+    FROM _pods p LEFT JOIN _job_objects o USING (job)
+),
+by_pods AS (
+    SELECT job, count(*) AS seen, count_if(succeeded AND NOT written_off AND NOT suspended) AS successes,
         count_if(phase = 'Succeeded') AS clean_exits,
         -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
         count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM _hits)) AS unexplained
-    FROM _pods
+    FROM pods_of_jobs
     GROUP BY job
 )
 SELECT j.job, j.state, j.submitted_s,

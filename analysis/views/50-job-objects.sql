@@ -31,6 +31,7 @@ lives AS (
         min(least(t_s, CASE WHEN listed THEN _at(o.status.startTime) END))
             FILTER (o.spec.suspend IS NOT TRUE AND o.spec.parallelism > 0) AS resumed_s,
         CASE WHEN arg_max(o.spec.suspend, rv) THEN max(t_s) END AS suspended_s,
+        list(t_s) FILTER (o.spec.suspend) AS seen_suspended_s,
         arg_min(coalesce(greatest(o.status.active, o.status.succeeded, o.status.failed) > 0
             OR list_contains(reached, 'Failed'), false), rv)
             AS had_pods,

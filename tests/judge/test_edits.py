@@ -153,6 +153,20 @@ def test_a_pod_that_succeeds_while_its_job_is_being_suspended_is_run_again(tmp_p
     assert history.judge()["jobs_accounted"].verdict == verdict
 
 
+@pytest.mark.parametrize(("deleted", "verdict"), [(6, "pass"), (9.5, "fail"), (None, "fail")])
+def test_a_pod_whose_success_a_suspension_overlooked_is_run_again(tmp_path, deleted, verdict):
+    history = History(tmp_path / "run")
+    job = history.job("twice")
+    first = job.pod().run(1).exit(5)
+    job.object.patch(6, spec={"suspend": True})
+    job.object.patch(7, spec={"suspend": False})
+    if deleted:
+        first.delete(deleted).gone(deleted)
+    job.pod(10).run(10).exit(15)
+    job.complete(15)
+    assert history.judge()["jobs_accounted"].verdict == verdict
+
+
 def test_a_queue_that_is_being_deleted_owes_no_admission(kueue):
     kueue.job("running").start(1)
     kueue.members["ClusterQueue", "storm-a"].patch(10, metadata={"deletionTimestamp": "2026-01-01T00:00:10Z"})
