@@ -32,6 +32,7 @@ lives AS (
             FILTER (o.spec.suspend IS NOT TRUE AND o.spec.parallelism > 0) AS resumed_s,
         CASE WHEN arg_max(o.spec.suspend, rv) THEN max(t_s) END AS suspended_s,
         list(t_s) FILTER (o.spec.suspend) AS seen_suspended_s,
+        list({'t_s': t_s, 'successes': o.status.succeeded}) FILTER (o.status.succeeded > 0) AS counted,
         arg_min(coalesce(greatest(o.status.active, o.status.succeeded, o.status.failed) > 0
             OR list_contains(reached, 'Failed'), false), rv)
             AS had_pods,

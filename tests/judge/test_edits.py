@@ -153,11 +153,16 @@ def test_a_pod_that_succeeds_while_its_job_is_being_suspended_is_run_again(tmp_p
     assert history.judge()["jobs_accounted"].verdict == verdict
 
 
-@pytest.mark.parametrize(("deleted", "verdict"), [(6, "pass"), (9.5, "fail"), (None, "fail")])
-def test_a_pod_whose_success_a_suspension_overlooked_is_run_again(tmp_path, deleted, verdict):
+@pytest.mark.parametrize(
+    ("deleted", "counted", "verdict"),
+    [(6, False, "pass"), (9.5, False, "pass"), (6, True, "fail"), (None, False, "fail")],
+)
+def test_a_pod_whose_success_a_suspension_overlooked_is_run_again(tmp_path, deleted, counted, verdict):
     history = History(tmp_path / "run")
     job = history.job("twice")
     first = job.pod().run(1).exit(5)
+    if counted:
+        job.object.patch(5.2, status={"succeeded": 1})
     job.object.patch(6, spec={"suspend": True})
     job.object.patch(7, spec={"suspend": False})
     if deleted:
@@ -165,6 +170,42 @@ def test_a_pod_whose_success_a_suspension_overlooked_is_run_again(tmp_path, dele
     job.pod(10).run(10).exit(15)
     job.complete(15)
     assert history.judge()["jobs_accounted"].verdict == verdict
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(1, "pass"), (2, "fail")])
+def test_of_two_successes_that_a_suspension_deletes_only_the_uncounted_is_run_again(tmp_path, again, verdict):
+    history = History(tmp_path / "run")
+    job = history.job("pair", pods=2)
+    pods = [job.pod().run(1).exit(at) for at in (4, 5)]
+    job.object.patch(4.2, status={"succeeded": 1}).patch(6, spec={"suspend": True}).patch(7, spec={"suspend": False})
+    for pod in pods:
+        pod.delete(6).gone(6)
+    for _ in range(again):
+        job.pod(10).run(10).exit(15)
+    job.complete(15)
+    assert history.judge()["jobs_accounted"].verdict == verdict
+
+
+def test_being_born_suspended_excuses_no_second_success(tmp_path):
+    history = History(tmp_path / "run")
+    job = history.job("twice")
+    history.changes[-1][2]["spec"]["suspend"] = True
+    job.object.patch(0.1, spec={"suspend": False})
+    job.pod(0.2).run(0.3).exit(0.5).delete(1).gone(1)
+    job.pod(10).run(10).exit(15)
+    job.complete(15)
+    assert column(history.judge()["jobs_accounted"], "problem") == ["2 successes for 1 completions"]
+
+
+def test_stopping_a_suspended_job_erases_no_success(tmp_path):
+    history = History(tmp_path / "run")
+    job = history.job("twice")
+    pods = [job.pod(at).run(at).exit(at + 2) for at in (1, 4)]
+    job.object.patch(20, spec={"suspend": True}).gone(40)
+    history.fault("job-stop", "twice", 40, 40)
+    for pod in pods:
+        pod.delete(40.1).gone(40.1)
+    assert column(history.judge()["jobs_accounted"], "problem") == ["2 successes for 1 completions"]
 
 
 def test_a_queue_that_is_being_deleted_owes_no_admission(kueue):

@@ -15,6 +15,7 @@ lives AS (
         coalesce(max(o.status.succeeded), 0) AS successes, coalesce(max(o.status.retryCount), 0) AS restarts,
         0 AS given_up, NULL::BIGINT AS remaining, NULL::DOUBLE AS remaining_s,
         NULL::DOUBLE AS resumed_s, NULL::DOUBLE AS suspended_s, NULL::DOUBLE[] AS seen_suspended_s, false AS had_pods,
+        NULL::STRUCT(t_s DOUBLE, successes BIGINT)[] AS counted,
         min(t_s) FILTER (o.status.state.phase = 'Completed') AS succeeded_s,
         min(t_s) FILTER (o.status.state.phase IN ('Failed', 'Terminated', 'Aborted')) AS failed_s,
         min(t_s) FILTER (type = 'DELETED') AS deleted_s
