@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from stormgpu.campaign.hunt.cases import for_invariants, ingredient, make_case, spread
 from stormgpu.campaign.hunt.findings import Log
 from stormgpu.campaign.hunt.mutations import Mutator
-from stormgpu.campaign.hunt.search import Hunt
+from stormgpu.campaign.hunt.search import Hunt, _Over
 from stormgpu.campaign.hunt.shrink import Shrinker
 from stormgpu.campaign.hunt.trials import Sights, Symptom, Trial, study, symptoms
 from stormgpu.cli.hunt import _summary
@@ -26,6 +26,7 @@ from tests.program import stormgpu
 
 RECORDED = Path(__file__).parents[1] / "data" / "format-1"
 LEAK = Symptom("no_leaks", "the charge for")
+OVERCOMMIT = Symptom("gpu_overcommit", "")
 
 
 def base(name="mixed", *overrides):
@@ -118,7 +119,7 @@ def test_another_violation_that_shows_while_shrinking_is_kept(tmp_path):
         async def run(self, case):
             trial = await super().run(case)
             if trial.number == 2:
-                trial.failures[Symptom("gpu_overcommit", "")] = trial.failures[LEAK]
+                trial.failures[OVERCOMMIT] = trial.failures[LEAK]
             return trial
 
     runner = Twice(tmp_path / "cases", lambda case: ["sweep-0"])
@@ -147,6 +148,46 @@ def test_shrinking_keeps_the_faults_and_goes_on_for_a_symptom_that_takes_fewer_j
     assert (found.check, found.jobs, found.faults, found.recurred) == ("no_leaks", 1, ["object-delete Job Orphan"], 3)
     assert [each.name for each in (tmp_path / "findings").glob("1-*")] == ["1-no_leaks"]
     assert "broke `eviction_completes` too" in (tmp_path / found.folder / "report.md").read_text()
+
+
+def pursued(folder, breaks):
+    """The findings of a hunt that starts from a case with one fault, which `breaks` what it returns."""
+
+    class Breaking(Pretend):
+        async def run(self, case):
+            trial = await super().run(case)
+            if case.faults and (broken := breaks(case.plan)):
+                shutil.copytree(RECORDED, trial.folder / "run")
+                trial.verdict = "fail"
+                trial.failures = {s: CheckResult(name=s.check, verdict="fail", rows=[{"gpus": 1}]) for s in broken}
+            return trial
+
+    hunt = Hunt(Breaking(folder / "cases", lambda case: []), folder, 1, 1e9, 2, lambda text: None)
+
+    async def explore(mutator):
+        raise _Over
+
+    hunt._explore = explore
+    trio.run(hunt.run, make_case(base().document | {"faults": [{"at": "2s", "kind": "node-drain"}]}))
+    return [(each.check, each.jobs, each.recurred) for each in hunt.log.findings]
+
+
+def test_a_finding_is_not_shrunk_on_into_an_earlier_one(tmp_path):
+    found = pursued(tmp_path, lambda plan: [LEAK, OVERCOMMIT] if plan.job_count >= 6 else [LEAK])
+    assert found == [("no_leaks", 1, 3), ("gpu_overcommit", 6, 3)]
+
+
+def test_a_second_symptom_that_does_not_recur_leaves_the_first(tmp_path):
+    leaked = []
+
+    def breaks(plan):
+        if len(plan.nodes) == 1 and len(leaked) < 2 and (plan.job_count < 6) == bool(leaked):
+            leaked.append(plan.job_count)
+            return [OVERCOMMIT, LEAK] if plan.job_count >= 6 else [LEAK]
+        return [OVERCOMMIT] if plan.job_count >= 6 else []
+
+    assert pursued(tmp_path, breaks)[0] == ("gpu_overcommit", 6, 3)
+    assert len(leaked) == 2
 
 
 def test_two_symptoms_that_shrink_to_the_same_faults_are_one_finding(tmp_path):

@@ -55,6 +55,7 @@ class Finding:
     def __init__(self, number: int, symptom: Symptom, trial: Trial, after_s: int) -> None:
         self.number, self.symptom, self.after_s = number, symptom, after_s
         self.first = self.smallest = trial
+        self.first_check = symptom.check
         self.shrunk = False
         # Reruns by whether they failed in the same way: of the smallest case, and of the first.
         self.reruns: Counter[bool] = Counter()
@@ -94,6 +95,10 @@ class Finding:
         if symptom.check != self.symptom.check:
             self.outgrown[self.symptom.check] = self.smallest.number
         self._symptoms.add(symptom)
+        self.smallest, self.symptom, self.reruns = trial, symptom, Counter()
+
+    def go_back_to(self, trial: Trial, symptom: Symptom) -> None:
+        self.outgrown.pop(symptom.check, None)
         self.smallest, self.symptom, self.reruns = trial, symptom, Counter()
 
     def erase(self) -> None:
@@ -152,7 +157,7 @@ def _draft(finding: Finding) -> Iterator[str]:
     reruns, first = finding.reruns, finding.first_reruns
     yield f"\nIt recurred in {reruns[True]} of {reruns.total()} reruns." if reruns else "\nIt has not been run again."
     if first and trial is not finding.first:
-        yield f"The larger case in which it was found recurred in {first[True]} of {first.total()}."
+        yield f"The larger case first found broke `{finding.first_check}` again in {first[True]} of {first.total()}."
     for name, run in finding.outgrown.items():
         yield f"A larger case with the same faults broke `{name}` too: `cases/{run:04}` in the hunt's directory."
     if not finding.shrunk:

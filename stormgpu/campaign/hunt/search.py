@@ -159,6 +159,20 @@ class Hunt:
 
         await Shrinker(finding.smallest.case, still_fails).shrink(finding.smallest.failures[symptom].rows)
 
+    async def _shrink_on(self, finding: Finding, other: Symptom) -> None:
+        """One cause can break several invariants, and some of them take fewer jobs to break."""
+        case, symptom = finding.smallest, finding.symptom
+        known = any(
+            (each.symptom.check, each.ingredients) == (other.check, finding.ingredients) for each in self.findings[:-1]
+        )
+        if known or other not in case.failures or case.case.plan.job_count == 1:
+            return
+        await self._shrink(finding, other)
+        if finding.smallest is not case:
+            await self._rerun(finding, _FINAL_RERUNS)
+            if not finding.reruns[True]:
+                finding.go_back_to(case, symptom)
+
     async def _pursue(self, finding: Finding) -> None:
         symptom = finding.symptom
         self._say(f"Finding {finding.number}: {symptom.check} in run {finding.first.number}")
@@ -167,10 +181,8 @@ class Hunt:
         if not finding.reruns[True]:
             return
         await self._shrink(finding, symptom)
-        # One cause can break several invariants, and some of them take fewer jobs to break.
         for other in [each for each in finding.smallest.failures if each != symptom]:
-            if other in finding.smallest.failures and finding.smallest.case.plan.job_count > 1:
-                await self._shrink(finding, other)
+            await self._shrink_on(finding, other)
         finding.shrunk = True
         if same := next((each for each in self.findings[:-1] if each.is_same_as(finding)), None):
             same.also_in(symptom, self.findings.pop().first)
