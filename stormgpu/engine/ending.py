@@ -25,6 +25,11 @@ def _verdict_time_s(plan: Plan) -> float:
     return max(limits) + plan.profile.watch_skew_s
 
 
+def _leak_time_s(plan: Plan) -> float:
+    leaks = [check.options for check in plan.profile.checks if check.name == "no_leaks"]
+    return max([_PATIENCE_S, *(float(options["within"]) for options in leaks if "within" in options)])
+
+
 async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
     profile, live = plan.profile, scene.live
     broken = any(inject.fault.needs_recovery for inject in plan.faults)
@@ -32,7 +37,7 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
     # After faults, leave time for what finished jobs held to be seen to return. Quota returns just after the last job
     # ends, and no_leaks counts its patience from then.
     quotas = profile.scheduler == "kueue" or any(tenant.ceiling is not None for tenant in plan.tenants.values())
-    linger_s = profile.watch_skew_s + (_PATIENCE_S if quotas else 0) if broken else 0
+    linger_s = profile.watch_skew_s + (_leak_time_s(plan) if quotas else 0) if broken else 0
     began = time.monotonic()
     while True:
         await trio.sleep(0.1)
@@ -40,7 +45,7 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
             continue
         quiet_s = min(time.monotonic() - live.moved_at, scene.admission.idle_s())
         if not live.jobs:
-            if quiet_s >= linger_s:
+            if min(quiet_s, nemesis.idle_s()) >= linger_s:
                 return "finished"
         elif time.monotonic() - began < profile.lasts_s:
             continue
