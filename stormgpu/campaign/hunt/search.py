@@ -161,17 +161,17 @@ class Hunt:
 
     async def _shrink_on(self, finding: Finding, other: Symptom) -> None:
         """One cause can break several invariants, and some of them take fewer jobs to break."""
-        case, symptom = finding.smallest, finding.symptom
+        before, symptom = finding.smallest, finding.symptom
         known = any(
             (each.symptom.check, each.ingredients) == (other.check, finding.ingredients) for each in self.findings[:-1]
         )
-        if known or other not in case.failures or case.case.plan.job_count == 1:
+        if known or other not in before.failures or before.case.plan.job_count == 1:
             return
         await self._shrink(finding, other)
-        if finding.smallest is not case:
+        if finding.smallest is not before:
             await self._rerun(finding, _FINAL_RERUNS)
             if not finding.reruns[True]:
-                finding.go_back_to(case, symptom)
+                finding.go_back_to(before, symptom)
 
     async def _pursue(self, finding: Finding) -> None:
         symptom = finding.symptom
