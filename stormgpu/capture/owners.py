@@ -9,7 +9,7 @@ from stormgpu.kube.api import Api, ApiError
 from stormgpu.kube.resources import Resource
 from stormgpu.kube.watch import Change, Identity
 
-KIND = "Owner"
+KIND, GROUP = "Owner", "stormgpu.io"
 # Those that are watched anyway, or that have no owner that matters.
 _ENDS = {("batch/v1", "Job"), ("batch/v1", "CronJob"), ("v1", "Pod"), ("v1", "Node"), ("apps/v1", "DaemonSet")}
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"

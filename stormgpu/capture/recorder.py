@@ -21,23 +21,23 @@ class Listener(Protocol):
 Sift = Callable[[str, list[Change], bool], list[Change]]
 
 
-def event_row(t_s: float, kind: str, change: Change, listed: bool) -> tuple[object, ...]:
+def event_row(t_s: float, kind: str, group: str, change: Change, listed: bool) -> tuple[object, ...]:
     what, who, raw = change
-    return t_s, kind, what, who.namespace, who.name, who.uid, who.resource_version, listed, raw
+    return t_s, kind, what, who.namespace, who.name, who.uid, who.resource_version, listed, raw, group
 
 
 class KindSink:
     """After an outage of more than `late_s`, a watch that resumes has lost nothing, but tells of it late."""
 
     def __init__(
-        self, kind: str, tape: Tape, listener: Listener, sift: Sift | None = None, late_s: float = math.inf
+        self, resource: Resource, tape: Tape, listener: Listener, sift: Sift | None = None, late_s: float = math.inf
     ) -> None:
         self._sift, self._late_s = sift, late_s
         # The monotonic instant since which the watch has been down.
         self.down_since: float | None = None
         # Since when and why nothing was heard before the next list.
         self.missed: tuple[float, str] | None = None
-        self._kind = kind
+        self._kind, self._group = resource.kind, resource.group
         self._tape = tape
         self._listener = listener
         self._attempt = 0
@@ -49,9 +49,8 @@ class KindSink:
             missed = self._tape.at(missed_since), "the watch expired (410 Gone)"
         if missed:
             # On disk before the rows that it casts doubt on.
-            gaps = self._tape.tables["gaps"]
-            gaps.append((self._kind, missed[0], now, missed[1], True))
-            gaps.flush()
+            self._tape.tables["gaps"].append((self._kind, missed[0], now, missed[1], True, self._group))
+            self._tape.tables["gaps"].flush()
         self._write(now, objects, True)
 
     def changed(self, changes: list[Change]) -> None:
@@ -68,13 +67,16 @@ class KindSink:
         elif self.down_since:
             since_s, self.down_since = self._tape.at(self.down_since), None
             if self._tape.now() - since_s > self._late_s:
-                self._tape.tables["gaps"].append((self._kind, since_s, self._tape.now(), "the watch was down", False))
+                self.note_gap(since_s, "the watch was down")
+
+    def note_gap(self, since_s: float, reason: str) -> None:
+        self._tape.gap(self._kind, since_s, reason, self._group)
 
     def _write(self, now: float, changes: list[Change], listed: bool) -> None:
         kind, append = self._kind, self._tape.tables["events"].append
         changes = self._sift(kind, changes, listed) if self._sift else changes
         for change in changes:
-            append(event_row(now, kind, change, listed))
+            append(event_row(now, kind, self._group, change, listed))
         self._listener(kind, changes, listed)
 
 
@@ -89,29 +91,29 @@ class Recorder:
         late_s: float = math.inf,
     ) -> None:
         self._tape = tape
-        self._sinks: dict[str, KindSink] = {}
-        self._watches: dict[str, Watch] = {}
+        self._sinks: dict[Resource, KindSink] = {}
+        self._watches: dict[Resource, Watch] = {}
         for resource, namespace in watches:
-            sink = self._sinks[resource.kind] = KindSink(resource.kind, tape, listener, sift, late_s)
+            sink = self._sinks[resource] = KindSink(resource, tape, listener, sift, late_s)
             selectors = {"fieldSelector": LEADER_LEASES} if resource is LEASES and not namespace else {}
-            self._watches[resource.kind] = Watch(api, resource.path(namespace), sink, **selectors)
+            self._watches[resource] = Watch(api, resource.path(namespace), sink, **selectors)
 
     def longest_outage(self) -> tuple[str, float]:
         """Of the watches that are down now."""
-        down = [(kind, time.monotonic() - sink.down_since) for kind, sink in self._sinks.items() if sink.down_since]
+        now = time.monotonic()
+        down = [(resource.kind, now - sink.down_since) for resource, sink in self._sinks.items() if sink.down_since]
         return max(down, key=lambda each: each[1], default=("", 0))
 
     def note_outages(self, since_s: float) -> None:
         """Writes the gaps of the watches that are still down, from that time on."""
-        for kind, sink in self._sinks.items():
+        for sink in self._sinks.values():
             if sink.down_since:
-                from_s = max(since_s, self._tape.at(sink.down_since))
-                self._tape.tables["gaps"].append((kind, from_s, self._tape.now(), "the watch was down", False))
+                sink.note_gap(max(since_s, self._tape.at(sink.down_since)), "the watch was down")
 
     async def snapshot(self, missed: tuple[float, str] | None = None) -> None:
         """Records what exists now. Call it first."""
-        for kind, watch in self._watches.items():
-            self._sinks[kind].missed = missed
+        for resource, watch in self._watches.items():
+            self._sinks[resource].missed = missed
             await watch.list()
 
     async def follow(self) -> None:
@@ -123,14 +125,13 @@ class Recorder:
         """A watch can be open and far behind. One that is not shown to be current ends in a gap."""
         behind = dict(self._watches)
 
-        async def confirm(kind: str) -> None:
-            await behind[kind].catch_up()
-            del behind[kind]
+        async def confirm(resource: Resource) -> None:
+            await behind[resource].catch_up()
+            del behind[resource]
 
         with trio.move_on_after(patience_s):
             async with trio.open_nursery() as nursery:
-                for kind in self._watches:
-                    nursery.start_soon(confirm, kind)
-        for kind, watch in behind.items():
-            since = self._tape.at(watch.heard_at or 0)
-            self._tape.tables["gaps"].append((kind, since, self._tape.now(), "the watch never caught up", False))
+                for resource in self._watches:
+                    nursery.start_soon(confirm, resource)
+        for resource, watch in behind.items():
+            self._sinks[resource].note_gap(self._tape.at(watch.heard_at or 0), "the watch never caught up")

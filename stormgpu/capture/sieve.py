@@ -10,8 +10,8 @@ from stormgpu.kube.watch import Change
 from stormgpu.spec.profile import Profile
 
 REDACTED = "[redacted]"
-# The kinds that hold a pod's spec.
-_WITH_PODS = ("Pod", "Job", "Workload")
+# The kinds that hold a pod's spec, or whose annotations are anyone's to write.
+_SIFTED = ("Pod", "Job", "Workload", "Namespace", "LocalQueue", "PriorityClass", "ResourceQuota")
 
 
 def redacted(value: Any, *, theirs: bool) -> Any:
@@ -60,7 +60,7 @@ class Sieve:
     def __call__(self, kind: str, changes: list[Change], listed: bool = False) -> list[Change]:
         if kind == "Lease":
             return [change for change in changes if change[1].name in self._leases]
-        return [self._sifted(change) for change in changes] if kind in _WITH_PODS else changes
+        return [self._sifted(change) for change in changes] if kind in _SIFTED else changes
 
     def _sifted(self, change: Change) -> Change:
         what, who, raw = change

@@ -33,6 +33,10 @@ class Tape:
     def rows(self) -> dict[str, int]:
         return {name: table.rows for name, table in self.tables.items() if table.rows or name == "events"}
 
+    def gap(self, kind: str, since_s: float, reason: str, group: str | None = None) -> None:
+        """Up to now. Without `group`, it is of that kind in every API group."""
+        self.tables["gaps"].append((kind, since_s, self.now(), reason, False, group))
+
     def flush(self) -> None:
         for table in self.tables.values():
             table.flush()
@@ -59,7 +63,7 @@ class Tape:
             self.flush()
             if self.now() - before > _FLUSH_S + stall_s:
                 for kind in kinds:
-                    self.tables["gaps"].append((kind, before, self.now(), "stormgpu itself was stalled", False))
+                    self.gap(kind, before, "stormgpu itself was stalled")
 
     def close(self) -> None:
         with contextlib.ExitStack() as closing:

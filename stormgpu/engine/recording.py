@@ -124,6 +124,7 @@ class Recording:
         self._tape = tape = Tape(self.directory, self._chapter)
         self._owners = owners.Owners(api, self._record_owners, self._say)
         watches = [(resource, None) for resource in found.resources]
+        self._groups = {resource.kind: resource.group for resource in found.resources} | {owners.KIND: owners.GROUP}
         self._recorder = recorder = Recorder(api, tape, watches, self._hear, self._sift, skew_s)
         collector = Collector(self._telemetry, tape, api, self._say)
         try:
@@ -154,7 +155,7 @@ class Recording:
             reason = "the recorder was not running"
             await self._recorder.snapshot((manifest.end_s, reason))
             if self._telemetry:
-                tape.tables["gaps"].append((frames.KIND, manifest.end_s, tape.now(), reason, False))
+                tape.gap(frames.KIND, manifest.end_s, reason)
             self._say(f"Resuming {self.directory.path}, after a gap of {tape.now() - manifest.end_s:,.0f} s")
         assert manifest.recording
         self._say(f"Schedulers found: {', '.join(manifest.recording.schedulers)}")
@@ -194,7 +195,7 @@ class Recording:
         state = {kind: list(changes.values()) for kind, changes in self._state.items()}
         for kind, changes in {**state, owners.KIND: self._owners.keep_those_of(owned)}.items():
             for _, who, raw in changes:
-                tape.tables["state"].append(event_row(now, kind, ("ADDED", who, raw), True))
+                tape.tables["state"].append(event_row(now, kind, self._groups[kind], ("ADDED", who, raw), True))
         manifest.sources[self._chapter] = Source(from_s=now)
 
     def _sift(self, kind: str, changes: list[Change], listed: bool) -> list[Change]:
@@ -224,4 +225,4 @@ class Recording:
 
     def _record_owners(self, changes: list[Change]) -> None:
         for change in changes:
-            self._tape.tables["events"].append(event_row(self._tape.now(), owners.KIND, change, False))
+            self._tape.tables["events"].append(event_row(self._tape.now(), owners.KIND, owners.GROUP, change, False))

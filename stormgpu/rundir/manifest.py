@@ -8,7 +8,7 @@ from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 
-FORMAT = 2
+FORMAT = 3
 
 # `finished`: every job ended. `settled`: some did not, and nothing more would have happened.
 # A recording is `stopped`.
@@ -54,6 +54,8 @@ class UsersCluster(msgspec.Struct, kw_only=True):
     ranks: dict[str, int] = {}
     # Tenants whose jobs are held to limits that the run did not set, and does not know.
     opaque: list[str] = []
+    # By feature that the profile relies on, the setting or rule that turns it off here.
+    turned_off: dict[str, str] = {}
 
 
 class Recorded(msgspec.Struct, kw_only=True):

@@ -22,6 +22,7 @@ _EVENTS = _schema(
     resource_version=_TEXT,
     listed=_BOOL,
     object=_TEXT,
+    api_group=_TEXT,
 )
 
 CAPTURE = {
@@ -41,7 +42,7 @@ CAPTURE = {
         message=_TEXT,
     ),
     # `relisted` gaps end in a full LIST, whose rows carry the time `to_s`.
-    "gaps": _schema(kind=_TEXT, from_s=_TIME, to_s=_TIME, reason=_TEXT, relisted=_BOOL),
+    "gaps": _schema(kind=_TEXT, from_s=_TIME, to_s=_TIME, reason=_TEXT, relisted=_BOOL, api_group=_TEXT),
     "fault_steps": _schema(t_s=_TIME, id=_TEXT, step=_TEXT, targets=pa.list_(_TEXT), detail=_TEXT),
     "exits": _schema(t_s=_TIME, component=_TEXT, replica=_TEXT, code=_INT),
     "writes": _schema(

@@ -21,6 +21,7 @@ from stormgpu.kube.resources import (
     NODES,
     PODS,
     PRIORITY_CLASSES,
+    QUOTAS,
     SERVICE_ACCOUNTS,
     Resource,
 )
@@ -101,7 +102,7 @@ class Adapter(abc.ABC):
     @property
     def watches(self) -> list[Watched]:
         serving = (DEPLOYMENTS, AUTOSCALERS) if self.profile.services else ()
-        kinds = self.job_resource, PODS, NODES, EVENTS, *self.own_kinds, *serving
+        kinds = self.job_resource, PODS, NODES, EVENTS, QUOTAS, *self.own_kinds, *serving
         return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
 
     @property

@@ -6,7 +6,7 @@ from typing import ClassVar
 from stormgpu.errors import InputError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
-from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, QUOTAS, SLICES, Resource
+from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, SLICES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Object
@@ -19,7 +19,6 @@ _ATTRIBUTES = {"nvlink": labels.NVLINK_DOMAIN, "numa": labels.NUMA_NODE}
 
 class Dra(Kube):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {
-        QUOTAS: (),
         CLAIMS: ("ResourceQuota",),
         CLAIM_TEMPLATES: ("Pod",),
         SLICES: ("Node",),

@@ -13,7 +13,7 @@ from stormgpu.spec.policies import Tenant
 
 
 class Kube(Adapter):
-    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {QUOTAS: ()}
+    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {}
     lacks: ClassVar[dict[str, str]] = {
         "gangs": "their pods are placed one by one",
         "borrow": "all that a tenant may borrow counts as its own quota, and nothing is reclaimed",

@@ -14,7 +14,9 @@ from stormgpu.kube.resources import (
     COHORTS,
     FLAVORS,
     LOCAL_QUEUES,
+    NAMESPACES,
     PODS,
+    TOPOLOGIES,
     WORKLOADS,
     Resource,
 )
@@ -41,6 +43,9 @@ class Kueue(Adapter):
         CLUSTER_QUEUES: ("ResourceQuota", "Workload"),
         COHORTS: ("ResourceQuota",),
         FLAVORS: ("ResourceQuota",),
+        LOCAL_QUEUES: ("ResourceQuota",),
+        NAMESPACES: ("ResourceQuota",),
+        TOPOLOGIES: ("ResourceQuota",),
     }
     lacks: ClassVar[dict[str, str]] = {
         "device topology": "a pod gets any GPUs of its node",

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.merge import merged
-from stormgpu.kube.resources import HYPER_NODES, POD_GROUPS, QUEUES, VOLCANO_JOBS, Resource
+from stormgpu.kube.resources import HYPER_NODES, POD_GROUPS, PRIORITY_CLASSES, QUEUES, VOLCANO_JOBS, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
@@ -23,7 +23,11 @@ def _sla(seconds: float | None) -> Json:
 
 class Volcano(Adapter):
     job_resource = VOLCANO_JOBS
-    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {POD_GROUPS: ("Job",), QUEUES: ("ResourceQuota",)}
+    own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {
+        POD_GROUPS: ("Job",),
+        QUEUES: ("ResourceQuota",),
+        PRIORITY_CLASSES: ("Job",),
+    }
     lacks: ClassVar[dict[str, str]] = {
         "preemption across tenants": "they order and preempt only within a tenant's queue",
         "cohorts": "every queue borrows from the whole cluster",

@@ -85,7 +85,7 @@ class Clients:
             if (heard := heard + len(changes)) >= count:
                 enough.cancel()
 
-        pods = Watch(self.cluster.api, PODS.path(), KindSink("Pod", tape, listen))
+        pods = Watch(self.cluster.api, PODS.path(), KindSink(PODS, tape, listen))
         pods.version = since
         with trio.CancelScope() as enough:
             await pods.follow()

@@ -69,7 +69,7 @@ class Collector:
         return Pool(to or self._api.pool.login, 1, f"{secret.HEADER}: {self._token}\r\n")
 
     def _gap(self, since_s: float, reason: str) -> None:
-        self._tape.tables["gaps"].append((frames.KIND, since_s, self._tape.now(), reason, False))
+        self._tape.gap(frames.KIND, since_s, reason)
 
     async def _keep(self, line: _Line) -> None:
         heard_s, failures, problem = self._tape.now(), 0, ""
