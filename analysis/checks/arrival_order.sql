@@ -1,5 +1,5 @@
 /*
-summary: Jobs that had to wait start in the order in which they arrived, among those of one tenant, priority and size.
+summary: Jobs that had to wait start in the order in which they arrived, among those of one tenant, priority and shape.
 violation: jobs went ahead of equal ones that had arrived earlier
 role: threshold
 reads: [Job, Pod]
@@ -9,11 +9,12 @@ options: {tenant: tenant, priority: priority, load: load}
 CREATE TABLE pairs AS
 SELECT job, submitted_s, started_s, max(until_s) OVER w AS others_until_s, arg_max(job, until_s) OVER w AS passed
 FROM (
-    SELECT *, coalesce(started_s, finished_s, end_s()) AS until_s FROM _selected_jobs
+    SELECT j.*, shape, coalesce(started_s, finished_s, end_s()) AS until_s
+    FROM selected_jobs j JOIN (SELECT job, shape FROM job_specs) USING (job)
     WHERE load IS NOT NULL AND submitted_s IS NOT NULL
 )
 WINDOW w AS (
-    PARTITION BY tenant, priority, pods, gpus ORDER BY submitted_s RANGE BETWEEN UNBOUNDED PRECEDING AND 1.0 PRECEDING
+    PARTITION BY tenant, priority, pods, shape ORDER BY submitted_s RANGE BETWEEN UNBOUNDED PRECEDING AND 1.0 PRECEDING
 )
 QUALIFY others_until_s > submitted_s + skew_s() AND started_s IS NOT NULL;
 

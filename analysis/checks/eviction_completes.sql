@@ -1,46 +1,50 @@
 /*
-summary: At the end, every job that was evicted has given up its pods and its quota.
+summary: Every job that is evicted gives up its pods and its quota in time.
 violation: evictions were left unfinished
 role: invariant
 reads: [Job, Pod, Node]
 promise: preemption
 options: {within: duration}
 */
-SET VARIABLE since_s = end_s() - coalesce(CAST(_option('within') AS DOUBLE), 10);
+CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM evictions WHERE judged(job);
 
-CREATE TABLE unfinished AS
-WITH last AS (
-    FROM _evictions e WHERE _judged(job) AND NOT EXISTS (FROM reservations r WHERE r.job = e.job
-        AND r.reserved_s > e.t_s)
-        -- Kueue's own late admission patch can erase an eviction. If the preemptor gets in anyway, nothing is owed.
-        AND NOT (job IN (FROM _unmarked) AND EXISTS (FROM _grants g WHERE g.job = e.preemptor AND g.t_s >= e.t_s))
-)
-SELECT e.job, e.t_s AS evicted_s, e.reason, 'pod ' || p.pod || ' is still there' AS problem,
-    greatest(e.t_s + s.grace_s, r.since_s) AS due_s
-FROM last e JOIN _job_specs s USING (job)
-JOIN _pods p ON p.job = e.job AND p.uid = coalesce(e.pod_uid, p.uid) JOIN _reachable r USING (node)
-WHERE p.ended_s IS NULL
-UNION ALL
--- A bare pod keeps its quota until it has stopped.
-SELECT job, t_s, reason, 'its quota is still reserved', t_s + CASE kind WHEN 'Pod' THEN grace_s ELSE 0 END
-FROM last JOIN _job_specs s USING (job)
-WHERE released_s IS NULL AND NOT EXISTS (
-    FROM _pods p WHERE p.job = s.job AND s.kind = 'Pod' AND p.ended_s IS NULL
-        AND p.node NOT IN (SELECT node FROM _reachable)
-);
-
-CREATE TABLE summary AS
-SELECT count(*) AS examined, count(*) > 0 AS applies,
-    (
-        SELECT count(DISTINCT job) || ' evictions were overdue, but not for long enough to tell'
-        FROM unfinished
-        WHERE due_s + skew_s() < end_s()
-        HAVING count(*) > 0
-    ) AS doubt
-FROM _evictions e
-WHERE _judged(job) AND NOT EXISTS (FROM unfinished u WHERE u.job = e.job AND u.due_s + skew_s() >= end_s());
-
-SELECT * EXCLUDE (due_s)
-FROM unfinished
-WHERE due_s <= getvariable('since_s') AND _at_rest_since(getvariable('since_s'))
+-- A job that is granted room again owes nothing more.
+WITH own AS (
+    SELECT e.*, kind, grace_s, CASE WHEN pod_uid IS NULL THEN again.reserved_s END AS again_s
+    FROM evictions e JOIN job_specs USING (job)
+    ASOF LEFT JOIN reservations again ON again.job = e.job AND again.reserved_s > e.t_s
+    WHERE judged(e.job)
+),
+debts AS (
+    SELECT e.job, t_s, e.reason, preemptor, withdrawn, node, 'pod ' || pod || ' was still there' AS problem,
+        t_s + e.grace_s AS due_s, least(ended_s, again_s) AS paid_s
+    FROM own e JOIN pods p ON p.job = e.job AND p.uid = coalesce(pod_uid, p.uid)
+    WHERE node IS NOT NULL AND created_s < coalesce(again_s, 'inf')
+    UNION ALL
+    -- A bare pod keeps its quota until it has stopped.
+    SELECT job, t_s, reason, preemptor, withdrawn, (SELECT any_value(node) FROM pods p WHERE p.job = e.job AND e.kind = 'Pod'),
+        'its quota was still reserved', t_s + CASE kind WHEN 'Pod' THEN grace_s ELSE 0 END, released_s
+    FROM own e
+),
+late AS (
+    SELECT *, coalesce(paid_s, end_s()) AS until_s, greatest(due_s, (
+        SELECT max(n.to_s) FROM node_outages n WHERE n.node = d.node AND n.from_s <= coalesce(paid_s, end_s())
+    )) AS able_s
+    FROM debts d
+    WHERE until_s > due_s + CASE WHEN paid_s IS NULL THEN skew_s() ELSE within_s(10) END
+),
+timed AS (SELECT *, undisturbed_s(NULL, [trait('decider'), trait('creator')], able_s, until_s) AS late_s FROM late)
+SELECT job, t_s AS evicted_s, reason, problem,
+    CASE
+        -- A late patch of the scheduler's own can erase an eviction.
+        WHEN withdrawn AND EXISTS (FROM grants g WHERE g.job = preemptor AND g.t_s >= d.t_s)
+            THEN 'the eviction was taken back, and the preemptor got in anyway'
+        WHEN able_s + skew_s() >= until_s OR (paid_s IS NOT NULL AND until_s - able_s <= within_s(10)) THEN 'the node of its pod was down'
+        WHEN paid_s IS NOT NULL AND late_s <= within_s(10) THEN 'a fault kept the scheduler from its work'
+    END AS excused,
+    CASE
+        WHEN late_s <= within_s(10) THEN 'it was overdue, but not for long enough to tell'
+        WHEN is_saturated() THEN 'the machine was saturated'
+    END AS unjudged
+FROM timed d
 ORDER BY evicted_s, job, problem;

@@ -4,17 +4,18 @@ violation: part of a gang held GPUs without the rest
 role: invariant
 reads: [Job, Pod]
 promise: gang
+needs: [gangs]
 options: {within: duration}
 */
--- waitForPodsReady gives a gang its timeout before it evicts it.
-SET VARIABLE allowed_s = coalesce(CAST(_option('within') AS DOUBLE), 10) + coalesce(timer('pods_ready'), 0);
+CREATE VIEW summary AS
+SELECT count(*) AS examined, count(*) > 0 AS applies
+FROM jobs SEMI JOIN grants USING (job) LEFT JOIN job_objects USING (job)
+WHERE (jobs.pods > 1 OR enlarged_s IS NOT NULL) AND judged(job);
 
-CREATE TABLE partial AS
-WITH gangs AS (
-    FROM _pods JOIN (SELECT job, needed FROM _job_specs WHERE needed > 1 AND _judged(job)) USING (job)
-    -- Whoever gives up single pods, or leaves a job's pods to themselves, has asked for no gang.
-    WHERE job NOT IN (SELECT job FROM _job_objects WHERE given_up > 0 UNION SELECT job FROM _stopped WHERE orphaning)
-),
+-- A scheduler that waits for pods to be ready gives a gang that long before it evicts it.
+CREATE MACRO allowed_s() AS within_s(10) + coalesce(timer('pods_ready'), 0);
+
+WITH gangs AS (FROM pods JOIN (SELECT job, needed FROM job_specs WHERE needed > 1 AND judged(job)) USING (job)),
 steps AS (
     SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted FROM gangs
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
@@ -33,51 +34,47 @@ numbered AS (
         lead(t_s) OVER (PARTITION BY job ORDER BY rv, step DESC) AS next_s
     FROM levels
 ),
-stretches AS (
-    SELECT job, CAST(max(bound) AS BIGINT) AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
+-- The pods that a gang had may stay when it is enlarged. More may be bound only if that makes it whole.
+grown AS (
+    SELECT job, count_if(stopped_s IS NULL OR succeeded) AS bound, any_value(minimum) AS minimum,
+        min(bound_s) FILTER (nth > s.pods AND created_s > enlarged_s - skew_s() AND stopped_s IS NULL) AS since_s
+    FROM (SELECT *, row_number() OVER (PARTITION BY job ORDER BY created_rv) AS nth FROM pods) p
+    JOIN job_objects USING (job) JOIN job_specs s USING (job)
+    WHERE enlarged_s IS NOT NULL AND bound_s IS NOT NULL AND judged(job)
+    GROUP BY job
+),
+partial AS (
+    SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
         arg_max_null(next_s, (rv, -step)) AS to_s
     FROM numbered
     WHERE short
     GROUP BY job, nth
+    UNION ALL
+    SELECT job, bound::BIGINT, minimum, since_s, NULL FROM grown WHERE bound < minimum AND since_s IS NOT NULL
+),
+timed AS (
+    SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s, coalesce(p.to_s, end_s())) AS seconds
+    FROM partial p
+    WHERE coalesce(to_s - allowed_s(), end_s() - skew_s()) > from_s
 )
-SELECT *, _undisturbed_s(s.from_s, coalesce(s.to_s, end_s())) AS seconds
-FROM stretches s;
-
--- The pods that a gang had may stay when it is enlarged. More may be bound only if that makes it whole.
-INSERT INTO partial
-WITH grown AS (
-    SELECT job, any_value(needed) AS needed, count_if(stopped_s IS NULL OR succeeded) AS bound,
-        min(bound_s) FILTER (created_s > e.t_s - skew_s() AND created_rv > old_rv AND stopped_s IS NULL) AS since_s
-    FROM _enlarged e JOIN _pods USING (job)
-    JOIN (SELECT job, list(created_rv ORDER BY created_rv)[any_value(pods)] AS old_rv
-        FROM _pods JOIN _job_specs USING (job) WHERE _altered(job) GROUP BY job) USING (job)
-    WHERE bound_s IS NOT NULL
-    GROUP BY job
-)
-SELECT job, bound, needed, since_s, NULL, _undisturbed_s(since_s, end_s())
-FROM grown
-WHERE bound < needed AND since_s IS NOT NULL;
-
-CREATE TABLE summary AS
-SELECT count(*) AS examined, count(*) > 0 AS applies,
-    (
-        SELECT count(*) || ' gangs were partly bound when the run ended, too soon to tell'
-        FROM partial
-        WHERE to_s IS NULL AND from_s + skew_s() < end_s()
-        HAVING count(*) > 0
-    ) AS doubt
-FROM jobs SEMI JOIN _grants USING (job)
-WHERE (pods > 1 AND _judged(job)) OR job IN (SELECT job FROM _enlarged);
-
-SELECT job, coalesce(pods_bound, 0) AS pods_bound, pods_needed, from_s, to_s,
+SELECT job, pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'
-        WHEN count_if(to_s IS NULL) OVER () > 1 THEN 'deadlock: each gang waits for GPUs that another holds'
+        WHEN count_if(to_s IS NULL AND seconds > allowed_s()) OVER () > 1 THEN 'deadlock: each gang waits for GPUs that another holds'
         ELSE 'partly bound to the end'
-    END AS problem
-FROM partial
-WHERE seconds > getvariable('allowed_s')
+    END AS problem,
+    CASE
+        WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0) THEN 'it gives up single pods, so it asks for no gang'
+        WHEN job IN (SELECT job FROM stops WHERE orphaning) THEN 'an operator deleted the job and left its pods'
+        WHEN to_s IS NOT NULL AND seconds <= allowed_s() THEN 'a fault had reached its pods or its scheduler'
+    END AS excused,
+    CASE
+        WHEN seconds <= allowed_s() THEN 'it was partly bound when the run ended, too soon to tell'
+        WHEN to_s IS NOT NULL AND is_saturated() THEN 'the machine was saturated'
+    END AS unjudged
+FROM timed
 UNION ALL
-SELECT job, r.pods, needed, reserved_s, released_s, 'admitted with fewer pods than its minimum'
-FROM reservations r JOIN _job_specs USING (job)
-WHERE r.pods < needed AND r.nth = 1 AND _judged(job)
+SELECT job, r.pods, min_pods, reserved_s, released_s, 'admitted with fewer pods than its minimum', NULL, NULL
+FROM reservations r JOIN job_specs USING (job)
+WHERE r.pods < min_pods AND r.nth = 1 AND judged(job)
+    AND NOT EXISTS (FROM job_objects o WHERE o.job = r.job AND fewest_pods = r.pods AND job IN (SELECT name FROM edits WHERE NOT cosmetic))
 ORDER BY from_s, job;

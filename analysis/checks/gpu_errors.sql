@@ -6,7 +6,7 @@ reads: [GpuSample]
 certain: true
 recorded: true
 */
-CREATE VIEW real_samples AS FROM _stored_gpu_samples WHERE _within(t_s) AND source <> 'simulated';
+CREATE VIEW real_samples AS FROM gpu_readings WHERE source <> 'simulated';
 
 -- NVIDIA puts these down to the application, and not to the GPU.
 CREATE VIEW told AS SELECT *, kind = 'xid' AND code IN (13, 31, 43, 45, 68, 109) AS by_application FROM gpu_events;
@@ -16,7 +16,7 @@ SELECT count(DISTINCT (node, gpu_uuid)) AS examined, count(*) > 0 AS applies,
     (SELECT count(DISTINCT (node, gpu_uuid, detail)) || ' GPUs cannot be read, or report no XIDs' FROM told
         WHERE kind IN ('no-xids', 'unreadable')
         HAVING count(*) > 0) AS doubt,
-    concat_ws('; ', _unsampled(), (
+    concat_ws('; ', unsampled(), (
         SELECT 'not counted: ' || string_agg(DISTINCT detail || CASE WHEN by_application THEN ', of an application'
             ELSE ', from before the first sample' END, '; ')
         FROM told

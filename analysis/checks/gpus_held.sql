@@ -2,6 +2,7 @@
 summary: The selected jobs together never hold too many GPUs. A pod counts from its binding until it is told to stop.
 violation: too many GPUs were held at once
 role: threshold
+needs: [quotas]
 reads: [Job, Pod]
 limits: [max]
 unit: gpus
@@ -13,7 +14,7 @@ SELECT job, pod, t_s, sum(step) OVER (ORDER BY rv, step DESC ROWS UNBOUNDED PREC
 FROM (
     SELECT job, pod, unnest([bound_s, stopped_s]) AS t_s, unnest([bound_rv, stopped_rv]) AS rv,
         unnest([gpus, -gpus]) AS step
-    FROM _pods SEMI JOIN _selected_jobs USING (job)
+    FROM pods SEMI JOIN selected_jobs USING (job)
     WHERE gpus > 0 AND bound_rv < coalesce(stopped_rv, bound_rv + 1)
 )
 WHERE rv IS NOT NULL
@@ -21,4 +22,4 @@ QUALIFY step > 0;
 
 CREATE TABLE summary AS SELECT count(*) AS examined, max(held) AS measured FROM samples;
 
-FROM samples WHERE held > _limit() ORDER BY t_s, held;
+FROM samples WHERE held > check_limit() ORDER BY t_s, held;

@@ -10,21 +10,21 @@ options: {tenant: tenant, priority: priority, load: load, below: share, dcgm_int
 recorded: true
 rows_stand_alone: true
 */
-SET VARIABLE allowed_s = coalesce(_limit(), 60);
+CREATE MACRO allowed_s() AS coalesce(check_limit(), 60);
 
-CREATE TABLE stretches AS FROM _gpu_stretches(100 * coalesce(CAST(_option('below') AS DOUBLE), 0.05));
+CREATE TABLE stretches AS FROM gpu_stretches(100 * coalesce(CAST(check_option('below') AS DOUBLE), 0.05));
 
 CREATE TABLE holders AS
 SELECT uid, pod, job, node, gpus, started_s AS from_s, coalesce(stopped_s, end_s()) AS to_s,
-    job IN (SELECT job FROM _selected_jobs) AS selected
-FROM _pods
+    job IN (SELECT job FROM selected_jobs) AS selected
+FROM pods
 WHERE gpus > 0 AND started_s < coalesce(stopped_s, end_s());
 
 -- Stretches are joined slot by slot, or each would be held against all others of its node.
 CREATE MACRO slots(a, b) AS range(floor(a / 600)::BIGINT, floor(b / 600)::BIGINT + 1);
 CREATE VIEW slotted AS SELECT *, unnest(slots(from_s, to_s)) AS slot FROM stretches;
 CREATE VIEW long_holders AS
-SELECT *, unnest(slots(from_s, to_s)) AS slot FROM holders WHERE to_s - from_s > getvariable('allowed_s') / 10;
+SELECT *, unnest(slots(from_s, to_s)) AS slot FROM holders WHERE to_s - from_s > allowed_s() / 10;
 
 -- Nothing says which GPU a pod has while it runs no process there, so GPUs are counted. Each case is a stretch in which
 -- some GPU of a node was quiet and some pod held one there.
@@ -33,7 +33,7 @@ SELECT row_number() OVER () AS id, *
 FROM (
     SELECT DISTINCT node, source, greatest(s.from_s, h.from_s) AS from_s, least(s.to_s, h.to_s) AS to_s
     FROM slotted s JOIN long_holders h USING (node, slot)
-    WHERE NOT busy AND selected AND least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s) > getvariable('allowed_s') / 10
+    WHERE NOT busy AND selected AND least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s) > allowed_s() / 10
 );
 
 CREATE TABLE idle AS
@@ -69,7 +69,7 @@ suspects AS (
 SELECT node, array_to_string(pods, ' or ') AS pod, array_to_string(list_sort(list_distinct(jobs)), ' or ') AS job,
     h.gpus - greatest(0, n.gpus - seen.gpus) - (SELECT count(DISTINCT gpu_uuid) FROM working w WHERE w.id = c.id)
         AS idle_gpus,
-    from_s, to_s, to_s - from_s AS seen_s, seen_s - _staleness_s(source) AS idle_s
+    from_s, to_s, to_s - from_s AS seen_s, seen_s - staleness_s(source) AS idle_s
 FROM cases c JOIN suspects h USING (id) JOIN seen USING (id) JOIN nodes n USING (node)
 WHERE idle_gpus > 0 AND h.selected;
 
@@ -92,17 +92,17 @@ told AS (
     LEFT JOIN (SELECT uid, count(*) AS gpus, min(known_s) AS known_s FROM by_gpu GROUP BY uid) k USING (uid)
     WHERE h.selected
 )
-SELECT count(*) FILTER (sampled AND known_s > 0) AS examined, getvariable('allowed_s') AS "limit",
+SELECT count(*) FILTER (sampled AND known_s > 0) AS examined, allowed_s() AS "limit",
     (SELECT greatest(0, max(idle_s)) FROM idle) AS measured,
     coalesce(
         (
             SELECT 'GPUs looked idle for too long, but by less than dcgm_interval, for which a reading may be repeated'
             FROM idle
-            HAVING max(seen_s) > getvariable('allowed_s')
+            HAVING max(seen_s) > allowed_s()
         ),
         nullif(count(*) FILTER (
-            sampled AND held_s > getvariable('allowed_s')
-            AND held_s - known_s > greatest(5, least(getvariable('allowed_s'), held_s / 10))
+            sampled AND held_s > allowed_s()
+            AND held_s - known_s > greatest(5, least(allowed_s(), held_s / 10))
         ), 0) || ' pods were not sampled for much of their time'
     ) AS doubt,
     nullif(count(*) FILTER (NOT sampled), 0) || ' pods ran where not every GPU told its utilisation' AS note
@@ -110,6 +110,6 @@ FROM told;
 
 SELECT * EXCLUDE (seen_s)
 FROM idle
-WHERE idle_s > getvariable('allowed_s')
+WHERE idle_s > allowed_s()
 QUALIFY row_number() OVER (PARTITION BY node, pod ORDER BY idle_s DESC) = 1
 ORDER BY idle_s DESC, pod;

@@ -5,10 +5,8 @@ role: threshold
 limits: [max]
 options: {item: item}
 */
-CREATE TABLE counts AS
-SELECT key AS item, value::BIGINT AS number FROM json_each(getvariable('manifest'), '$.installation')
-WHERE _selects('item', key);
+CREATE VIEW counts AS FROM installed WHERE selects('item', item);
 
 CREATE TABLE summary AS SELECT count(*) AS examined, sum(number) AS measured FROM counts;
 
-FROM counts WHERE (SELECT measured FROM summary) > _limit() ORDER BY item;
+FROM counts WHERE (SELECT measured FROM summary) > check_limit() ORDER BY item;

@@ -4,50 +4,45 @@ violation: jobs were lost, doubled or miscounted
 role: invariant
 reads: [Job, Pod]
 */
-CREATE VIEW accepted AS FROM jobs WHERE load IS NOT NULL AND submitted_s IS NOT NULL AND NOT _altered(job);
-
 CREATE VIEW summary AS
-SELECT count(*) AS examined, EXISTS (FROM _plan_jobs) OR NOT EXISTS (FROM _services) AS applies FROM accepted;
-
--- A suspension deletes the pods that the Job controller takes to be running, and it may not have heard of their end.
--- Only as many are excused as it had failed to count.
-CREATE TABLE overlooked AS
-WITH swept AS (
-    SELECT job, count(*) AS pods, max(p.deleting_s) + skew_s() AS by_s, any_value(o.counted) AS counted
-    FROM _pods p JOIN _job_objects o USING (job)
-    WHERE p.succeeded AND NOT p.written_off AND p.deleting_s + skew_s() < coalesce(o.deleted_s, 'infinity'::DOUBLE)
-        AND list_bool_or([t > o.resumed_s AND t <= p.deleting_s + skew_s() FOR t IN o.seen_suspended_s])
-    GROUP BY job
-),
-tallied AS (
-    SELECT job, pods, coalesce(list_max([c.successes FOR c IN counted IF c.t_s <= by_s]), 0) AS counted,
-        (SELECT count(*) FROM _pods p WHERE p.job = s.job AND p.succeeded AND NOT p.written_off AND p.ended_s <= by_s) AS due
-    FROM swept s
-)
-SELECT job, least(pods, greatest(0, due - counted)) AS excused FROM tallied;
+SELECT count(submitted_s) AS examined, count(*) > 0 OR NOT EXISTS (FROM services) AS applies FROM jobs WHERE load IS NOT NULL;
 
 WITH by_pods AS (
-    SELECT job, count(*) AS seen, count_if(succeeded AND NOT written_off) - coalesce(any_value(excused), 0) AS successes,
-        count_if(phase = 'Succeeded') AS clean_exits,
+    -- Those of a job's earlier object did that one's work.
+    SELECT job, count(*) AS seen, count_if(succeeded AND own) AS successes, count_if(cause IS NOT NULL AND own) AS uncounted,
+        min(cause) AS cause, count_if(phase = 'Succeeded') AS clean_exits,
         -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
-        count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM _hits)) AS unexplained
-    FROM _pods LEFT JOIN overlooked USING (job)
+        count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM fault_targets)) AS unexplained
+    FROM (SELECT p.*, coalesce(owner_uid = o.uid OR copies = 1, true) AS own FROM pods p LEFT JOIN job_objects o USING (job))
+    LEFT JOIN uncounted_successes USING (job, uid)
     GROUP BY job
+),
+tallies AS (
+    SELECT j.*, s.needed, p.* EXCLUDE (job), o.successes AS counted, o.made_s,
+        coalesce(o.copies, CASE j.kind WHEN 'Pod' THEN seen END) AS copies,
+        greatest(j.pods, o.completions) AS completions, 1 + coalesce(o.restarts, 0) AS rounds
+    FROM jobs j JOIN job_specs s USING (job) LEFT JOIN job_objects o USING (job) LEFT JOIN by_pods p USING (job)
+    WHERE j.load IS NOT NULL AND submitted_s IS NOT NULL
+),
+problems AS (
+    SELECT job, state, submitted_s, unnest([
+        CASE WHEN uid IS NULL THEN ['accepted, but never seen', NULL] END,
+        CASE WHEN copies > 1 THEN ['created more than once', CASE
+            WHEN copies - 1 <= (SELECT count(*) FROM edits e WHERE verb = 'create' AND e.name = t.job AND e.kind = t.kind)
+                THEN 'an operator made it again' END] END,
+        CASE WHEN state = 'deleted' AND (kind = 'Job' OR unexplained > 0) THEN ['deleted before it finished', CASE
+            WHEN EXISTS (FROM stops d WHERE d.job = t.job AND d.t_s BETWEEN coalesce(made_s, 0) - skew_s() AND finished_s + skew_s())
+                THEN 'an operator deleted it' END] END,
+        CASE WHEN greatest(counted, successes) > completions
+            THEN [greatest(counted, successes - uncounted) || ' successes for ' || completions || ' completions', CASE
+                WHEN greatest(counted, successes - uncounted) <= completions THEN cause
+                WHEN greatest(counted, successes - uncounted) <= completions * rounds THEN 'it was restarted whole' END] END,
+        CASE WHEN state = 'succeeded' AND coalesce(clean_exits, 0) < needed AND finished_s + skew_s() < end_s()
+            THEN ['complete with ' || coalesce(clean_exits, 0) || ' of ' || needed || ' pods succeeded', NULL] END
+    ]) AS found
+    FROM tallies t
 )
-SELECT j.job, j.state, j.submitted_s,
-    CASE
-        WHEN j.uid IS NULL THEN 'accepted, but never seen'
-        WHEN o.copies > 1 OR (j.kind = 'Pod' AND p.seen > j.pods) THEN 'created more than once'
-        WHEN j.state = 'deleted' AND (j.kind = 'Job' OR p.unexplained > 0)
-            AND j.job NOT IN (SELECT job FROM _stopped) THEN 'deleted before it finished'
-        WHEN greatest(o.successes, p.successes) > j.pods * (1 + coalesce(o.restarts, 0))
-            THEN greatest(o.successes, p.successes) || ' successes for ' || j.pods || ' completions'
-        WHEN j.state = 'succeeded' AND coalesce(p.clean_exits, 0) < s.needed AND j.finished_s + skew_s() < end_s()
-            THEN 'complete with ' || coalesce(p.clean_exits, 0) || ' of ' || s.needed || ' pods succeeded'
-    END AS problem
-FROM accepted j
-JOIN _job_specs s USING (job)
-LEFT JOIN _job_objects o USING (job)
-LEFT JOIN by_pods p USING (job)
-WHERE problem IS NOT NULL
-ORDER BY j.submitted_s, j.job;
+SELECT job, state, submitted_s, found[1] AS problem, found[2] AS excused
+FROM problems
+WHERE found IS NOT NULL
+ORDER BY submitted_s, job;

@@ -9,7 +9,7 @@ options: {tenant: tenant, priority: priority, load: load}
 CREATE TABLE samples AS
 WITH runs AS (
     SELECT job, started_rv, started_s, stopped_rv, needed
-    FROM _pods JOIN _job_specs USING (job) SEMI JOIN _selected_jobs USING (job)
+    FROM pods JOIN job_specs USING (job) SEMI JOIN selected_jobs USING (job)
     WHERE started_rv < coalesce(stopped_rv, started_rv + 1)
 ),
 steps AS (
@@ -26,4 +26,4 @@ QUALIFY step > 0;
 
 CREATE TABLE summary AS SELECT count(*) AS examined, max(running) AS measured FROM samples;
 
-FROM samples WHERE running > _limit() ORDER BY started_s, running;
+FROM samples WHERE running > check_limit() ORDER BY started_s, running;

@@ -10,12 +10,12 @@ CREATE VIEW summary AS SELECT count(*) AS examined FROM nodes WHERE selected;
 SELECT node AS what, 'turned NotReady' AS problem, from_s AS t_s
 FROM (
     -- On a user's cluster a node may have been down before, or be new.
-    SELECT *, lag(ready, 1, NOT _shared()) OVER (PARTITION BY node ORDER BY from_rv) AS was_ready
+    SELECT *, lag(ready, 1, NOT is_shared()) OVER (PARTITION BY node ORDER BY from_rv) AS was_ready
     FROM node_states
     WHERE node IN (SELECT node FROM nodes WHERE selected)
 ) s
-WHERE was_ready AND NOT ready AND node NOT IN (SELECT name FROM _edits WHERE kind = 'Node') AND NOT EXISTS (
-    FROM _hits h
+WHERE was_ready AND NOT ready AND node NOT IN (SELECT name FROM edits WHERE kind = 'Node') AND NOT EXISTS (
+    FROM fault_targets h
     WHERE (h.target = s.node OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
         AND h.kind NOT IN ('node-drain', 'gpu-failure')
         AND s.from_s BETWEEN h.injected_s AND h.over_s + timer('node_grace') + skew_s()
@@ -24,12 +24,12 @@ UNION ALL
 SELECT replica, 'exited with status ' || code, t_s
 FROM exits e
 WHERE t_s <= end_s() AND NOT EXISTS (
-    FROM _hits h
+    FROM fault_targets h
     WHERE (h.target = e.replica OR (h.component IN ('apiserver', 'etcd') AND e.component <> 'observer'))
         AND e.t_s BETWEEN h.injected_s AND h.over_s + timer('leader_lease') + skew_s()
 )
 UNION ALL
 SELECT pod, 'its container cannot start: ' || held_up, bound_s
-FROM _pods
+FROM pods
 WHERE held_up NOT IN ('ContainerCreating', 'PodInitializing') AND NOT contains(job, '/')
 ORDER BY t_s, what;

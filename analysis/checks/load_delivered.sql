@@ -4,7 +4,7 @@ violation: some planned jobs never reached the cluster
 role: premise
 */
 CREATE VIEW summary AS
-SELECT count(*) AS examined, count(*) > 0 OR NOT EXISTS (FROM _services) AS applies FROM jobs WHERE load IS NOT NULL;
+SELECT count(*) AS examined, count(*) > 0 OR NOT EXISTS (FROM services) AS applies FROM jobs WHERE load IS NOT NULL;
 
 -- A bare pod that quota turns down, or a job at a priority that was not granted, was delivered:
 -- the refusal is the cluster's decision on it.

@@ -7,8 +7,8 @@ CREATE TABLE summary AS
 SELECT count(*) AS examined, CASE WHEN NOT EXISTS (FROM metrics)
         THEN 'no metrics were scraped; that takes `metrics`, and with --context `metrics.urls`'
         -- In the lab every endpoint is scraped, so what is missing there is the scheduler's doing.
-        WHEN _shared() THEN (
-            SELECT 'no URL gave ' || min(name) FROM _gauges ANTI JOIN metrics USING (name)
+        WHEN is_shared() THEN (
+            SELECT 'no URL gave ' || min(name) FROM gauges ANTI JOIN metrics USING (name)
                 WHERE measure <> 'preemptions'
         )
     END AS doubt

@@ -1,56 +1,86 @@
 /*
-summary: At the end, the GPUs and quota of work that is over have returned.
+summary: At the end, the room and quota of work that is over have returned.
 violation: GPUs or quota were not given back
 role: invariant
 reads: [Job, Pod, Node, ResourceQuota]
 options: {within: duration}
 needs_faults: true
 */
-SET VARIABLE since_s = end_s() - coalesce(CAST(_option('within') AS DOUBLE), 10);
+CREATE VIEW summary AS
+SELECT count(*) AS examined, count(*) > 0 AS applies
+FROM pods JOIN jobs USING (job)
+WHERE coalesce(stopped_s, finished_s) IS NOT NULL AND judged(job);
 
 -- The accounts in which all is the run's.
-CREATE VIEW ours AS
-SELECT namespace FROM (SELECT namespace FROM quotas UNION SELECT namespace FROM _charges)
-WHERE NOT _shared() OR starts_with(namespace, getvariable('prefix'));
+CREATE TABLE ours AS
+SELECT account FROM (SELECT unnest([account, namespace]) AS account, judged(job) AS own FROM job_specs)
+GROUP BY account
+HAVING bool_and(own);
 
 CREATE TABLE held AS
-WITH by_namespace AS (
-    SELECT namespace, coalesce(sum(gpus) FILTER (to_s IS NULL), 0) AS gpus, max(to_s) AS moved_s
-    FROM _charges
-    GROUP BY namespace
+WITH orphans AS (
+    -- The work of a job that left its pods behind is over when they are.
+    SELECT job, CASE WHEN count(ended_s) = count(uid) THEN greatest(max(t_s), max(ended_s)) END AS over_s
+    FROM stops LEFT JOIN pods USING (job)
+    WHERE orphaning
+    GROUP BY job
+),
+ends AS (
+    SELECT job, CASE WHEN o.job IS NOT NULL THEN o.over_s WHEN b.job IS NOT NULL THEN least(succeeded_s, failed_s, deleted_s)
+        WHEN kind = 'Pod' THEN finished_s END AS over_s
+    FROM jobs LEFT JOIN orphans o USING (job) LEFT JOIN job_objects b USING (job)
+),
+open AS (
+    SELECT c.*, CASE lasts_for WHEN 'job' THEN over_s ELSE done_s END AS due_s
+    FROM charges c LEFT JOIN ends USING (job)
+    WHERE to_s IS NULL AND account IN (FROM ours)
+),
+totals AS (
+    SELECT quota, resource, flavor, coalesce(sum(quantity) FILTER (to_s IS NULL), 0) AS quantity, max(to_s) AS moved_s
+    FROM charges
+    GROUP BY ALL
 )
-SELECT 'pod ' || p.pod AS holder, p.gpus,
-    greatest(least(p.deleting_s + p.grace_s, j.finished_s + coalesce(s.grace_s, 0)), r.since_s) AS since_s
-FROM _pods p JOIN _reachable r USING (node) JOIN jobs j USING (job) JOIN _job_specs s USING (job)
-WHERE p.ended_s IS NULL AND p.gpus > 0 AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL AND _judged(job)
-    AND (p.deleting_s IS NOT NULL OR job NOT IN (SELECT job FROM _stopped WHERE orphaning))
+SELECT 'pod ' || p.pod AS holder, p.gpus, false AS renewed,
+    greatest(least(p.deleting_s + p.grace_s, j.finished_s + s.grace_s), (SELECT max(to_s) FROM node_outages n WHERE n.node = p.node))
+        AS since_s
+FROM pods p JOIN jobs j USING (job) JOIN job_specs s USING (job)
+WHERE p.ended_s IS NULL AND p.node IS NOT NULL AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL AND judged(job)
+    AND (p.deleting_s IS NOT NULL OR job NOT IN (SELECT job FROM orphans))
 UNION ALL
-SELECT 'the charge for finished pods of ' || job, surplus, since_s FROM _surplus WHERE _judged(job) AND NOT _shared()
+SELECT 'the charge for finished pods of ' || job, (charged_pods - remaining) * r.gpus // r.pods, false,
+    greatest(remaining_s, reserved_s)
+FROM reservations r JOIN job_objects USING (job)
+WHERE released_s IS NULL AND least(succeeded_s, failed_s, deleted_s) IS NULL AND charged_pods > remaining AND NOT is_shared()
 UNION ALL
-SELECT CASE WHEN from_s > done_s + skew_s() THEN 'a new charge for ' ELSE 'the charge for ' END || charged, gpus, done_s
-FROM _charges
-WHERE to_s IS NULL AND done_s IS NOT NULL AND namespace IN (FROM ours)
+SELECT CASE WHEN min(from_s) > min(due_s) + skew_s() AND lasts_for = 'claim' THEN 'a new charge for ' ELSE 'the charge for ' END
+        || charged AS holder, coalesce(max(quantity) FILTER (resource = gpu()), 0)::BIGINT, holder LIKE 'a new%', min(due_s)
+FROM open
+WHERE due_s IS NOT NULL
+GROUP BY charged, lasts_for
 UNION ALL
-SELECT 'the quota of ' || coalesce(q.tenant, namespace), q.used - coalesce(n.gpus, 0), greatest(q.from_s, n.moved_s)
-FROM quotas q LEFT JOIN by_namespace n USING (namespace)
-WHERE q.to_s IS NULL AND q.used > coalesce(n.gpus, 0) AND namespace IN (FROM ours);
+SELECT 'the quota of ' || coalesce(tenant, account), coalesce(sum(used - coalesce(quantity, 0)) FILTER (resource = gpu()), 0)::BIGINT,
+    false, min(greatest(from_s, moved_s))
+FROM limits LEFT JOIN totals USING (quota, resource, flavor)
+WHERE to_s IS NULL AND exceeds(used, coalesce(quantity, 0)) AND account IN (FROM ours) AND layer <> 'scope'
+    AND resource IN (SELECT resource FROM demands)
+GROUP BY quota, tenant, account;
 
-CREATE TABLE summary AS
-SELECT count(*) AS examined, count(*) > 0 AND (SELECT count(*) > 0 FROM faults) AS applies,
-    (
-        SELECT count(*) || ' holders were overdue, but not for long enough to call it a leak'
-        FROM held
-        WHERE since_s + skew_s() < end_s()
-        HAVING count(*) > 0
-    ) AS doubt
-FROM _pods
-WHERE gpus > 0 AND stopped_s IS NOT NULL AND _judged(job);
-
+-- A run that has faults, or that settles, stays on for long enough to tell. Any other ends with its last job.
+SELECT holder, gpus, since_s,
+    CASE
+        WHEN since_s = 'inf' THEN 'its node is down'
+        WHEN since_s > end_s() - within_s(10) AND ended() <> 'settled' AND NOT EXISTS (FROM faults)
+            THEN 'its work ended just before the run did'
+    END AS excused,
+    CASE
+        WHEN since_s > end_s() - within_s(10) THEN 'it was overdue, but not for long enough to call it a leak'
+        WHEN NOT calm_since(end_s() - within_s(10)) THEN 'it was overdue, but the run ended too soon after a fault'
+        -- No backlog explains a charge that was made after its work was over.
+        WHEN NOT renewed AND ended() <> 'settled' AND (
+            EXISTS (FROM charges WHERE to_s > end_s() - within_s(10))
+            OR EXISTS (FROM pods WHERE greatest(created_s, bound_s) > end_s() - within_s(10) AND ended() <> 'finished')
+        ) THEN 'it was overdue, but the cluster was still working through a backlog'
+    END AS unjudged
 FROM held
-WHERE since_s <= getvariable('since_s') AND CASE
-    -- No backlog explains a charge that was made after its work was over.
-    WHEN holder LIKE 'a new charge%' THEN _undisturbed_since(getvariable('since_s'))
-    ELSE _at_rest_since(getvariable('since_s'))
-        AND (getvariable('ended') = 'settled' OR NOT EXISTS (FROM _charges WHERE to_s > getvariable('since_s')))
-END
+WHERE since_s + skew_s() < end_s() OR since_s = 'inf'
 ORDER BY since_s, holder;

@@ -6,7 +6,7 @@ reads: [Job, Pod]
 promise: preemption
 */
 -- Other people's work may take the same room again and again.
-CREATE VIEW own AS FROM preemptions WHERE _judged(job) AND (NOT _shared() OR _judged(preemptor));
+CREATE VIEW own AS FROM preemptions WHERE judged(job) AND (NOT is_shared() OR judged(preemptor));
 
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM own;
 
@@ -18,7 +18,7 @@ progress AS (
     FROM (
         SELECT unnest([started_s, finished_s]) AS t_s FROM jobs
         UNION
-        SELECT unnest([injected_s, over_s]) FROM _hits
+        SELECT unnest([injected_s, over_s]) FROM fault_targets
     )
     WHERE t_s IS NOT NULL
 )
@@ -31,5 +31,5 @@ UNION ALL
 SELECT job, count(*), min(p.t_s), max(p.t_s), 'it was evicted again and again, while no job started or finished'
 FROM own p ASOF LEFT JOIN progress g ON g.t_s <= p.t_s
 GROUP BY job, g.so_far
-HAVING count(*) >= 3 + CASE WHEN _queued() THEN 0 ELSE (SELECT max(pods) - 1 FROM jobs) END
+HAVING count(*) >= 3 + CASE WHEN trait('has_queue') THEN 0 ELSE (SELECT max(pods) - 1 FROM jobs) END
 ORDER BY from_s, job;

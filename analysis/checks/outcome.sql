@@ -9,17 +9,17 @@ higher_is_better: true
 options: {tenant: tenant, priority: priority, load: load, state: state}
 */
 CREATE TABLE samples AS
-SELECT job, tenant, state, state = coalesce(_option('state'), 'succeeded') AS expected,
+SELECT job, tenant, state, state = coalesce(check_option('state'), 'succeeded') AS expected,
     -- It might have gone on to any state.
-    getvariable('ended') <> 'settled' AND state IN ('pending', 'running') AS open
-FROM _selected_jobs
+    ended() <> 'settled' AND state IN ('pending', 'running') AS open
+FROM selected_jobs
 WHERE load IS NOT NULL;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, avg(expected::INT) AS measured, avg((expected OR open)::INT) < _limit() - 1e-9 AS missed,
-    CASE WHEN avg((expected AND NOT open)::INT) < _limit() - 1e-9
-        THEN count_if(open) || ' jobs were unfinished when the run was cut off'
-    END AS doubt
+SELECT count(*) AS examined, avg(expected::INT) AS measured, avg((expected OR open)::INT) < check_limit() - 1e-9 AS missed,
+    CASE WHEN avg((expected AND NOT open)::INT) < check_limit() - 1e-9
+        THEN 'it was unfinished when the run was cut off'
+    END AS doubt, count_if(open) AS doubted
 FROM samples;
 
 SELECT job, tenant, state FROM samples WHERE NOT (expected OR open) AND (SELECT missed FROM summary) ORDER BY job;

@@ -2,6 +2,7 @@
 summary: Enough of the selected jobs were preempted.
 violation: too few jobs were preempted
 role: threshold
+needs: [preemption]
 reads: [Job, Pod]
 limits: [min]
 higher_is_better: true
@@ -9,7 +10,7 @@ options: {tenant: tenant, priority: priority, load: load}
 recorded: true
 */
 CREATE TABLE summary AS
-SELECT count(*) AS examined, count(*) FILTER (preemptions > 0) AS measured FROM _selected_jobs
+SELECT count(*) AS examined, count(*) FILTER (preemptions > 0) AS measured FROM selected_jobs
     WHERE started_s IS NOT NULL;
 
-SELECT measured AS preempted FROM summary WHERE examined > 0 AND measured < _limit();
+SELECT measured AS preempted FROM summary WHERE examined > 0 AND measured < check_limit();

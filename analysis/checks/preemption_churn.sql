@@ -10,9 +10,9 @@ recorded: true
 */
 CREATE TABLE samples AS
 SELECT job, tenant, priority, preemptions
-FROM _selected_jobs
-WHERE (started_s IS NOT NULL OR preemptions > 0) AND _in_phase(due_s);
+FROM selected_jobs
+WHERE (started_s IS NOT NULL OR preemptions > 0) AND in_phase(due_s);
 
-CREATE TABLE summary AS SELECT count(*) AS examined, _statistic(list(preemptions::DOUBLE)) AS measured FROM samples;
+CREATE TABLE summary AS SELECT count(*) AS examined, statistic(list(preemptions::DOUBLE)) AS measured FROM samples;
 
-FROM samples WHERE preemptions > _limit() AND (SELECT measured FROM summary) > _limit() ORDER BY preemptions DESC, job;
+FROM samples WHERE preemptions > check_limit() AND (SELECT measured FROM summary) > check_limit() ORDER BY preemptions DESC, job;

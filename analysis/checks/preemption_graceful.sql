@@ -2,38 +2,28 @@
 summary: A victim of a preemption gets its whole grace period, keeps its GPUs until it exits, and its Job runs again.
 violation: victims were not treated gracefully
 role: threshold
+needs: [preemption]
 reads: [Job, Pod]
 options: {tenant: tenant, priority: priority, load: load}
 */
 CREATE TABLE victims AS
-SELECT job, pod, node, deleting_s, deleting_rv, ended_s, p.grace_s AS given_s, s.grace_s, s.kind, j.state,
+SELECT job, pod, node, deleting_s, deleting_rv, ended_s, p.granted_grace_s AS first_s, s.grace_s, s.kind, j.state,
     least(s.grace_s, s.shutdown_s) AS needed_s, p.succeeded OR p.phase = 'Succeeded' AS done,
     -- One that is taken before it runs has nothing to save, and may get no grace period.
     p.started_rv < p.deleting_rv AS ran,
-    EXISTS (FROM _whole w WHERE w.job = p.job AND w.from_rv > p.deleting_rv) AS back
-FROM _pods p JOIN _selected_jobs j USING (job) JOIN _job_specs s USING (job)
+    EXISTS (FROM job_runs w WHERE w.job = p.job AND w.from_rv > p.deleting_rv) AS back
+FROM pods p JOIN selected_jobs j USING (job) JOIN job_specs s USING (job)
 WHERE preempted AND p.started_s IS NOT NULL AND j.load IS NOT NULL;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,
-    CASE WHEN count_if(ended_s IS NULL OR (kind = 'Job' AND state = 'pending' AND NOT back)) > 0
-        THEN 'a victim had not exited, or not run again, when the run ended'
-    END AS doubt
+    count_if(ended_s IS NULL OR (kind = 'Job' AND state = 'pending' AND NOT back)) AS doubted,
+    CASE WHEN doubted > 0 THEN 'it had not exited, or not run again, when the run ended' END AS doubt
 FROM victims;
 
 -- The API server lowers the grace period to 0 only once the pod has ended, so the first that is seen counts.
-WITH granted AS (
-    SELECT name AS pod, rv AS deleting_rv, grace_s AS first_s FROM _pod_events
-),
-steps AS (
-    SELECT node, bound_rv AS rv, bound_s, gpus AS step FROM _pods
-    WHERE bound_rv < coalesce(alive_until_rv, bound_rv + 1)
-    UNION ALL
-    SELECT node, alive_until_rv, NULL, -gpus FROM _pods WHERE bound_rv < alive_until_rv
-),
-overfull AS (
-    SELECT node, rv, bound_s FROM steps JOIN nodes USING (node)
-    QUALIFY bound_s IS NOT NULL AND sum(step) OVER (PARTITION BY node ORDER BY rv) > gpus
+WITH overfull AS (
+    SELECT node, bound_rv AS rv, bound_s FROM bindings JOIN nodes USING (node) WHERE resource = gpu() AND used > gpus
 )
 SELECT job, pod, deleting_s, CASE
         WHEN ran AND first_s < grace_s THEN 'it got ' || first_s || ' s of its grace period of ' || grace_s || ' s'
@@ -44,6 +34,6 @@ SELECT job, pod, deleting_s, CASE
         ) THEN 'its GPUs were given away before it had exited'
         WHEN kind = 'Job' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
     END AS problem
-FROM victims v LEFT JOIN (SELECT DISTINCT * FROM granted) USING (pod, deleting_rv)
+FROM victims v
 WHERE problem IS NOT NULL
 ORDER BY deleting_s, pod;

@@ -1,33 +1,45 @@
 /*
-summary: No new charge takes a tenant past its quota.
-violation: a tenant was charged more GPUs than its quota
+summary: No new charge takes a tenant past its quota, in any resource.
+violation: a tenant was charged more than its quota
 role: invariant
+needs: [quotas]
 reads: [Pod, ResourceQuota]
 promise: quota
 certain: true
 recorded: true
 */
-CREATE TABLE all_charges AS
-SELECT *, EXISTS (FROM _stale_limits s WHERE t_s BETWEEN s.from_s AND s.to_s) AS stale
-FROM _new_charges
-WHERE account IN (SELECT account FROM _job_specs WHERE _judged(job) OR _altered(job));
-
-CREATE VIEW new_charges AS SELECT * EXCLUDE (stale) FROM all_charges WHERE NOT stale;
+CREATE TABLE own AS FROM new_charges WHERE account IN (SELECT unnest([account, namespace]) FROM job_specs WHERE judged(job));
 
 CREATE VIEW summary AS
-SELECT count(*) AS examined,
-    count(*) > 0 OR EXISTS (
-        FROM jobs
-        WHERE gpus > 0
-            AND json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".quota') IS NOT NULL
-            AND json_extract_string(getvariable('manifest'), '$.profile.tenants."' || tenant || '".borrow') IS NOT NULL
-    ) AS applies,
-    (
-        SELECT count(*) || ' charges were over a limit that a fault may have kept the scheduler from hearing of'
-        FROM all_charges
-        WHERE stale AND gpus_charged > quota
-        HAVING count(*) > 0
-    ) AS doubt
-FROM new_charges;
+SELECT count(DISTINCT (charged, rv)) AS examined, bool_or(exceeds(total, maximum)) AS suspects,
+    count(*) > 0 OR EXISTS (FROM jobs JOIN tenants USING (tenant) WHERE gpus > 0 AND quota + borrow IS NOT NULL) AS applies
+FROM own;
 
-SELECT * EXCLUDE (rv, account) FROM new_charges WHERE gpus_charged > quota ORDER BY rv;
+-- A scheduler decides by the limits that it last heard of. The API server, which keeps ResourceQuotas, always has.
+WITH changes AS (
+    SELECT account, layer, resource, from_s FROM limits
+    QUALIFY (maximum, nominal) IS DISTINCT FROM lag((maximum, nominal), 1, (maximum, nominal))
+        OVER (PARTITION BY quota, resource, flavor ORDER BY from_rv)
+    UNION ALL
+    SELECT NULL, 'queue', NULL, t_s FROM edits WHERE kind IN ('Cohort', 'ClusterQueue') AND NOT cosmetic
+),
+stale AS (
+    SELECT account, c.resource, c.from_s,
+        CASE kind WHEN 'latency' THEN c.from_s + 2 * delay_s + skew_s() ELSE deaf_until_s END AS to_s
+    FROM outages o JOIN changes c ON c.from_s BETWEEN o.from_s - skew_s() AND over_s
+    WHERE layer = 'queue' AND components = [trait('decider')] AND CASE
+        WHEN kind IN ('watch-delay', 'relist') THEN o.resource IN ('cohorts', 'clusterqueues', 'queues')
+        ELSE kind IN ('partition', 'controller-pause', 'request-hold', 'latency')
+    END
+)
+SELECT tenant, t_s, charged, resource, quantity, limited_by, total, maximum, CASE
+        WHEN in_gap THEN 'the capture has a gap, so the total or the limit is not certain'
+        WHEN NOT starts_with(limited_by, 'ResourceQuota') AND EXISTS (
+            FROM stale s
+            WHERE c.t_s BETWEEN s.from_s AND s.to_s AND coalesce(s.resource = c.resource, true)
+                AND (starts_with(limited_by, 'Cohort') OR coalesce(s.account = c.account, true))
+        ) THEN 'it is over a limit that a fault may have kept the scheduler from hearing of'
+    END AS unjudged
+FROM own c
+WHERE exceeds(total, maximum)
+ORDER BY rv, resource;

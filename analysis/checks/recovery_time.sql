@@ -2,6 +2,7 @@
 summary: Jobs that a fault displaced run again soon enough.
 violation: work resumed too late
 role: threshold
+timed: true
 reads: [Job, Pod, Node]
 limits: [max, mean, pNN]
 unit: duration
@@ -9,11 +10,11 @@ options: {tenant: tenant, priority: priority, load: load, fault: fault}
 needs_faults: true
 */
 CREATE TABLE samples AS
-SELECT *, recovery_s AS seconds, recovered_s IS NULL AS open
+SELECT *, recovery_s AS seconds, recovered_s IS NULL AS open, stopped_s IS NOT NULL AS stopped
 FROM recoveries
-WHERE fault IN (SELECT id FROM _selected_faults) AND CASE
-    WHEN job IS NULL THEN coalesce(_option('tenant'), _option('priority'), _option('load')) IS NULL
-    ELSE job IN (SELECT job FROM _selected_jobs)
+WHERE fault IN (SELECT id FROM selected_faults) AND CASE
+    WHEN job IS NULL THEN coalesce(check_option('tenant'), check_option('priority'), check_option('load')) IS NULL
+    ELSE job IN (SELECT job FROM selected_jobs)
 END;
 
 CREATE TABLE summary AS
@@ -24,9 +25,9 @@ SELECT *, (
     ORDER BY seconds DESC
     LIMIT 1
 ) AS note
-FROM _durations('samples', 'had not recovered');
+FROM durations('samples', 'it had not recovered');
 
-SELECT * EXCLUDE (seconds, open)
+SELECT * EXCLUDE (seconds, open, stopped, stopped_s)
 FROM samples
-WHERE seconds > _limit() AND (SELECT measured FROM summary) > _limit()
+WHERE seconds > check_limit() AND (SELECT measured FROM summary) > check_limit()
 ORDER BY seconds DESC, fault, job;

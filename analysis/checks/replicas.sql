@@ -7,19 +7,19 @@ options: {service: service, wanted: count, running: count, pending: count, phase
 */
 CREATE TABLE samples AS
 SELECT service, from_s, to_s, wanted, running, pending
-FROM _selected_replicas
-WHERE coalesce(_option('phase'), _option('from'), _option('to')) IS NOT NULL
+FROM selected_replicas
+WHERE coalesce(check_option('phase'), check_option('from'), check_option('to')) IS NOT NULL
     -- A run that was stopped has no end that the profile meant.
-    OR (to_s = end_s() AND getvariable('ended') NOT IN ('interrupted', 'aborted'));
+    OR (to_s = end_s() AND ended() NOT IN ('interrupted', 'aborted'));
 
 CREATE VIEW summary AS
 SELECT count(*) AS examined,
-    CASE WHEN coalesce(_option('wanted'), _option('running'), _option('pending')) IS NULL
+    CASE WHEN coalesce(check_option('wanted'), check_option('running'), check_option('pending')) IS NULL
         THEN 'it needs one of `wanted`, `running` and `pending`'
     END AS doubt
 FROM samples;
 
 FROM samples
-WHERE wanted <> _option('wanted')::BIGINT OR running <> _option('running')::BIGINT
-    OR pending <> _option('pending')::BIGINT
+WHERE wanted <> check_option('wanted')::BIGINT OR running <> check_option('running')::BIGINT
+    OR pending <> check_option('pending')::BIGINT
 ORDER BY from_s, service;

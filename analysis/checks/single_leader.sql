@@ -6,11 +6,9 @@ promise: single_leader
 certain: true
 */
 -- A Lease shows one holder whatever happens, so this reads what each replica wrote. Events and reviews change nothing,
--- and every replica of Kueue looks after its certificates.
+-- and every replica may look after its certificates.
 CREATE TABLE replicated AS
-SELECT component FROM (SELECT unnest(json_keys(getvariable('manifest'), '$.components')) AS component)
-WHERE component NOT IN ('apiserver', 'etcd')
-    AND CAST(json_extract(getvariable('manifest'), '$.components."' || component || '".replicas') AS INT) > 1;
+SELECT component FROM components WHERE component NOT IN ('apiserver', 'etcd') AND replicas > 1;
 
 CREATE TABLE acts AS
 SELECT component, replica, received_s, verb, resource, name
@@ -25,14 +23,14 @@ WITH renewals AS (
     FROM writes
     WHERE resource = 'leases' AND status < 300 AND name IN (component, 'kube-' || component)
 ),
-judged AS (
+timed AS (
     SELECT a.*, latest.replica AS leader,
         -- A leader learns that it is deposed by failing to renew, which it cannot try while frozen or cut off.
         -- An API server that was frozen takes in what was sent to it long before.
         greatest(
             own.received_s + timer('leader_lease'),
             (
-                SELECT max(h.healed_s) FROM _hits h
+                SELECT max(h.healed_s) FROM fault_targets h
                 WHERE (h.target = a.replica OR h.component = 'apiserver') AND h.kind <> 'controller-kill'
                     AND h.injected_s <= a.received_s AND own.received_s <= h.healed_s
             )
@@ -43,7 +41,7 @@ judged AS (
     ASOF LEFT JOIN renewals own ON own.replica = a.replica AND own.received_s <= a.received_s
 )
 SELECT replica, leader, received_s AS t_s, verb, resource, name
-FROM judged j
+FROM timed j
 WHERE CASE
     -- With no election at all, any two replicas that act are one too many.
     WHEN leader IS NULL THEN EXISTS (FROM acts a WHERE a.component = j.component AND a.replica <> j.replica

@@ -2,6 +2,7 @@
 summary: Once the last fault is over, jobs start at a high enough share of the rate before the first.
 violation: jobs started more slowly after the faults than before
 role: threshold
+timed: true
 from_due: true
 reads: [Job, Pod]
 limits: [min]
@@ -14,9 +15,11 @@ CREATE TABLE summary AS
 WITH windows AS (
     SELECT min(injected_s) AS broken_s,
         -- An empty cluster fills faster than it turns over, so the first half of the time before is left out.
-        ((SELECT min(due_s) FROM _selected_jobs) + broken_s) / 2 AS warm_s,
-        (SELECT max(calm_s) FROM _calms) AS from_s,
-        (SELECT max(calm_s) FROM _calms) + coalesce(CAST(_option('within') AS DOUBLE), 10) AS to_s
+        ((SELECT min(due_s) FROM selected_jobs) + broken_s) / 2 AS warm_s,
+        -- The cluster is to cope with a fault that lasts for ever at once.
+        max(CASE WHEN for_s IS NULL THEN injected_s ELSE least(restored_s, end_s()) END)
+            FILTER (injected_s IS NOT NULL AND component IS DISTINCT FROM 'operator') AS from_s,
+        from_s + within_s(10) AS to_s
     FROM faults
 ),
 counts AS (
@@ -26,7 +29,7 @@ counts AS (
         -- The scheduler cannot start more than it is offered.
         count_if(coalesce(started_s, finished_s, to_s) >= from_s AND (started_s < to_s OR due_s < to_s - skew_s()))
             AS offered
-    FROM windows, _selected_jobs
+    FROM windows CROSS JOIN selected_jobs
     WHERE submitted_s IS NOT NULL
     GROUP BY ALL
 )
@@ -35,10 +38,10 @@ SELECT any_value(from_s) AS from_s, any_value(to_s) AS to_s, any_value(started_a
     coalesce(any_value(offered), 0) AS examined,
     CASE WHEN any_value(started_before) >= 5 AND expected > 0 THEN least(1, started / expected) END AS measured,
     CASE WHEN any_value(started_before) < 5 THEN 'fewer than 5 jobs started in the time before the first fault'
-        WHEN measured < _limit() AND any_value(to_s) > end_s() THEN 'the run ended before the window did'
+        WHEN measured < check_limit() AND any_value(to_s) > end_s() THEN 'the run ended before the window did'
         -- They may be the few that fit nowhere.
-        WHEN measured < _limit() AND any_value(offered) < 5 THEN 'fewer than 5 jobs were there to start in the window'
+        WHEN measured < check_limit() AND any_value(offered) < 5 THEN 'fewer than 5 jobs were there to start in the window'
     END AS doubt
 FROM counts;
 
-SELECT from_s, to_s, started, expected FROM summary WHERE measured < _limit() AND doubt IS NULL;
+SELECT from_s, to_s, started, expected FROM summary WHERE measured < check_limit() AND doubt IS NULL;

@@ -2,28 +2,28 @@
 summary: A job that outlasts its `time_limit` frees its GPUs neither early nor late, give or take `within` (2s).
 violation: jobs did not end at their time limit
 role: threshold
+timed: true
 reads: [Job, Pod]
 options: {tenant: tenant, priority: priority, load: load, within: duration}
 */
-SET VARIABLE within_s = coalesce(CAST(_option('within') AS DOUBLE), 2);
-
 -- A Job's deadline counts from its creation, so a wait may shorten the hold.
 CREATE TABLE holds AS
 SELECT job, time_limit_s, max(coalesce(p.ended_s, end_s())) - j.started_s AS held_s,
     count(*) > count(p.ended_s) AS open,
     least(s.grace_s, s.shutdown_s) AS stopping_s, j.started_s - j.submitted_s AS waited_s
-FROM _selected_jobs j JOIN _job_specs s USING (job) JOIN _pods p USING (job)
+FROM selected_jobs j JOIN job_specs s USING (job) JOIN pods p USING (job)
 WHERE coalesce(s.runtime_s, 'inf'::DOUBLE) > time_limit_s AND j.started_s IS NOT NULL AND j.preemptions = 0
     AND p.bound_s IS NOT NULL
 GROUP BY job, time_limit_s, j.started_s, j.submitted_s, s.grace_s, s.shutdown_s;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,
-    CASE WHEN bool_or(open) THEN 'a job still held its GPUs when the run ended, too soon to tell' END AS doubt
+    CASE WHEN bool_or(open) THEN 'it still held its GPUs when the run ended, too soon to tell' END AS doubt,
+    count_if(open) AS doubted
 FROM holds;
 
 SELECT job, time_limit_s, held_s
 FROM holds
-WHERE held_s > time_limit_s + stopping_s + getvariable('within_s')
-    OR (NOT open AND held_s + waited_s < time_limit_s - getvariable('within_s'))
+WHERE held_s > time_limit_s + stopping_s + within_s(2)
+    OR (NOT open AND held_s + waited_s < time_limit_s - within_s(2))
 ORDER BY job;

@@ -9,15 +9,15 @@ rows_stand_alone: true
 */
 -- Nodes are left out whose GPUs are not the cluster's, or are handed out in a way that we cannot count.
 CREATE TABLE stretches AS
-FROM _gpu_stretches(5) s
+FROM gpu_stretches(5) s
 WHERE busy IS NOT NULL AND node IN (SELECT node FROM nodes WHERE gpus > 0 AND selected)
     AND NOT EXISTS (
-        FROM _pods p JOIN _pod_requests m USING (uid) WHERE p.node = s.node AND m.other_devices AND p.gpus = 0
+        FROM pods p JOIN shapes USING (shape) WHERE p.node = s.node AND other_devices
     );
 
 CREATE VIEW summary AS
 SELECT coalesce(sum(samples), 0) AS examined, coalesce(bool_or(source <> 'simulated'), false) AS applies,
-    _unsampled() AS note
+    unsampled() AS note
 FROM stretches;
 
 -- Counted for each node, and for each pod that is known to be the user.
@@ -27,15 +27,15 @@ spans AS (
     UNION ALL
     -- A pod that is deleted by force, or on a silent node, works on for its grace period.
     SELECT node, uid, bound_s - skew_s(),
-        coalesce(ended_s + CASE WHEN phase = 'Running' THEN 30 ELSE 0 END, end_s()) + skew_s() + _staleness_s(source),
+        coalesce(ended_s + CASE WHEN phase = 'Running' THEN 30 ELSE 0 END, end_s()) + skew_s() + staleness_s(source),
         0, gpus
-    FROM _pods JOIN sources USING (node)
+    FROM pods JOIN sources USING (node)
 ),
 steps AS (
     SELECT node, CASE WHEN by_pod THEN uid ELSE '' END AS who, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s,
         sum(sign * busy) AS busy, sum(sign * held) AS held
     FROM spans, (VALUES (1), (-1)) signs(sign), (VALUES (true), (false)) ways(by_pod)
-    WHERE NOT by_pod OR uid IN (SELECT uid FROM _pods)
+    WHERE NOT by_pod OR uid IN (SELECT uid FROM pods)
     GROUP BY ALL
 ),
 levels AS (
@@ -49,9 +49,10 @@ excesses AS (
     WHERE busy > held
     GROUP BY node, who, nth
 )
-SELECT e.node, p.namespace || '/' || p.pod AS pod, from_s, to_s, gpus_used, gpus_held
-FROM excesses e JOIN sources USING (node) LEFT JOIN _pods p ON p.uid = who
-WHERE to_s - from_s > coalesce(CAST(_option('within') AS DOUBLE), 5) + _staleness_s(source)
-    -- What a node does while we have cut it off is our doing.
-    AND NOT EXISTS (FROM _hits h WHERE h.target = e.node AND h.injected_s <= to_s AND h.over_s >= from_s)
+SELECT e.node, p.namespace || '/' || p.pod AS pod, from_s, to_s, gpus_used, gpus_held,
+    CASE WHEN EXISTS (FROM fault_targets h WHERE h.target = e.node AND h.injected_s <= to_s AND h.over_s >= from_s)
+        THEN 'a fault had reached its node'
+    END AS excused
+FROM excesses e JOIN sources USING (node) LEFT JOIN pods p ON p.uid = who
+WHERE to_s - from_s > within_s(5) + staleness_s(source)
 ORDER BY from_s, e.node, pod;

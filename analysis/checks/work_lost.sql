@@ -11,15 +11,15 @@ needs_faults: true
 CREATE TABLE losses AS
 SELECT * EXCLUDE (stopped_rv)
 FROM displaced
-WHERE fault IN (SELECT id FROM _selected_faults) AND job IN (SELECT job FROM _selected_jobs);
+WHERE fault IN (SELECT id FROM selected_faults) AND job IN (SELECT job FROM selected_jobs);
 
 -- Losing nothing counts only if something was running that could have been lost.
 CREATE TABLE summary AS
 SELECT count(*) AS examined, (SELECT coalesce(sum(lost_gpu_s), 0) FROM losses) AS measured
-FROM pods p SEMI JOIN _selected_jobs USING (job)
+FROM pods p SEMI JOIN selected_jobs USING (job)
 WHERE EXISTS (
-    FROM _selected_faults f
+    FROM selected_faults f
     WHERE p.started_s <= coalesce(f.healed_s, end_s()) AND coalesce(p.ended_s, end_s()) >= f.injected_s
 );
 
-FROM losses WHERE lost_gpu_s > 0 AND (SELECT measured FROM summary) > _limit() ORDER BY lost_gpu_s DESC, pod;
+FROM losses WHERE lost_gpu_s > 0 AND (SELECT measured FROM summary) > check_limit() ORDER BY lost_gpu_s DESC, pod;

@@ -2,14 +2,14 @@
 -- `ran_s` is how long it last ran at a stretch, from the window's start at the earliest, if it was seen to end.
 WITH runs AS (
     SELECT job, max(from_s) AS from_s, arg_max_null(to_s, from_s) AS to_s, min(from_s) <= start_s() AS was_running
-    FROM _whole
+    FROM job_runs
     WHERE coalesce(to_s > start_s(), true)
     GROUP BY job
 ),
 by_pods AS (
     SELECT job, max(ended_s) AS ended_s,
         list_sort(list(DISTINCT node) FILTER (bound_s <= start_s() AND coalesce(ended_s > start_s(), true))) AS was_on
-    FROM _pods
+    FROM pods
     GROUP BY job
 ),
 asked AS (SELECT job, min(from_s) AS from_s FROM waits GROUP BY job),
@@ -21,7 +21,7 @@ classes AS (
     GROUP BY name
 )
 SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS rank,
-    c.policy IS DISTINCT FROM 'Never' AS preempts, j.gpus, greatest(1, s.largest_pod) AS gpus_each, s.needed,
+    c.policy IS DISTINCT FROM 'Never' AS preempts, j.gpus, greatest(1, h.gpus) AS gpus_each, s.needed,
     s.cpu_milli,
     s.memory_bytes, coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
     r.job IS NOT NULL AS ran,
@@ -29,7 +29,7 @@ SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS ran
         THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
         AS ran_s,
     count(*) OVER (PARTITION BY split_part(job, '/', 2)) = 1 AS alone
-FROM _selected_jobs j JOIN _job_specs s USING (job)
+FROM selected_jobs j JOIN job_specs s USING (job) LEFT JOIN (SELECT shape, gpus FROM shapes) h USING (shape)
 LEFT JOIN runs r USING (job) LEFT JOIN by_pods p USING (job) LEFT JOIN asked a USING (job)
 LEFT JOIN classes c ON c.name = j.priority
 -- One that was suspended all along asked for nothing.

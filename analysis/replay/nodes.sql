@@ -4,6 +4,6 @@ FROM nodes
 WHERE gpus > 0 AND node IN (
     SELECT node FROM _node_events WHERE t_s <= start_s() AND ready AND NOT cordoned
     UNION
-    SELECT node FROM _pods WHERE gpus > 0 AND bound_s <= getvariable('until_s') AND coalesce(ended_s > start_s(), true)
+    SELECT node FROM pods WHERE gpus > 0 AND bound_s <= getvariable('until_s') AND coalesce(ended_s > start_s(), true)
 )
 ORDER BY node;

@@ -85,7 +85,6 @@ def rate(
     from stormgpu.cli.interrupts import Interrupts
     from stormgpu.engine.run import new_id
     from stormgpu.judge.dry import try_users_sql
-    from stormgpu.judge.verdict import SATURATED
     from stormgpu.plan.build import make_plan
     from stormgpu.report import values
     from stormgpu.report.filing import judge_and_file
@@ -137,10 +136,6 @@ def rate(
         said = trial.reason or ", ".join(map(" ".join, trial.measured.items()))
         click.echo(values.printable(f"{trial.rate:10,.4g}/s  {trial.verdict:<12}  CPU {trial.cpu_busy:4.0%}  {said}"))
     click.echo(_conclusion(found))
-    if any(trial.rate == found.fails_at and (trial.cpu_busy or 0) >= SATURATED for trial in found.trials):
-        click.echo(
-            "This machine's CPUs were saturated there, so the limit is the machine's as well as the scheduler's."
-        )
     click.echo(f"Runs: {folder / 'rate-*'}")
     verdict = {"found": "pass", "ceiling": "pass", "floor": "fail"}.get(found.ended)
     return exits.code_for(verdict, interrupted=interrupts.came)

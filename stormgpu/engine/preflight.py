@@ -132,6 +132,7 @@ class _Survey:
             leases={component: leader.key for component, leader in found.leaders.items()},
             uid=await identify(api) if not found.missing else "",
             simulated=site.simulate_nodes or all(node.name in lab_nodes for node in plan.nodes),
+            turned_off=found.settings.features_off,
         )
 
     async def _check_kinds(self) -> None:

@@ -1,24 +1,21 @@
 """Runs checks, and decides which passes and failures are earned."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.evaluation import ROWS_KEPT, evaluate, evaluate_users
 from stormgpu.judge.overhead import Overhead
-from stormgpu.judge.query import Row, select
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import CheckKind, catalog
 from stormgpu.spec.profile import Check
 
-_ROWS_KEPT = 20
 # Kubernetes' own objective for a write.
 _QUEUED_S = 1.0
-_NOTHING = "there was nothing to examine"
 _UNMET = "what the profile requires did not come about"
 # The premises that every check rests on, and what it means when one is broken.
 _PREMISES = {
@@ -42,7 +39,7 @@ def run_checks(db: Database, extra: Sequence[Check], cost: Overhead | None) -> l
     measured: list[tuple[CheckKind, CheckResult]] = []
     for check in [*unasked, *named]:
         if check.sql is not None:
-            measured.append(_run_users(db, check))
+            measured.append(evaluate_users(db, check))
         elif check.name not in kinds:
             raise InputError(f"{db.path} asks for {check.name}, which this stormgpu does not know", "Upgrade stormgpu.")
         elif db.manifest.recording and not kinds[check.name].recorded:
@@ -52,18 +49,20 @@ def run_checks(db: Database, extra: Sequence[Check], cost: Overhead | None) -> l
             measured.append((msgspec.structs.replace(kinds[check.name], role="threshold"), unfit))
         elif kinds[check.name].role != "repeats":
             asked = check.premise or check.name in shipped
-            db.set(named=asked)
             kind = msgspec.structs.replace(kinds[check.name], role="premise") if check.premise else kinds[check.name]
-            result, applies = _run_shipped(db, kind, check)
+            result, applies = evaluate(db, kind, check, named=asked)
             if applies or asked:
                 measured.append((kind, result))
     if db.manifest.recording and all(kind.role == "premise" for kind, _ in measured):
         # Nothing happened, which is no pass.
         quiet = kinds["gpu_overcommit"]
-        measured.append((quiet, _run_shipped(db, quiet, Check(name=quiet.name))[0]))
+        measured.append((quiet, evaluate(db, quiet, Check(name=quiet.name), named=False).result))
     broken = {result.name for kind, result in measured if kind.role == "premise" and result.verdict != "pass"}
     unmet = any(result.premise and result.verdict != "pass" for _, result in measured)
     for kind, result in measured:
+        if result.verdict == "fail" and (cause := _turned_off(db, kind) or _saturated(db, kind)):
+            result.doubt(cause)
+            continue
         # A hole in the files can swallow the very event that would clear the scheduler, and nothing says where it is.
         if result.verdict == "fail" and (kind.certain or _clear_of_gaps(db, kind, result)) and not db.damaged:
             continue
@@ -73,9 +72,9 @@ def run_checks(db: Database, extra: Sequence[Check], cost: Overhead | None) -> l
         else:
             doubt = _doubt(db, kind, result, broken, cost) or (_UNMET if unmet and kind.role == "threshold" else None)
         if doubt:
-            result.verdict, result.reason = "inconclusive", doubt
+            result.doubt(doubt)
     for _, result in measured:
-        del result.rows[_ROWS_KEPT:]
+        del result.rows[ROWS_KEPT:]
     order = ["premise", "invariant", "threshold"]
     return [result for _, result in sorted(measured, key=lambda pair: order.index(pair[0].role))]
 
@@ -104,26 +103,36 @@ def broken_invariant(path: Path) -> str | None:
             if (
                 kind.certain
                 and kind.promise in db.manifest.promises
-                and _run_shipped(db, kind, Check(name=name))[0].violations
+                and not _turned_off(db, kind)
+                and evaluate(db, kind, Check(name=name), named=False).result.violations
             ):
                 return name
     return None
 
 
+def _turned_off(db: Database, kind: CheckKind) -> str | None:
+    off = db.manifest.cluster.turned_off if db.manifest.cluster else {}
+    return next((f"it needs {off[feature]}, which is off" for feature in kind.needs if feature in off), None)
+
+
+def _saturated(db: Database, kind: CheckKind) -> str | None:
+    if kind.timed and db.manifest.saturated:
+        return f"this machine's CPUs were {db.manifest.cpu_busy:.0%} busy, which may be all that this measures"
+    return None
+
+
 def _gap(db: Database, kind: CheckKind) -> str | None:
-    query = "SELECT DISTINCT kind FROM gaps WHERE list_contains(?::VARCHAR[], kind) ORDER BY kind"
-    gaps = db.sql.execute(query, [db.kinds_behind(kind.reads)]).fetchall()
-    return f"the capture of {' and '.join(name for (name,) in gaps)} has a gap" if gaps else None
+    gapped = sorted({gap.kind for gap in db.gaps_behind(kind.reads)})
+    return f"the capture of {' and '.join(gapped)} has a gap" if gapped else None
 
 
 def _clear_of_gaps(db: Database, kind: CheckKind, result: CheckResult) -> bool:
     """Days of recording always have a gap somewhere, which takes nothing from what was seen at other times."""
     if not (db.manifest.recording and kind.rows_stand_alone):
         return False
-    query = "SELECT DISTINCT from_s, coalesce(to_s, end_s()) FROM gaps WHERE list_contains(?::VARCHAR[], kind)"
-    gaps = db.sql.execute(query, [db.kinds_behind(kind.reads)]).fetchall()
+    gaps = db.gaps_behind(kind.reads)
     ends = ((row["from_s"], db.end_s if row["to_s"] is None else row["to_s"]) for row in result.rows)
-    return any(all(until < start or since > end for since, until in gaps) for start, end in ends)
+    return any(all(until < start or since > end for _, since, until in gaps) for start, end in ends)
 
 
 def _own_doing(kind: CheckKind, result: CheckResult, cost: Overhead | None) -> str | None:
@@ -156,74 +165,3 @@ def _doubt(db: Database, kind: CheckKind, result: CheckResult, broken: set[str],
         if db.sql.execute(missed, [result.options.get("fault")]).fetchall():
             return "a fault did not land"
     return None
-
-
-def _offenders(columns: list[str], rows: Any, most: int | None = _ROWS_KEPT) -> tuple[int, list[dict[str, Any]]]:
-    kept: list[Row] = list(itertools.islice(rows, most))
-    return len(kept) + sum(1 for _ in rows), [dict(zip(columns, row, strict=True)) for row in kept]
-
-
-def _run_shipped(db: Database, kind: CheckKind, check: Check) -> tuple[CheckResult, bool]:
-    """The file's last statement gives the violations, and its `summary` says what was examined."""
-    db.set(options=msgspec.json.encode(check.options).decode(), stat=check.stat or "max", limit=check.limit)
-    db.sql.begin()
-    try:
-        violations, rows = _offenders(
-            *select(db.sql, kind.sql, kind.name), None if kind.rows_stand_alone else _ROWS_KEPT
-        )
-        summary = _offenders(*select(db.sql, "FROM summary", kind.name))[1][0]
-    finally:
-        db.sql.rollback()
-        db.set(options="{}")
-    value = summary.get("measured", violations)
-    result = CheckResult(
-        name=kind.name,
-        verdict="pass",
-        measured=None if value is None else round(float(value), 6),
-        limit=summary.get("limit", check.limit or 0),
-        examined=int(summary["examined"]),
-        reason=summary.get("note") or "",
-        stat=check.stat or ("max" if "limit" in summary else None),
-        unit=kind.unit,
-        higher_is_better=kind.higher_is_better,
-        options=check.options,
-        premise=check.premise,
-        violations=violations,
-        rows=rows,
-    )
-    if violations:
-        result.verdict = "inconclusive" if kind.role == "premise" else "fail"
-        result.reason = kind.violation
-    elif doubt := summary.get("doubt") or (_NOTHING if value is None or not result.examined else None):
-        result.verdict, result.reason = "inconclusive", doubt
-    return result, bool(violations) or summary.get("applies", True) is not False
-
-
-def _run_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
-    """We cannot tell what it reads, so every gap touches it, and the jobs are what it examined."""
-    assert check.sql is not None
-    kind = CheckKind(
-        name=check.name,
-        sql=check.sql,
-        summary="",
-        violation=f"the query returned rows{f': {said}' if (said := check.comment) else ''}",
-        role="premise" if check.premise else "threshold",
-        reads=[*db.manifest.watched, *(["GpuSample"] if "gpu_" in check.sql.lower() else [])],
-    )
-    violations, rows = _offenders(*select(db.sql, check.sql, f"{check.name}.sql", alone=True))
-    examined = db.sql.execute("SELECT count(submitted_s) FROM jobs").fetchall()[0][0]
-    result = CheckResult(
-        name=check.name,
-        verdict="pass",
-        measured=violations,
-        limit=0,
-        examined=examined,
-        premise=check.premise,
-        violations=violations,
-        rows=rows,
-    )
-    if violations:
-        result.verdict, result.reason = "inconclusive" if check.premise else "fail", kind.violation
-    elif not examined:
-        result.verdict, result.reason = "inconclusive", _NOTHING
-    return kind, result

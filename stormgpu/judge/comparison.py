@@ -44,6 +44,10 @@ class Side:
         self.doubts += [
             f"{self.name(db.path)}: {c.reason}" for c in result.checks if c.name in premises and c.verdict != "pass"
         ][:1]
+        if db.manifest.saturated:
+            self.doubts.append(f"{self.name(db.path)}: this machine's CPUs were {db.manifest.cpu_busy:.0%} busy")
+        off = db.manifest.cluster.turned_off.values() if db.manifest.cluster else ()
+        self.doubts += [f"{self.name(db.path)}: it relies on {each}, which is off" for each in off]
 
 
 class Change(NamedTuple):

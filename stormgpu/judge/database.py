@@ -1,23 +1,28 @@
 """A run directory, opened as a DuckDB database that can read the run and touch nothing else."""
 
 import contextlib
+import functools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import msgspec
 import pyarrow as pa
+from msgspec.structs import asdict
 
 from stormgpu.errors import InputError
+from stormgpu.judge.definitions import definitions
+from stormgpu.judge.model import Model
+from stormgpu.judge.schedulers import at_work, folders
 from stormgpu.judge.stored import register
 from stormgpu.judge.window import Span, Window, span
 from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
+from stormgpu.rundir.formats import implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
-from stormgpu.spec import shipped
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
 
@@ -25,11 +30,17 @@ from stormgpu.spec.names import prefix_of
 _MEMORY = "2500MB"
 
 
+class Gap(NamedTuple):
+    kind: str
+    from_s: float
+    to_s: float
+
+
 @dataclass
 class Database:
     path: Path
     manifest: Manifest
-    sql: duckdb.DuckDBPyConnection
+    sql: Model
     start_s: float
     end_s: float
     # The window asked for more than was recorded.
@@ -39,17 +50,22 @@ class Database:
     # Whether rows that were written are missing.
     damaged: bool
 
-    def kinds_behind(self, reads: list[str]) -> list[str]:
-        """The watched kinds in which a gap touches a check that reads these."""
-        return [*reads, *(own for kind in reads for own in self.manifest.related.get(kind, ()))]
+    @functools.cached_property
+    def _gaps(self) -> list[Gap]:
+        query = "SELECT DISTINCT kind, from_s, coalesce(to_s, end_s()) FROM gaps WHERE NOT lossless"
+        return [Gap(*row) for row in self.sql.execute(query).fetchall()]
+
+    def gaps_behind(self, reads: list[str]) -> list[Gap]:
+        """Those that touch a check which reads these kinds."""
+        kinds = {*reads, *(own for kind in reads for own in self.manifest.related.get(kind, ()))}
+        return [gap for gap in self._gaps if gap.kind in kinds]
 
     def rows(self, query: str, **parameters: object) -> list[dict[str, Any]]:
         table: pa.Table = self.sql.sql(query, params=parameters or None).to_arrow_table()
         return list(table.to_pylist())
 
     def set(self, **variables: object) -> None:
-        for name, value in variables.items():
-            self.sql.execute(f'SET VARIABLE "{name}" = ?', [value])
+        self.sql.set(variables)
 
 
 @contextlib.contextmanager
@@ -73,26 +89,34 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
         raise InputError(f"{path} is a run, and only a recording can be cut to a window", "Leave out --from and --to.")
     cut = span(manifest, window or Window()) if manifest.recording else None
     sources = chapters.covering(manifest, cut.from_s, cut.to_s) if cut else manifest.sources
+    schedulers = _schedulers(manifest, path)
     with sandbox() as sql:
         rows: dict[Path, int] = {}
         for name, schema in tables.PLAN.items():
             rows |= register(sql, f"_plan_{name}", schema, {run.plan / name: 0})
         for name, schema in tables.CAPTURE.items():
             read = list(sources.items())[: 1 if name == "state" else None]
-            folders = {run.capture / source / name: about.offset_s for source, about in read}
-            rows |= register(sql, f"_stored_{name}", schema, folders)
+            offsets = {run.capture / source / name: about.offset_s for source, about in read}
+            rows |= register(sql, f"_stored_{name}", schema, offsets)
         damage = _damage(rows, run, manifest, sources)
         cut = cut or Span(0, _end_s(sql, manifest))
-        database = Database(path, manifest, sql, *cut, _cut_short(manifest) or damage, bool(damage))
+        model = Model(sql, definitions(schedulers), path)
+        database = Database(path, manifest, model, *cut, _cut_short(manifest) or damage, bool(damage))
         prefix = f"{prefix_of(manifest.id)}-"
         database.set(
             manifest=msgspec.json.encode(manifest).decode(),
             run_id=manifest.id,
             scheduler=manifest.scheduler,
-            decider=DECIDERS.get(manifest.scheduler),
-            priorities=msgspec.json.encode(manifest.priorities).decode(),
+            trait_decider=DECIDERS[manifest.scheduler],
+            **{f"trait_{name}": value for name, value in asdict(folders()[manifest.scheduler].traits).items()},
+            other_binders=[
+                traits.scheduler_name
+                for traits in (folders()[each].traits for each in schedulers)
+                if traits.binder != folders()["kube"].traits.binder
+            ],
+            saturated=manifest.saturated,
             promises=manifest.promises,
-            cluster=msgspec.json.encode(manifest.cluster).decode(),
+            shared=bool(manifest.cluster),
             selected_nodes=manifest.cluster.nodes if manifest.cluster else None,
             simulated=manifest.simulated_nodes,
             recording=bool(manifest.recording),
@@ -112,25 +136,18 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             stat="max",
             named=False,
         )
-        _create_views(sql, manifest, path)
+        timers = {name: timer.seconds for name, timer in manifest.timers.items()}
+        for name, mapping, of in (("timers", timers, "DOUBLE"), ("implied_groups", implied_groups(manifest), "VARCHAR")):
+            sql.execute(f"SET VARIABLE {name} = MAP(?::VARCHAR[], ?::{of}[])", [list(mapping), list(mapping.values())])
         yield database
 
 
-def _create_views(sql: duckdb.DuckDBPyConnection, manifest: Manifest, path: Path) -> None:
-    """A file in the scheduler's folder replaces the common one of its name. A recording can have several schedulers."""
-    if (scheduler := manifest.scheduler) not in DECIDERS:
-        raise InputError(f"{path} is a run on {scheduler}, which this stormgpu does not know", "Upgrade stormgpu.")
-    # ResourceQuota is told of only where nothing else keeps accounts.
-    others = [each for each in manifest.recording.schedulers if each != "kube"] if manifest.recording else []
-    files = {file.name: file for folder in (scheduler, *others) for file in (shipped.VIEWS / folder).glob("*.sql")}
-    common = {file.name: file for file in shipped.VIEWS.glob("*.sql")}
-    # In a recording, a Job is always a batch Job.
-    files = files | common if manifest.recording else common | files
-    for _, file in sorted(files.items()):
-        try:
-            sql.execute(file.read_text(encoding="utf-8"))
-        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-            raise InputError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
+def _schedulers(manifest: Manifest, path: Path) -> tuple[str, ...]:
+    """A recording can have several."""
+    named = [manifest.scheduler, *(manifest.recording.schedulers if manifest.recording else ())]
+    if unknown := [each for each in named if each not in folders()]:
+        raise InputError(f"{path} is a run on {unknown[0]}, which this stormgpu does not know", "Upgrade stormgpu.")
+    return at_work(named)
 
 
 def _end_s(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> float:

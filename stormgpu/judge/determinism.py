@@ -13,6 +13,8 @@ from stormgpu.spec.profile import Profile
 
 # The scheduler binds and evicts concurrently, so what one lockstep step sets off within this time has no order.
 _SIMULTANEOUS_S = 0.1
+# Steps are at least this far apart, so a longer run of decisions is not one step's.
+_STEP_S = 1.0
 
 
 class Decision(NamedTuple):
@@ -39,7 +41,7 @@ def history(db: Database, result: Result) -> History:
     kind = catalog()["determinism"]
     decisions = [Decision(*row) for row in db.sql.execute(kind.sql).fetchall()]
     lockstep = bool(db.sql.execute("SELECT bool_and(lockstep) FROM _plan_jobs").fetchall()[0][0])
-    gaps = db.sql.execute("FROM gaps WHERE list_contains(?, kind)", [db.kinds_behind(kind.reads)]).fetchall()
+    gaps = db.gaps_behind(kind.reads)
     broken = [
         check.name
         for check in result.checks
@@ -59,7 +61,10 @@ def _settled_order(decisions: list[Decision]) -> list[Decision]:
             moments[-1].append(decision)
         else:
             moments.append([decision])
-    return [decision for moment in moments for decision in sorted(moment, key=lambda made: (made.size, made))]
+    for moment in moments:
+        if moment[-1].t_s - moment[0].t_s <= _STEP_S:
+            moment.sort(key=lambda made: (made.size, made))
+    return [decision for moment in moments for decision in moment]
 
 
 class Score(NamedTuple):
@@ -206,7 +211,7 @@ def _judge(stat: str, histories: list[History], limit: float | None, by_default:
         result.limit = None
         result.reason += ", after a tie between nodes was broken differently, which changes what fits later"
     if doubt := next((history.doubt for history in histories if history.doubt), None):
-        result.verdict, result.reason = "inconclusive", doubt
+        result.doubt(doubt)
     return result
 
 

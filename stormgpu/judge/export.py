@@ -64,4 +64,5 @@ def copy_views(db: Database, out: duckdb.DuckDBPyConnection) -> None:
         CREATE MACRO utc(t_s) AS
             make_timestamp(CAST(({db.manifest.started_at or 0!r}::DOUBLE + t_s) * 1e6 AS BIGINT));
     """)
-    out.execute((shipped.VIEWS / "94-instants.sql").read_text(encoding="utf-8"))
+    for macro in ("cluster_at", "jobs_at"):
+        out.execute((shipped.MODEL / f"{macro}.sql").read_text(encoding="utf-8"))

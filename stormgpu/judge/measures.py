@@ -17,26 +17,26 @@ class Measure(NamedTuple):
     sql: str
 
 
-_FIRST_WAITS = "FROM _selected_waits WHERE first"
+_FIRST_WAITS = "FROM selected_waits WHERE first"
 MEASURES = {
     "wait p50": Measure("duration", False, 0.25, f"SELECT quantile_disc(wait_s, 0.5) {_FIRST_WAITS}"),
     "wait p95": Measure("duration", False, 0.5, f"SELECT quantile_disc(wait_s, 0.95) {_FIRST_WAITS}"),
-    "longest wait": Measure("duration", False, 1, "SELECT max(wait_s) FROM _selected_waits"),
+    "longest wait": Measure("duration", False, 1, "SELECT max(wait_s) FROM selected_waits"),
     "jobs started a second": Measure(
         "rate",
         True,
         0,
         """SELECT count(*) FILTER (started_s > start_s())
             / greatest(1, max(coalesce(started_s, finished_s, end_s())) - greatest(start_s(), min(due_s)))
-        FROM _selected_jobs HAVING count(*) > 0""",
+        FROM selected_jobs HAVING count(*) > 0""",
     ),
-    "jobs never started": Measure("count", False, 0.5, "SELECT count(*) - count(started_s) FROM _selected_jobs"),
-    "jobs failed": Measure("count", False, 0.5, "SELECT count(*) FROM _selected_jobs WHERE state = 'failed'"),
+    "jobs never started": Measure("count", False, 0.5, "SELECT count(*) - count(started_s) FROM selected_jobs"),
+    "jobs failed": Measure("count", False, 0.5, "SELECT count(*) FROM selected_jobs WHERE state = 'failed'"),
     # Their waits and recoveries are only lower bounds.
     "jobs never resumed": Measure(
-        "count", False, 0.5, "SELECT count(*) FROM _selected_waits WHERE NOT first AND to_s IS NULL"
+        "count", False, 0.5, "SELECT count(*) FROM selected_waits WHERE NOT first AND to_s IS NULL"
     ),
-    "preemptions": Measure("count", False, 1, "SELECT sum(preemptions) FROM _selected_jobs"),
+    "preemptions": Measure("count", False, 1, "SELECT sum(preemptions) FROM selected_jobs"),
     "slowest recovery": Measure("duration", False, 1, "SELECT max(recovery_s) FROM recoveries"),
 }
 

@@ -24,7 +24,7 @@ class Overhead(msgspec.Struct, kw_only=True):
 
 _QUERY = """
 WITH creates AS (FROM requests WHERE verb = 'create'),
-heard AS (SELECT job, seen_s AS t_s FROM _job_objects UNION ALL SELECT job, created_s FROM _pods),
+heard AS (SELECT job, seen_s AS t_s FROM job_objects UNION ALL SELECT job, created_s FROM pods),
 latest AS (SELECT due_s, sent_s FROM creates WHERE attempt = 1 ORDER BY sent_s - due_s DESC LIMIT 1)
 SELECT sum(cpu_s) AS cpu_s, max(loop_lag_s) AS loop_lag_s,
     (

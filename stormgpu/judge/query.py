@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 
 from stormgpu.errors import InputError
+from stormgpu.judge.model import Model
 from stormgpu.spec.problems import nearest
 from stormgpu.spec.views import views
 
@@ -37,7 +38,7 @@ def _hint(message: str) -> str:
 
 
 def select(
-    sql: duckdb.DuckDBPyConnection, text: str, origin: str, *, alone: bool = False
+    sql: Model | duckdb.DuckDBPyConnection, text: str, origin: str, *, alone: bool = False
 ) -> tuple[list[str], Iterator[Row]]:
     """The columns and rows of the last statement. With `alone`, `text` must be one SELECT."""
     if any("\ud800" <= char <= "\udfff" for char in text):

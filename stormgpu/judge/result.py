@@ -12,6 +12,19 @@ from stormgpu.spec.catalog import Unit
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 
+class Tally(msgspec.Struct):
+    reason: str
+    count: int
+
+
+class SetAside(msgspec.Struct):
+    """The first subjects of one tally."""
+
+    status: str
+    reason: str
+    subjects: list[str]
+
+
 class CheckResult(msgspec.Struct, kw_only=True):
     # The name, numbered from its second use on.
     id: str = ""
@@ -31,6 +44,15 @@ class CheckResult(msgspec.Struct, kw_only=True):
     # How many offending rows there are, and the first of them.
     violations: int = 0
     rows: list[dict[str, Any]] = []
+    # The subjects that it let off, and those of which it cannot tell.
+    excused: list[Tally] = []
+    unjudged: list[Tally] = []
+    set_aside: list[SetAside] = []
+
+    def doubt(self, reason: str) -> None:
+        """Takes back its verdict on all that it examined."""
+        self.verdict, self.reason = "inconclusive", reason
+        self.unjudged.insert(0, Tally(reason, self.examined))
 
 
 class Result(msgspec.Struct, kw_only=True):

@@ -16,8 +16,6 @@ from stormgpu.judge.window import Window, clock
 from stormgpu.rundir.directory import repeats_in
 from stormgpu.spec.profile import Check
 
-SATURATED = 0.85
-
 
 def judge(
     path: Path,
@@ -62,7 +60,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         context=manifest.cluster.site.context if manifest.cluster else None,
         faults=[dict(zip(columns, row, strict=True)) for row in faults],
         jobs=dict(
-            db.sql.execute("SELECT state, count(*) FROM _selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
+            db.sql.execute("SELECT state, count(*) FROM selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
         ),
         tables=outline(db),
         overhead=cost,
@@ -90,9 +88,10 @@ def _notes(db: Database) -> list[str]:
         notes.append(f"The endpoint of {', '.join(simulated)} is simulated: it answers while replicas are Ready.")
     if db.manifest.aborted:
         notes.append(f"Aborted: {db.manifest.aborted}.")
-    if (busy := db.manifest.cpu_busy) and busy >= SATURATED:
+    if db.manifest.saturated:
         notes.append(
-            f"This machine's CPUs were {busy:.0%} busy, so waits and rates measure it as well as the scheduler."
+            f"This machine's CPUs were {db.manifest.cpu_busy:.0%} busy, so waits and rates measure it as well "
+            "as the scheduler."
         )
     shortened = [
         f"{name.replace('_', ' ')} {timer.seconds:g} s (stock {timer.stock_seconds:g} s)"

@@ -31,7 +31,7 @@ def _pages() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(_PAGES), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters |= {"cell": values.cell, "title_of": values.title, "measured": values.measured, "limit": values.limit}
-    pages.filters["span"] = span
+    pages.filters |= {"span": span, "set_aside": values.set_aside}
     pages.filters["values"] = lambda row: list(row.values())
     return pages
 

@@ -44,7 +44,7 @@ class Series:
             "allocated": self._means(f"SELECT {tenant}, from_s, to_s, gpus FROM _holdings WHERE {selected}"),
             "capacity": self._means(f"SELECT '', from_s, to_s, gpus {usable}").get(""),
             "quotas": self._means(f"SELECT tenant, from_s, to_s, quota {quotas}"),
-            "waiting": self._means(f"SELECT {tenant}, from_s, to_s, 1 FROM _waitings"),
+            "waiting": self._means(f"SELECT {tenant}, from_s, to_s, 1 FROM tenant_waits"),
             "rates": self._rates(),
             "replicas": self._replicas(),
             "probes": self._probes(),
@@ -91,8 +91,8 @@ class Series:
         count = max(1, math.ceil((self._db.end_s - self._db.start_s) / width))
         rates = {name: [0.0] * count for name in ("offered", "accepted", "started")}
         for name, column in zip(rates, ("due_s", "submitted_s", "started_s"), strict=True):
-            early = "start_s() + _recording()::INT * 1e-9"
-            query = f"""SELECT least(floor(({column} - start_s()) / ?), ?)::INT, count(*) FROM _selected_jobs
+            early = "start_s() + is_recording()::INT * 1e-9"
+            query = f"""SELECT least(floor(({column} - start_s()) / ?), ?)::INT, count(*) FROM selected_jobs
                 WHERE {column} >= {early} AND {column} <= end_s() GROUP BY ALL"""
             for bucket, jobs in self._db.sql.execute(query, [width, count - 1]).fetchall():
                 rates[name][bucket] = round(jobs / width, 4)
@@ -165,7 +165,7 @@ class Series:
             SELECT {tenant} AS name, count(*) AS jobs, count(*) FILTER (to_s IS NULL) AS unended,
                 quantile_disc(round(wait_s, 3), {points}) AS seconds,
                 {[round(100 * each, 1) for each in points]}::DOUBLE[] AS percent
-            FROM (SELECT * REPLACE (coalesce(tenant, '(others)') AS tenant) FROM _selected_waits)
+            FROM (SELECT * REPLACE (coalesce(tenant, '(others)') AS tenant) FROM selected_waits)
             WHERE first
             GROUP BY ALL
             ORDER BY name

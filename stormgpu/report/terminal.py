@@ -68,7 +68,7 @@ def summary(result: Result) -> Iterator[RenderableType]:
     yield ""
     yield table(["check", "verdict", "measured", "limit", "examined"], map(_check, result.checks))
     for check in result.checks:
-        if check.reason:
+        if check.reason or check.excused:
             yield from _details(check)
     yield ""
     yield Text(f"Verdict: {result.verdict.upper()}", STYLES[result.verdict])
@@ -107,10 +107,11 @@ def _check(check: CheckResult) -> list[object]:
 
 def _details(check: CheckResult) -> Iterator[RenderableType]:
     yield ""
-    yield Text.assemble(
-        (values.printable(values.title(check)), STYLES[check.verdict]), f": {values.printable(check.reason)}"
-    )
+    reason = f": {values.printable(check.reason)}" if check.reason else ""
+    yield Text.assemble((values.printable(values.title(check)), STYLES[check.verdict]), reason)
     if shown := check.rows[:_ROWS_SHOWN]:
         yield Padding(table(shown[0], (list(row.values()) for row in shown)), (0, 0, 0, 2), expand=False)
         if check.violations > len(shown):
             yield Text(f"  and {check.violations - len(shown):,} more", "dim")
+    for line in values.set_aside(check):
+        yield Padding(Text(values.printable(line), "dim"), (0, 0, 0, 2), expand=False)

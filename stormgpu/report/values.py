@@ -62,3 +62,15 @@ def limit(check: CheckResult) -> str:
         return "none"
     bound = amount(check.limit, check.unit)
     return f"{'>=' if check.higher_is_better else '<='} {bound}" if check.stat else bound
+
+
+def set_aside(check: CheckResult) -> list[str]:
+    """A line for each reason for which it excused subjects, or could not judge them."""
+    subjects = {(each.status, each.reason): each.subjects[:3] for each in check.set_aside}
+    lines = []
+    for status, words, tallies in (("unjudged", "not judged", check.unjudged), ("excused", "excused", check.excused)):
+        for tally in (each for each in tallies if each.reason != check.reason):
+            names = subjects.get((status, tally.reason), [])
+            whom = f" ({', '.join(names)}{', ...' * (tally.count > len(names))})" if names else ""
+            lines.append(f"{tally.count:,} {words}: {tally.reason}{whom}")
+    return lines

@@ -45,7 +45,7 @@ def _reasons(db: Database, job: Row, wait: Row, reasons: list[Row], seen: Stretc
         for rows in alike.values()
     ]
     if not wait["first"]:
-        query = "SELECT created_s, least(started_s, stopped_s, end_s()) FROM _pods WHERE job = ?"
+        query = "SELECT created_s, least(started_s, stopped_s, end_s()) FROM pods WHERE job = ?"
         accounted = [*db.sql.execute(query, [job["job"]]).fetchall(), *((r["from_s"], r["to_s"]) for r in reasons)]
         words = "it had no new pod, as its controller backs off or waits until the old one is gone"
         shares.append((1 - _share(accounted, seen), words))
@@ -61,9 +61,9 @@ def _full_quota(db: Database, job: Row, seen: Stretch) -> list[str]:
     full = db.rows(
         """
         SELECT quota, from_s, coalesce(to_s, end_s()) AS to_s
-        FROM quotas q JOIN _job_specs s ON s.account = q.namespace
+        FROM quotas q JOIN job_specs s ON s.account = q.namespace
         WHERE job = $job AND used + gpus // pods * needed > quota AND getvariable('scheduler') <> 'dra' AND NOT EXISTS (
-            FROM _charges c LEFT JOIN pods p ON p.pod = c.charged
+            FROM charges c LEFT JOIN pods p ON p.pod = c.charged
             WHERE coalesce(p.job, c.charged) = $job AND c.from_s <= q.from_s + skew_s()
                 AND coalesce(c.to_s > greatest(q.from_s, $since), true)
         )

@@ -13,6 +13,8 @@ FORMAT = 3
 # `finished`: every job ended. `settled`: some did not, and nothing more would have happened.
 # A recording is `stopped`.
 Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error", "stopped"]
+# From this share of busy CPU on, times measure the machine as well as the scheduler.
+_SATURATED = 0.85
 
 
 class Component(msgspec.Struct, kw_only=True):
@@ -52,8 +54,6 @@ class UsersCluster(msgspec.Struct, kw_only=True):
     # By tenant: where the scheduler books its GPUs, and the priority of its jobs that name none.
     accounts: dict[str, str] = {}
     ranks: dict[str, int] = {}
-    # Tenants whose jobs are held to limits that the run did not set, and does not know.
-    opaque: list[str] = []
     # By feature that the profile relies on, the setting or rule that turns it off here.
     turned_off: dict[str, str] = {}
 
@@ -109,3 +109,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     # The CPU time that this came to, and that of the run's simulated nodes.
     machine_cpu_s: float | None = None
     nodes_cpu_s: float | None = None
+
+    @property
+    def saturated(self) -> bool:
+        return (self.cpu_busy or 0) >= _SATURATED

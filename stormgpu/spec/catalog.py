@@ -7,6 +7,7 @@ import msgspec
 
 from stormgpu.spec import shipped
 
+Feature = Literal["preemption", "priorities", "fair sharing", "gangs", "quotas", "usage metrics"]
 Unit = Literal["count", "gpus", "duration", "rate", "share", "number"]
 # One of a few words, or the name of something in the profile.
 _Word = Literal["state", "measure", "source", "item", "phase", "direction"]
@@ -36,6 +37,10 @@ class CheckKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     certain: bool = False
     # It counts from when jobs were due, so an API server that holds them back can make it fail.
     from_due: bool = False
+    # It measures how fast the scheduler is, so a saturated machine can make it fail.
+    timed: bool = False
+    # Features of the scheduler without which it can fail, and which a user's cluster may have turned off.
+    needs: list[Feature] = []
     # It can judge a recording, which has no plan and no faults.
     recorded: bool = False
     # Each offending row, from `from_s` to `to_s`, is proof enough if no gap touches it.

@@ -13,7 +13,10 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 PROFILES = _ROOT / "profiles"
 SCENARIOS = PROFILES / "gpuaas"
 FAULT_PLANS = _ROOT / "faults"
-VIEWS = _ROOT / "analysis" / "views"
+MODEL = _ROOT / "analysis" / "model"
+# Each reads only those before it. A scheduler's own files stand with the contract that they fill.
+LAYERS = _ROOT / "analysis" / "staging", _ROOT / "analysis" / "contract", MODEL
+SCHEDULERS = _ROOT / "analysis" / "schedulers"
 QUERIES = _ROOT / "analysis" / "queries"
 REPLAY = _ROOT / "analysis" / "replay"
 CHECKS = _ROOT / "analysis" / "checks"

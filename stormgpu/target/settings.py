@@ -9,17 +9,34 @@ from stormgpu.kube.api import Api, Json
 from stormgpu.kube.resources import CONFIG_MAPS
 from stormgpu.lab.wiring import CONFIG_NAMES
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.catalog import Feature
 from stormgpu.spec.components import DECIDERS
 from stormgpu.target.access import Need, need
 from stormgpu.target.leaders import Leader
 
 _Test = Callable[[Json], object]
+_FEATURES: dict[str, Feature] = {
+    "fairSharing": "fair sharing",
+    "waitForPodsReady": "gangs",
+    "metrics.enableClusterQueueResources": "usage metrics",
+    "action preempt": "preemption",
+    "action reclaim": "preemption",
+    "plugin gang": "gangs",
+    "plugin priority": "priorities",
+    "plugin proportion": "fair sharing",
+    "plugin capacity or proportion": "quotas",
+}
 
 
 class Settings(NamedTuple):
     off: list[str]
     # Nothing that we may read tells.
     unknown: list[str]
+
+    @property
+    def features_off(self) -> dict[str, str]:
+        """By feature that checks need, the setting that is off."""
+        return {feature: each for each in self.off if (feature := _FEATURES.get(each.partition("'s ")[2]))}
 
 
 def to_read(scheduler: str) -> set[Need]:

@@ -42,11 +42,12 @@ class Visit:
     uid: str
     # Whether the nodes are simulated, by the run or by a lab.
     simulated: bool
+    # By feature, the cluster's setting that turns it off.
+    turned_off: dict[str, str]
 
     def record(self, adapter: Adapter) -> UsersCluster:
         profile, tenants = adapter.profile, adapter.plan.tenants
-        # A runtime class or a patch can bring node selectors and requests of its own.
-        changed = any(pod.patch or pod.runtime_class for pod in (profile.pod, *(load.pod for load in profile.load)))
+        held_back = self.fit.preempts == "nobody" and "preemption" in adapter.uses
         own = [{"key": labels.SIMULATED, "operator": "Exists"}] if self.fit.simulated else []
         ranks = {name: adapter.existing(name).priority for name in tenants}
         return UsersCluster(
@@ -58,7 +59,7 @@ class Visit:
             tolerations=[*containers.tolerations(profile.pod), *own],
             accounts={name: adapter.account(name) for name in tenants},
             ranks={name: adapter.priorities.get(None, 0) if rank is None else rank for name, rank in ranks.items()},
-            opaque=[name for name, each in tenants.items() if changed or each.namespace or each.queue],
+            turned_off=({"preemption": "preemption without --allow-preemption"} if held_back else {}) | self.turned_off,
         )
 
 

@@ -34,7 +34,7 @@ def every_threshold():
 
 
 def main(path, out):
-    seconds, run_shipped = {}, checks._run_shipped
+    seconds, evaluate = {}, checks.evaluate
 
     def timed(name, work, *arguments):
         began = time.perf_counter()
@@ -42,7 +42,7 @@ def main(path, out):
         seconds[name] = seconds.get(name, 0) + time.perf_counter() - began
         return answer
 
-    checks._run_shipped = lambda db, kind, check: timed(kind.name, run_shipped, db, kind, check)
+    checks.evaluate = lambda db, kind, check, **how: timed(kind.name, lambda: evaluate(db, kind, check, **how))
     timed("scan", scan, path)
     result = timed("all", judge, path, list(every_threshold()))[path]
     out.write_text(json.dumps({"seconds": seconds, "verdicts": {each.id: each.verdict for each in result.checks}}))

@@ -4,12 +4,14 @@ Things may be told in any order. They happen in order of time, and those at one 
 next resourceVersion.
 """
 
+import copy
 import json
 from typing import get_args
 
 from stormgpu.judge.database import open_database
 from stormgpu.judge.query import select
 from stormgpu.judge.verdict import judge
+from stormgpu.kube.resources import BY_KIND
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Component, Manifest, Source, Timer
@@ -27,6 +29,10 @@ TIMERS = {
     "leader_renew_deadline": Timer(3, 10),
     "leader_retry": Timer(1, 2),
 }
+
+
+GROUPS = {kind: resource.group for kind, resource in BY_KIND.items()} | {"Owner": "stormgpu.io"}
+RANKS = {"low": 1, "high": 9}
 
 
 def check(name, **settings):
@@ -59,7 +65,7 @@ def _condition(kind, status="True", reason=None):
 class Thing:
     def __init__(self, history, at, kind, namespace, name, **body):
         self.history, self.kind, self.namespace, self.name = history, kind, namespace, name
-        self.uid = f"uid-{len(history.changes)}"
+        self.uid, self.group = f"uid-{len(history.changes)}", history.groups[kind]
         self.patch(at, **_merge({"kind": kind, "metadata": {"name": name, "namespace": namespace}}, body))
 
     def patch(self, at, **patch):
@@ -92,11 +98,19 @@ class Node(Thing):
         return self.patch(at, status={"allocatable": {GPU: str(gpus)}})
 
 
+def asking(gpus=0, **requests):
+    """A pod's spec."""
+    requests = {name: str(amount) for name, amount in {GPU: gpus, **requests}.items() if amount}
+    return {"containers": [{"name": "work", "resources": {"requests": requests}}]}
+
+
 class Pod(Thing):
-    def __init__(self, history, at, namespace, name, gpus, labels):
-        spec = {"containers": [{"name": "work", "resources": {"requests": {GPU: str(gpus)} if gpus else {}}}]}
-        body = {"metadata": {"labels": labels}, "spec": spec, "status": {"phase": "Pending"}}
+    def __init__(self, history, at, namespace, name, gpus, labels, spec=None, **metadata):
+        body = {"metadata": {"labels": labels, **metadata}, "spec": spec or asking(gpus), "status": {"phase": "Pending"}}
         super().__init__(history, at, "Pod", namespace, name, **body)
+
+    def ready(self, at, state=True):
+        return self.patch(at, status=_condition("Ready", str(state)))
 
     def unschedulable(self, at):
         return self.patch(at, status=_condition("PodScheduled", "False", "Unschedulable"))
@@ -128,7 +142,8 @@ class Pod(Thing):
 class Job:
     """A planned job. Its `gpus` are per pod."""
 
-    def __init__(self, history, name, due, gpus, pods, kind, tenant):
+    def __init__(self, history, name, due, gpus, pods, kind, tenant, plan):
+        self.plan = plan
         self.history, self.name, self.due, self.gpus, self.size, self.kind = history, name, due, gpus, pods, kind
         self.namespace = f"storm-{tenant}"
         self.labels = {"stormgpu.io/run": RUN, "stormgpu.io/job": name, "stormgpu.io/tenant": tenant}
@@ -140,15 +155,31 @@ class Job:
         requests.append(("create", self.kind, self.name, attempt, self.due, at, at, status, outcome, message))
         return self
 
+    def spec(self):
+        """That of its pods, as the adapters make it from the plan."""
+        plan = self.plan
+        spec = asking(self.gpus, cpu=plan["cpu_milli"] and f"{plan['cpu_milli']}m", memory=plan["memory_bytes"], **plan["requests"])
+        spec |= {"terminationGracePeriodSeconds": plan["grace_s"], "priority": RANKS.get(plan["priority"], 0), "affinity": {}}
+        required = "requiredDuringSchedulingIgnoredDuringExecution"
+        if plan["models"]:
+            term = {"matchExpressions": [{"key": "nvidia.com/gpu.product", "operator": "In", "values": plan["models"]}]}
+            spec["affinity"]["nodeAffinity"] = {required: {"nodeSelectorTerms": [term]}}
+        if self.history.scheduler in ("kube", "dra") and plan["topology"] in ("rack", "node"):
+            spec["affinity"]["podAffinity"] = {required: [{"topologyKey": plan["topology"]}]}
+        return copy.deepcopy(spec | plan["spec"])
+
     def appear(self, at):
-        body = {"metadata": {"labels": self.labels}, "spec": {"parallelism": self.size, "completions": self.size}}
-        self.object = Thing(self.history, at, "Job", self.namespace, self.name, **body)
+        spec = {"parallelism": self.size, "completions": self.size, "template": {"spec": self.spec()}}
+        spec["backoffLimit"] = 0 if self.plan["fails"] else 1_000_000
+        self.object = Thing(self.history, at, "Job", self.namespace, self.name, metadata={"labels": self.labels}, spec=spec)
         return self
 
-    def pod(self, at=None):
+    def pod(self, at=None, index=None):
         name = self.name if self.kind == "Pod" else f"{self.name}-{len(self.pods)}"
         at = self.due if at is None else at
-        self.pods.append(Pod(self.history, at, self.namespace, name, self.gpus, self.labels))
+        metadata = {"ownerReferences": [{"kind": "Job", "name": self.name, "uid": self.object.uid}]} if self.object else {}
+        metadata["annotations"] = {} if index is None else {"batch.kubernetes.io/job-completion-index": str(index)}
+        self.pods.append(Pod(self.history, at, self.namespace, name, self.gpus, self.labels, self.spec(), **metadata))
         return self.pods[-1]
 
     def complete(self, at, successes=None):
@@ -163,7 +194,7 @@ class Job:
 class History:
     """Two nodes of 8 GPUs, n0 and n1, watched until `end`. Change `manifest` to tell of an unusual run."""
 
-    scheduler, promises, job_type = "kube", (), Job
+    scheduler, promises, job_type, groups = "kube", (), Job, GROUPS
     # Many batches, as a real run has, so that a test can cut between them.
     batch_rows = 4
 
@@ -182,10 +213,11 @@ class History:
         row = {"load": "work", "priority": None, "cpu_milli": 0, "memory_bytes": 0, "models": [], "runtime_s": None}
         row |= {"fails": False, "grace_s": 30, "shutdown_s": 0, "lockstep": False}
         row |= {"min_pods": None, "topology": None, "origin": None, "time_limit_s": None, "bypass": None}
-        row |= {"site_wait_s": None, "speedup": 1, "deadline_s": None, "after_loads": [], "after_jobs": [], **plan}
+        row |= {"site_wait_s": None, "speedup": 1, "deadline_s": None, "after_loads": [], "after_jobs": []}
+        row |= {"requests": {}, "spec": {}, **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
         self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
-        job = self.job_type(self, name, due, gpus, pods, kind, tenant)
+        job = self.job_type(self, name, due, gpus, pods, kind, tenant, row)
         if sent:
             job.request(due)
         return job.appear(due) if sent and kind == "Job" else job
@@ -252,7 +284,7 @@ class History:
 
     def gap(self, kind, since, until):
         """What happens to that kind in between goes unheard, and a LIST ends it."""
-        self.rows["gaps"].append((kind, since, until, "the watch expired (410 Gone)", True))
+        self.rows["gaps"].append((kind, since, until, "the watch expired (410 Gone)", True, self.groups.get(kind)))
 
     def _events(self):
         gaps = [gap[:3] for gap in self.rows["gaps"] if gap[4]]
@@ -262,7 +294,8 @@ class History:
         def row(at, thing, change, listed):
             body = objects[thing]
             version = body["metadata"]["resourceVersion"]
-            return at, thing.kind, change, thing.namespace, thing.name, thing.uid, version, listed, json.dumps(body)
+            whose = thing.namespace, thing.name, thing.uid
+            return at, thing.kind, change, *whose, version, listed, json.dumps(body), thing.group
 
         for version, (at, thing, patch) in enumerate(sorted(relists + self.changes, key=lambda each: each[0]), 100):
             if isinstance(thing, str):
@@ -290,7 +323,7 @@ class History:
             "promises": ["capacity", "quota", "single_leader", *self.promises],
             "watched": ["Job", "Pod", "Node", "Event", "ResourceQuota", "Lease"],
             "namespaces": {tenant: f"storm-{tenant}" for tenant in self.tenants},
-            "priorities": {"low": 1, "high": 9},
+            "priorities": RANKS,
             "planned_jobs": len(self.plan["jobs"]),
             "planned_faults": len(self.plan["faults"]),
             "timers": TIMERS,

@@ -1,10 +1,12 @@
 """Stories of Kueue, Volcano and DRA."""
 
+from stormgpu.rundir.manifest import Component
 from stormgpu.spec.policies import Tenant
-from tests.judge.history import GPU, History, Job, Thing
+from tests.judge.history import GPU, GROUPS, RANKS, History, Job, Thing, asking
 
 # What comes before the profile's own name in the name of an object.
 PREFIX = "storm-abc123"
+DRIVER = "gpu.nvidia.com"
 
 
 def _conditions(**states):
@@ -20,11 +22,15 @@ class Workload(Thing):
     def __init__(self, job, at):
         self.job = job
         metadata = {"ownerReferences": [{"name": job.name}]}
-        super().__init__(job.history, at, "Workload", job.namespace, f"job-{job.name}", metadata=metadata, spec={})
+        pod_set = {"name": "main", "count": job.size, "minCount": job.plan["min_pods"], "template": {"spec": job.spec()}}
+        spec = {"queueName": "jobs", "priority": RANKS.get(job.plan["priority"], 0), "podSets": [pod_set]}
+        super().__init__(job.history, at, "Workload", job.namespace, f"job-{job.name}", metadata=metadata, spec=spec)
 
     def reserve(self, at, pods=None, flavor="gpu", nodes=None):
         pods = pods or self.job.size
-        granted = {"count": pods, "flavors": {GPU: flavor}, "resourceUsage": {GPU: str(pods * self.job.gpus)}}
+        usage = {GPU: pods * self.job.gpus, "cpu": pods * self.job.plan["cpu_milli"] / 1000}
+        usage = {name: f"{amount:g}" for name, amount in usage.items() if amount}
+        granted = {"name": "main", "count": pods, "flavors": dict.fromkeys(usage, flavor), "resourceUsage": usage}
         if nodes:
             values = [{"individual": {"prefix": "n", "roots": [name[1:] for name in nodes]}}]
             part = {"domainCount": len(nodes), "valuesPerLevel": values, "podCounts": {"universal": pods // len(nodes)}}
@@ -60,6 +66,9 @@ class Workload(Thing):
 
 
 class KueueJob(Job):
+    def spec(self):
+        return super().spec() | {"priority": 0}
+
     def appear(self, at):
         super().appear(at)
         self.workload = Workload(self, at)
@@ -92,11 +101,12 @@ class KueueHistory(History):
         super().__init__(path, **options)
         self.members = {}
         self.manifest["related"] = {"Job": ["Workload"], "ResourceQuota": ["Workload", "ClusterQueue", "Cohort"]}
-        Thing(self, 0, "ResourceFlavor", None, "gpu", spec={})
+        self.manifest["watched"] = ["Job", "Pod", "Node", "Event", "ResourceQuota", "Lease", "Workload", "LocalQueue"]
+        self.flavor, self.local_queues = Thing(self, 0, "ResourceFlavor", None, "gpu", spec={}), {}
 
-    def _member(self, at, kind, name, nominal, borrow, lend, tenant=None, **spec):
+    def _member(self, at, kind, name, nominal, borrow, lend, tenant=None, cpu="1k", **spec):
         share = {"name": GPU, "nominalQuota": nominal, "borrowingLimit": borrow, "lendingLimit": lend}
-        spec["resourceGroups"] = [{"flavors": [{"name": "gpu", "resources": [share]}]}]
+        spec["resourceGroups"] = [{"flavors": [{"name": "gpu", "resources": [share, {"name": "cpu", "nominalQuota": cpu}]}]}]
         if (kind, name) in self.members:
             return self.members[kind, name].patch(at, spec=spec)
         body = {
@@ -106,9 +116,13 @@ class KueueHistory(History):
         }
         return self.members.setdefault((kind, name), Thing(self, at, kind, None, name, **body))
 
-    def queue(self, tenant, nominal, borrow=None, lend=None, cohort="all", at=0, strict=False):
+    def queue(self, tenant, nominal, borrow=None, lend=None, cohort="all", at=0, strict=False, **more):
         self.tenants[tenant] = Tenant(quota=nominal, order="strict" if strict else "best-effort")
         spec = {"cohortName": cohort, "queueingStrategy": "StrictFIFO" if strict else "BestEffortFIFO"}
+        spec |= {"namespaceSelector": {}, **more}
+        if tenant not in self.local_queues:
+            local = Thing(self, at, "LocalQueue", f"storm-{tenant}", "jobs", spec={"clusterQueue": f"storm-{tenant}"})
+            self.local_queues[tenant] = local
         return self._member(at, "ClusterQueue", f"storm-{tenant}", nominal, borrow, lend, tenant, **spec)
 
     def cohort(self, name, nominal=0, borrow=None, lend=None, parent=None):
@@ -116,15 +130,23 @@ class KueueHistory(History):
 
 
 class VolcanoJob(Job):
+    def spec(self):
+        return super().spec() | {"schedulerName": "volcano"}
+
     def appear(self, at):
-        self.object = Thing(
-            self.history, at, "Job", self.namespace, self.name, spec={"tasks": [{"replicas": self.size}]}
-        )
-        owner = {"ownerReferences": [{"name": self.name}]}
-        self.group = Thing(
-            self.history, at, "PodGroup", self.namespace, self.name, metadata=owner, status={"phase": "Pending"}
-        )
+        least = self.plan["min_pods"] or self.size
+        spec = {"tasks": [{"replicas": self.size, "template": {"spec": self.spec()}}], "minAvailable": least}
+        self.object = Thing(self.history, at, "Job", self.namespace, self.name, spec=spec)
+        spec = {"queue": self.namespace, "minMember": least, "priorityClassName": self.plan["priority"]}
+        spec["minResources"] = {GPU: str(least * self.gpus), "cpu": f"{least * self.plan['cpu_milli']}m"}
+        body = {"metadata": {"ownerReferences": [{"name": self.name}]}, "spec": spec, "status": {"phase": "Pending"}}
+        self.group = Thing(self.history, at, "PodGroup", self.namespace, self.name, **body)
         return self
+
+    def pod(self, at=None, index=None):
+        pod = super().pod(at)
+        pod.name = pod.name if index is None else f"{self.name}-work-{index}"
+        return pod
 
     def enqueue(self, at=None):
         self.group.patch(self.due if at is None else at, status={"phase": "Inqueue"})
@@ -137,6 +159,16 @@ class VolcanoJob(Job):
 
 class VolcanoHistory(History):
     scheduler, promises, job_type = "volcano", ("admission", "preemption", "gang", "priority_order"), VolcanoJob
+    groups = GROUPS | {"Job": "batch.volcano.sh"}
+
+    def __init__(self, path, **options):
+        super().__init__(path, **options)
+        self.manifest["watched"] = ["Job", "Pod", "Node", "Event", "ResourceQuota", "PodGroup", "Queue", "PriorityClass"]
+        self.classes = {name: Thing(self, 0, "PriorityClass", None, name, value=rank) for name, rank in RANKS.items()}
+
+    def configure(self, actions="allocate, backfill", *plugins):
+        config = {"actions": actions, "tiers": [{"plugins": [{"name": name} for name in plugins]}]}
+        self.manifest["components"] = {"volcano-scheduler": Component(version="1", config=config)}
 
     def queue(self, tenant, capability, used=0):
         self.tenants[tenant] = Tenant(quota=capability)
@@ -161,12 +193,12 @@ class VolcanoHistory(History):
 
 class Claim(Thing):
     def __init__(self, pod, at, gpus):
-        spec = {"devices": {"requests": [{"exactly": {"count": gpus}}]}}
+        spec = {"devices": {"requests": [{"exactly": {"deviceClassName": DRIVER, "count": gpus}}]}}
         owner = {"ownerReferences": [{"uid": pod.uid}]}
         super().__init__(pod.history, at, "ResourceClaim", pod.namespace, f"{pod.name}-gpus", metadata=owner, spec=spec)
 
-    def allocate(self, at, *devices, node="n0"):
-        results = [{"pool": node, "device": f"gpu-{index}"} for index in devices]
+    def allocate(self, at, *devices, node="n0", **more):
+        results = [{"driver": DRIVER, "pool": node, "device": f"gpu-{index}", **more} for index in devices]
         return self.patch(at, status={"allocation": {"devices": {"results": results}}})
 
     def free(self, at):
@@ -184,21 +216,18 @@ class DraHistory(History):
             node: Thing(self, 0, "ResourceSlice", None, node, spec=self.offer(node, 8)) for node in self.nodes
         }
         for gpus in range(1, 9):
-            spec = {"spec": {"devices": {"requests": [{"exactly": {"count": gpus}}]}}}
+            spec = {"spec": {"devices": {"requests": [{"exactly": {"deviceClassName": DRIVER, "count": gpus}}]}}}
             Thing(self, 0, "ResourceClaimTemplate", "storm-a", f"gpus-{gpus}", spec=spec)
 
     @staticmethod
     def offer(node, gpus):
         devices = [{"name": f"gpu-{i}", "attributes": {"stormgpu.io/numaNode": {"int": i // 4}}} for i in range(gpus)]
-        return {"driver": "gpu.nvidia.com", "nodeName": node, "devices": devices}
+        return {"driver": DRIVER, "nodeName": node, "devices": devices}
 
     def claiming(self, name, at, gpus, **plan):
         """A pod that has no claim yet."""
-        job = self.job(name, at, gpus=gpus, **plan)
-        job.gpus = 0
-        pod = job.pod()
-        self.changes[-1][2]["spec"]["resourceClaims"] = [{"resourceClaimTemplateName": f"gpus-{gpus}"}]
-        return pod
+        spec = asking() | {"resourceClaims": [{"resourceClaimTemplateName": f"gpus-{gpus}"}]}
+        return self.job(name, at, gpus=gpus, spec=spec, **plan).pod()
 
     def holding(self, name, at, *devices, node="n0", **plan):
         pod = self.claiming(name, at, len(devices), **plan)

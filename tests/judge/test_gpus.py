@@ -142,7 +142,7 @@ def test_only_new_ecc_errors_count(h, later, verdict):
 def test_a_gap_in_the_samples_touches_only_these_checks(h):
     h.ran("x", 1)
     samples(h, 0, (0, 5, 0))
-    h.rows["gaps"].append(("GpuSample", 5, 100, "no GPU samples", False))
+    h.rows["gaps"].append(("GpuSample", 5, 100, "no GPU samples", False, None))
     assert set(h.judge().not_passed()) == {"capture_complete", "gpu_errors", "unaccounted_gpu_use"}
 
 

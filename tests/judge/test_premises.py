@@ -74,7 +74,7 @@ def test_a_gap_touches_only_checks_that_read_its_kind(h, kind, touched):
 
 def test_a_gap_after_the_end_touches_nothing(h):
     h.ran("x", 1, until=5)
-    h.rows["gaps"].append(("Pod", 101, 105, "stormgpu itself was stalled", False))
+    h.rows["gaps"].append(("Pod", 101, 105, "stormgpu itself was stalled", False, None))
     assert h.judge().verdict == "pass"
 
 
@@ -210,7 +210,7 @@ def test_a_killed_run_is_judged_as_far_as_it_goes(h):
 )
 def test_damaged_files_never_pass(h, damage):
     h.ran("x", 1, until=5)
-    h.rows["gaps"].append(("Pod", 101, 105, "stormgpu itself was stalled", False))
+    h.rows["gaps"].append(("Pod", 101, 105, "stormgpu itself was stalled", False, None))
     damage(h.save())
     results = judged(h.path)
     assert results.verdict == "inconclusive"

@@ -50,7 +50,7 @@ class Night(History):
         return made
 
     def _events(self):
-        return ((*row[:7], row[7] or row[0] == 0, row[8]) for row in super()._events())
+        return ((*row[:7], row[7] or row[0] == 0, *row[8:]) for row in super()._events())
 
     def judged(self, *checks, since=None, until=None):
         path = self.path if self.path.exists() else self.save()

@@ -213,7 +213,7 @@ def test_quick_errors_do_not_meet_a_limit_on_latency(h):
 
 def test_our_own_stall_is_not_the_endpoints(h):
     probed(h, (1, 5, "timeout"))
-    h.rows["gaps"].append(("Probe", 1, 6, "stormgpu itself was stalled", False))
+    h.rows["gaps"].append(("Probe", 1, 6, "stormgpu itself was stalled", False, None))
     assert h.judge(check("probe_errors", max=0))["probe_errors"].verdict == "inconclusive"
 
 

@@ -59,7 +59,7 @@ def test_a_failure_comes_first_the_charts_are_drawn_and_markup_is_text(visit, tm
     h.waiting(MARKUP, 2)
     h.job("turned-down", sent=False).request(1, "refused", 403, MARKUP)
     h.fault("node-loss", "n0", 10, 30)
-    h.rows["gaps"].append(("Event", 50, 60, MARKUP, False))
+    h.rows["gaps"].append(("Event", 50, 60, MARKUP, False, None))
     h.manifest["command"] = [MARKUP]
     h.ran("over", 1, gpus=9, node="n1")
     page = visit(reported(h.save(check("queue_wait", max=5))))

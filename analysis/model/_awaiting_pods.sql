@@ -1,0 +1,58 @@
+-- Why each waiting job lacks a pod or a claim, or has one that has not started.
+CREATE VIEW _awaiting_pods AS
+WITH rooms AS (
+    SELECT account AS namespace, shape, flavor <> '' AS claimed, bool_or(exceeds(quantity, maximum) AND to_s IS NULL) AS hopeless,
+        max(coalesce(to_s, 'inf')) FILTER (exceeds(used + quantity, maximum)) AS full_s
+    FROM (FROM _quota_demands SEMI JOIN _unstarted USING (shape)) JOIN _resource_quotas USING (quota, account, resource, flavor)
+    GROUP BY ALL
+),
+refusals AS (
+    SELECT e.involvedObject.uid AS uid, max(t_s) AS refused_s
+    FROM (
+        SELECT t_s, from_json(object, '{"message": "VARCHAR", "involvedObject": {"uid": "VARCHAR"}}') AS e
+        FROM _objects('', 'Event')
+        WHERE contains(object, '"FailedCreate"')
+    )
+    WHERE regexp_matches(e.message, 'forbidden|denied the request|is invalid') AND NOT contains(e.message, 'exceeded quota')
+    GROUP BY ALL
+),
+idle AS (
+    SELECT u.*, p.node, p.gate, p.created_s AS born_s, p.bound_s, schedulable_s
+    FROM _unstarted u JOIN pods p USING (job)
+    WHERE started_s IS NULL AND stopped_s IS NULL
+)
+SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS asked_s, greatest(
+        asked_s, ended_s, CASE WHEN failures > 0 AND NOT trait('restarts_whole') THEN failed_s + least(10 * 2 ** least(failures - 1, 10), 600) END,
+        -- After a refusal by quota, the controller tries again within a minute.
+        CASE WHEN full_s >= submitted_s - skew_s() THEN full_s + 60 END
+    ) AS since_s, 'its pods were not created' AS problem,
+    CASE
+        WHEN r.hopeless THEN 'it asks for more than its ResourceQuota allows'
+        WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
+        WHEN refused_s > coalesce(created_s + skew_s(), 0) THEN 'the API server refuses its pods'
+        -- Its pods' names are used again, and the job may be put back in line.
+        WHEN trait('restarts_whole') AND terminating THEN 'its old pods are not gone'
+        WHEN trait('restarts_whole') AND failures > 0 AND EXISTS (FROM idle) THEN 'it was restarted, and other jobs wait too'
+    END AS obstacle, r.hopeless OR refused_s > coalesce(created_s + skew_s(), 0) AS hopeless
+FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) LEFT JOIN refusals USING (uid)
+WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
+UNION ALL
+-- After a refusal by quota, each wait for a claim's next try is as long as all before it.
+SELECT job, 'pods', born_s, greatest(born_s, 2 * full_s - born_s), 'its claim was not created', CASE
+        WHEN r.hopeless THEN 'it asks for more than its ResourceQuota allows'
+        WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
+    END, r.hopeless
+FROM idle LEFT JOIN (FROM rooms WHERE claimed) r USING (namespace, shape)
+WHERE schedulable_s IS NULL AND gate IS NULL
+UNION ALL
+SELECT job, 'pods', greatest(born_s, admitted_s), greatest(born_s, admitted_s), 'its pod is still gated',
+    CASE WHEN starts_with(gate, trait('gate_prefix')) IS NOT TRUE THEN 'its pod has a scheduling gate' END, false
+FROM idle
+WHERE gate IS NOT NULL AND (admitted_s IS NOT NULL OR NOT queued)
+UNION ALL
+SELECT job, 'start', bound_s, greatest(bound_s, down_s), 'its pod was not started by ' || node, CASE
+        WHEN down_s = 'inf' THEN 'the node of its pod is down'
+        WHEN NOT (SELECT simulated FROM runs) THEN 'a real node is starting its pod'
+    END, false
+FROM idle LEFT JOIN (SELECT node, max(to_s) AS down_s FROM node_outages GROUP BY node) USING (node)
+WHERE node IS NOT NULL;

@@ -1,0 +1,37 @@
+-- For each ask, since when nodes have had room for all its pods without a break. Infinity is no room at the end.
+CREATE TABLE _fits AS
+WITH shortages AS (
+    -- The last time that more than some amount was in use.
+    SELECT node, resource, used, max(max(to_s)) OVER (PARTITION BY node, resource ORDER BY used DESC) AS until_s
+    FROM _node_usage
+    GROUP BY node, resource, used
+),
+-- The devices of one claim may have to share a domain.
+cramped AS (
+    SELECT ask, node FROM (SELECT DISTINCT ask, topology, shape FROM _asks) JOIN shapes USING (shape) CROSS JOIN devices d
+    WHERE topology IN ('numa', 'nvlink') AND trait('claims_gpus') AND offered
+        AND NOT EXISTS (FROM allocations a WHERE a.node = d.node AND a.device = d.device AND released_s IS NULL)
+    GROUP BY ask, node, gpus, CASE topology WHEN 'numa' THEN numa ELSE nvlink END
+    HAVING count(*) >= gpus AND count(CASE topology WHEN 'numa' THEN numa ELSE nvlink END) > 0
+),
+places AS (
+    SELECT ask, c.node, any_value(domain) AS domain, any_value(pods) AS pods, nth, max(greatest(since_s, until_s)) AS since_s
+    FROM (
+        SELECT *, offer - (nth - kept::INT) * quantity + 1e-6 AS most
+        FROM (SELECT *, unnest(range(1, least(slots, pods) + 1)) AS nth FROM _candidates)
+    ) c
+    ASOF LEFT JOIN shortages s ON s.node = c.node AND s.resource = c.resource AND s.used > c.most
+    GROUP BY ask, c.node, nth
+),
+domains AS (
+    SELECT ask, node, CASE
+            WHEN NOT (trait('claims_gpus') AND ask IN (SELECT ask FROM _asks WHERE topology IN ('numa', 'nvlink'))) THEN since_s
+            WHEN (ask, node) IN (SELECT (ask, node) FROM cramped)
+                THEN greatest(since_s, (SELECT max(released_s) FROM allocations a WHERE a.node = places.node))
+            ELSE 'inf'
+        END AS room_s, domain, pods
+    FROM places
+)
+SELECT ask, min(room_s) AS room_s, arg_min(node, (room_s, node)) AS node
+FROM (FROM domains QUALIFY row_number() OVER (PARTITION BY ask, domain ORDER BY room_s, node) = pods)
+GROUP BY ask;

@@ -1,0 +1,20 @@
+# kube-scheduler with GPUs as claims. Claims and slices are Kubernetes' own kinds, which staging reads for all.
+builds_on: [kube]
+has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
+  evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
+  _queued_ranks, _unadmitted, _could_start, _evictable]
+traits:
+  binder: kube-scheduler
+  creator: controller-manager
+  enqueuer: null
+  scheduler_name: default-scheduler
+  gate_prefix: null
+  has_queue: false
+  reserves_quota: false
+  binds_gangs: false
+  restarts_whole: false
+  claims_gpus: true
+  reprieves_victims: true
+promises:
+  device_exclusive: >-
+    DeviceRequestAllocationResult, in k8s.io/api/resource/v1, lets claims overlap only with adminAccess or a shareID.

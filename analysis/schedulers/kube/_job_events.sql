@@ -1,0 +1,1 @@
+FROM _batch_job_events;

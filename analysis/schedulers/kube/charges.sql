@@ -1,0 +1,1 @@
+FROM _kube_charges;

@@ -1,0 +1,1 @@
+FROM _kueue_borrowings;

@@ -1,0 +1,1 @@
+FROM _volcano_ranks;

@@ -1,0 +1,1 @@
+FROM _against_limits('_volcano_charges', '_volcano_limits', 'Queue');

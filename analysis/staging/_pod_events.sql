@@ -1,0 +1,39 @@
+-- The one pass over the pods' states.
+CREATE TABLE _pod_events AS
+WITH parsed AS (
+    SELECT t_s, rv, type, listed, namespace, name, uid, from_json(object, '{
+        "metadata": {"labels": {"stormgpu.io/service": "VARCHAR"}, "deletionTimestamp": "VARCHAR",
+                     "deletionGracePeriodSeconds": "BIGINT", "finalizers": ["VARCHAR"],
+                     "annotations": {"scheduling.k8s.io/group-name": "VARCHAR"}},
+        "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}], "resourceClaims": [{"name": "VARCHAR"}]},
+        "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
+                   "resourceClaimStatuses": [{"name": "VARCHAR"}],
+                   "extendedResourceClaimStatus": {"resourceClaimName": "VARCHAR"},
+                   "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
+                   "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"},
+                                                    "waiting": {"reason": "VARCHAR"}}, "restartCount": "BIGINT"}]}}') AS o
+    FROM _objects('', 'Pod')
+)
+SELECT t_s, rv, listed, namespace, name, uid,
+    CASE WHEN o.metadata.labels['stormgpu.io/service'] IS NOT NULL AND _owned(namespace, name) AND NOT is_recording()
+        THEN o.metadata.labels['stormgpu.io/service']
+    END AS service,
+    _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
+    o.status.containerStatuses[1].restartCount AS restarts, o.spec.nodeName AS node, o.status.phase AS phase,
+    o.metadata.annotations['scheduling.k8s.io/group-name'] AS pod_group,
+    type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
+    o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
+    o.metadata.deletionGracePeriodSeconds AS grace_s,
+    coalesce(list_contains(o.metadata.finalizers, 'batch.kubernetes.io/job-tracking'), false) AS tracked,
+    o.spec.schedulingGates[1].name AS gate,
+    -- The scheduler does not look at a pod that is gated, or whose claims do not exist yet.
+    gate IS NULL AND coalesce(len(o.status.resourceClaimStatuses), 0) >= coalesce(len(o.spec.resourceClaims), 0)
+        AS schedulable,
+    coalesce((_condition(o.status.conditions, 'PodScheduled', 'False')).reason <> 'SchedulingGated', false)
+        AS unschedulable,
+    o.status.extendedResourceClaimStatus.resourceClaimName IS NOT NULL AS served_by_claim,
+    (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
+    o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
+    o.status.containerStatuses[1].state.terminated.exitCode AS exit_code,
+    o.status.containerStatuses[1].state.waiting.reason AS held_up
+FROM parsed;

@@ -1,0 +1,33 @@
+-- The objects of jobs that are in no plan, each as it was first seen. In the lab, manifests can bring such jobs.
+CREATE TABLE _strangers AS
+WITH unplanned AS (
+    SELECT DISTINCT uid FROM _capture_events
+    WHERE kind = 'Job' AND type = 'ADDED' AND _owned(namespace, name)
+        AND _job_name(namespace, name) NOT IN (SELECT job FROM _plan_jobs)
+),
+firsts AS (
+    SELECT uid, any_value(kind) AS kind, any_value(namespace) AS namespace, any_value(name) AS name, min(t_s) AS seen_s,
+        arg_min(listed, t_s) AS listed, arg_min(object, t_s) AS object
+    FROM (
+        SELECT uid, kind, namespace, name, t_s, listed, object
+        FROM _capture_events
+        WHERE kind IN ('Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s() AND type = 'ADDED'
+            AND (NOT _owned(namespace, name) OR uid IN (FROM unplanned)
+                OR CASE WHEN kind <> 'Job' THEN object ->> '$.metadata.ownerReferences[0].uid' END IN (FROM unplanned))
+        UNION ALL
+        SELECT uid, 'Pod', namespace, name, t_s, listed, object FROM _pod_versions WHERE object IS NOT NULL
+    )
+    GROUP BY uid
+)
+SELECT * EXCLUDE (object), coalesce([r FOR r IN o.metadata.ownerReferences IF r.controller][1],
+        o.metadata.ownerReferences[1]) AS owner,
+    -- What was there before we looked is as old as it says.
+    CASE WHEN listed THEN least(seen_s, _at(o.metadata.creationTimestamp)) ELSE seen_s END AS born_s
+FROM (
+    SELECT *, from_json(object, '{"kind": "VARCHAR",
+        "metadata": {"labels": "MAP(VARCHAR, VARCHAR)", "annotations": "MAP(VARCHAR, VARCHAR)",
+            "creationTimestamp": "VARCHAR", "ownerReferences": [{"apiVersion": "VARCHAR", "kind": "VARCHAR",
+                "name": "VARCHAR", "uid": "VARCHAR", "controller": "BOOLEAN"}]},
+        "spec": {"priority": "BIGINT", "priorityClassName": "VARCHAR"}, "status": {"startTime": "VARCHAR"}}') AS o
+    FROM firsts
+);

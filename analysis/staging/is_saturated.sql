@@ -1,0 +1,3 @@
+/** is_saturated(): Whether the lab's machine was so busy that times measure it as well as the scheduler.
+*/
+CREATE MACRO is_saturated() AS getvariable('saturated');

@@ -1,0 +1,14 @@
+/** runs: The run itself.
+  run: Its id.
+  profile, scheduler, seed: What was run.
+  started_at: The UTC time of second 0.
+  start_s, end_s: The time that the views cover.
+  ended: How it [ended](runs.md#how-a-run-ends).
+  events: How many were captured.
+  simulated: Its nodes were.
+*/
+CREATE VIEW runs AS
+SELECT getvariable('run_id') AS run, _manifest('profile.name') ->> '$' AS profile,
+    getvariable('scheduler') AS scheduler, _manifest('seed')::BIGINT AS seed, utc(0) AS started_at,
+    start_s()::DOUBLE AS start_s, end_s()::DOUBLE AS end_s, ended() AS ended,
+    getvariable('event_count')::BIGINT AS events, getvariable('simulated') AS simulated;
