@@ -7,15 +7,18 @@ options: {within: duration}
 needs_faults: true
 */
 CREATE VIEW summary AS
-SELECT count(*) AS examined, count(*) > 0 AS applies
+SELECT count(*) + (SELECT count(DISTINCT quota) FROM limits WHERE used > 0 AND account IN (FROM ours)) AS examined,
+    count(*) > 0 OR EXISTS (FROM limits WHERE used > 0 AND account IN (FROM ours)) AS applies
 FROM pods JOIN jobs USING (job)
 WHERE coalesce(stopped_s, finished_s) IS NOT NULL AND judged(job);
 
 -- The accounts in which all is the run's.
 CREATE TABLE ours AS
-SELECT account FROM (SELECT unnest([account, namespace]) AS account, judged(job) AS own FROM job_specs)
-GROUP BY account
-HAVING bool_and(own);
+SELECT unnest([account, namespace]) AS account FROM tenants
+UNION
+SELECT unnest([account, namespace]) FROM job_specs
+EXCEPT
+SELECT unnest([account, namespace]) FROM job_specs WHERE NOT judged(job);
 
 CREATE TABLE held AS
 WITH orphans AS (

@@ -8,7 +8,8 @@ promise: admission
 CREATE VIEW held AS FROM job_specs WHERE queued AND judged(job) AND (kind = 'Job' OR (kind = 'Pod' AND trait('reserves_quota')));
 
 -- A job that was held and got no pod is evidence too.
-CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM held SEMI JOIN workloads USING (job);
+CREATE VIEW summary AS
+SELECT count(*) AS examined, count(*) > 0 AS applies FROM held WHERE job IN (SELECT job FROM workloads UNION SELECT job FROM pods);
 
 -- A bare pod exists before it is admitted, so what counts for it is being let through to the scheduler.
 WITH releases AS (

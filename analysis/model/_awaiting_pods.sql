@@ -37,6 +37,10 @@ SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS ask
 FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) LEFT JOIN refusals USING (uid)
 WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
 UNION ALL
+SELECT job, 'pods', NULL, NULL, NULL, 'it has given up pods, and has all the others', false
+FROM _unstarted
+WHERE given_up > 0 AND present + given_up >= needed
+UNION ALL
 -- After a refusal by quota, each wait for a claim's next try is as long as all before it.
 SELECT job, 'pods', born_s, greatest(born_s, 2 * full_s - born_s), 'its claim was not created', CASE
         WHEN r.hopeless THEN 'it asks for more than its ResourceQuota allows'

@@ -23,11 +23,14 @@ from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.formats import implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
+from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
 
 # Beyond this DuckDB spills to disk.
 _MEMORY = "2500MB"
+# Below this, handing work to a second thread costs more than the work does.
+_SMALL_BYTES = 2 << 20
 
 
 class Gap(NamedTuple):
@@ -69,10 +72,12 @@ class Database:
 
 
 @contextlib.contextmanager
-def sandbox() -> Iterator[duckdb.DuckDBPyConnection]:
+def sandbox(*, small: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, duckdb.connect() as sql:
         sql.execute("SET temp_directory = ?", [spill])
         sql.execute("SET memory_limit = ?", [_MEMORY])
+        if small:
+            sql.execute("SET threads = 1")
         for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
             sql.execute(f"SET {setting} = false")
         # It cannot tell how many rows a stream has, and its plan for few is quadratic.
@@ -90,7 +95,10 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
     cut = span(manifest, window or Window()) if manifest.recording else None
     sources = chapters.covering(manifest, cut.from_s, cut.to_s) if cut else manifest.sources
     schedulers = _schedulers(manifest, path)
-    with sandbox() as sql:
+    small = (
+        sum(bytes_on_disk(run.capture / source / name) for source in sources for name in tables.CAPTURE) < _SMALL_BYTES
+    )
+    with sandbox(small=small) as sql:
         rows: dict[Path, int] = {}
         for name, schema in tables.PLAN.items():
             rows |= register(sql, f"_plan_{name}", schema, {run.plan / name: 0})
@@ -137,7 +145,10 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             named=False,
         )
         timers = {name: timer.seconds for name, timer in manifest.timers.items()}
-        for name, mapping, of in (("timers", timers, "DOUBLE"), ("implied_groups", implied_groups(manifest), "VARCHAR")):
+        for name, mapping, of in (
+            ("timers", timers, "DOUBLE"),
+            ("implied_groups", implied_groups(manifest), "VARCHAR"),
+        ):
             sql.execute(f"SET VARIABLE {name} = MAP(?::VARCHAR[], ?::{of}[])", [list(mapping), list(mapping.values())])
         yield database
 

@@ -61,7 +61,9 @@ def _decide(result: CheckResult, kind: CheckKind) -> None:
 
 def evaluate(db: Database, kind: CheckKind, check: Check, *, named: bool) -> Evaluated:
     """A shipped check. Its `summary` says what was examined, and its last statement gives the rows."""
-    db.set(options=msgspec.json.encode(check.options).decode(), stat=check.stat or "max", limit=check.limit, named=named)
+    db.set(
+        options=msgspec.json.encode(check.options).decode(), stat=check.stat or "max", limit=check.limit, named=named
+    )
     own, query = statements(kind.sql)
     result = CheckResult(
         name=kind.name,

@@ -16,9 +16,12 @@ _OF_THE_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pragma\w*
 
 
 class Model:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, definitions: Mapping[str, Definition], path: Path) -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, definitions: Mapping[str, Definition], path: Path
+    ) -> None:
         self._connection, self._definitions, self._path = connection, definitions, path
         self.built: list[str] = []
+        self._variables: dict[str, object] = {}
         self.extract_statements = connection.extract_statements
 
     def execute(self, query: str, parameters: object = None) -> duckdb.DuckDBPyConnection:
@@ -31,7 +34,9 @@ class Model:
 
     def set(self, variables: Mapping[str, object]) -> None:
         for name, value in variables.items():
-            self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+            if name not in self._variables or self._variables[name] != value:
+                self._connection.execute(f'SET VARIABLE "{name}" = ?', [value])
+        self._variables |= variables
 
     @contextlib.contextmanager
     def beside(self, own: Mapping[str, Statement]) -> Iterator[Callable[[Definition], duckdb.DuckDBPyRelation]]:

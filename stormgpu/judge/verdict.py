@@ -59,9 +59,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         simulated_nodes=manifest.simulated_nodes,
         context=manifest.cluster.site.context if manifest.cluster else None,
         faults=[dict(zip(columns, row, strict=True)) for row in faults],
-        jobs=dict(
-            db.sql.execute("SELECT state, count(*) FROM selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()
-        ),
+        jobs=dict(db.sql.execute("SELECT state, count(*) FROM selected_jobs GROUP BY 1 ORDER BY 2 DESC, 1").fetchall()),
         tables=outline(db),
         overhead=cost,
         notes=[*manifest.notes, *history.in_words(db), *_notes(db), *([in_words(cost)] if cost else [])],

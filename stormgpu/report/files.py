@@ -38,7 +38,9 @@ def junit(result: Result) -> bytes:
             tag = "failure" if check.verdict == "fail" else "error"
             problem = ElementTree.SubElement(case, tag, type=check.verdict, message=values.printable(check.reason))
             problem.text = values.printable("\n".join(to_json(row).decode() for row in check.rows))
-        ElementTree.SubElement(case, "system-out").text = values.printable("\n".join([figures, *values.set_aside(check)]))
+        ElementTree.SubElement(case, "system-out").text = values.printable(
+            "\n".join([figures, *values.set_aside(check)])
+        )
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

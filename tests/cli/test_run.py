@@ -40,7 +40,7 @@ def test_two_active_schedulers_overcommit(tmp_path):
     outcome = run(tmp_path, "split-brain")
     assert outcome.code == 1, outcome
     row = outcome.check("gpu_overcommit")["rows"][0]
-    assert row["gpus_bound"] > row["node_gpus"] == 8
+    assert row["bound"] > row["offered"] == 8
     assert row["node"] in outcome.output
     assert row["pods"] in outcome.output
     assert row["t_s"] > 0

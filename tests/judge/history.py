@@ -106,7 +106,11 @@ def asking(gpus=0, **requests):
 
 class Pod(Thing):
     def __init__(self, history, at, namespace, name, gpus, labels, spec=None, **metadata):
-        body = {"metadata": {"labels": labels, **metadata}, "spec": spec or asking(gpus), "status": {"phase": "Pending"}}
+        body = {
+            "metadata": {"labels": labels, **metadata},
+            "spec": spec or asking(gpus),
+            "status": {"phase": "Pending"},
+        }
         super().__init__(history, at, "Pod", namespace, name, **body)
 
     def ready(self, at, state=True):
@@ -158,8 +162,17 @@ class Job:
     def spec(self):
         """That of its pods, as the adapters make it from the plan."""
         plan = self.plan
-        spec = asking(self.gpus, cpu=plan["cpu_milli"] and f"{plan['cpu_milli']}m", memory=plan["memory_bytes"], **plan["requests"])
-        spec |= {"terminationGracePeriodSeconds": plan["grace_s"], "priority": RANKS.get(plan["priority"], 0), "affinity": {}}
+        spec = asking(
+            self.gpus,
+            cpu=plan["cpu_milli"] and f"{plan['cpu_milli']}m",
+            memory=plan["memory_bytes"],
+            **plan["requests"],
+        )
+        spec |= {
+            "terminationGracePeriodSeconds": plan["grace_s"],
+            "priority": RANKS.get(plan["priority"], 0),
+            "affinity": {},
+        }
         required = "requiredDuringSchedulingIgnoredDuringExecution"
         if plan["models"]:
             term = {"matchExpressions": [{"key": "nvidia.com/gpu.product", "operator": "In", "values": plan["models"]}]}
@@ -171,13 +184,17 @@ class Job:
     def appear(self, at):
         spec = {"parallelism": self.size, "completions": self.size, "template": {"spec": self.spec()}}
         spec["backoffLimit"] = 0 if self.plan["fails"] else 1_000_000
-        self.object = Thing(self.history, at, "Job", self.namespace, self.name, metadata={"labels": self.labels}, spec=spec)
+        self.object = Thing(
+            self.history, at, "Job", self.namespace, self.name, metadata={"labels": self.labels}, spec=spec
+        )
         return self
 
     def pod(self, at=None, index=None):
         name = self.name if self.kind == "Pod" else f"{self.name}-{len(self.pods)}"
         at = self.due if at is None else at
-        metadata = {"ownerReferences": [{"kind": "Job", "name": self.name, "uid": self.object.uid}]} if self.object else {}
+        metadata = (
+            {"ownerReferences": [{"kind": "Job", "name": self.name, "uid": self.object.uid}]} if self.object else {}
+        )
         metadata["annotations"] = {} if index is None else {"batch.kubernetes.io/job-completion-index": str(index)}
         self.pods.append(Pod(self.history, at, self.namespace, name, self.gpus, self.labels, self.spec(), **metadata))
         return self.pods[-1]

@@ -22,7 +22,12 @@ class Workload(Thing):
     def __init__(self, job, at):
         self.job = job
         metadata = {"ownerReferences": [{"name": job.name}]}
-        pod_set = {"name": "main", "count": job.size, "minCount": job.plan["min_pods"], "template": {"spec": job.spec()}}
+        pod_set = {
+            "name": "main",
+            "count": job.size,
+            "minCount": job.plan["min_pods"],
+            "template": {"spec": job.spec()},
+        }
         spec = {"queueName": "jobs", "priority": RANKS.get(job.plan["priority"], 0), "podSets": [pod_set]}
         super().__init__(job.history, at, "Workload", job.namespace, f"job-{job.name}", metadata=metadata, spec=spec)
 
@@ -106,7 +111,9 @@ class KueueHistory(History):
 
     def _member(self, at, kind, name, nominal, borrow, lend, tenant=None, cpu="1k", **spec):
         share = {"name": GPU, "nominalQuota": nominal, "borrowingLimit": borrow, "lendingLimit": lend}
-        spec["resourceGroups"] = [{"flavors": [{"name": "gpu", "resources": [share, {"name": "cpu", "nominalQuota": cpu}]}]}]
+        spec["resourceGroups"] = [
+            {"flavors": [{"name": "gpu", "resources": [share, {"name": "cpu", "nominalQuota": cpu}]}]}
+        ]
         if (kind, name) in self.members:
             return self.members[kind, name].patch(at, spec=spec)
         body = {
@@ -163,8 +170,24 @@ class VolcanoHistory(History):
 
     def __init__(self, path, **options):
         super().__init__(path, **options)
-        self.manifest["watched"] = ["Job", "Pod", "Node", "Event", "ResourceQuota", "PodGroup", "Queue", "PriorityClass"]
+        self.manifest["watched"] = [
+            "Job",
+            "Pod",
+            "Node",
+            "Event",
+            "ResourceQuota",
+            "PodGroup",
+            "Queue",
+            "PriorityClass",
+        ]
         self.classes = {name: Thing(self, 0, "PriorityClass", None, name, value=rank) for name, rank in RANKS.items()}
+
+    def save(self, *checks):
+        """A tenant whose queue the story does not tell of has one with no limits."""
+        told = {thing.name for _, thing, _ in self.changes if thing.kind == "Queue"}
+        for tenant in (each for each in self.tenants if f"storm-{each}" not in told):
+            Thing(self, 0, "Queue", None, f"storm-{tenant}", metadata={"labels": {"stormgpu.io/tenant": tenant}})
+        return super().save(*checks)
 
     def configure(self, actions="allocate, backfill", *plugins):
         config = {"actions": actions, "tiers": [{"plugins": [{"name": name} for name in plugins]}]}

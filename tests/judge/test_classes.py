@@ -63,7 +63,7 @@ def test_nothing_to_examine_is_no_pass(h):
 
 
 def test_a_job_behind_a_limit_on_concurrency_is_not_stuck(h):
-    h.profile["classes"] = {"a": WorkloadClass(concurrency=1)}
+    h.quota(8).patch(0, status={"hard": {"pods": "1"}, "used": {"pods": "1"}})
     h.ran("first")
     h.job("second")
     h.ran("other", tenant="b")

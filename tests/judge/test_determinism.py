@@ -216,7 +216,7 @@ class TestFolders:
         assert results.verdict == "inconclusive"
 
     def test_a_gap_in_another_kind_excuses_no_difference(self, tmp_path):
-        results = repeats(tmp_path, BASE, with_gap(REORDERED, "Event"))
+        results = repeats(tmp_path, BASE, with_gap(REORDERED, "Lease"))
         assert results.not_passed() == {"capture_complete": "inconclusive", "determinism-2": "fail"}
         assert results["capture_complete"].reason.startswith("repeat-2: ")
         assert results.verdict == "fail"

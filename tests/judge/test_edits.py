@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.history import History, check, column
+from tests.judge.history import History, Thing, column
 from tests.judge.queues import KueueHistory, VolcanoHistory
 
 
@@ -56,7 +56,7 @@ def test_quota_is_due_for_each_pod_that_is_done_or_given_up(kueue, failed, at, r
     if failed:
         job.pods[1].exit(at, 2)
     job.object.patch(at, status={"succeeded": 1, "failedIndexes": failed})
-    job.workload.patch(at, status={"reclaimablePods": [{"count": reclaimed}]})
+    job.workload.patch(at, status={"reclaimablePods": [{"name": "main", "count": reclaimed}]})
     judged = kueue.judge()
     assert judged["no_leaks"].verdict == verdict and judged["no_stuck_jobs"].verdict == "pass"
 
@@ -78,39 +78,37 @@ def test_an_enlarged_gang_grows_whole_or_not_at_all(tmp_path, bindings, verdict)
     assert history.judge()["gang_all_or_nothing"].verdict == verdict
 
 
-@pytest.mark.parametrize(
-    ("edit", "options", "verdict"),
-    [
-        (("patch", "Job/waiting"), {}, "pass"),
-        (("patch", "Job/other"), {}, "fail"),
-        (("delete", "LocalQueue/jobs"), {"tenant": "a"}, "pass"),
-        (("delete", "LocalQueue/jobs"), {"tenant": "b"}, "fail"),
-        (("delete", "Cohort/all"), {}, "fail"),
-    ],
-)
-def test_only_an_edit_that_could_hold_a_job_back_excuses_its_wait(kueue, edit, options, verdict):
+@pytest.mark.parametrize(("tenant", "verdict"), [("a", "pass"), ("b", "fail")])
+@pytest.mark.parametrize("change", [None, {"stopPolicy": "Hold"}], ids=["deleted", "stopped"])
+def test_only_the_jobs_own_local_queue_can_hold_it_back(kueue, tenant, change, verdict):
     kueue.queue("b", 8)
-    for name in ("other", "third"):
-        kueue.job(name, tenant="b").start(1).succeed(2)
     kueue.job("waiting")
-    kueue.edit(10, *edit, **options)
+    kueue.local_queues[tenant].patch(10, spec=change) if change else kueue.local_queues[tenant].gone(10)
     assert kueue.judge()["no_stuck_jobs"].verdict == verdict
 
 
-@pytest.mark.parametrize(("change", "stuck"), [({"namespaceSelector": {"x": "y"}}, 0), ({"cohortName": "new"}, 1)])
-def test_a_queue_that_is_patched_beyond_the_views_is_not_judged(kueue, change, stuck):
+@pytest.mark.parametrize(("tenant", "verdict"), [("a", "inconclusive"), ("b", "fail")])
+def test_an_edit_of_a_local_queue_that_was_not_captured_leaves_its_tenant_unjudged(kueue, tenant, verdict):
+    kueue.manifest["watched"].remove("LocalQueue")
     kueue.job("waiting")
-    kueue.members["ClusterQueue", "storm-a"].patch(10, spec=change)
-    kueue.edit(10, "patch", "ClusterQueue/storm-a")
+    kueue.edit(10, "delete", "LocalQueue/jobs", tenant=tenant)
+    assert kueue.judge()["no_stuck_jobs"].verdict == verdict
+
+
+@pytest.mark.parametrize("target", ["Job/waiting", "Namespace/a", "ConfigMap/note", "PriorityClass/low"])
+def test_an_edit_that_holds_nothing_back_excuses_no_wait(kueue, target):
+    kueue.job("waiting", priority="low")
+    kueue.edit(10, "patch", target, patch={"metadata": {"labels": {"team": "blue"}}})
+    judged = kueue.judge()
+    assert (column(judged["no_stuck_jobs"], "job"), judged.result.jobs) == (["waiting"], {"pending": 1})
+
+
+@pytest.mark.parametrize(("team", "stuck"), [("red", 0), ("blue", 1)])
+def test_a_queue_owes_admission_only_to_the_namespaces_that_it_selects(kueue, team, stuck):
+    Thing(kueue, 0, "Namespace", None, "storm-a", metadata={"labels": {"team": "blue"}})
+    kueue.job("waiting")
+    kueue.members["ClusterQueue", "storm-a"].patch(10, spec={"namespaceSelector": {"matchLabels": {"team": team}}})
     assert kueue.judge()["no_stuck_jobs"].violations == stuck
-
-
-def test_with_every_job_altered_nothing_is_passed(tmp_path):
-    history = History(tmp_path / "run")
-    history.ran("only")
-    history.edit(10, "patch", "Job/only")
-    judged = history.judge(check("no_stuck_jobs"))
-    assert {judged[name].verdict for name in ("jobs_accounted", "no_stuck_jobs")} == {"inconclusive"}
 
 
 @pytest.mark.parametrize(("deaf", "verdict"), [((15, 30), "inconclusive"), ((25, 30), "fail"), ((15, 21), "fail")])
@@ -133,7 +131,9 @@ def test_stopping_a_job_during_a_partition_excuses_no_overrun(kueue):
 def test_a_patched_job_explains_an_unnamed_preemption_only_while_it_waits(tmp_path):
     history = VolcanoHistory(tmp_path / "run")
     history.edit(5, "patch", "Job/patched")
-    history.job("patched", 10, priority="low").enqueue().pod().run(15)
+    patched = history.job("patched", 10, priority="low").enqueue()
+    patched.group.patch(11, spec={"priorityClassName": "high"})
+    patched.pod().run(15)
     for name, at in (("explained", 12), ("unexplained", 60)):
         history.evict(history.job(name, priority="low").enqueue().pod().run(1), at, "preempt")
     assert column(history.judge()["preemption_justified"], "victim") == ["unexplained"]

@@ -1,6 +1,6 @@
 """gpu_overcommit, quota_respected and jobs_accounted."""
 
-from tests.judge.history import Pod, check, column
+from tests.judge.history import GPU, Pod, check, column
 
 
 class TestGpuOvercommit:
@@ -11,7 +11,7 @@ class TestGpuOvercommit:
         h.ran("elsewhere", 2, gpus=8, node="n1")
         results = h.judge()
         assert results["gpu_overcommit"].rows == [
-            {"node": "n0", "t_s": 2, "gpus_bound": 9, "node_gpus": 8, "pods": "x-0 y-0"}
+            {"node": "n0", "t_s": 2, "resource": GPU, "bound": 9, "offered": 8, "pods": "x-0 y-0"}
         ]
         assert (results["gpu_overcommit"].verdict, results.verdict) == ("fail", "fail")
 
@@ -26,7 +26,7 @@ class TestGpuOvercommit:
     def test_a_terminating_pod_still_holds_its_gpus(self, h):
         h.job("x", gpus=8).pod().run(1).evict(2).exit(9, 143)
         h.ran("y", 3, gpus=1)
-        assert column(h.judge()["gpu_overcommit"], "gpus_bound") == [9]
+        assert column(h.judge()["gpu_overcommit"], "bound") == [9]
 
     def test_pods_that_are_not_ours_count(self, h):
         Pod(h, 0, "other", "squatter", 8, {}).run(0)
@@ -55,26 +55,26 @@ class TestGpuOvercommit:
         h.nodes["n0"].offer(10, 7)
         h.ran("racing", 11, until=12)
         h.ran("late", 13)
-        assert column(h.judge()["gpu_overcommit"], "t_s", "node_gpus") == [(13, 7)]
+        assert column(h.judge()["gpu_overcommit"], "t_s", "offered") == [(13, 7)]
 
     def test_a_scheduler_that_we_kept_from_hearing_of_lost_gpus_is_held_to_the_full_size(self, h):
         h.fault("partition", "kube-scheduler-0", 5, 20)
         h.nodes["n0"].offer(10, 7)
         h.ran("excused", 20, gpus=8)
         h.ran("not-excused", 21)
-        assert column(h.judge()["gpu_overcommit"], "gpus_bound") == [9]
+        assert column(h.judge()["gpu_overcommit"], "bound") == [9]
 
     def test_a_binding_to_an_unknown_node_is_no_pass(self, h):
         h.ran("x", 1, gpus=64, node="ghost")
         result = h.judge()["gpu_overcommit"]
-        assert (result.verdict, "ghost" in result.reason) == ("inconclusive", True)
+        assert (result.verdict, result.set_aside[0].subjects) == ("inconclusive", ["ghost"])
 
     def test_no_binding_is_no_pass(self, h):
         h.waiting("x", gpus=9)
-        assert h.judge().not_passed() == {"gpu_overcommit": "inconclusive"}
+        assert h.judge()["gpu_overcommit"].verdict == "inconclusive"
 
-    def test_it_is_left_out_when_no_job_wants_a_gpu(self, h):
-        h.ran("x", gpus=0)
+    def test_it_is_left_out_when_nothing_is_bound_and_no_job_wants_a_gpu(self, h):
+        h.job("x", gpus=0)
         assert "gpu_overcommit" not in h.judge()
 
 
@@ -86,7 +86,7 @@ class TestQuotaRespected:
         h.job("unsent", sent=False)
         result = h.judge()["quota_respected"]
         assert result.verdict == "fail"
-        assert result.rows == [{"tenant": "a", "t_s": 2, "charged": "y-0", "gpus": 2, "gpus_charged": 5, "quota": 4}]
+        assert column(result, "tenant", "t_s", "charged", "quantity", "total", "maximum") == [("a", 2, "y-0", 2, 5, 4)]
 
     def test_a_full_quota_can_be_handed_over_and_binds_no_other_tenant(self, h):
         h.quota(4)
@@ -104,7 +104,7 @@ class TestQuotaRespected:
         h.quota(2, at=10)
         h.ran("racing", 11)
         h.ran("late", 13)
-        assert column(h.judge()["quota_respected"], "charged", "quota") == [("late-0", 2)]
+        assert column(h.judge()["quota_respected"], "charged", "maximum") == [("late-0", 2)]
 
     def test_a_deleted_quota_binds_nothing(self, h):
         h.quota(1).gone(10)

@@ -28,7 +28,7 @@ def test_a_clean_run_passes_and_jobs_are_admitted_when_their_checks_are_ready(h)
 
 class TestQuota:
     def offenders(self, h):
-        return column(h.judge()["quota_respected"], "charged", "limited_by", "gpus_charged", "quota")
+        return column(h.judge()["quota_respected"], "charged", "limited_by", "total", "maximum")
 
     def test_borrowing_stops_at_the_borrowing_limit(self, h):
         h.queue("a", 4, borrow=2)
@@ -63,7 +63,7 @@ class TestQuota:
 
     def test_reclaimable_pods_and_deactivation_free_quota(self, h):
         h.queue("a", 8)
-        h.job("x", pods=4).start(1).workload.patch(2, status={"reclaimablePods": [{"count": 3}]})
+        h.job("x", pods=4).start(1).workload.patch(2, status={"reclaimablePods": [{"name": "main", "count": 3}]})
         h.job("y", gpus=4).start(1).workload.deactivate(2)
         h.job("z", gpus=7).start(3)
         h.job("over").start(4)
@@ -231,8 +231,8 @@ class TestPreemption:
         h.nodes["n1"].down(4)
         h.fault("node-loss", "n1", 3)
         assert column(h.judge()["eviction_completes"], "job", "problem") == [
-            ("kept", "its quota is still reserved"),
-            ("kept", "pod kept-0 is still there"),
+            ("kept", "its quota was still reserved"),
+            ("kept", "pod kept-0 was still there"),
         ]
 
     @pytest.mark.parametrize(("erased", "gets_in"), [(True, True), (True, False), (False, True)])

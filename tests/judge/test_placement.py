@@ -162,5 +162,5 @@ def test_fairness_goes_by_weight(h):
     h.tenants = {"a": Tenant(weight=1), "b": Tenant(weight=3)}
     for tenant, gpus in (("a", 2), ("b", 6)):
         h.ran(f"{tenant}-runs", tenant=tenant, gpus=gpus)
-        h.waiting(f"{tenant}-waits", tenant=tenant, gpus=9)
+        h.waiting(f"{tenant}-waits", tenant=tenant, gpus=8)
     assert h.judge(check("fairness", min=1)).of("fairness") == [("pass", 1)]

@@ -10,6 +10,7 @@ from stormgpu.spec.catalog import catalog
 from stormgpu.spec.profile import Check
 from tests.judge.history import History, check, column, judged
 
+OF_JOBS = ["jobs_accounted", "no_leaks", "no_rerun", "no_stuck_jobs", "no_unplanned_failure"]
 WAIT = check("queue_wait", max=5)
 
 
@@ -27,7 +28,7 @@ def test_a_clean_run_passes_and_leaves_out_what_has_no_subject(h):
     h.manifest["ended"] = "finished"
     results = h.judge()
     assert results.verdict == "pass"
-    assert list(results) == ["capture_complete", "lab_healthy", "load_delivered", "gpu_overcommit", "jobs_accounted"]
+    assert list(results) == ["capture_complete", "lab_healthy", "load_delivered", "gpu_overcommit", *OF_JOBS]
     assert all(each.examined for each in results.values())
 
 
@@ -54,11 +55,11 @@ def test_an_invariant_that_is_not_promised_is_left_out(h):
 @pytest.mark.parametrize(
     ("kind", "touched"),
     [
-        ("Event", []),
-        ("ResourceQuota", ["quota_respected"]),
-        ("Job", ["jobs_accounted", "queue_wait"]),
-        ("Node", ["gpu_overcommit", "lab_healthy"]),
-        ("Pod", ["gpu_overcommit", "jobs_accounted", "quota_respected", "queue_wait"]),
+        ("Lease", []),
+        ("ResourceQuota", ["quota_respected", "no_leaks", "no_stuck_jobs"]),
+        ("Job", [*OF_JOBS, "queue_wait"]),
+        ("Node", ["gpu_overcommit", "lab_healthy", "no_leaks", "no_stuck_jobs"]),
+        ("Pod", ["gpu_overcommit", *OF_JOBS, "quota_respected", "queue_wait"]),
     ],
 )
 def test_a_gap_touches_only_checks_that_read_its_kind(h, kind, touched):
@@ -234,7 +235,7 @@ def test_a_capture_too_large_to_keep_in_memory_is_judged_alike(h, monkeypatch):
 
 
 def test_an_object_that_is_not_json_is_reported_as_damage(h, monkeypatch):
-    monkeypatch.setattr(h, "_events", lambda: [(0, "Pod", "ADDED", "a", "x", "uid", "1", False, '{"spec":')])
+    monkeypatch.setattr(h, "_events", lambda: [(0, "Pod", "ADDED", "a", "x", "uid", "1", False, '{"spec":', "")])
     with pytest.raises(InputError, match="is damaged"):
         h.judge()
 

@@ -149,7 +149,7 @@ class Model:
             return
         pod.told.bind(self.now, node)
         pod.stage, pod.node = "bound", node
-        self.bindings += gpus > 0
+        self.bindings += 1
         if gpus and held > NODES[node]:
             self.overcommits.append((node, self.now, held))
 
@@ -174,8 +174,8 @@ def test_overcommits_and_excess_charges_are_exactly_the_models(tmp_path_factory,
     model = Model(tmp_path_factory.mktemp("story"), seed)
     results = model.h.judge()
     for name, examined, expected, columns in [
-        ("gpu_overcommit", model.bindings, model.overcommits, ("node", "t_s", "gpus_bound")),
-        ("quota_respected", model.charges, model.excesses, ("tenant", "t_s", "charged", "gpus_charged")),
+        ("gpu_overcommit", model.bindings, model.overcommits, ("node", "t_s", "bound")),
+        ("quota_respected", model.charges, model.excesses, ("tenant", "t_s", "charged", "total")),
     ]:
         result = results[name]
         assert (result.examined, result.violations) == (examined, len(expected))

@@ -61,7 +61,7 @@ def test_room_is_what_their_pods_leave_on_a_node_whose_taint_we_tolerate(h, spec
     h.changes[-1][2]["spec"] |= spec
     hog.run(0)
     h.ran("ran", 1, until=2)
-    h.waiting("x", 1, cpu_milli=8000)
+    h.waiting("x", 1, cpu_milli=8000, spec={"tolerations": TOLERATED})
     assert h.judge()["no_stuck_jobs"].verdict == verdict
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from stormgpu.judge.database import open_database
-from stormgpu.spec.classes import WorkloadClass
 from tests.judge.history import Thing, check, column, judged
 from tests.judge.queues import VolcanoHistory
 
@@ -21,7 +20,7 @@ def test_a_queue_is_charged_from_binding_until_a_pod_is_told_to_stop(h):
     h.job("leaving", gpus=8).enqueue().pod().run(5).delete(10)
     h.job("next", gpus=8).enqueue().pod().run(11, "n1")
     h.job("over").enqueue().pod().run(12, "n1")
-    assert column(h.judge()["quota_respected"], "charged", "gpus_charged") == [("over-0", 9)]
+    assert column(h.judge()["quota_respected"], "charged", "total") == [("over-0", 9)]
 
 
 def test_a_vcjob_has_no_pod_until_it_is_let_in(h):
@@ -109,9 +108,10 @@ def test_named_priority_order_counts_a_job_that_was_never_enqueued(tmp_path):
 
 @pytest.mark.parametrize(("urgent", "stuck"), [(True, []), (False, ["small"])])
 def test_room_may_be_kept_only_while_a_job_with_a_max_wait_waits(h, urgent, stuck):
-    h.profile["classes"] = {"b": WorkloadClass(max_wait_s=5)}
     h.job("small").enqueue().pod().unschedulable(1)
-    h.job("large", tenant="b" if urgent else "a", gpus=9).enqueue().pod().unschedulable(1)
+    large = h.job("large", gpus=9).enqueue()
+    large.pod().unschedulable(1)
+    large.group.patch(0, metadata={"annotations": {"sla-waiting-time": "5s"} if urgent else {}})
     assert column(h.judge()["no_stuck_jobs"], "job") == stuck
 
 
