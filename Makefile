@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bugs drills suite
+.PHONY: demo test test-lab mutants generated lint bench bugs drills suite
 
 demo: .venv/.installed
 	$(BIN)/stormgpu run contention
 
 test: lint
 	$(BIN)/pytest -m 'not lab' --numprocesses auto
+
+test-lab: .venv/.installed-dev
 	$(BIN)/pytest -m lab
+
+mutants: .venv/.installed-dev
+	$(BIN)/python -m tests.mutants.run
+
+generated: .venv/.installed-dev
+	$(BIN)/pytest -v tests/generated
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

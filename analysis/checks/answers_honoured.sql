@@ -12,7 +12,8 @@ CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM
 
 -- How long each job kept the reservation that was turned down, leaving out the time of the scheduler's outages.
 WITH kept AS (
-    SELECT job, name, answer, t_s, least(evicted_s, released_s) IS NULL AS open, least(evicted_s, released_s, end_s()) AS until_s,
+    SELECT job, name, answer, t_s, least(evicted_s, released_s) IS NULL AS open,
+        least(evicted_s, released_s, end_s()) AS until_s,
         undisturbed_s(NULL, [trait('decider')], a.t_s, least(r.evicted_s, r.released_s, end_s())) AS seconds
     FROM refusals a JOIN reservations r USING (job)
     WHERE r.reserved_rv < a.rv AND a.rv < coalesce(r.released_rv, a.rv + 1)
@@ -33,7 +34,8 @@ SELECT job, name, answer, t_s,
         WHEN reserved_rv > rv AND reserved_s < t_s + backoff_s - 1 - skew_s()
             THEN format('it was tried again after {:.1f} s of {} s', reserved_s - t_s, backoff_s)
     END AS problem,
-    CASE WHEN EXISTS (FROM edits e WHERE e.name = a.job AND NOT cosmetic AND e.t_s BETWEEN a.t_s AND reserved_s + skew_s())
+    CASE WHEN EXISTS (FROM edits e WHERE e.job = a.job AND NOT cosmetic
+        AND e.t_s BETWEEN a.t_s AND reserved_s + skew_s())
         THEN 'an operator had changed it, or made it again'
     END, NULL
 FROM refusals a JOIN reservations USING (job)

@@ -16,7 +16,8 @@ WHERE tenant IN (SELECT class FROM samples) AND finished_s IS NULL AND ended() N
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined, sum(cost) AS measured, any_value(jobs) AS doubted,
-    CASE WHEN doubted > 0 THEN 'it was unfinished when the run was cut off, so the value is only a lower bound' END AS doubt
+    CASE WHEN doubted > 0 THEN 'it was unfinished when the run was cut off, so the value is only a lower bound' END
+        AS doubt
 FROM samples CROSS JOIN unfinished;
 
 FROM samples WHERE (SELECT measured FROM summary) > check_limit() + 1e-9 ORDER BY cost DESC, class;

@@ -22,13 +22,14 @@ debts AS (
     WHERE node IS NOT NULL AND created_s < coalesce(again_s, 'inf')
     UNION ALL
     -- A bare pod keeps its quota until it has stopped.
-    SELECT job, t_s, reason, preemptor, withdrawn, (SELECT any_value(node) FROM pods p WHERE p.job = e.job AND e.kind = 'Pod'),
+    SELECT job, t_s, reason, preemptor, withdrawn,
+        (SELECT any_value(node) FROM pods p WHERE p.job = e.job AND e.kind = 'Pod'),
         'its quota was still reserved', t_s + CASE kind WHEN 'Pod' THEN grace_s ELSE 0 END, released_s
     FROM own e
 ),
 late AS (
     SELECT *, coalesce(paid_s, end_s()) AS until_s, greatest(due_s, (
-        SELECT max(n.to_s) FROM node_outages n WHERE n.node = d.node AND n.from_s <= coalesce(paid_s, end_s())
+        SELECT max(n.to_s) FROM node_outages n WHERE n.node = d.node AND n.from_s <= least(paid_s, due_s + within_s(10))
     )) AS able_s
     FROM debts d
     WHERE until_s > due_s + CASE WHEN paid_s IS NULL THEN skew_s() ELSE within_s(10) END
@@ -39,7 +40,8 @@ SELECT job, t_s AS evicted_s, reason, problem,
         -- A late patch of the scheduler's own can erase an eviction.
         WHEN withdrawn AND EXISTS (FROM grants g WHERE g.job = preemptor AND g.t_s >= d.t_s)
             THEN 'the eviction was taken back, and the preemptor got in anyway'
-        WHEN able_s + skew_s() >= until_s OR (paid_s IS NOT NULL AND until_s - able_s <= within_s(10)) THEN 'the node of its pod was down'
+        WHEN able_s + skew_s() >= until_s OR (paid_s IS NOT NULL AND until_s - able_s <= within_s(10))
+            THEN 'the node of its pod was down'
         WHEN paid_s IS NOT NULL AND late_s <= within_s(10) THEN 'a fault kept the scheduler from its work'
     END AS excused,
     CASE

@@ -26,6 +26,8 @@ WITH spans AS (
     UNION ALL
     SELECT node_group, tenant, from_s, to_s, 0, u.gpus
     FROM unplaced u JOIN selected_jobs USING (job) JOIN (SELECT DISTINCT reach, node_group FROM reaches) USING (reach)
+    -- A job that could not start in an empty cluster loses to no one.
+    WHERE job NOT IN (SELECT job FROM waiting_jobs WHERE hopeless)
 ),
 steps AS (
     SELECT node_group, tenant, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s,
@@ -42,25 +44,28 @@ levels AS (
 instants AS (
     SELECT node_group, t_s, phase_s(t_s, next_s) AS seconds
     FROM (
-        SELECT *, lead(t_s) OVER (PARTITION BY node_group ORDER BY t_s) AS next_s FROM (SELECT DISTINCT node_group, t_s FROM steps)
+        SELECT *, lead(t_s) OVER (PARTITION BY node_group ORDER BY t_s) AS next_s
+            FROM (SELECT DISTINCT node_group, t_s FROM steps)
     )
     WHERE next_s IS NOT NULL
 ),
 claims AS (
     SELECT (i.node_group, i.t_s) AS contest, i.tenant, seconds, weight, held, waiting, held + waiting AS wanted,
         sum(held) OVER w AS total
-    FROM (FROM instants JOIN (SELECT DISTINCT node_group, tenant FROM steps) USING (node_group) JOIN weights USING (tenant)) i
+    FROM (FROM instants JOIN (SELECT DISTINCT node_group, tenant FROM steps) USING (node_group)
+        JOIN weights USING (tenant)) i
     ASOF JOIN levels l ON l.node_group = i.node_group AND l.tenant = i.tenant AND l.t_s <= i.t_s
     WHERE wanted > 0 AND seconds > 0
     WINDOW w AS (PARTITION BY i.node_group, i.t_s)
     QUALIFY count(*) OVER w > 1 AND sum(waiting) OVER w > 0
 )
 -- One that always had all it wanted, and no more than its share, competed for nothing.
-SELECT tenant, sum(held * seconds) / any_value(weight) AS gpu_s, sum(share * seconds) / any_value(weight) AS equal_gpu_s,
+SELECT tenant, sum(held * seconds) / any_value(weight) AS gpu_s,
+    sum(share * seconds) / any_value(weight) AS equal_gpu_s,
     gpu_s / equal_gpu_s AS of_equal_share
 FROM fair_shares('claims')
 GROUP BY tenant
-HAVING equal_gpu_s > 0 AND bool_or(waiting > 0 OR exceeds(held, share))
+HAVING equal_gpu_s > 0 AND sum(seconds) > skew_s() AND bool_or(waiting > 0 OR exceeds(held, share))
 QUALIFY count(*) OVER () > 1;
 
 CREATE TABLE summary AS

@@ -53,17 +53,20 @@ partial AS (
     SELECT job, bound::BIGINT, minimum, since_s, NULL FROM grown WHERE bound < minimum AND since_s IS NOT NULL
 ),
 timed AS (
-    SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s, coalesce(p.to_s, end_s())) AS seconds
+    SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s,
+        coalesce(p.to_s, end_s())) AS seconds
     FROM partial p
     WHERE coalesce(to_s - allowed_s(), end_s() - skew_s()) > from_s
 )
 SELECT job, pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'
-        WHEN count_if(to_s IS NULL AND seconds > allowed_s()) OVER () > 1 THEN 'deadlock: each gang waits for GPUs that another holds'
+        WHEN count_if(to_s IS NULL AND seconds > allowed_s()) OVER () > 1
+            THEN 'deadlock: each gang waits for GPUs that another holds'
         ELSE 'partly bound to the end'
     END AS problem,
     CASE
-        WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0) THEN 'it gives up single pods, so it asks for no gang'
+        WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0)
+            THEN 'it gives up single pods, so it asks for no gang'
         WHEN job IN (SELECT job FROM stops WHERE orphaning) THEN 'an operator deleted the job and left its pods'
         WHEN to_s IS NOT NULL AND seconds <= allowed_s() THEN 'a fault had reached its pods or its scheduler'
     END AS excused,
@@ -76,5 +79,6 @@ UNION ALL
 SELECT job, r.pods, min_pods, reserved_s, released_s, 'admitted with fewer pods than its minimum', NULL, NULL
 FROM reservations r JOIN job_specs USING (job)
 WHERE r.pods < min_pods AND r.nth = 1 AND judged(job)
-    AND NOT EXISTS (FROM job_objects o WHERE o.job = r.job AND fewest_pods = r.pods AND job IN (SELECT name FROM edits WHERE NOT cosmetic))
+    AND NOT EXISTS (FROM job_objects o WHERE o.job = r.job AND fewest_pods = r.pods
+        AND job IN (SELECT job FROM edits WHERE NOT cosmetic))
 ORDER BY from_s, job;

@@ -24,9 +24,11 @@ spans AS (
     FROM pods p JOIN usable u USING (node)
     UNION ALL
     SELECT node_group, from_s, to_s, 0, 0, 1, 0
-    FROM unplaced SEMI JOIN selected_jobs USING (job) JOIN (SELECT DISTINCT reach, node_group FROM reaches) USING (reach)
+    FROM unplaced SEMI JOIN selected_jobs USING (job)
+        JOIN (SELECT DISTINCT reach, node_group FROM reaches) USING (reach)
     UNION ALL
-    SELECT node_group, from_s, to_s, 0, 0, 0, 1 FROM selected_phases CROSS JOIN (SELECT DISTINCT node_group FROM reaches)
+    SELECT node_group, from_s, to_s, 0, 0, 0, 1 FROM selected_phases
+        CROSS JOIN (SELECT DISTINCT node_group FROM reaches)
 ),
 steps AS (
     SELECT node_group, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s, sum(sign * capacity) AS capacity,

@@ -19,7 +19,8 @@ FROM decided;
 WITH tight AS (
     SELECT b.*, served_by_claim, created_rv = b.bound_rv AS by_hand, most, (
         SELECT min(o.from_s) FROM outages o
-        WHERE list_contains(components, trait('binder')) AND coalesce(o.resource, 'nodes') IN ('nodes', 'pods', 'resourceslices')
+        WHERE list_contains(components, trait('binder'))
+            AND coalesce(o.resource, 'nodes') IN ('nodes', 'pods', 'resourceslices')
             AND b.bound_s BETWEEN o.from_s AND deaf_until_s
     ) AS deaf_s
     FROM bindings b JOIN decided USING (uid)
@@ -43,7 +44,8 @@ over AS (
 ),
 crowds AS (
     SELECT o.uid, o.resource, string_agg(h.pod, ' ' ORDER BY h.bound_rv) AS pods,
-        sum(h.quantity) FILTER (p.created_rv = h.bound_rv AND h.bound_s >= o.bound_s - skew_s() AND h.uid <> o.uid) AS sudden
+        sum(h.quantity) FILTER (p.created_rv = h.bound_rv AND h.bound_s >= o.bound_s - skew_s() AND h.uid <> o.uid)
+            AS sudden
     FROM over o
     JOIN bindings h ON h.node = o.node AND h.resource = o.resource
         AND h.bound_rv <= o.bound_rv AND o.bound_rv < coalesce(h.alive_until_rv, o.bound_rv + 1)
@@ -52,17 +54,22 @@ crowds AS (
 )
 SELECT node, bound_s AS t_s, resource, used AS bound, offered, pods,
     CASE
-        WHEN by_hand AND job IN (SELECT job FROM job_specs WHERE bypass = 'scheduler') THEN 'the pod named its node itself'
+        WHEN by_hand AND job IN (SELECT job FROM job_specs WHERE bypass = 'scheduler')
+            THEN 'the pod named its node itself'
         WHEN NOT exceeds(used - sudden, offered) THEN 'a pod that named its node itself had only just come'
-        WHEN coalesce(most, 0) = 0 AND contains(resource, '/') AND (served_by_claim OR (is_shared() AND NOT trait('claims_gpus')))
-            AND node IN (SELECT node FROM nodes) THEN 'the node does not advertise that resource, so DRA or an extender hands it out'
-        WHEN deaf_s IS NOT NULL AND NOT exceeds(used, list_max([s.quantity FOR s IN offers IF s.to_s >= deaf_s - skew_s()]))
+        WHEN coalesce(most, 0) = 0 AND contains(resource, '/')
+            AND (served_by_claim OR (is_shared() AND NOT trait('claims_gpus')))
+            AND node IN (SELECT node FROM nodes)
+                THEN 'the node does not advertise that resource, so DRA or an extender hands it out'
+        WHEN deaf_s IS NOT NULL AND NOT exceeds(used,
+            list_max([s.quantity FOR s IN offers IF s.to_s >= deaf_s - skew_s()]))
             THEN 'a fault kept the scheduler from hearing that the node had shrunk'
     END AS excused,
     CASE
         WHEN node NOT IN (SELECT node FROM nodes) THEN 'pods were bound to a node that the capture never saw'
         WHEN NOT exceeds(used, most) AND EXISTS (
-            FROM gaps g WHERE kind IN ('Node', 'Pod', 'ResourceSlice') AND o.bound_s BETWEEN g.from_s AND coalesce(g.to_s, end_s()) + skew_s()
+            FROM gaps g WHERE kind IN ('Node', 'Pod', 'ResourceSlice')
+                AND o.bound_s BETWEEN g.from_s AND coalesce(g.to_s, end_s()) + skew_s()
         ) THEN 'the capture has a gap, so only the full size of the node is certain'
     END AS unjudged
 FROM over o JOIN crowds USING (uid, resource)

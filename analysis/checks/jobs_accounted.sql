@@ -5,15 +5,18 @@ role: invariant
 reads: [Job, Pod]
 */
 CREATE VIEW summary AS
-SELECT count(submitted_s) AS examined, count(*) > 0 OR NOT EXISTS (FROM services) AS applies FROM jobs WHERE load IS NOT NULL;
+SELECT count(submitted_s) AS examined, count(*) > 0 OR NOT EXISTS (FROM services) AS applies FROM jobs
+    WHERE load IS NOT NULL;
 
 WITH by_pods AS (
     -- Those of a job's earlier object did that one's work.
-    SELECT job, count(*) AS seen, count_if(succeeded AND own) AS successes, count_if(cause IS NOT NULL AND own) AS uncounted,
+    SELECT job, count(*) AS seen, count_if(succeeded AND own) AS successes,
+        count_if(cause IS NOT NULL AND own) AS uncounted,
         min(cause) AS cause, count_if(phase = 'Succeeded') AS clean_exits,
         -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
         count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM fault_targets)) AS unexplained
-    FROM (SELECT p.*, coalesce(owner_uid = o.uid OR copies = 1, true) AS own FROM pods p LEFT JOIN job_objects o USING (job))
+    FROM (SELECT p.*, coalesce(owner_uid = o.uid OR copies = 1, true) AS own FROM pods p
+        LEFT JOIN job_objects o USING (job))
     LEFT JOIN uncounted_successes USING (job, uid)
     GROUP BY job
 ),
@@ -28,15 +31,18 @@ problems AS (
     SELECT job, state, submitted_s, unnest([
         CASE WHEN uid IS NULL THEN ['accepted, but never seen', NULL] END,
         CASE WHEN copies > 1 THEN ['created more than once', CASE
-            WHEN copies - 1 <= (SELECT count(*) FROM edits e WHERE verb = 'create' AND e.name = t.job AND e.kind = t.kind)
+            WHEN copies - 1 <= (SELECT count(*) FROM edits e
+                WHERE verb = 'create' AND e.job = t.job AND e.kind = t.kind)
                 THEN 'an operator made it again' END] END,
         CASE WHEN state = 'deleted' AND (kind = 'Job' OR unexplained > 0) THEN ['deleted before it finished', CASE
-            WHEN EXISTS (FROM stops d WHERE d.job = t.job AND d.t_s BETWEEN coalesce(made_s, 0) - skew_s() AND finished_s + skew_s())
+            WHEN EXISTS (FROM stops d WHERE d.job = t.job
+                AND d.t_s BETWEEN coalesce(made_s, 0) - skew_s() AND finished_s + skew_s())
                 THEN 'an operator deleted it' END] END,
         CASE WHEN greatest(counted, successes) > completions
             THEN [greatest(counted, successes - uncounted) || ' successes for ' || completions || ' completions', CASE
                 WHEN greatest(counted, successes - uncounted) <= completions THEN cause
-                WHEN greatest(counted, successes - uncounted) <= completions * rounds THEN 'it was restarted whole' END] END,
+                WHEN greatest(counted, successes - uncounted) <= completions * rounds
+                    THEN 'it was restarted whole' END] END,
         CASE WHEN state = 'succeeded' AND coalesce(clean_exits, 0) < needed AND finished_s + skew_s() < end_s()
             THEN ['complete with ' || coalesce(clean_exits, 0) || ' of ' || needed || ' pods succeeded', NULL] END
     ]) AS found

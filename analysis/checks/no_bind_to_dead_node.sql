@@ -20,7 +20,8 @@ WHERE from_s < to_s;
 CREATE VIEW summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies
 FROM pods p
-WHERE judged(job) AND EXISTS (FROM dead d WHERE p.created_s <= d.to_s AND least(p.bound_s, p.stopped_s, end_s()) >= d.from_s);
+WHERE judged(job) AND EXISTS (FROM dead d
+    WHERE p.created_s <= d.to_s AND least(p.bound_s, p.stopped_s, end_s()) >= d.from_s);
 
 SELECT p.node, p.pod, d.tainted_s, p.bound_s, deaf_to('nodes', d.tainted_s, p.bound_s) AS excused
 FROM pods p JOIN dead d ON d.node = p.node AND p.bound_s > d.from_s AND p.bound_s <= d.to_s

@@ -29,7 +29,8 @@ WITH orphans AS (
     GROUP BY job
 ),
 ends AS (
-    SELECT job, CASE WHEN o.job IS NOT NULL THEN o.over_s WHEN b.job IS NOT NULL THEN least(succeeded_s, failed_s, deleted_s)
+    SELECT job, CASE WHEN o.job IS NOT NULL THEN o.over_s WHEN b.job IS NOT NULL
+        THEN least(succeeded_s, failed_s, deleted_s)
         WHEN kind = 'Pod' THEN finished_s END AS over_s
     FROM jobs LEFT JOIN orphans o USING (job) LEFT JOIN job_objects b USING (job)
 ),
@@ -39,13 +40,17 @@ open AS (
     WHERE to_s IS NULL AND account IN (FROM ours)
 ),
 totals AS (
-    SELECT quota, resource, flavor, coalesce(sum(quantity) FILTER (to_s IS NULL), 0) AS quantity, max(to_s) AS moved_s
+    SELECT quota, resource, flavor, coalesce(sum(quantity) FILTER (to_s IS NULL), 0) AS quantity, max(to_s) AS moved_s,
+        coalesce(sum(quantity) FILTER (coalesce(to_s, 'inf') >= end_s() - within_s(10)), 0) AS of_late
     FROM charges
     GROUP BY ALL
 )
 SELECT 'pod ' || p.pod AS holder, p.gpus, false AS renewed,
-    greatest(least(p.deleting_s + p.grace_s, j.finished_s + s.grace_s), (SELECT max(to_s) FROM node_outages n WHERE n.node = p.node))
-        AS since_s
+    greatest(least(p.deleting_s + p.grace_s, j.finished_s + s.grace_s),
+        (
+        SELECT max(to_s) FROM node_outages n
+        WHERE n.node = p.node AND n.from_s <= least(p.deleting_s + p.grace_s, j.finished_s + s.grace_s) + within_s(10)
+    )) AS since_s
 FROM pods p JOIN jobs j USING (job) JOIN job_specs s USING (job)
 WHERE p.ended_s IS NULL AND p.node IS NOT NULL AND coalesce(p.deleting_s, j.finished_s) IS NOT NULL AND judged(job)
     AND (p.deleting_s IS NOT NULL OR job NOT IN (SELECT job FROM orphans))
@@ -53,16 +58,21 @@ UNION ALL
 SELECT 'the charge for finished pods of ' || job, (charged_pods - remaining) * r.gpus // r.pods, false,
     greatest(remaining_s, reserved_s)
 FROM reservations r JOIN job_objects USING (job)
-WHERE released_s IS NULL AND least(succeeded_s, failed_s, deleted_s) IS NULL AND charged_pods > remaining AND NOT is_shared()
+WHERE released_s IS NULL AND least(succeeded_s, failed_s, deleted_s) IS NULL AND charged_pods > remaining
+    AND NOT is_shared()
 UNION ALL
-SELECT CASE WHEN min(from_s) > min(due_s) + skew_s() AND lasts_for = 'claim' THEN 'a new charge for ' ELSE 'the charge for ' END
-        || charged AS holder, coalesce(max(quantity) FILTER (resource = gpu()), 0)::BIGINT, holder LIKE 'a new%', min(due_s)
+SELECT CASE WHEN min(from_s) > min(due_s) + skew_s() AND lasts_for = 'claim'
+    THEN 'a new charge for ' ELSE 'the charge for ' END
+        || charged AS holder, coalesce(max(quantity) FILTER (resource = gpu()), 0)::BIGINT, holder LIKE 'a new%',
+            min(due_s)
 FROM open
 WHERE due_s IS NOT NULL
 GROUP BY charged, lasts_for
 UNION ALL
-SELECT 'the quota of ' || coalesce(tenant, account), coalesce(sum(used - coalesce(quantity, 0)) FILTER (resource = gpu()), 0)::BIGINT,
-    false, min(greatest(from_s, moved_s))
+SELECT 'the quota of ' || coalesce(tenant, account),
+    coalesce(sum(used - coalesce(quantity, 0)) FILTER (resource = gpu()), 0)::BIGINT,
+    false, -- What no charge of the last stretch explains has been overdue for all of it.
+    min(least(greatest(from_s, moved_s), CASE WHEN exceeds(used, of_late) THEN end_s() - within_s(10) END))
 FROM limits LEFT JOIN totals USING (quota, resource, flavor)
 WHERE to_s IS NULL AND exceeds(used, coalesce(quantity, 0)) AND account IN (FROM ours) AND layer <> 'scope'
     AND resource IN (SELECT resource FROM demands)

@@ -19,7 +19,8 @@ CREATE TABLE dead AS
 SELECT node, min(from_s) AS from_s, max(to_s) AS to_s
 FROM (
     SELECT *, count_if(begins) OVER (PARTITION BY node ORDER BY from_s, to_s) AS nth
-    FROM (SELECT *, from_s IS DISTINCT FROM lag(to_s) OVER (PARTITION BY node ORDER BY from_s, to_s) AS begins FROM silences)
+    FROM (SELECT *, from_s IS DISTINCT FROM lag(to_s) OVER (PARTITION BY node ORDER BY from_s, to_s) AS begins
+        FROM silences)
 )
 GROUP BY node, nth;
 

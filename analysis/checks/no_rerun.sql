@@ -6,7 +6,8 @@ reads: [Job, Pod]
 */
 -- Pods that have no index and share a name, or are all of a job, stand for each other.
 CREATE TABLE turns AS
-SELECT p.*, restarted_s, coalesce(index::VARCHAR, CASE WHEN trait('restarts_whole') THEN pod WHEN completions = 1 THEN '' END) AS part,
+SELECT p.*, restarted_s, coalesce(index::VARCHAR, CASE WHEN trait('restarts_whole') THEN pod WHEN completions = 1
+    THEN '' END) AS part,
     completions
 FROM pods p JOIN job_objects o USING (job)
 WHERE judged(job) AND (owner_uid = o.uid OR copies = 1);
@@ -18,7 +19,8 @@ FROM turns;
 
 SELECT job, again.pod, again.created_s, arg_max(done.pod, done.ended_rv) AS done_by, max(done.ended_s) AS done_s, CASE
         WHEN count(cause) > count(*) - CASE WHEN again.part IS NULL THEN again.completions ELSE 1 END THEN min(cause)
-        WHEN bool_and(list_bool_or([t BETWEEN done.created_s AND again.created_s + skew_s() FOR t IN again.restarted_s]) IS TRUE)
+        WHEN bool_and(list_bool_or([t BETWEEN done.created_s AND again.created_s + skew_s() FOR t IN again.restarted_s])
+            IS TRUE)
             THEN 'its job was restarted whole'
     END AS excused
 FROM turns again JOIN (FROM turns WHERE succeeded) done USING (job)

@@ -16,7 +16,8 @@ FROM selected_jobs
 WHERE load IS NOT NULL;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, avg(expected::INT) AS measured, avg((expected OR open)::INT) < check_limit() - 1e-9 AS missed,
+SELECT count(*) AS examined, avg(expected::INT) AS measured,
+    avg((expected OR open)::INT) < check_limit() - 1e-9 AS missed,
     CASE WHEN avg((expected AND NOT open)::INT) < check_limit() - 1e-9
         THEN 'it was unfinished when the run was cut off'
     END AS doubt, count_if(open) AS doubted

@@ -1,5 +1,5 @@
 /*
-summary: A job's pods run only while it is admitted, are no more than it was admitted with, and are where it was assigned.
+summary: A job's pods run only while it is admitted, no more of them than were admitted, and where it was assigned.
 violation: pods ran outside their job's admission
 role: invariant
 reads: [Job, Pod, Node]
@@ -16,10 +16,18 @@ WITH pauses AS (
     SELECT job, to_s AS from_s, lead(from_s, 1, end_s()) OVER (PARTITION BY job ORDER BY from_s) AS to_s FROM admissions
 ),
 sizes AS (
-    SELECT job, t_s AS from_s, lead(t_s, 1, end_s()) OVER w AS to_s, sum(sum(sign)) OVER w AS pods, sum(sum(sign * gpus)) OVER w AS gpus
+    SELECT job, t_s AS from_s, lead(t_s, 1, end_s()) OVER w AS to_s, sum(sum(sign)) OVER w AS pods,
+        sum(sum(sign * gpus)) OVER w AS gpus
     FROM (SELECT job, gpus, unnest([schedulable_s, until_s]) AS t_s, unnest([1, -1]) AS sign FROM released)
     GROUP BY job, t_s
     WINDOW w AS (PARTITION BY job ORDER BY t_s)
+),
+sized AS (
+    SELECT job, reserved_rv, greatest(s.from_s, admitted_s) AS from_s, least(s.to_s, released_s) AS to_s, s.pods,
+        s.gpus,
+        r.pods AS allowed, r.gpus AS allowed_gpus, s.pods > r.pods OR (s.gpus > r.gpus AND r.gpus > 0) AS too_many
+    FROM sizes s JOIN reservations r USING (job)
+    WHERE s.to_s > admitted_s AND s.from_s < coalesce(released_s, 'inf')
 ),
 -- The stretches in which a job had some node assigned, and not this pod's.
 displacements AS (
@@ -35,10 +43,12 @@ mismatches AS (
     FROM released JOIN pauses a USING (job)
     WHERE a.from_s IS NOT NULL
     UNION ALL
-    SELECT job, greatest(s.from_s, admitted_s), least(s.to_s, released_s),
-        format('it had {} pods and {} GPUs, and was admitted with {} and {}', s.pods, s.gpus, r.pods, r.gpus)
-    FROM sizes s JOIN reservations r USING (job)
-    WHERE admitted_s IS NOT NULL AND (s.pods > r.pods OR (s.gpus > r.gpus AND r.gpus > 0))
+    SELECT job, min(from_s), max(to_s),
+        format('it had {} pods and {} GPUs, and was admitted with {} and {}', max(pods), max(gpus), allowed,
+            allowed_gpus)
+    FROM (SELECT *, count_if(NOT too_many) OVER (PARTITION BY job, reserved_rv ORDER BY from_s, to_s) AS nth FROM sized)
+    WHERE too_many
+    GROUP BY job, reserved_rv, nth, allowed, allowed_gpus
     UNION ALL
     SELECT job, min(from_s), max(to_s), 'pod ' || pod || ' ran on ' || node || ', which was not assigned to its job'
     FROM (SELECT *, count_if(assigned) OVER (PARTITION BY uid ORDER BY from_s, to_s) AS nth FROM displacements)
@@ -62,8 +72,10 @@ WHERE to_s - from_s > within_s(10)
 UNION ALL
 SELECT job, bound_s, until_s, 'pod ' || pod || ' is on ' || node || ', which lacks the labels of its flavor', NULL, NULL
 FROM released p JOIN admissions a USING (job)
-WHERE created_s BETWEEN a.from_s + CASE WHEN schedulable_s > created_s THEN '-inf'::DOUBLE ELSE -skew_s() END AND coalesce(a.to_s, 'inf')
-    AND bound_s BETWEEN a.from_s AND coalesce(a.to_s, 'inf') AND until_s > least(bound_s + within_s(10), end_s() - skew_s())
+WHERE created_s BETWEEN a.from_s + CASE WHEN schedulable_s > created_s
+    THEN '-inf'::DOUBLE ELSE -skew_s() END AND coalesce(a.to_s, 'inf')
+    AND bound_s BETWEEN a.from_s AND coalesce(a.to_s, 'inf')
+        AND until_s > least(bound_s + within_s(10), end_s() - skew_s())
     AND cardinality(node_labels) > 0 AND NOT EXISTS (
         FROM node_settings n
         WHERE n.node = p.node AND n.from_s <= bound_s + skew_s() AND coalesce(n.to_s, 'inf') >= bound_s - skew_s()

@@ -15,4 +15,5 @@ WHERE (started_s IS NOT NULL OR preemptions > 0) AND in_phase(due_s);
 
 CREATE TABLE summary AS SELECT count(*) AS examined, statistic(list(preemptions::DOUBLE)) AS measured FROM samples;
 
-FROM samples WHERE preemptions > check_limit() AND (SELECT measured FROM summary) > check_limit() ORDER BY preemptions DESC, job;
+FROM samples WHERE preemptions > check_limit() AND (SELECT measured FROM summary) > check_limit()
+    ORDER BY preemptions DESC, job;

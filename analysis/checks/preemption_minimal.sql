@@ -5,7 +5,10 @@ role: invariant
 reads: [Job, Pod, Node, Event]
 promise: preemption
 */
-CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM evictions WHERE grounds IS NOT NULL AND judged(job);
+CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM evictions e
+-- What a job that is evicted whole was needed for shows only once its preemptor has quota.
+WHERE judged(job) AND (pod_uid IS NOT NULL
+    OR t_s <= (SELECT max(reserved_s) FROM reservations r WHERE r.job = e.preemptor));
 
 CREATE TABLE victims AS
 SELECT job, t_s, uid, pod, node, shape, preemptor, preemptor_uid, grounds, floor(t_s / 60)::BIGINT AS minute
@@ -22,11 +25,13 @@ WITH near AS (
 )
 SELECT v.uid AS victim, n.shape,
     CASE
-        WHEN least(bound_s, stopped_s, end_s()) > v.t_s AND (list_contains(nominations, v.node) OR n.uid = v.preemptor_uid
+        WHEN least(bound_s, stopped_s, end_s()) > v.t_s
+            AND (list_contains(nominations, v.node) OR n.uid = v.preemptor_uid
             OR (v.preemptor_uid IS NULL AND bound_s <= v.t_s + 60)) THEN 'claimant'
         WHEN home = v.node AND bound_s <= v.t_s + skew_s() THEN 'holder'
     END AS role,
-    n.uid = v.uid OR coalesce(abs(o.t_s - v.t_s) <= skew_s() AND o.preemptor_uid IS NOT DISTINCT FROM v.preemptor_uid, false) AS taken,
+    n.uid = v.uid OR coalesce(abs(o.t_s - v.t_s) <= skew_s() AND o.preemptor_uid IS NOT DISTINCT
+        FROM v.preemptor_uid, false) AS taken,
     n.uid = v.uid AS itself
 FROM victims v JOIN near n USING (node, minute) LEFT JOIN victims o ON o.uid = n.uid
 WHERE created_s <= v.t_s + skew_s() AND coalesce(ended_s, 'inf') >= v.t_s - 2 * skew_s() AND role IS NOT NULL;
@@ -35,14 +40,16 @@ WHERE created_s <= v.t_s + skew_s() AND coalesce(ended_s, 'inf') >= v.t_s - 2 * 
 WITH amounts AS (
     SELECT victim AS uid, resource, sum(quantity) FILTER (role = 'claimant') AS wanted,
         sum(quantity) - coalesce(sum(quantity) FILTER (taken), 0)
-            + coalesce(max(quantity) FILTER (CASE WHEN trait('reprieves_victims') THEN itself ELSE taken END), 0) AS used
+            + coalesce(max(quantity) FILTER (CASE WHEN trait('reprieves_victims') THEN itself ELSE taken END), 0)
+                AS used
     FROM neighbours JOIN demands USING (shape)
     GROUP BY ALL
 ),
 verdicts AS (
     SELECT uid, count(wanted) > 0 AS claimed, bool_or(wanted > 0 AND exceeds(used, coalesce((
             SELECT min(o.quantity) FROM node_offers o
-            WHERE o.node = v.node AND o.resource = a.resource AND o.from_s <= v.t_s AND coalesce(o.to_s, 'inf') >= v.t_s - skew_s()
+            WHERE o.node = v.node AND o.resource = a.resource AND o.from_s <= v.t_s
+                AND coalesce(o.to_s, 'inf') >= v.t_s - skew_s()
         ), 0))) AS in_the_way, list({resource: resource, quantity: wanted}) FILTER (wanted > 0) AS wanted
     FROM amounts a JOIN victims v USING (uid)
     GROUP BY uid
@@ -52,12 +59,14 @@ SELECT job, t_s, preemptor, 'pod ' || pod || ' could have stayed on ' || node AS
         WHEN NOT claimed THEN CASE WHEN is_shared() OR EXISTS (
             FROM pods p WHERE p.created_s <= v.t_s + skew_s() AND p.bound_s > v.t_s - skew_s() AND p.job <> v.job
         ) THEN 'the pod that it made room for went elsewhere' END
-        WHEN EXISTS (FROM neighbours n JOIN shapes USING (shape) WHERE victim = v.uid AND role = 'claimant' AND unfollowed IS NOT NULL)
+        WHEN EXISTS (FROM neighbours n JOIN shapes USING (shape)
+            WHERE victim = v.uid AND role = 'claimant' AND unfollowed IS NOT NULL)
             THEN 'its preemptor needs more of a node than room'
         WHEN grounds IS DISTINCT FROM 'priority' AND grounds IS DISTINCT FROM 'borrowing' AND (
             account IN (SELECT queue FROM queues WHERE by_share) OR EXISTS (
                 FROM limits l
-                WHERE l.account = s.account AND l.from_s <= v.t_s + skew_s() AND coalesce(l.to_s, 'inf') >= v.t_s - 2 * skew_s()
+                WHERE l.account = s.account AND l.from_s <= v.t_s + skew_s()
+                    AND coalesce(l.to_s, 'inf') >= v.t_s - 2 * skew_s()
                     AND exceeds(l.used + [w.quantity FOR w IN wanted IF w.resource = l.resource][1], l.maximum)
             )
         ) THEN 'the room was needed in its queue'
@@ -69,7 +78,8 @@ WHERE in_the_way IS NOT TRUE AND judged(job)
 UNION ALL
 SELECT job, t_s, preemptor, 'the quota had room without it', CASE
         WHEN for_nodes THEN 'its queue also picks nodes, and may have needed those'
-        WHEN EXISTS (FROM outages o WHERE list_contains(components, trait('decider')) AND e.t_s BETWEEN o.from_s AND deaf_until_s)
+        WHEN EXISTS (FROM outages o WHERE list_contains(components, trait('decider'))
+            AND e.t_s BETWEEN o.from_s AND deaf_until_s)
             THEN 'a fault kept the scheduler from hearing news'
     END, NULL
 FROM needless_evictions e

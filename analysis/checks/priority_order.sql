@@ -13,7 +13,8 @@ CREATE TABLE sized AS
 SELECT job, CASE WHEN trait('has_queue') THEN account ELSE '' END AS queue, tenant, priority,
     coalesce(lowest, s.rank) AS rank, coalesce(highest, s.rank) AS highest, needed, shape, topology
 FROM job_specs s LEFT JOIN (SELECT job, min(rank) AS lowest, max(rank) AS highest FROM ranks GROUP BY job) USING (job)
-WHERE load IS NOT NULL AND (NOT promised('priority_order') OR account NOT IN (SELECT queue FROM queues WHERE NOT keeps_order));
+WHERE load IS NOT NULL AND (NOT promised('priority_order')
+    OR account NOT IN (SELECT queue FROM queues WHERE NOT keeps_order));
 
 CREATE TABLE contests AS
 WITH waiting AS (
@@ -46,12 +47,14 @@ WITH passings AS (
     SELECT c.*, low.priority, high.priority AS its_priority, CASE
             -- A scheduler that is cut off, slowed or just elected works from old news.
             WHEN EXISTS (
-                FROM outages o WHERE list_contains(components, trait('decider')) AND c.t_s BETWEEN o.from_s AND over_s + within_s(5)
+                FROM outages o WHERE list_contains(components, trait('decider'))
+                    AND c.t_s BETWEEN o.from_s AND over_s + within_s(5)
             ) THEN 'a fault had just hindered the scheduler'
             WHEN EXISTS (
                 FROM fault_targets h
                 WHERE kind IN ('quota-change', 'queue-pause') AND target = high.tenant
-                    AND (c.t_s BETWEEN injected_s AND injected_s + within_s(5) OR c.t_s BETWEEN healed_s AND over_s + within_s(5))
+                    AND (c.t_s BETWEEN injected_s AND injected_s + within_s(5)
+                        OR c.t_s BETWEEN healed_s AND over_s + within_s(5))
             ) THEN 'its queue had just been changed'
         END AS excuse
     FROM contests c JOIN sized low ON low.job = c.job JOIN sized high ON high.job = c.other
@@ -67,7 +70,8 @@ WITH passings AS (
             WHERE selects_node(a.node_terms, n.node, n.labels) AND NOT selects_node(b.node_terms, n.node, n.labels)
         ) AND list_has_all(b.tolerations, a.tolerations))
 )
-SELECT job, priority, min(t_s) AS t_s, arg_min(other, t_s) AS passed, arg_min(its_priority, t_s) AS its_priority, excuse AS excused
+SELECT job, priority, min(t_s) AS t_s, arg_min(other, t_s) AS passed, arg_min(its_priority, t_s) AS its_priority,
+    excuse AS excused
 FROM passings
 GROUP BY job, priority, excuse
 ORDER BY t_s, job;

@@ -14,7 +14,8 @@ SELECT probe, due_s, outcome, message, outcome NOT IN ('ok', 'unfinished') AS fa
 FROM selected_probes;
 
 CREATE TABLE summary AS
-SELECT count(*) AS examined, avg(failed::INT) AS measured, avg((failed AND NOT open)::INT) > check_limit() + 1e-9 AS missed,
+SELECT count(*) AS examined, avg(failed::INT) AS measured,
+    avg((failed AND NOT open)::INT) > check_limit() + 1e-9 AS missed,
     CASE WHEN avg((failed OR open)::INT) > check_limit() + 1e-9
         THEN 'it was cut off by the end of the run, or never got a connection'
     END AS doubt, count_if(open) AS doubted

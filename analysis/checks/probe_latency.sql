@@ -10,7 +10,8 @@ options: {probe: probe, phase: phase, from: duration, to: duration}
 */
 -- A wait for one of our own connections cannot be what breaks the limit.
 CREATE TABLE samples AS
-SELECT probe, due_s, outcome, latency_s - CASE WHEN ours THEN held_s ELSE 0 END AS seconds, outcome <> 'ok' OR ours AS open,
+SELECT probe, due_s, outcome, latency_s - CASE WHEN ours THEN held_s ELSE 0 END AS seconds,
+    outcome <> 'ok' OR ours AS open,
     false AS stopped
 FROM (SELECT *, held_s > 0 AND latency_s > check_limit() AS ours FROM selected_probes);
 

@@ -8,11 +8,13 @@ promise: quota
 certain: true
 recorded: true
 */
-CREATE TABLE own AS FROM new_charges WHERE account IN (SELECT unnest([account, namespace]) FROM job_specs WHERE judged(job));
+CREATE TABLE own AS FROM new_charges WHERE account IN (SELECT unnest([account, namespace]) FROM job_specs
+    WHERE judged(job));
 
 CREATE VIEW summary AS
 SELECT count(DISTINCT (charged, rv)) AS examined, bool_or(exceeds(total, maximum)) AS suspects,
-    count(*) > 0 OR EXISTS (FROM jobs JOIN tenants USING (tenant) WHERE gpus > 0 AND quota + borrow IS NOT NULL) AS applies
+    count(*) > 0 OR EXISTS (FROM jobs JOIN tenants USING (tenant)
+        WHERE gpus > 0 AND quota + borrow IS NOT NULL) AS applies
 FROM own;
 
 -- A scheduler decides by the limits that it last heard of. The API server, which keeps ResourceQuotas, always has.

@@ -10,7 +10,8 @@ options: {service: service, within: duration, phase: phase, from: duration, to: 
 -- The selected time, in unbroken stretches.
 CREATE TABLE spans AS
 WITH parts AS (SELECT *, from_s IS DISTINCT FROM lag(to_s) OVER (ORDER BY from_s) AS begins FROM selected_phases)
-SELECT greatest(min(from_s), check_option('from')::DOUBLE) AS from_s, least(max(to_s), check_option('to')::DOUBLE) AS to_s
+SELECT greatest(min(from_s), check_option('from')::DOUBLE) AS from_s,
+    least(max(to_s), check_option('to')::DOUBLE) AS to_s
 FROM (SELECT *, sum(begins::INT) OVER (ORDER BY from_s) AS span FROM parts)
 GROUP BY span;
 

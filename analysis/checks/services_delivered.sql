@@ -12,7 +12,8 @@ SELECT service, for_s, start_s, CASE
     END AS problem
 FROM services s
 UNION ALL
-SELECT name, for_s, start_s, CASE WHEN name NOT IN (SELECT probe FROM probes) THEN 'it sent no request' END FROM planned_probes;
+SELECT name, for_s, start_s, CASE WHEN name NOT IN (SELECT probe FROM probes) THEN 'it sent no request' END
+    FROM planned_probes;
 
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM subjects;
 

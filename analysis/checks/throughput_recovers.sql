@@ -40,7 +40,8 @@ SELECT any_value(from_s) AS from_s, any_value(to_s) AS to_s, any_value(started_a
     CASE WHEN any_value(started_before) < 5 THEN 'fewer than 5 jobs started in the time before the first fault'
         WHEN measured < check_limit() AND any_value(to_s) > end_s() THEN 'the run ended before the window did'
         -- They may be the few that fit nowhere.
-        WHEN measured < check_limit() AND any_value(offered) < 5 THEN 'fewer than 5 jobs were there to start in the window'
+        WHEN measured < check_limit() AND any_value(offered) < 5
+            THEN 'fewer than 5 jobs were there to start in the window'
     END AS doubt
 FROM counts;
 

@@ -23,7 +23,8 @@ WHERE held.gpu_s > 0 AND selects('tenant', tenant)
 CREATE TABLE summary AS
 SELECT count(*) AS examined, max(error) AS measured, 'other people''s jobs share its quota' AS excuse, (
     SELECT count(DISTINCT tenant) FROM job_specs
-    WHERE load IS NOT NULL AND selects('tenant', tenant) AND account IN (SELECT account FROM job_specs WHERE NOT judged(job))
+    WHERE load IS NOT NULL AND selects('tenant', tenant)
+        AND account IN (SELECT account FROM job_specs WHERE NOT judged(job))
 ) AS excused
 FROM samples;
 

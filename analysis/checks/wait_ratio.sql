@@ -34,7 +34,8 @@ SELECT count(*) AS examined,
     CASE
         WHEN any_value(b.jobs = 0) THEN 'the baseline has no job of its own'
         WHEN any_value(b.open > 0) THEN 'jobs of the baseline never started'
-        WHEN statistic(list(CASE WHEN s.open THEN 'inf'::DOUBLE ELSE s.seconds END)) > check_limit() * any_value(b.seconds)
+        WHEN statistic(list(CASE WHEN s.open
+            THEN 'inf'::DOUBLE ELSE s.seconds END)) > check_limit() * any_value(b.seconds)
             THEN 'it had not started, so the value is only a lower bound'
     END AS doubt, CASE WHEN any_value(b.jobs > 0 AND b.open = 0) THEN count_if(s.open) END AS doubted
 FROM samples s CROSS JOIN baseline b;

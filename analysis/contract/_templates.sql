@@ -12,4 +12,5 @@ WITH declared AS (
         QUALIFY row_number() OVER (PARTITION BY job ORDER BY rv DESC) = 1
     )
 )
-SELECT *, _shape(namespace, spec) AS shape FROM (SELECT * REPLACE (_pod_spec(spec) AS spec) FROM declared WHERE spec IS NOT NULL);
+SELECT *, _shape(namespace, spec) AS shape
+    FROM (SELECT * REPLACE (_pod_spec(spec) AS spec) FROM declared WHERE spec IS NOT NULL);

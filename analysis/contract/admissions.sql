@@ -5,5 +5,6 @@
   node_labels: A map of the labels that its pods' nodes are to have.
 */
 CREATE TABLE admissions (
-    job VARCHAR, from_s DOUBLE, to_s DOUBLE, from_rv BIGINT, to_rv BIGINT, problem VARCHAR, node_labels MAP(VARCHAR, VARCHAR)
+    job VARCHAR, from_s DOUBLE, to_s DOUBLE, from_rv BIGINT, to_rv BIGINT, problem VARCHAR,
+        node_labels MAP(VARCHAR, VARCHAR)
 );

@@ -1,4 +1,5 @@
-/** charges: An amount that the scheduler's [own accounting](checks.md#what-counts-against-a-quota) holds against a quota.
+/** charges: An amount that the scheduler's [own accounting](checks.md#what-counts-against-a-quota) holds against a
+    quota.
   quota, account: As in `limits`. A claim under no quota has only an account.
   charged, job: The pod, claim or job that it is for.
   resource, flavor, quantity: The amount.

@@ -5,5 +5,6 @@
   flavor, nominal, quota: The flavor, and the queue's limits at the time.
 */
 CREATE TABLE decisions (
-    t_s DOUBLE, job VARCHAR, decision VARCHAR, actor VARCHAR, reason VARCHAR, flavor VARCHAR, nominal BIGINT, quota BIGINT
+    t_s DOUBLE, job VARCHAR, decision VARCHAR, actor VARCHAR, reason VARCHAR, flavor VARCHAR, nominal BIGINT,
+        quota BIGINT
 );

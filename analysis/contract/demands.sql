@@ -24,7 +24,8 @@ amounts AS (
 ),
 stages AS (
     SELECT *, asked + coalesce(sum(asked) FILTER (lasts) OVER (
-        PARTITION BY shape, resource ORDER BY nth NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) AS peak
+        PARTITION BY shape, resource ORDER BY nth NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0)
+            AS peak
     FROM amounts
 )
 SELECT shape, resource, '' AS flavor, coalesce(sum(asked) FILTER (role = 'overhead'), 0) + coalesce(

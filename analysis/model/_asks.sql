@@ -7,11 +7,14 @@ WITH each AS (
     FROM _unstarted u JOIN pods p USING (job) JOIN shapes s ON s.shape = p.shape
     WHERE bound_s IS NULL AND stopped_s IS NULL AND schedulable_s IS NOT NULL AND NOT (queued AND trait('binds_gangs'))
     UNION ALL BY NAME
-    SELECT job, shape, (needed - bound)::BIGINT AS pods, greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,
-        greatest(since_s, CASE WHEN present >= needed THEN created_s END) AS since_s, topology AS spread, obstacle, hopeless,
+    SELECT job, shape, (needed - bound)::BIGINT AS pods,
+        greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,
+        greatest(since_s, CASE WHEN present >= needed THEN created_s END) AS since_s, topology AS spread, obstacle,
+            hopeless,
         preempt_s, unjudged, yields, node_labels, level_labels, tolerations
     FROM _unstarted JOIN _could_start USING (job)
-    WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL OR yields AND present = 0 AND failures > 0)
+    WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL
+        OR yields AND present = 0 AND failures > 0)
 ),
 confined AS (
     SELECT e.*, topology, u.load IS NOT NULL AS planned,
@@ -19,5 +22,6 @@ confined AS (
         CASE WHEN domain_key IS NOT NULL THEN anchor END AS anchor
     FROM each e JOIN _unstarted u USING (job)
 )
-SELECT *, hash(shape, pods, kept_node, node_labels, level_labels, tolerations, domain_key, anchor, topology, planned) AS ask
+SELECT *, hash(shape, pods, kept_node, node_labels, level_labels, tolerations, domain_key, anchor, topology, planned)
+    AS ask
 FROM confined;

@@ -6,9 +6,11 @@ SELECT job, 'nodes' AS stage, asked_s, greatest(a.since_s, room_s) AS since_s, y
         WHEN f.ask IS NULL AND NOT mixed THEN 'no node could ever take it'
         WHEN a.obstacle IS NOT NULL THEN a.obstacle
         WHEN room_s = 'inf' AND NOT mixed THEN 'no node has room for it'
-    END AS obstacle, (f.ask IS NULL AND NOT mixed) OR a.hopeless AS hopeless,
+    END AS obstacle, a.hopeless OR (NOT mixed AND (f.ask IS NULL
+        -- A queue that picks nodes gives each pod a selector of its own.
+        OR (slots < needed AND NOT (queued AND trait('reserves_quota'))))) AS hopeless,
     CASE WHEN (a.preempt_s IS NOT NULL OR (a.obstacle IS NULL AND room_s = 'inf')) AND evicting_s IS NOT NULL
-            AND NOT u.nominated AND unfollowed IS NULL AND together IS NULL AND domain_key IS NULL
+            AND NOT making_room AND unfollowed IS NULL AND together IS NULL AND domain_key IS NULL
         THEN greatest(coalesce(a.preempt_s, a.since_s), evicting_s)
     END AS preempt_s, doubt AS preempt_doubt,
     CASE
@@ -18,5 +20,8 @@ SELECT job, 'nodes' AS stage, asked_s, greatest(a.since_s, room_s) AS since_s, y
         WHEN together IS NOT NULL AND domain_key IS NULL THEN 'nodes have room, but its pod has a pod affinity'
         ELSE a.unjudged
     END AS unjudged
-FROM _asks a JOIN (SELECT job, mixed, nominated FROM _unstarted) u USING (job) JOIN shapes USING (shape)
+FROM _asks a JOIN (SELECT job, mixed, making_room, needed, queued FROM _unstarted) u USING (job)
+    JOIN shapes USING (shape)
+LEFT JOIN (SELECT ask, sum(slots) AS slots FROM (SELECT DISTINCT ask, node, slots FROM _candidates)
+    GROUP BY ask) USING (ask)
 LEFT JOIN _fits f USING (ask) LEFT JOIN _fits_by_evicting USING (job, ask);

@@ -1,9 +1,11 @@
 -- Why each waiting job lacks a pod or a claim, or has one that has not started.
 CREATE VIEW _awaiting_pods AS
 WITH rooms AS (
-    SELECT account AS namespace, shape, flavor <> '' AS claimed, bool_or(exceeds(quantity, maximum) AND to_s IS NULL) AS hopeless,
+    SELECT account AS namespace, shape, flavor <> '' AS claimed,
+        min(floor(maximum / quantity + 1e-9)) FILTER (to_s IS NULL) AS most,
         max(coalesce(to_s, 'inf')) FILTER (exceeds(used + quantity, maximum)) AS full_s
-    FROM (FROM _quota_demands SEMI JOIN _unstarted USING (shape)) JOIN _resource_quotas USING (quota, account, resource, flavor)
+    FROM (FROM _quota_demands SEMI JOIN _unstarted USING (shape))
+        JOIN _resource_quotas USING (quota, account, resource, flavor)
     GROUP BY ALL
 ),
 refusals AS (
@@ -13,8 +15,18 @@ refusals AS (
         FROM _objects('', 'Event')
         WHERE contains(object, '"FailedCreate"')
     )
-    WHERE regexp_matches(e.message, 'forbidden|denied the request|is invalid') AND NOT contains(e.message, 'exceeded quota')
+    WHERE regexp_matches(e.message, 'forbidden|denied the request|is invalid')
+        AND NOT regexp_matches(e.message, 'exceeded quota|status unknown for quota')
     GROUP BY ALL
+),
+-- A refusal stands until a like pod is let in.
+refused AS (
+    SELECT job FROM _unstarted u JOIN refusals USING (uid)
+    WHERE NOT EXISTS (
+        FROM pods p JOIN job_specs s USING (job)
+        WHERE p.namespace = u.namespace AND (p.job = u.job OR u.shape IN (s.shape, p.first_shape))
+            AND p.created_s + skew_s() > refused_s
+    )
 ),
 idle AS (
     SELECT u.*, p.node, p.gate, p.created_s AS born_s, p.bound_s, schedulable_s
@@ -22,30 +34,36 @@ idle AS (
     WHERE started_s IS NULL AND stopped_s IS NULL
 )
 SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS asked_s, greatest(
-        asked_s, ended_s, CASE WHEN failures > 0 AND NOT trait('restarts_whole') THEN failed_s + least(10 * 2 ** least(failures - 1, 10), 600) END,
+        asked_s, ended_s, CASE WHEN failures > 0 AND NOT trait('restarts_whole')
+            THEN failed_s + least(10 * 2 ** least(failures - 1, 10), 600) END,
         -- After a refusal by quota, the controller tries again within a minute.
         CASE WHEN full_s >= submitted_s - skew_s() THEN full_s + 60 END
     ) AS since_s, 'its pods were not created' AS problem,
     CASE
-        WHEN r.hopeless THEN 'it asks for more than its ResourceQuota allows'
+        WHEN r.most < needed AND full_s = 'inf' THEN 'it asks for more than its ResourceQuota allows'
         WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
-        WHEN refused_s > coalesce(created_s + skew_s(), 0) THEN 'the API server refuses its pods'
+        WHEN job IN (FROM refused) THEN 'the API server refuses its pods'
         -- Its pods' names are used again, and the job may be put back in line.
         WHEN trait('restarts_whole') AND terminating THEN 'its old pods are not gone'
-        WHEN trait('restarts_whole') AND failures > 0 AND EXISTS (FROM idle) THEN 'it was restarted, and other jobs wait too'
-    END AS obstacle, r.hopeless OR refused_s > coalesce(created_s + skew_s(), 0) AS hopeless
-FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) LEFT JOIN refusals USING (uid)
+        WHEN trait('restarts_whole') AND failures > 0 AND EXISTS (FROM idle)
+            THEN 'it was restarted, and other jobs wait too'
+    END AS obstacle, r.most < needed OR job IN (FROM refused) AS hopeless
+FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) 
 WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
 UNION ALL
 SELECT job, 'pods', NULL, NULL, NULL, 'it has given up pods, and has all the others', false
 FROM _unstarted
 WHERE given_up > 0 AND present + given_up >= needed
 UNION ALL
+SELECT job, 'pods', NULL, NULL, NULL, 'its pod was told to stop, and nothing replaces it', false
+FROM _unstarted
+WHERE kind <> 'Job' AND terminating AND present = 0
+UNION ALL
 -- After a refusal by quota, each wait for a claim's next try is as long as all before it.
 SELECT job, 'pods', born_s, greatest(born_s, 2 * full_s - born_s), 'its claim was not created', CASE
-        WHEN r.hopeless THEN 'it asks for more than its ResourceQuota allows'
+        WHEN r.most < needed AND full_s = 'inf' THEN 'it asks for more than its ResourceQuota allows'
         WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
-    END, r.hopeless
+    END, r.most < needed
 FROM idle LEFT JOIN (FROM rooms WHERE claimed) r USING (namespace, shape)
 WHERE schedulable_s IS NULL AND gate IS NULL
 UNION ALL

@@ -8,14 +8,16 @@ WITH shortages AS (
 ),
 -- The devices of one claim may have to share a domain.
 cramped AS (
-    SELECT ask, node FROM (SELECT DISTINCT ask, topology, shape FROM _asks) JOIN shapes USING (shape) CROSS JOIN devices d
+    SELECT ask, node FROM (SELECT DISTINCT ask, topology, shape FROM _asks) JOIN shapes USING (shape)
+        CROSS JOIN devices d
     WHERE topology IN ('numa', 'nvlink') AND trait('claims_gpus') AND offered
         AND NOT EXISTS (FROM allocations a WHERE a.node = d.node AND a.device = d.device AND released_s IS NULL)
     GROUP BY ask, node, gpus, CASE topology WHEN 'numa' THEN numa ELSE nvlink END
     HAVING count(*) >= gpus AND count(CASE topology WHEN 'numa' THEN numa ELSE nvlink END) > 0
 ),
 places AS (
-    SELECT ask, c.node, any_value(domain) AS domain, any_value(pods) AS pods, nth, max(greatest(since_s, until_s)) AS since_s
+    SELECT ask, c.node, any_value(domain) AS domain, any_value(pods) AS pods, nth,
+        max(greatest(since_s, until_s)) AS since_s
     FROM (
         SELECT *, offer - (nth - kept::INT) * quantity + 1e-6 AS most
         FROM (SELECT *, unnest(range(1, least(slots, pods) + 1)) AS nth FROM _candidates)
@@ -25,7 +27,8 @@ places AS (
 ),
 domains AS (
     SELECT ask, node, CASE
-            WHEN NOT (trait('claims_gpus') AND ask IN (SELECT ask FROM _asks WHERE topology IN ('numa', 'nvlink'))) THEN since_s
+            WHEN NOT (trait('claims_gpus') AND ask IN (SELECT ask FROM _asks WHERE topology IN ('numa', 'nvlink')))
+                THEN since_s
             WHEN (ask, node) IN (SELECT (ask, node) FROM cramped)
                 THEN greatest(since_s, (SELECT max(released_s) FROM allocations a WHERE a.node = places.node))
             ELSE 'inf'

@@ -5,7 +5,8 @@ WITH spans AS (
     WHERE coalesce(node, nominated) IN (SELECT node FROM _candidates)
 )
 SELECT node, resource, t_s AS from_s, lead(t_s, 1, 'inf') OVER w AS to_s, sum(sum(step)) OVER w AS used
-FROM (SELECT node, resource, unnest([from_s, to_s]) AS t_s, unnest([quantity, -quantity]) AS step FROM spans JOIN demands USING (shape))
+FROM (SELECT node, resource, unnest([from_s, to_s]) AS t_s, unnest([quantity, -quantity]) AS step
+    FROM spans JOIN demands USING (shape))
 WHERE t_s IS NOT NULL
 GROUP BY node, resource, t_s
 WINDOW w AS (PARTITION BY node, resource ORDER BY t_s);

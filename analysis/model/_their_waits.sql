@@ -20,7 +20,8 @@ steps AS (
     FROM wants
     WHERE from_s < to_s
     UNION ALL
-    SELECT job, unnest([from_s, coalesce(to_s, end_s())]), 0, unnest([1, -1]), NULL FROM job_runs WHERE contains(job, '/')
+    SELECT job, unnest([from_s, coalesce(to_s, end_s())]), 0, unnest([1, -1]), NULL FROM job_runs
+        WHERE contains(job, '/')
 ),
 levels AS (
     SELECT job, t_s, lead(t_s) OVER w AS next_s, sum(sum(wanted)) OVER w > 0 AND sum(sum(whole)) OVER w = 0 AS waiting,

@@ -24,4 +24,5 @@ totals AS (
     WHERE rv IS NOT NULL
     QUALIFY quantity > 0
 )
-SELECT uid, pod, job, node, bound_s, bound_rv, alive_until_rv, resource, quantity, used FROM totals JOIN pods USING (uid);
+SELECT uid, pod, job, node, bound_s, bound_rv, alive_until_rv, resource, quantity, used
+    FROM totals JOIN pods USING (uid);

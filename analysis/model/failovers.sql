@@ -15,7 +15,8 @@ WITH failures AS (
 ),
 -- What a queueing layer has to do. While its webhook is down, a job cannot even arrive.
 duties AS (
-    SELECT trait('enqueuer') AS component, job, CASE WHEN trait('reserves_quota') THEN due_s ELSE o.seen_s END AS from_s,
+    SELECT trait('enqueuer') AS component, job,
+        CASE WHEN trait('reserves_quota') THEN due_s ELSE o.seen_s END AS from_s,
         w.created_s AS to_s
     FROM jobs j JOIN job_specs s USING (job) LEFT JOIN job_objects o USING (job) LEFT JOIN workloads w USING (job)
     WHERE queued AND from_s <= end_s() AND state <> 'unsent' AND (submitted_s IS NOT NULL
@@ -33,7 +34,8 @@ acts AS (
         AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)')
             OR (component = trait('binder') AND resource = 'events' AND EXISTS (
                 FROM pods p
-                WHERE p.unschedulable_s <= w.done_s + skew_s() AND least(p.bound_s, p.stopped_s, end_s()) >= w.received_s
+                WHERE p.unschedulable_s <= w.done_s + skew_s()
+                    AND least(p.bound_s, p.stopped_s, end_s()) >= w.received_s
             )))
         AND EXISTS (FROM failures)
     UNION ALL
@@ -81,7 +83,8 @@ work AS (
     UNION ALL
     SELECT component, from_s, to_s, NULL, NULL FROM duties WHERE judged(job)
     UNION ALL
-    SELECT trait('creator'), CASE WHEN trait('has_queue') THEN admitted_s ELSE submitted_s END AS from_s, least(created_s, finished_s),
+    SELECT trait('creator'), CASE WHEN trait('has_queue') THEN admitted_s ELSE submitted_s END AS from_s,
+        least(created_s, finished_s),
         namespace, CASE WHEN NOT trait('has_queue') THEN gpus // pods END
     FROM jobs LEFT JOIN by_pods USING (job)
     WHERE kind = 'Job' AND from_s IS NOT NULL AND judged(job)

@@ -1,7 +1,8 @@
 /** job_objects: The object that runs a job's pods, such as its Job. Of one that was made again, the last.
   job, namespace, uid: Which.
   copies, seen_s, made_s: How many objects the job had, when the first was seen, and when the last.
-  pods, fewest_pods, minimum: How many pods it last wanted at once, the fewest that it ever did, and its gang's last minimum.
+  pods, fewest_pods, minimum: How many pods it last wanted at once, the fewest that it ever did, and its gang's last
+    minimum.
   enlarged_s: When that minimum was raised.
   completions, successes: The successes that it last needed, and those that it counted.
   counted: A list of `t_s` and `successes`, each time that it said so.
@@ -42,7 +43,8 @@ lives AS (
     GROUP BY uid
 )
 SELECT coalesce(their_job, _job_name(namespace, name)) AS job,
-    l.* EXCLUDE (api_group, name, rv, last_s) REPLACE (coalesce(deleted_s, _vanished_s(l.api_group, 'Job', last_s)) AS deleted_s),
+    l.* EXCLUDE (api_group, name, rv, last_s) REPLACE (coalesce(deleted_s, _vanished_s(l.api_group, 'Job', last_s))
+        AS deleted_s),
     count(*) OVER (PARTITION BY job) AS copies, min(made_s) OVER (PARTITION BY job) AS seen_s
 FROM lives l LEFT JOIN _theirs USING (uid)
 WHERE is_root IS NOT FALSE

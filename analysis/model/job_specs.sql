@@ -1,4 +1,5 @@
-/** job_specs: What a job asks for, as it was observed. The plan adds its times, and stands in for a job that was never seen.
+/** job_specs: What a job asks for, as it was observed. The plan adds its times, and stands in for a job that was never
+    seen.
   job, namespace, kind, load, tenant, priority, pods, gpus, runtime_s, origin: As in `jobs`.
   account: Where the scheduler books it: its queue, or else its namespace.
   queued: It is to be admitted before it has pods, or before they are placed.
@@ -46,11 +47,14 @@ SELECT job, k.namespace, k.kind, load,
     w.job IS NOT NULL OR (trait('has_queue') AND load IS NOT NULL AND bypass IS NULL) AS queued,
     coalesce(r.rank, k.rank, 0) AS rank,
     -- With no word of a minimum, a job that is in no plan runs as soon as one pod does.
-    coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 WHEN a.declared THEN a.pods ELSE k.pods END) AS min_pods,
+    coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 WHEN a.declared THEN a.pods ELSE k.pods END)
+        AS min_pods,
     least(o.fewest_pods, coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 ELSE k.pods END)) AS needed,
-    shape, placement, coalesce(a.cpu_milli, k.cpu_milli) AS cpu_milli, coalesce(a.memory_bytes, k.memory_bytes) AS memory_bytes,
+    shape, placement, coalesce(a.cpu_milli, k.cpu_milli) AS cpu_milli,
+        coalesce(a.memory_bytes, k.memory_bytes) AS memory_bytes,
     coalesce(a.grace_s, k.grace_s, 30) AS grace_s, mixed IS TRUE AS mixed,
-    accelerated IS TRUE OR coalesce(greatest(k.gpus, w.min_gpus), 0) > 0 AS accelerated, at_s, running_s, runtime_s, origin,
+    accelerated IS TRUE OR coalesce(greatest(k.gpus, w.min_gpus), 0) > 0 AS accelerated, at_s, running_s, runtime_s,
+        origin,
     fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, root_uid
 FROM known k LEFT JOIN asked a USING (job) LEFT JOIN lined w USING (job) LEFT JOIN job_objects o USING (job)
 LEFT JOIN (FROM ranks WHERE to_s = 'inf') r USING (job);

@@ -1,4 +1,5 @@
-/** pod_sets: Pods of a job that ask for the same. They come from its object, else from its workload, else from its pods.
+/** pod_sets: Pods of a job that ask for the same. They come from its object, else from its workload, else from its
+    pods.
   job, name: Whose, and its name for them.
   pods, shape: How many, and what each asks for.
   declared: The job said so. If not, `pods` is the most that it had at once.

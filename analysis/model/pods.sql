@@ -16,7 +16,8 @@
   binding_seen: Its binding was heard as it happened, and not from a list.
   schedulable_s: When it first had no gate, and all its claims.
   gate, held_up: Its last scheduling gate, and why its container last waited, if they still stood.
-  nominated, nominated_s, nominations: The node on which room was last being made for it, since when, and a list of all such.
+  nominated, nominated_s, nominations: The node on which room was last being made for it, since when, and a list of all
+    such.
   stopped_s, stopped_rv: From when it no longer counted toward its job, though it may have held its GPUs longer.
   alive_until_rv: The version until which it is known to have lived.
   grace_s, granted_grace_s: The shortest grace period of its deletion, and the first.
@@ -36,7 +37,8 @@ WITH swept AS (
 )
 SELECT uid, pod, job, node, gpus, phase, created_s, bound_s, started_s, deleting_s, ended_s, bound_rv, ended_rv,
     namespace, unschedulable_s, coalesce(taken, preempted) AS preempted,
-    coalesce(disruption, CASE WHEN taken IS NOT NULL THEN 'EvictionByKueue' END) AS disruption, reason, exit_code, shape,
+    coalesce(disruption, CASE WHEN taken IS NOT NULL THEN 'EvictionByKueue' END) AS disruption, reason, exit_code,
+        shape,
     first_shape, owner_uid, index, created_rv, started_rv, deleting_rv, binding_seen, schedulable_s, gate, held_up,
     nominated, nominated_s, nominations, stopped_s, stopped_rv, alive_until_rv, p.grace_s, granted_grace_s, succeeded,
     removed, written_off, served_by_claim

@@ -8,7 +8,8 @@
   from_rv: The version at which the stretch began.
 */
 CREATE TABLE quotas AS
-SELECT tenant, account AS namespace, from_s, to_s, CASE WHEN count(maximum) = count(*) THEN sum(maximum)::BIGINT END AS quota,
+SELECT tenant, account AS namespace, from_s, to_s,
+    CASE WHEN count(maximum) = count(*) THEN sum(maximum)::BIGINT END AS quota,
     sum(used)::BIGINT AS used, from_rv, sum(nominal)::BIGINT AS nominal
 FROM limits l
 WHERE resource = gpu() AND layer = CASE WHEN trait('has_queue') THEN 'queue' ELSE 'namespace' END

@@ -29,7 +29,8 @@ changes AS (
     SELECT service, t_s, 0, 0, 0, wanted - lag(wanted, 1, 0) OVER (PARTITION BY service ORDER BY rv) FROM deployments
 ),
 moments AS (
-    SELECT service, t_s, sum(placed) AS placed, sum(running) AS running, sum(restarts) AS restarts, sum(wanted) AS wanted
+    SELECT service, t_s, sum(placed) AS placed, sum(running) AS running, sum(restarts) AS restarts,
+        sum(wanted) AS wanted
     FROM (
         FROM changes c WHERE c.placed <> 0 OR c.running <> 0 OR c.restarts <> 0 OR c.wanted <> 0
         UNION ALL

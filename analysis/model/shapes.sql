@@ -24,10 +24,13 @@ SELECT shape, gpus, cpu_milli, memory_bytes, extended OR spec.resourceClaims IS 
     coalesce(spec.tolerations, []) AS tolerations, hash(node_terms, spec.tolerations) AS placement,
     spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution[1].topologyKey AS together,
     CASE
-        WHEN len(spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) > 0 THEN 'a pod anti-affinity'
-        WHEN list_contains([c.whenUnsatisfiable FOR c IN spec.topologySpreadConstraints], 'DoNotSchedule') THEN 'a spread constraint'
+        WHEN len(spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) > 0
+            THEN 'a pod anti-affinity'
+        WHEN list_contains([c.whenUnsatisfiable FOR c IN spec.topologySpreadConstraints], 'DoNotSchedule')
+            THEN 'a spread constraint'
         WHEN len([p FOR p IN flatten([c.ports FOR c IN spec.containers]) IF p.hostPort > 0]) > 0 THEN 'a host port'
-        WHEN len([v FOR v IN spec.volumes IF coalesce(v.persistentVolumeClaim, v.ephemeral) IS NOT NULL]) > 0 THEN 'a volume claim'
+        WHEN len([v FOR v IN spec.volumes IF coalesce(v.persistentVolumeClaim, v.ephemeral) IS NOT NULL]) > 0
+            THEN 'a volume claim'
         WHEN len(spec.resourceClaims) > gpu_claims THEN 'a claim of other devices'
     END AS unfollowed, spec.priorityClassName AS priority, spec.terminationGracePeriodSeconds AS grace_s
 FROM _specs JOIN amounts USING (shape);

@@ -9,7 +9,8 @@ WITH swept AS (
     SELECT job, p.uid, p.ended_rv, max(p.deleting_s) OVER (PARTITION BY job) + skew_s() AS by_s, o.counted
     FROM pods p JOIN job_objects o USING (job)
     WHERE p.succeeded AND NOT p.written_off AND p.deleting_s + skew_s() < coalesce(o.deleted_s, 'inf')
-        AND list_bool_or([t > o.resumed_s AND t BETWEEN p.ended_s - 10 AND p.deleting_s + skew_s() FOR t IN o.suspensions])
+        AND list_bool_or([t > o.resumed_s AND t BETWEEN p.ended_s - 10 AND p.deleting_s + skew_s()
+            FOR t IN o.suspensions])
 )
 SELECT job, uid, 'its job was suspended before the success was counted' AS cause
 FROM swept s

@@ -15,7 +15,8 @@ progress AS (
 -- `layer` is that of the limits which it has yet to get past.
 stretches AS (
     SELECT job, p.gpus, 1 AS pods, least(unschedulable_s, schedulable_s + skew_s()) AS from_s,
-        least(bound_s, stopped_s, end_s()) AS to_s, true AS has_pod, CASE WHEN trait('binds_gangs') THEN 'queue' END AS layer
+        least(bound_s, stopped_s, end_s()) AS to_s, true AS has_pod,
+            CASE WHEN trait('binds_gangs') THEN 'queue' END AS layer
     FROM pods p
     UNION ALL
     SELECT job, p.gpus, 1, created_s + skew_s(), least(schedulable_s, stopped_s, end_s()), false, 'namespace'
@@ -26,19 +27,22 @@ stretches AS (
     FROM in_line JOIN progress USING (job)
     WHERE kind = 'Job' OR trait('reserves_quota')
     UNION ALL
-    SELECT job, gpus, needed, submitted_s + skew_s(), least(until_s, (SELECT min(created_s) FROM workloads w WHERE w.job = j.job)),
+    SELECT job, gpus, needed, submitted_s + skew_s(),
+        least(until_s, (SELECT min(created_s) FROM workloads w WHERE w.job = j.job)),
         false, 'queue'
     FROM progress j
     WHERE queued AND load IS NOT NULL
     UNION ALL
     SELECT job, gpus // pods, 1, CASE WHEN queued THEN admitted_s ELSE submitted_s END + skew_s(),
         least(creations[needed], until_s, (SELECT min(t_s) FROM evictions e WHERE e.job = j.job),
-            (SELECT CASE WHEN NOT queued THEN suspensions[1] END FROM job_objects o WHERE o.job = j.job)), false, 'namespace'
+            (SELECT CASE WHEN NOT queued THEN suspensions[1] END FROM job_objects o WHERE o.job = j.job)), false,
+                'namespace'
     FROM progress j
     WHERE kind = 'Job' AND load IS NOT NULL
 ),
 wanting AS (
-    SELECT w.*, shape, hash(placement, s.gpus // s.pods) AS reach, CASE layer WHEN 'queue' THEN account ELSE namespace END AS account,
+    SELECT w.*, shape, hash(placement, s.gpus // s.pods) AS reach,
+        CASE layer WHEN 'queue' THEN account ELSE namespace END AS account,
         hash(layer, CASE layer WHEN 'queue' THEN s.account ELSE namespace END, shape, w.pods) AS class
     FROM stretches w JOIN job_specs s USING (job)
     WHERE w.gpus > 0 AND from_s < to_s
@@ -59,7 +63,8 @@ blocks AS (
 openings AS (
     SELECT *, unnest(minutes(from_s, to_s)) AS minute
     FROM (
-        SELECT class, coalesce(max(b.to_s) OVER (PARTITION BY class ORDER BY b.from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '-inf')
+        SELECT class, coalesce(max(b.to_s) OVER (PARTITION BY class
+            ORDER BY b.from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '-inf')
             AS from_s, b.from_s AS to_s
         FROM blocks b
     )

@@ -25,26 +25,31 @@ WITH causes AS (
     UNION ALL BY NAME
     FROM _awaiting_pods
 ),
-ahead AS (FROM _unstarted WHERE admitted_s IS NOT NULL OR job IN (SELECT job FROM reservations WHERE released_s IS NULL)),
+ahead AS (FROM _unstarted WHERE admitted_s IS NOT NULL
+    OR job IN (SELECT job FROM reservations WHERE released_s IS NULL)),
 settled AS (
     SELECT c.* EXCLUDE (yields) REPLACE (
         CASE
             WHEN suspended THEN 'it is suspended'
             WHEN obstacle IS NOT NULL THEN obstacle
-            WHEN yields AND EXISTS (FROM ahead a WHERE a.job <> u.job) THEN 'a job that was let in before it has not started'
+            WHEN yields AND EXISTS (FROM ahead a WHERE a.job <> u.job)
+                THEN 'a job that was let in before it has not started'
             WHEN since_s > end_s() THEN 'its controller is backing off'
         END AS obstacle,
         hopeless IS TRUE AS hopeless,
         greatest(since_s, CASE WHEN yields THEN (SELECT max(from_s) FROM job_runs) END) AS since_s,
-        CASE WHEN NOT (suspended OR (yields IS TRUE AND EXISTS (FROM ahead a WHERE a.job <> u.job))) THEN preempt_s END AS preempt_s,
-        CASE WHEN c.job IS NULL AND NOT suspended THEN 'nothing that was captured says what it waits for' ELSE unjudged END AS unjudged,
+        CASE WHEN NOT (suspended OR (yields IS TRUE AND EXISTS (FROM ahead a WHERE a.job <> u.job)))
+            THEN preempt_s END AS preempt_s,
+        CASE WHEN c.job IS NULL AND NOT suspended
+            THEN 'nothing that was captured says what it waits for' ELSE unjudged END AS unjudged,
         u.job AS job
     )
     FROM _unstarted u LEFT JOIN causes c ON c.job = u.job
 ),
 progress AS (
     SELECT unnest(['queue', 'pods', 'nodes', 'start']) AS stage, unnest([
-        (SELECT max(t_s) FROM (SELECT t_s FROM grants UNION ALL SELECT created_s FROM workloads WHERE NOT trait('reserves_quota'))),
+        (SELECT max(t_s) FROM (SELECT t_s FROM grants UNION ALL SELECT created_s FROM workloads
+            WHERE NOT trait('reserves_quota'))),
         max(created_s), greatest(max(bound_s), (SELECT max(reserved_s) FROM reservations)), max(started_s)
     ]) AS progress_s
     FROM pods
@@ -53,5 +58,6 @@ SELECT job, stage, obstacle, hopeless, asked_s, CASE WHEN obstacle IS NULL THEN 
     CASE WHEN obstacle IS NULL THEN problem END AS problem, unjudged, preempt_s, preempt_doubt, progress_s
 FROM settled LEFT JOIN progress USING (stage)
 QUALIFY row_number() OVER (
-    PARTITION BY job ORDER BY obstacle IS NOT NULL, unjudged IS NOT NULL, preempt_s, hopeless DESC, settled.since_s, stage
+    PARTITION BY job ORDER BY obstacle IS NOT NULL, unjudged IS NOT NULL, preempt_s, hopeless DESC, settled.since_s,
+        stage
 ) = 1;

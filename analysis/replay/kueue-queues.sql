@@ -20,7 +20,8 @@ SELECT name, kind = 'Cohort' AS is_cohort, substr(q.parent, len('Cohort ') + 1) 
     END AS weight,
     within_queue, o ->> '$.spec.preemption.reclaimWithinCohort' AS reclaim,
     o ->> '$.spec.preemption.borrowWithinCohort.policy' AS while_borrowing
-FROM (SELECT * REPLACE ([s FOR s IN shares IF s.resource = gpu()] AS shares) FROM _kueue_members) q JOIN settings USING (kind, name)
+FROM (SELECT * REPLACE ([s FOR s IN shares IF s.resource = gpu()] AS shares) FROM _kueue_members) q
+    JOIN settings USING (kind, name)
 WHERE t_s <= getvariable('until_s') AND (is_cohort OR len(shares) > 0)
 QUALIFY row_number() OVER (PARTITION BY kind, name ORDER BY rv) = 1
 ORDER BY is_cohort, name;

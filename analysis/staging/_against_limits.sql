@@ -25,7 +25,8 @@ steady AS (
     )
     GROUP BY quota, account, tenant, resource, flavor, maximum, stretch
 )
-SELECT any_value(q.tenant) AS tenant, q.account, c.from_s AS t_s, rv, charged, job, quota AS limited_by, resource, flavor,
+SELECT any_value(q.tenant) AS tenant, q.account, c.from_s AS t_s, rv, charged, job, quota AS limited_by, resource,
+    flavor,
     step AS quantity, total,
     -- Around a limit's creation or deletion there may have been none.
     CASE WHEN min(q.from_s) <= greatest(start_s(), t_s - skew_s()) AND max(q.to_s) > t_s + skew_s()

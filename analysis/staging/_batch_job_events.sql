@@ -1,7 +1,8 @@
 -- SuccessCriteriaMet and FailureTarget come first; Complete and Failed wait for pods that a dead node never releases.
 CREATE VIEW _batch_job_events AS
 WITH parsed AS (
-    SELECT t_s, rv, type, listed, namespace, name, uid, CASE type WHEN 'ADDED' THEN object END AS first, from_json(object, '{
+    SELECT t_s, rv, type, listed, namespace, name, uid, CASE type WHEN 'ADDED' THEN object END AS first,
+        from_json(object, '{
         "spec": {"parallelism": "BIGINT", "completions": "BIGINT", "suspend": "BOOLEAN", "backoffLimit": "BIGINT",
             "backoffLimitPerIndex": "BIGINT"},
         "status": {"succeeded": "BIGINT", "active": "BIGINT", "failed": "BIGINT", "failedIndexes": "VARCHAR",

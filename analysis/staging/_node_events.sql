@@ -8,13 +8,15 @@ WITH parsed AS (
 ),
 seen AS (
     SELECT t_s, rv, node, type = 'DELETED' AS gone, o.metadata.labels AS labels, o.status.allocatable AS allocatable,
-        o.status.capacity AS capacity, _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AND NOT gone AS ready,
+        o.status.capacity AS capacity, _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL
+            AND NOT gone AS ready,
         _condition(o.status.conditions, 'Ready', 'Unknown') IS NOT NULL AS silent,
         coalesce(o.spec.unschedulable, false) AS cordoned,
         coalesce([t FOR t IN o.spec.taints IF t.effect <> 'PreferNoSchedule'], []) AS taints
     FROM parsed
 ),
-last AS (SELECT *, _vanished_s('', 'Node', t_s) AS vanished_s FROM (SELECT DISTINCT ON (node) * FROM seen ORDER BY rv DESC, t_s DESC))
+last AS (SELECT *, _vanished_s('', 'Node', t_s) AS vanished_s
+    FROM (SELECT DISTINCT ON (node) * FROM seen ORDER BY rv DESC, t_s DESC))
 FROM seen
 UNION ALL
 SELECT * EXCLUDE (vanished_s) REPLACE (vanished_s AS t_s, rv + 1 AS rv, true AS gone, false AS ready)

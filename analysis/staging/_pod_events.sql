@@ -5,13 +5,15 @@ WITH parsed AS (
         "metadata": {"labels": {"stormgpu.io/service": "VARCHAR"}, "deletionTimestamp": "VARCHAR",
                      "deletionGracePeriodSeconds": "BIGINT", "finalizers": ["VARCHAR"],
                      "annotations": {"scheduling.k8s.io/group-name": "VARCHAR"}},
-        "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}], "resourceClaims": [{"name": "VARCHAR"}]},
+        "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
+            "resourceClaims": [{"name": "VARCHAR"}]},
         "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
                    "resourceClaimStatuses": [{"name": "VARCHAR"}],
                    "extendedResourceClaimStatus": {"resourceClaimName": "VARCHAR"},
                    "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "reason": "VARCHAR"}],
                    "containerStatuses": [{"state": {"terminated": {"exitCode": "INTEGER"},
-                                                    "waiting": {"reason": "VARCHAR"}}, "restartCount": "BIGINT"}]}}') AS o
+                                                    "waiting": {"reason": "VARCHAR"}}, "restartCount": "BIGINT"}]}}')
+                                                        AS o
     FROM _objects('', 'Pod')
 )
 SELECT t_s, rv, listed, namespace, name, uid,

@@ -13,7 +13,8 @@ WITH said AS (
 SELECT p.job, p.deleting_s AS t_s, p.uid AS pod_uid, other.job AS preemptor, preemptor_uid, message,
     p.deleting_s AS released_s, p.scheduler_name,
     -- Taking several pods of a gang at once is one preemption.
-    NOT coalesce(p.created_rv < lag(p.deleting_rv) OVER w AND p.deleting_s <= lag(p.deleting_s) OVER w + skew_s(), false)
+    NOT coalesce(p.created_rv < lag(p.deleting_rv) OVER w AND p.deleting_s <= lag(p.deleting_s) OVER w + skew_s(),
+        false)
         AS preemption
 FROM (FROM _pods WHERE preempted) p LEFT JOIN said USING (uid)
 LEFT JOIN _pods other ON other.uid = said.preemptor_uid

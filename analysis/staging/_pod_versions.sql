@@ -9,7 +9,8 @@ WITH parsed AS (
 ),
 named AS (
     SELECT *, o.metadata.ownerReferences[1] AS owner, _pod_spec(o.spec) AS spec, CASE WHEN _owned(namespace, name)
-        THEN coalesce(o.metadata.labels['stormgpu.io/job'], CASE (owner).kind WHEN 'Job' THEN _job_name(namespace, (owner).name) END)
+        THEN coalesce(o.metadata.labels['stormgpu.io/job'],
+            CASE (owner).kind WHEN 'Job' THEN _job_name(namespace, (owner).name) END)
     END AS label
     FROM parsed
 )

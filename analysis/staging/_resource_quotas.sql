@@ -1,7 +1,8 @@
 -- Each limit of each version of a ResourceQuota. A limit on containers' limits is of the resource `limits.NAME`.
 CREATE TABLE _resource_quotas AS
 WITH parsed AS (
-    SELECT t_s, rv, type, namespace, name, lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s) AS next_s, from_json(object, '{
+    SELECT t_s, rv, type, namespace, name, lead(t_s) OVER (PARTITION BY uid ORDER BY rv, t_s) AS next_s,
+        from_json(object, '{
         "metadata": {"labels": {"stormgpu.io/tenant": "VARCHAR"}},
         "spec": {"scopes": ["VARCHAR"], "scopeSelector": {"matchExpressions":
             [{"scopeName": "VARCHAR", "operator": "VARCHAR", "values": ["VARCHAR"]}]}},

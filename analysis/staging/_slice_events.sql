@@ -1,7 +1,8 @@
 -- The whole GPUs of each ResourceSlice. Their driver also publishes MIG instances and VFIO devices.
 CREATE TABLE _slice_events AS
 SELECT t_s, rv, name, o.spec.nodeName AS node, o.spec.pool.name AS pool,
-    CASE WHEN type <> 'DELETED' THEN [d FOR d IN o.spec.devices IF coalesce(d.attributes.type.string, 'gpu') = 'gpu'] END
+    CASE WHEN type <> 'DELETED' THEN [d FOR d IN o.spec.devices IF coalesce(d.attributes.type.string,
+        'gpu') = 'gpu'] END
         AS devices
 FROM (
     SELECT *, from_json(object, '{"spec": {"driver": "VARCHAR", "nodeName": "VARCHAR", "pool": {"name": "VARCHAR"},

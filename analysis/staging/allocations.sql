@@ -26,6 +26,7 @@ stretches AS (
 SELECT claim, p.job, p.pod, r.pool AS node, r.device, from_s AS allocated_s, coalesce(next_s, vanished_s) AS released_s,
     from_rv, coalesce(next_rv, CASE WHEN released_s IS NOT NULL THEN last_rv + 1 END) AS until_rv, r.driver,
     r.adminAccess IS TRUE OR r.shareID IS NOT NULL AS shared
-FROM (SELECT *, unnest(results) AS r, _vanished_s('resource.k8s.io', 'ResourceClaim', last_s) AS vanished_s FROM stretches) s
+FROM (SELECT *, unnest(results) AS r, _vanished_s('resource.k8s.io', 'ResourceClaim', last_s) AS vanished_s
+    FROM stretches) s
 LEFT JOIN _pods p ON p.uid = s.pod_uid
 ORDER BY from_rv, r.device;

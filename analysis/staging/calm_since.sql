@@ -1,4 +1,5 @@
-/** calm_since(t_s): Whether what has stood undone since then can be held against the control plane: no outage ended later, and a leader has had time to be elected. One that lasts for ever is to be coped with at once.
+/** calm_since(t_s): Whether what has stood undone since then can be held against the control plane: no outage ended
+    later, and a leader has had time to be elected. One that lasts for ever is to be coped with at once.
 */
 CREATE MACRO calm_since(t_s) AS NOT EXISTS (
     FROM (SELECT CASE WHEN lasting THEN from_s ELSE over_s END AS calm_s FROM outages) o

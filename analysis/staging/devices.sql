@@ -8,5 +8,6 @@ CREATE TABLE devices AS
 SELECT DISTINCT ON (node, d.name) node, d.name AS device, d.attributes.uuid.string AS gpu_uuid,
     d.attributes.productName.string AS model, d.attributes['stormgpu.io/numaNode'].int AS numa,
     d.attributes['stormgpu.io/nvlinkDomain'].int AS nvlink, offered
-FROM (SELECT node, unnest(devices) AS d, offered FROM (SELECT *, rv = max(rv) OVER (PARTITION BY name) AS offered FROM _slice_events))
+FROM (SELECT node, unnest(devices) AS d, offered
+    FROM (SELECT *, rv = max(rv) OVER (PARTITION BY name) AS offered FROM _slice_events))
 ORDER BY node, d.name, offered DESC;

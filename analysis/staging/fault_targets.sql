@@ -18,7 +18,8 @@ SELECT id, component, unnest(targets) AS target,
     for_s IS NULL AS lasting, f.resource, f.delay_s
 FROM faults
 JOIN (
-    SELECT id, from_json(spec, '{"fault": {"method": "VARCHAR", "resource": "VARCHAR", "delay_s": "DOUBLE"}}').fault AS f
+    SELECT id, from_json(spec, '{"fault": {"method": "VARCHAR", "resource": "VARCHAR", "delay_s": "DOUBLE"}}').fault
+        AS f
     FROM _plan_faults
 ) USING (id)
 WHERE injected_s IS NOT NULL;

@@ -8,7 +8,8 @@
 CREATE TABLE node_settings AS
 SELECT node, t_s AS from_s, lead(t_s) OVER (PARTITION BY node ORDER BY rv, t_s) AS to_s, ready, silent,
     cordoned, labels,
-    taints || [{'key': 'node.kubernetes.io/unschedulable', 'value': NULL, 'effect': 'NoSchedule'}][:cordoned::INT] AS taints
+    taints || [{'key': 'node.kubernetes.io/unschedulable', 'value': NULL, 'effect': 'NoSchedule'}][:cordoned::INT]
+        AS taints
 FROM (
     SELECT *, hash(gone, ready, silent, cordoned, labels, taints) AS state FROM _node_events
     QUALIFY state IS DISTINCT FROM lag(state) OVER (PARTITION BY node ORDER BY rv, t_s)

@@ -3,4 +3,5 @@
 */
 CREATE TABLE planned_probes AS
 SELECT unnest(p)
-FROM unnest(from_json(_manifest('profile.probes'), '[{"name": "VARCHAR", "start_s": "DOUBLE", "for_s": "DOUBLE"}]')) t(p);
+FROM unnest(from_json(_manifest('profile.probes'),
+    '[{"name": "VARCHAR", "start_s": "DOUBLE", "for_s": "DOUBLE"}]')) t(p);

@@ -1,5 +1,5 @@
 # https://github.com/kubernetes-sigs/kueue/issues/13662
-description: As preemption-thrash, where both victims let go at once.
+description: As preemption-thrash, where the large job borrows no CPU. Its victims stay out.
 scheduler: kueue
 timeout: 35s
 nodes: {count: 1, gpus: 10}
@@ -11,7 +11,8 @@ tenants:
 load:
   - {name: quick, tenant: b, priority: high, jobs: 1, start: 2s, gpus: 1, runtime: forever}
   - {name: slow, tenant: b, priority: high, jobs: 1, start: 2s, gpus: 1, runtime: forever}
-  - {name: big, tenant: a, priority: low, jobs: 1, start: 5s, gpus: 10, cpu: 10, runtime: forever}
+  - {name: big, tenant: a, priority: low, jobs: 1, start: 5s, gpus: 10, runtime: forever}
 faults:
   - {kind: object-patch, object: ClusterQueue/a, patch: [{op: replace, path: /spec/resourceGroups/0/flavors/0/resources/1/nominalQuota, value: 0}]}
   - {kind: object-patch, object: ClusterQueue/b, patch: [{op: replace, path: /spec/resourceGroups/0/flavors/0/resources/1/nominalQuota, value: 10}]}
+  - {at: 4s, kind: request-hold, target: kueue, resource: jobs, name: "slow*", for: 9s}

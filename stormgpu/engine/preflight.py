@@ -174,7 +174,7 @@ class _Survey:
             devices = Counter[str]()
             for each in await api.items(SLICES.path()):
                 spec = msgspec.convert(each, objects.Slice).spec
-                devices[spec.node_name] += len(spec.devices) if spec.driver == labels.DRIVER else 0
+                devices[spec.node_name] += spec.gpus
         named = {name for fault in profile.faults for name in fault.nodes}
         tolerations, wanted = containers.tolerations(profile.pod), self._rough.plan.survey.total.gpus
         found.capacity = capacity.measure(self._site, nodes, pods, devices, tolerations, named, wanted)

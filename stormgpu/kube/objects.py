@@ -162,10 +162,24 @@ class Job(Part):
     status: JobStatus = msgspec.field(default_factory=JobStatus)
 
 
+class Attribute(Part):
+    string: str = ""
+
+
+class Device(Part):
+    attributes: dict[str, Attribute] = {}
+
+
 class SliceSpec(Part):
     driver: str = ""
     node_name: str = ""
-    devices: list[Named] = []
+    devices: list[Device] = []
+
+    @property
+    def gpus(self) -> int:
+        """NVIDIA's driver also publishes MIG instances and VFIO devices."""
+        types = (each.attributes.get("type") for each in self.devices if self.driver == labels.DRIVER)
+        return sum(not kind or kind.string == "gpu" for kind in types)
 
 
 class Slice(Part):

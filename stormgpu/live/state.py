@@ -245,7 +245,7 @@ class Live:
 
     def _hear_slice(self, name: str, spec: objects.SliceSpec, gone: bool) -> None:
         offered = self._devices.setdefault(spec.node_name, {})
-        offered[name] = 0 if gone else len(spec.devices)
+        offered[name] = 0 if gone else spec.gpus
         if node := self.nodes.get(spec.node_name):
             self.nodes[spec.node_name] = node._replace(gpus=sum(offered.values()))
             self._select(spec.node_name)

@@ -204,7 +204,9 @@ class _Job:
     def _unnoticed_s(self) -> float:
         losses = self._own("""
             SELECT DISTINCT fault, min(coalesce(stopped_s, end_s())) - injected_s AS seconds
-            FROM displaced JOIN fault_targets ON id = fault WHERE job = $job AND kind = 'node-loss' GROUP BY fault, injected_s
+            FROM displaced JOIN fault_targets ON id = fault
+            WHERE job = $job AND kind = 'node-loss'
+            GROUP BY fault, injected_s
         """)
         return float(sum(each["seconds"] for each in losses))
 

@@ -23,7 +23,7 @@ async def pools(site: Site) -> list[dict[str, Any]]:
         devices = Counter[str]()
         if not any(map(_gpus, nodes)):
             for spec in (msgspec.convert(each, objects.Slice).spec for each in await api.items(SLICES.path())):
-                devices[spec.node_name] += len(spec.devices) if spec.driver == labels.DRIVER else 0
+                devices[spec.node_name] += spec.gpus
     kinds = Counter(_kind(node, gpus) for node in nodes if (gpus := _gpus(node) or devices[node.metadata.name]))
     if not kinds:
         raise ToolError(f"none of the {len(nodes)} nodes of {site.context} offers {labels.GPU}", "Leave out --context.")

@@ -3,21 +3,9 @@
 import pytest
 
 from stormgpu.spec import shipped
+from tests.judge.reproducers import CAUGHT_BY, UNSETTLED
 from tests.program import needs_volcano, run
 
-CAUGHT_BY = {
-    "deleted-cohort": "quota_respected",
-    "orphaned-workload": "no_leaks",
-    "failed-index": "no_leaks",
-    "stale-follower": "no_stuck_jobs",
-    "late-admission": "quota_respected",
-    "shared-node": "topology_respected",
-    "unmanaged-pod": "no_stuck_jobs",
-    "terminating-queue": "no_leaks",
-    "enlarged-gang": "gang_all_or_nothing",
-    "relisted-podgroup": "no_stuck_jobs",
-    "lost-binding": "gpu_overcommit",
-}
 FIXED = ["deleted-cohort", "stale-follower"]
 FOLDER = shipped.PROFILES / "bugs"
 NAMES = [
@@ -30,7 +18,8 @@ NAMES = [
 @pytest.mark.parametrize("name", NAMES)
 def test_the_reproducer_fails(tmp_path, name):
     outcome = run(tmp_path, f"bugs/{name}")
-    assert outcome.code == 1 and CAUGHT_BY[name] in outcome.failed
+    expected = (3, "inconclusive") if name in UNSETTLED else (1, "fail")
+    assert (outcome.code, outcome.check(CAUGHT_BY[name])["verdict"]) == expected
 
 
 @pytest.mark.parametrize("name", NAMES)

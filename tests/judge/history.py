@@ -9,6 +9,7 @@ import json
 from typing import get_args
 
 from stormgpu.judge.database import open_database
+from stormgpu.judge.evaluation import evaluate
 from stormgpu.judge.query import select
 from stormgpu.judge.verdict import judge
 from stormgpu.kube.resources import BY_KIND
@@ -45,6 +46,11 @@ def check(name, **settings):
 def column(result, *names):
     """The offending rows, cut down to some columns."""
     return [row[names[0]] if len(names) == 1 else tuple(row[name] for name in names) for row in result.rows]
+
+
+def outcome(result):
+    """`fail`, `inconclusive`, `excused`, or `kept` for a pass that needed no excuse."""
+    return result.verdict if result.verdict != "pass" else "excused" if result.excused else "kept"
 
 
 def _merge(target, patch):
@@ -266,13 +272,15 @@ class History:
         self.quotas[tenant] = Thing(self, at, "ResourceQuota", f"storm-{tenant}", "gpus", **body)
         return self.quotas[tenant]
 
-    def fault(self, kind, target, at, until=None, *, steps=("injected", "confirmed", "healed", "restored")):
+    def fault(self, kind, target, at, until=None, *, steps=("injected", "confirmed", "healed", "restored"), **keys):
         """Without `until` it lasts for ever. Either way it is healed, at the latest just after the end."""
         component = target.rpartition("-")[0]
         component = component if component in (*get_args(Controller), "apiserver", "etcd") else None
         component = "operator" if kind in ("quota-change", "queue-pause", "job-stop") else component
         name = f"{kind}-{len(self.plan['faults']) + 1}"
-        self.plan["faults"].append((at, name, kind, component, None if until is None else until - at, "{}"))
+        self.plan["faults"].append(
+            (at, name, kind, component, None if until is None else until - at, json.dumps({"fault": keys}))
+        )
         healed = self.end + 0.5 if until is None else min(until, self.end + 0.5)
         times = {"injected": at, "confirmed": at, "missed": healed, "healed": healed, "restored": healed}
         self.rows["fault_steps"] += [(times[step], name, step, [target], "") for step in steps]
@@ -362,6 +370,11 @@ class History:
     def judge(self, *checks):
         """Saves the run with these checks in its profile, and gives every result by id."""
         return judged(self.save(*checks))
+
+    def only(self, name, **settings):
+        """The result of one check, run as if unasked, with no regard to gaps or premises."""
+        with open_database(self.path if self.path.exists() else self.save()) as db:
+            return evaluate(db, catalog()[name], check(name, **settings), named=False).result
 
     def sql(self, *queries):
         with open_database(self.save()) as db:

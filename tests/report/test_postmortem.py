@@ -164,7 +164,8 @@ def test_the_state_at_an_instant(story):
 
 
 @pytest.mark.parametrize(
-    ("query", "hint"), [("FROM job", "the view jobs"), ("SELECT waits_s FROM jobs", "wait_s, in critical_path, waits")]
+    ("query", "hint"),
+    [("FROM job", "the view jobs"), ("SELECT waits_s FROM jobs", "wait_s, in critical_path, selected_waits, waits")],
 )
 def test_a_mistake_gets_the_nearest_name(story, query, hint):
     with open_session([story]) as session, pytest.raises(InputError) as error:
@@ -180,7 +181,7 @@ def test_the_prompt_completes_survives_a_mistake_and_remembers(story, tmp_path):
         try:
             for keys, awaited in (
                 (b"", b"sql>"),
-                (b"FROM nothing;\r", b"SHOW TABLES"),
+                (b"FROM zzz;\r", b"SHOW TABLES"),
                 (b"SELECT max(peak_gpus) + 1000 FROM tenant_us\t", b"age"),
                 (b";\r", b"1008"),
             ):

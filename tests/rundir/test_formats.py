@@ -1,4 +1,4 @@
-"""A run that was once written stays readable. tests/data/format-1 is a real one: never record it again."""
+"""A run that was once written stays readable. Those in tests/data/format-* are real: never record them again."""
 
 import json
 import shutil
@@ -99,6 +99,24 @@ def test_a_recording_of_format_2_is_judged_as_it_was(tmp_path):
     )
     with open_database(night) as db:
         assert db.rows("SELECT DISTINCT job FROM gpu_samples WHERE utilization > 0") == [{"job": "default/train"}]
+
+
+def test_a_run_of_format_3_is_judged_as_it_was_and_keeps_its_api_groups(tmp_path):
+    run = shutil.copytree(ROOT / "tests/data/format-3", tmp_path / "run")
+    stored = json.loads((run / "verdict.json").read_text())
+    results = judged(run)
+    assert (results.verdict, results.result.jobs) == ("pass", stored["jobs"])
+    assert {each["id"] for each in stored["checks"]} <= results.keys()
+    with open_database(run) as db:
+        groups = dict(db.sql.execute("SELECT DISTINCT kind, api_group FROM events").fetchall())
+    assert (groups["Pod"], groups["Job"], groups["Workload"]) == ("", "batch", "kueue.x-k8s.io")
+
+
+def test_an_older_event_gets_the_group_that_its_kind_then_had(sql):
+    assert sql("SELECT DISTINCT kind, api_group FROM events WHERE kind IN ('Job', 'Pod') ORDER BY 1") == [
+        ("Job", "batch"),
+        ("Pod", ""),
+    ]
 
 
 def test_each_view_has_its_rows(sql):

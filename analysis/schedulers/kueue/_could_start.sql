@@ -12,12 +12,21 @@ wholes AS (
     FROM groups
     GROUP BY uid
 ),
--- The order of equals is not ours to know, so any job of the highest priority may be the head of a strict queue.
+lined AS (FROM _kueue_line LEFT JOIN wholes USING (uid)),
+-- Timestamps are whole seconds, and an eviction may or may not renew one, so any equal that is not plainly younger may
+-- be the head of a strict queue.
+blockers AS (
+    SELECT queue, rank, hash(amounts, specs) AS class, min(born_s) AS born_s FROM lined
+    WHERE strict AND (since_s = 'inf' OR places OR barred IS NOT NULL)
+    GROUP BY ALL
+),
 turns AS (
-    SELECT *, strict AND (rank < max(rank) OVER (PARTITION BY queue)
-        OR count(DISTINCT (amounts, specs)) OVER peers > 1 AND (max(coalesce(since_s, 0)) OVER peers = 'inf' OR places)) AS behind
-    FROM _kueue_line LEFT JOIN wholes USING (uid)
-    WINDOW peers AS (PARTITION BY queue, rank)
+    SELECT *, strict AND (rank < max(rank) OVER (PARTITION BY queue) OR EXISTS (
+        FROM blockers b
+        WHERE b.queue = l.queue AND b.rank = l.rank AND b.class <> hash(l.amounts, l.specs)
+            AND b.born_s <= l.asked_s + skew_s()
+    )) AS behind
+    FROM lined l
 ),
 topologies AS (
     SELECT name AS topology, json_extract_string(arg_max(object, rv), '$.spec.levels[*].nodeLabel') AS levels
@@ -31,13 +40,15 @@ SELECT job, asked_s, greatest(open_s, t.since_s, o.since_s) AS since_s, 'its quo
         WHEN behind THEN 'a job ahead of it in a strict queue is waiting'
         WHEN t.since_s = 'inf' THEN 'its quota has no room for it'
     END) AS obstacle, barred IS NOT NULL OR NOT t.ever AS hopeless,
-    CASE WHEN t.since_s = 'inf' AND t.preempt_s IS NOT NULL AND NOT behind THEN greatest(open_s, t.preempt_s) END AS preempt_s,
+    CASE WHEN t.since_s = 'inf' AND t.preempt_s IS NOT NULL AND NOT behind
+        THEN greatest(open_s, t.preempt_s) END AS preempt_s,
     CASE
         WHEN amounts IS NULL THEN 'its Workload has no pod sets'
         WHEN t.since_s = 'inf' AND t.matches AND len(specs) > 1 AND flavors > 1
             THEN 'its pod sets fit no one flavor, and might fit several'
         WHEN NOT list_contains(getvariable('watched'), 'LocalQueue') AND EXISTS (
-            FROM edits e JOIN _plan_jobs p ON p.tenant = coalesce(e.tenant, p.tenant) WHERE e.kind = 'LocalQueue' AND p.job = t.job
+            FROM edits e JOIN _plan_jobs p ON p.tenant = coalesce(e.tenant, p.tenant)
+                WHERE e.kind = 'LocalQueue' AND p.job = t.job
         ) THEN 'its LocalQueue was edited, and this run did not capture those'
     END AS unjudged,
     CASE WHEN o.uid IS NULL THEN places IS TRUE ELSE topology IS NOT NULL END AS placed,

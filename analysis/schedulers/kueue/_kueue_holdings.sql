@@ -1,4 +1,5 @@
--- An amount that a Workload is charged, from one change of that to the next. One that is deactivated is charged nothing.
+-- An amount that a Workload is charged, from one change of that to the next. One that is deactivated is charged
+-- nothing.
 CREATE TABLE _kueue_holdings AS
 WITH changes AS (
     SELECT uid, job, nth, t_s, rv, listed, queue, sets, reclaimable, begins, reserved AND active AS held, vanished_s,

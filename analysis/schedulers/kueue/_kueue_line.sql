@@ -2,10 +2,11 @@
 CREATE TABLE _kueue_line AS
 WITH lined AS (
     -- One that should have been requeued is held to be in line.
-    FROM _kueue_last WHERE vanished_s IS NULL AND (lined_up OR (active AND NOT (reserved OR over) AND requeue_s < end_s()))
+    FROM _kueue_last WHERE vanished_s IS NULL
+        AND (lined_up OR (active AND NOT (reserved OR over) AND requeue_s < end_s()))
 ),
 entries AS (
-    SELECT uid, min(t_s) AS entered_s
+    SELECT uid, min(t_s) FILTER (rv > coalesce(out_rv, 0)) AS entered_s, min(t_s) AS born_s
     FROM (
         SELECT *, max(rv) FILTER (NOT lined_up OR turned) OVER (PARTITION BY uid) AS out_rv
         FROM (
@@ -14,13 +15,13 @@ entries AS (
             FROM _kueue_workloads SEMI JOIN lined USING (uid)
         )
     )
-    WHERE rv > coalesce(out_rv, 0)
     GROUP BY uid
 ),
 amounts AS (
     SELECT uid, list({resource: resource, quantity: quantity} ORDER BY resource) AS amounts
     FROM (
-        SELECT uid, resource, sum(quantity * coalesce([s.minCount FOR s IN asked IF s.name = t.name][1], t.pods)) AS quantity
+        SELECT uid, resource, sum(quantity * coalesce([s.minCount FOR s IN asked IF s.name = t.name][1], t.pods))
+            AS quantity
         FROM lined JOIN _templates t USING (job) JOIN demands USING (shape)
         WHERE queued AND flavor = ''
         GROUP BY uid, resource
@@ -45,8 +46,9 @@ spaces AS (
     GROUP BY name
 )
 SELECT uid, job, w.queue, coalesce(rank, 0) AS rank, amounts, specs, q.strict, q.within_queue, q.reclaim,
-    greatest(entered_s, requeue_s) AS asked_s,
-    greatest(asked_s, open_s, steady_s, CASE WHEN len([r FOR r IN namespaces IF r.key <> 'kubernetes.io/metadata.name']) > 0
+    born_s, greatest(entered_s, requeue_s) AS asked_s,
+    greatest(asked_s, open_s, steady_s, CASE WHEN len([r
+        FOR r IN namespaces IF r.key <> 'kubernetes.io/metadata.name']) > 0
         THEN labelled_s END) AS open_s,
     CASE
         WHEN NOT open THEN 'its LocalQueue is stopped, or is not there'
@@ -54,7 +56,8 @@ SELECT uid, job, w.queue, coalesce(rank, 0) AS rank, amounts, specs, q.strict, q
         WHEN namespaces IS NULL OR list_contains([
             _meets(r, coalesce(labels, MAP {'kubernetes.io/metadata.name': namespace})[r.key]) FOR r IN namespaces
         ], false) THEN 'its ClusterQueue does not take its namespace'
-        WHEN len([a FOR a IN amounts IF a.resource <> 'pods' AND NOT list_contains([s.resource FOR s IN shares], a.resource)]) > 0
+        WHEN len([a FOR a IN amounts IF a.resource <> 'pods'
+            AND NOT list_contains([s.resource FOR s IN shares], a.resource)]) > 0
             THEN 'its ClusterQueue does not cover a resource that it asks for'
         WHEN contains(waiting.message, 'LimitRange') THEN 'a LimitRange forbids what it asks for'
     END AS barred

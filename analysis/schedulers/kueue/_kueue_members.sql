@@ -22,7 +22,8 @@ SELECT t_s, lead(t_s) OVER (PARTITION BY kind, name ORDER BY rv, t_s) AS next_s,
     kind || ' ' || name AS member, type = 'DELETED' AS gone,
     coalesce(CASE WHEN NOT is_recording() THEN o.metadata.labels['stormgpu.io/tenant'] END, name) AS tenant,
     'Cohort ' || nullif(coalesce(o.spec.cohortName, o.spec.parentName), '') AS parent,
-    coalesce(o.spec.queueingStrategy = 'StrictFIFO', false) AS strict, o.spec.preemption.withinClusterQueue AS within_queue,
+    coalesce(o.spec.queueingStrategy = 'StrictFIFO', false) AS strict,
+        o.spec.preemption.withinClusterQueue AS within_queue,
     o.spec.preemption.reclaimWithinCohort AS reclaim, _quantity(o.spec.fairSharing.weight) AS weight,
     -- Without a selector it takes no namespace.
     CASE WHEN o.spec.namespaceSelector IS NOT NULL THEN list_concat(

@@ -11,7 +11,8 @@ choices AS (
             len(untolerated([t FOR t IN coalesce(taints, []) IF t.effect <> 'PreferNoSchedule'],
                 list_concat(spec.tolerations, o.tolerations))) = 0
             -- Only the labels that the group's flavors have are held against the pod's selector.
-            AND selects_node([[r FOR r IN term IF list_contains(label_keys, r.key)] FOR term IN _node_terms(spec)], '', node_labels)
+            AND selects_node([[r FOR r IN term IF list_contains(label_keys, r.key)] FOR term IN _node_terms(spec)], '',
+                node_labels)
             FOR spec IN specs
         ], false) AS matches
     FROM (SELECT *, unnest(amounts) AS a FROM _kueue_line WHERE barred IS NULL) l
@@ -37,7 +38,8 @@ peaks AS (
 held AS (
     SELECT id, queue, sum(quantity) AS used
     FROM (
-        SELECT id, p.queue, used AS quantity FROM trials JOIN peaks p USING (back_s, flavor, resource) WHERE trial <> 'empty'
+        SELECT id, p.queue, used AS quantity FROM trials JOIN peaks p USING (back_s, flavor, resource)
+            WHERE trial <> 'empty'
         UNION ALL
         SELECT id, queue, quantity FROM trials
         UNION ALL
@@ -54,14 +56,16 @@ outcomes AS (
         bool_or(fits AND trial = 'empty') AS ever, bool_or(fits AND trial = 'evicting') AS by_evicting,
         max(used) FILTER (trial = 'evicting') AS own_used
     FROM (
-        SELECT *, id NOT IN (SELECT id FROM _kueue_overdrafts('trials', 'held', 0)) AS fits FROM trials JOIN held USING (id, queue)
+        SELECT *, id NOT IN (SELECT id FROM _kueue_overdrafts('trials', 'held', 0)) AS fits
+            FROM trials JOIN held USING (id, queue)
     )
     GROUP BY ALL
 ),
 moves AS (SELECT flavor, resource, max(from_s) AS moved_s FROM _kueue_usage GROUP BY ALL)
 SELECT uid, resource_group, flavor, bool_or(resource = gpu()) AS of_gpus, bool_and(matches) AS matches,
     any_value(node_labels) AS node_labels, any_value(tolerations) AS tolerations, any_value(topology) AS topology,
-    greatest(max(flavor_s), max(from_s), max(CASE WHEN room_s < 'inf' THEN least(room_s, moved_s) ELSE 'inf' END)) AS since_s,
+    greatest(max(flavor_s), max(from_s), max(CASE WHEN room_s < 'inf' THEN least(room_s, moved_s) ELSE 'inf' END))
+        AS since_s,
     bool_and(ever) AS ever,
     CASE WHEN bool_and(room_s < 'inf' OR (by_evicting AND NOT exceeds(quantity, nominal))
             OR (reclaim = 'Any' AND NOT exceeds(own_used, nominal)))

@@ -9,7 +9,8 @@ WITH RECURSIVE starts AS (
     FROM query_table(asks) a
     JOIN _kueue_tree own ON own.queue = a.queue AND own.flavor = a.flavor AND own.resource = a.resource
         AND own.from_s <= a.t_s + margin_s AND own.to_s > a.t_s - margin_s
-    JOIN _kueue_tree t ON t.from_s = own.from_s AND t.flavor = own.flavor AND t.resource = own.resource AND t.root = own.root
+    JOIN _kueue_tree t ON t.from_s = own.from_s AND t.flavor = own.flavor AND t.resource = own.resource
+        AND t.root = own.root
 ),
 climb AS (
     SELECT id, from_s, member, flavor, resource, (SELECT max(depth) FROM _kueue_tree) AS level, nominal AS quota,

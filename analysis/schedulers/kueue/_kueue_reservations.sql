@@ -1,8 +1,10 @@
 CREATE TABLE _kueue_reservations AS
 WITH lives AS (
     SELECT uid, nth, any_value(job) AS job, arg_min(queue, rv) AS queue, arg_min(sets, rv) AS sets,
-        min(t_s) AS reserved_s, min(t_s) FILTER (admitted) AS admitted_s, min(t_s) FILTER (evicted IS NOT NULL) AS evicted_s,
-        coalesce(min(t_s) FILTER (NOT reserved), min(vanished_s)) AS released_s, arg_min(evicted.reason, rv) AS eviction,
+        min(t_s) AS reserved_s, min(t_s) FILTER (admitted) AS admitted_s,
+            min(t_s) FILTER (evicted IS NOT NULL) AS evicted_s,
+        coalesce(min(t_s) FILTER (NOT reserved), min(vanished_s)) AS released_s,
+            arg_min(evicted.reason, rv) AS eviction,
         min(rv) AS reserved_rv, min(rv) FILTER (admitted) AS admitted_rv, min(rv) FILTER (NOT reserved) AS released_rv,
         arg_max_null(reclaimable, rv) AS reclaimable, arg_min(preempted, rv) AS preempted, bool_and(active) AS active,
         arg_max(evicted IS NULL AND next_rv IS NULL, rv) AS unmarked,

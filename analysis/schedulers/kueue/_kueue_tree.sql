@@ -3,7 +3,8 @@ CREATE TABLE _kueue_tree AS
 WITH RECURSIVE specs AS (
     SELECT member, name, t_s, parent, shares, gone
     FROM _kueue_members
-    QUALIFY hash(parent, shares, gone) IS DISTINCT FROM lag(hash(parent, shares, gone)) OVER (PARTITION BY member ORDER BY rv)
+    QUALIFY hash(parent, shares, gone) IS DISTINCT
+        FROM lag(hash(parent, shares, gone)) OVER (PARTITION BY member ORDER BY rv)
 ),
 epochs AS (SELECT t_s AS from_s, lead(t_s, 1, 'inf'::DOUBLE) OVER (ORDER BY t_s) AS to_s FROM specs GROUP BY t_s),
 declared AS (
@@ -27,4 +28,5 @@ levels AS (
 kinds AS (SELECT DISTINCT s.flavor, s.resource FROM (SELECT unnest(shares) AS s FROM specs))
 SELECT from_s, to_s, member, CASE WHEN starts_with(member, 'ClusterQueue') THEN name END AS queue, parent, depth, root,
     flavor, resource, share.resource_group, coalesce(share.nominal, 0) AS nominal, share.borrow, share.lend
-FROM (SELECT *, [s FOR s IN shares IF s.flavor = k.flavor AND s.resource = k.resource][1] AS share FROM levels CROSS JOIN kinds k);
+FROM (SELECT *, [s FOR s IN shares IF s.flavor = k.flavor AND s.resource = k.resource][1] AS share FROM levels
+    CROSS JOIN kinds k);

@@ -1,4 +1,5 @@
-WITH edges AS (FROM _kueue_workloads QUALIFY admitted <> lag(admitted, 1, false) OVER (PARTITION BY uid ORDER BY rv, t_s)),
+WITH edges AS (FROM _kueue_workloads QUALIFY admitted <> lag(admitted, 1, false) OVER (PARTITION BY uid
+    ORDER BY rv, t_s)),
 stretches AS (
     SELECT *, coalesce(lead(t_s) OVER w, vanished_s) AS until_s, lead(rv) OVER w AS until_rv,
         list_distinct(flatten([map_values(s.flavors) FOR s IN sets])) AS flavors

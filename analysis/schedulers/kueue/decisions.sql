@@ -1,6 +1,7 @@
 -- An answer's author is whoever the API server says last wrote that field.
 WITH flavored AS (
-    SELECT w.*, r.flavor, r.queue AS reserved_in FROM _kueue_workloads w LEFT JOIN _kueue_reservations r USING (uid, nth)
+    SELECT w.*, r.flavor, r.queue AS reserved_in FROM _kueue_workloads w
+        LEFT JOIN _kueue_reservations r USING (uid, nth)
 ),
 changes AS (
     SELECT t_s, rv, uid, job, flavor, reserved_in, unnest(list_filter([
@@ -16,11 +17,13 @@ changes AS (
     SELECT t_s, rv, uid, job, flavor, reserved_in, [lower(c.state), _unprefixed(c.name) || ': ' || c.message],
         '/f:status/f:admissionChecks/k:{"name":"' || c.name || '"}/f:state'
     FROM (SELECT *, unnest(checks) AS c FROM flavored)
-    QUALIFY c.state <> 'Pending' AND c.state IS DISTINCT FROM lag(c.state) OVER (PARTITION BY uid, c.name ORDER BY rv, t_s)
+    QUALIFY c.state <> 'Pending' AND c.state IS DISTINCT
+        FROM lag(c.state) OVER (PARTITION BY uid, c.name ORDER BY rv, t_s)
 ),
 written AS (
     SELECT DISTINCT ON (uid, rv) uid, rv, from_json(object,
-        '{"metadata": {"managedFields": [{"manager": "VARCHAR", "fieldsV1": "JSON"}]}}').metadata.managedFields AS owners
+        '{"metadata": {"managedFields": [{"manager": "VARCHAR", "fieldsV1": "JSON"}]}}').metadata.managedFields
+            AS owners
     FROM _objects('kueue.x-k8s.io', 'Workload')
 ),
 authored AS (

@@ -2,7 +2,8 @@
 WITH victims AS (FROM _kueue_evictions WHERE preemptor IS NOT NULL),
 -- What the preemptor then reserved. One that may be admitted in part could have preempted for more.
 wanted AS (
-    SELECT row_number() OVER (ORDER BY v.uid, v.nth, h.flavor, h.resource) AS id, v.uid, v.nth, v.job, v.t_s, v.preemptor,
+    SELECT row_number() OVER (ORDER BY v.uid, v.nth, h.flavor, h.resource) AS id, v.uid, v.nth, v.job, v.t_s,
+        v.preemptor,
         h.queue, h.flavor, h.resource, h.quantity
     FROM victims v
     ASOF JOIN _kueue_reservations r ON r.job = v.preemptor AND r.reserved_s >= v.t_s
@@ -13,14 +14,16 @@ wanted AS (
     )
 ),
 slotted AS (
-    SELECT *, unnest(range(floor((from_s - skew_s()) / 10)::BIGINT, floor((least(to_s, end_s()) + 2 * skew_s()) / 10)::BIGINT + 1)) AS slot
+    SELECT *, unnest(range(floor((from_s - skew_s()) / 10)::BIGINT,
+        floor((least(to_s, end_s()) + 2 * skew_s()) / 10)::BIGINT + 1)) AS slot
     FROM _kueue_usage SEMI JOIN wanted USING (flavor, resource)
 ),
 held AS (
     SELECT id, queue, sum(quantity) AS used
     FROM (
         SELECT id, u.queue, max(used) AS quantity
-        FROM wanted w JOIN slotted u ON u.flavor = w.flavor AND u.resource = w.resource AND slot = floor(w.t_s / 10)::BIGINT
+        FROM wanted w JOIN slotted u ON u.flavor = w.flavor AND u.resource = w.resource
+            AND slot = floor(w.t_s / 10)::BIGINT
         WHERE u.from_s <= w.t_s + skew_s() AND u.to_s >= w.t_s - 2 * skew_s()
         GROUP BY id, u.queue
         UNION ALL
@@ -34,12 +37,15 @@ held AS (
     )
     GROUP BY id, queue
 )
-SELECT job, t_s, preemptor, bool_or(flavor IN (SELECT flavor FROM _kueue_flavors WHERE topology IS NOT NULL)) AS for_nodes
+SELECT job, t_s, preemptor, bool_or(flavor IN (SELECT flavor FROM _kueue_flavors WHERE topology IS NOT NULL))
+    AS for_nodes
 FROM wanted w JOIN held USING (id, queue) JOIN _kueue_tree t USING (queue, flavor, resource)
 WHERE t.from_s <= t_s + skew_s() AND t.to_s > t_s - skew_s()
 GROUP BY job, t_s, preemptor
 -- While others borrow, Kueue first tries to make room without borrowing itself.
-HAVING NOT bool_or(id IN (SELECT id FROM _kueue_overdrafts('wanted', 'held', 0)) OR t.from_s > greatest(start_s(), t_s - skew_s())
+HAVING NOT bool_or(id IN (SELECT id FROM _kueue_overdrafts('wanted', 'held', 0))
+    OR t.from_s > greatest(start_s(), t_s - skew_s())
     OR (exceeds(used, nominal) AND EXISTS (
-        FROM _kueue_borrowings b WHERE b.queue <> w.queue AND b.from_s <= w.t_s + skew_s() AND b.to_s >= w.t_s - 2 * skew_s()
+        FROM _kueue_borrowings b WHERE b.queue <> w.queue AND b.from_s <= w.t_s + skew_s()
+            AND b.to_s >= w.t_s - 2 * skew_s()
     )));

@@ -1,6 +1,7 @@
 -- What was reserved before we looked may have been within the limits of its time.
 WITH reserved AS (
-    SELECT row_number() OVER (ORDER BY from_rv, flavor, resource) AS id, job, from_s AS t_s, from_rv AS rv, queue, flavor,
+    SELECT row_number() OVER (ORDER BY from_rv, flavor, resource) AS id, job, from_s AS t_s, from_rv AS rv, queue,
+        flavor,
         resource, quantity
     FROM _kueue_holdings
     WHERE begins AND NOT (is_shared() AND from_s <= start_s())
@@ -16,7 +17,8 @@ contested AS (
 held AS (
     SELECT id, u.queue, used
     FROM (
-        SELECT id, rv, q.* FROM contested JOIN (SELECT DISTINCT queue, flavor, resource FROM _kueue_usage) q USING (flavor, resource)
+        SELECT id, rv, q.* FROM contested
+            JOIN (SELECT DISTINCT queue, flavor, resource FROM _kueue_usage) q USING (flavor, resource)
     ) c
     ASOF JOIN _kueue_usage u ON u.queue = c.queue AND u.flavor = c.flavor AND u.resource = c.resource AND u.rv <= c.rv
 )

@@ -5,7 +5,8 @@ WITH room AS (
     FROM (
         SELECT *, (
             SELECT max(coalesce(l.to_s, end_s())) FROM _volcano_limits l
-            WHERE l.account = r.queue AND l.resource = r.resource AND exceeds(l.used + r.lacking, least(l.maximum, r.ceiling))
+            WHERE l.account = r.queue AND l.resource = r.resource
+                AND exceeds(l.used + r.lacking, least(l.maximum, r.ceiling))
         ) AS full_s
         FROM _volcano_room r
     )
@@ -34,8 +35,9 @@ SELECT job, made_s AS asked_s,
     CASE WHEN r.full AND NOT r.hopeless THEN made_s END AS preempt_s,
     CASE
         WHEN over_share AND _volcano_uses('proportion')
-            THEN 'nodes have room, but it needs more than the share of its queue, which runs nothing; Volcano may intend this'
-        WHEN over_share AND by_weight THEN 'it needs more than the share of its queue, if this cluster divides by weight'
+            THEN 'nodes have room, but it needs more than its idle queue''s share; Volcano may intend this'
+        WHEN over_share AND by_weight
+            THEN 'it needs more than the share of its queue, if this cluster divides by weight'
         WHEN nested THEN 'its queue is under another, whose limits are not followed'
     END AS unjudged, true AS placed, kept_out AS yields
 FROM waiting g LEFT JOIN room r USING (job) LEFT JOIN (FROM _volcano_queues WHERE to_s IS NULL) q USING (queue)

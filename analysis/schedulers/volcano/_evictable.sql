@@ -2,7 +2,8 @@
 -- queues that would still hold what they deserve.
 WITH ranked AS (SELECT job, arg_max(rank, t_s) AS rank FROM _volcano_ranks GROUP BY job),
 waiting AS (
-    SELECT queue, rank, kept_out, exceeds(held + lacking, least(ceiling, CASE WHEN _volcano_uses('proportion') THEN share END)) AS full,
+    SELECT queue, rank, kept_out, exceeds(held + lacking,
+        least(ceiling, CASE WHEN _volcano_uses('proportion') THEN share END)) AS full,
         NOT exceeds(held + lacking, coalesce(owed, 0)) AS owed, max(lacking) AS lacking, list(job) AS jobs
     FROM _volcano_room JOIN _volcano_groups USING (job, queue) JOIN ranked USING (job)
     WHERE resource = gpu() AND NOT EXISTS (
@@ -11,7 +12,8 @@ waiting AS (
     GROUP BY queue, rank, kept_out, "full", 5
 ),
 running AS (
-    SELECT uid, queue, r.rank, quantity, sum(quantity) OVER (PARTITION BY queue) - coalesce(_quantity(deserved[gpu()]), 0) AS surplus,
+    SELECT uid, queue, r.rank, quantity,
+        sum(quantity) OVER (PARTITION BY queue) - coalesce(_quantity(deserved[gpu()]), 0) AS surplus,
         reclaimable AND guarantee IS NULL AS lends
     FROM _volcano_pods JOIN ranked r USING (job) JOIN demands USING (shape)
     JOIN (FROM _volcano_queues WHERE to_s IS NULL) USING (queue)
@@ -25,6 +27,7 @@ SELECT jobs, list(uid) AS victims, CASE
     END AS doubt
 FROM waiting w JOIN running v ON CASE
     WHEN v.queue = w.queue THEN _volcano_uses('preempt') AND v.rank < w.rank
-    ELSE _volcano_uses('reclaim') AND _volcano_uses('capacity') AND w.owed AND lends AND surplus >= lacking + quantity - 1
+    ELSE _volcano_uses('reclaim') AND _volcano_uses('capacity') AND w.owed AND lends
+        AND surplus >= lacking + quantity - 1
 END
 GROUP BY jobs, kept_out, w.full, v.queue = w.queue;

@@ -4,7 +4,8 @@ WITH parsed AS (
         "metadata": {"ownerReferences": [{"name": "VARCHAR"}], "annotations": {"sla-waiting-time": "VARCHAR"}},
         "spec": {"queue": "VARCHAR", "priorityClassName": "VARCHAR", "minMember": "BIGINT",
             "minResources": "MAP(VARCHAR, VARCHAR)"},
-        "status": {"phase": "VARCHAR", "conditions": [{"type": "VARCHAR", "status": "VARCHAR", "message": "VARCHAR"}]}}') AS o
+        "status": {"phase": "VARCHAR", "conditions": [{"type": "VARCHAR", "status": "VARCHAR",
+            "message": "VARCHAR"}]}}') AS o
     FROM _objects('scheduling.volcano.sh', 'PodGroup')
 ),
 -- An orphan has lost its owner, and is still that job's.

@@ -1,13 +1,15 @@
 -- For each job that has not started, each resource that it still needs, and what its queue may have of that at the end.
 CREATE TABLE _volcano_room AS
 WITH live AS (
-    SELECT job, queue, resource, sum(quantity) AS asked, coalesce(sum(quantity) FILTER (bound_s IS NOT NULL AND stopped_s IS NULL), 0) AS bound
+    SELECT job, queue, resource, sum(quantity) AS asked,
+        coalesce(sum(quantity) FILTER (bound_s IS NOT NULL AND stopped_s IS NULL), 0) AS bound
     FROM _volcano_pods JOIN demands USING (shape)
     WHERE ended_s IS NULL
     GROUP BY ALL
 ),
 totals AS (
-    SELECT resource, sum(quantity) AS total FROM node_offers SEMI JOIN (FROM node_settings WHERE to_s IS NULL AND ready) USING (node)
+    SELECT resource, sum(quantity) AS total FROM node_offers
+        SEMI JOIN (FROM node_settings WHERE to_s IS NULL AND ready) USING (node)
     WHERE to_s IS NULL AND resource <> 'pods'
     GROUP BY resource
 ),

@@ -2,13 +2,15 @@
 -- asks for nothing of which its queue deserves any.
 WITH levels AS (
     SELECT account, resource, t_s AS from_s, lead(t_s, 1, 'inf') OVER w AS to_s, sum(sum(step)) OVER w AS used
-    FROM (SELECT account, resource, unnest([from_s, to_s]) AS t_s, unnest([quantity, -quantity]) AS step FROM _volcano_charges)
+    FROM (SELECT account, resource, unnest([from_s, to_s]) AS t_s, unnest([quantity, -quantity]) AS step
+        FROM _volcano_charges)
     WHERE t_s IS NOT NULL
     GROUP BY account, resource, t_s
     WINDOW w AS (PARTITION BY account, resource ORDER BY t_s)
 ),
 owed AS (
-    SELECT account, resource, CASE WHEN _volcano_uses('proportion') OR is_shared() THEN 0 ELSE coalesce(nominal, 0) END AS nominal,
+    SELECT account, resource, CASE WHEN _volcano_uses('proportion') OR is_shared()
+        THEN 0 ELSE coalesce(nominal, 0) END AS nominal,
         min(from_s) AS from_s, max(coalesce(to_s, 'inf')) AS to_s
     FROM _volcano_limits
     GROUP BY ALL
