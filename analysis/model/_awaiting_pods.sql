@@ -9,15 +9,10 @@ WITH rooms AS (
     GROUP BY ALL
 ),
 refusals AS (
-    SELECT e.involvedObject.uid AS uid, max(t_s) AS refused_s
-    FROM (
-        SELECT t_s, from_json(object, '{"message": "VARCHAR", "involvedObject": {"uid": "VARCHAR"}}') AS e
-        FROM _objects('', 'Event')
-        WHERE contains(object, '"FailedCreate"')
-    )
-    WHERE regexp_matches(e.message, 'forbidden|denied the request|is invalid')
-        AND NOT regexp_matches(e.message, 'exceeded quota|status unknown for quota')
-    GROUP BY ALL
+    SELECT uid, max(t_s) AS refused_s FROM _notices
+    WHERE reason = 'FailedCreate' AND regexp_matches(message, 'forbidden|denied the request|is invalid')
+        AND NOT regexp_matches(message, 'exceeded quota|status unknown for quota')
+    GROUP BY uid
 ),
 -- A refusal stands until a like pod is let in.
 refused AS (

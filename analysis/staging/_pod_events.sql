@@ -1,10 +1,13 @@
--- The one pass over the pods' states.
+-- The one pass over the pods' JSON.
 CREATE TABLE _pod_events AS
 WITH parsed AS (
-    SELECT t_s, rv, type, listed, namespace, name, uid, from_json(object, '{
-        "metadata": {"labels": {"stormgpu.io/service": "VARCHAR"}, "deletionTimestamp": "VARCHAR",
+    SELECT t_s, rv, type, listed, namespace, name, uid, object, from_json(object, '{
+        "metadata": {"labels": {"stormgpu.io/service": "VARCHAR", "stormgpu.io/job": "VARCHAR"}, "generation": "BIGINT",
+                     "ownerReferences": [{"kind": "VARCHAR", "name": "VARCHAR", "uid": "VARCHAR"}],
+                     "deletionTimestamp": "VARCHAR",
                      "deletionGracePeriodSeconds": "BIGINT", "finalizers": ["VARCHAR"],
-                     "annotations": {"scheduling.k8s.io/group-name": "VARCHAR"}},
+                     "annotations": {"scheduling.k8s.io/group-name": "VARCHAR",
+                                     "batch.kubernetes.io/job-completion-index": "BIGINT"}},
         "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
             "resourceClaims": [{"name": "VARCHAR"}]},
         "status": {"phase": "VARCHAR", "reason": "VARCHAR", "nominatedNodeName": "VARCHAR",
@@ -16,7 +19,14 @@ WITH parsed AS (
                                                         AS o
     FROM _objects('', 'Pod')
 )
-SELECT t_s, rv, listed, namespace, name, uid,
+SELECT t_s, rv, listed, namespace, name, uid, job, o.metadata.ownerReferences[1].uid AS owner_uid,
+    o.metadata.annotations['batch.kubernetes.io/job-completion-index'] AS index,
+    -- Kept where it may be new: lifting a gate can narrow a pod's nodes, and it can be resized.
+    CASE WHEN type = 'ADDED' OR (o.metadata.generation IS DISTINCT FROM 1 AND o.metadata.deletionTimestamp IS NULL)
+        THEN object ->> '$.spec'
+    END AS spec,
+    -- Kept for a pod that is of no planned job.
+    CASE WHEN type = 'ADDED' AND job IS NULL THEN object END AS object,
     CASE WHEN o.metadata.labels['stormgpu.io/service'] IS NOT NULL AND _owned(namespace, name) AND NOT is_recording()
         THEN o.metadata.labels['stormgpu.io/service']
     END AS service,
@@ -38,4 +48,8 @@ SELECT t_s, rv, listed, namespace, name, uid,
     o.status.reason AS reason, o.status.nominatedNodeName AS nominated,
     o.status.containerStatuses[1].state.terminated.exitCode AS exit_code,
     o.status.containerStatuses[1].state.waiting.reason AS held_up
-FROM parsed;
+FROM parsed
+LEFT JOIN (SELECT job FROM _plan_jobs) ON job = CASE WHEN type = 'ADDED' AND _owned(namespace, name) THEN coalesce(
+    o.metadata.labels['stormgpu.io/job'],
+    CASE o.metadata.ownerReferences[1].kind WHEN 'Job' THEN _job_name(namespace, o.metadata.ownerReferences[1].name) END
+) END;

@@ -1,14 +1,9 @@
 -- Each pod that its scheduler marked as a victim, with what that scheduler's Event says of it.
 CREATE TABLE _pod_evictions AS
 WITH said AS (
-    SELECT e.involvedObject.uid AS uid, any_value(e.related.uid) AS preemptor_uid, any_value(e.message) AS message
-    FROM (
-        SELECT from_json(object, '{"reason": "VARCHAR", "message": "VARCHAR", "involvedObject": {"uid": "VARCHAR"},
-            "related": {"uid": "VARCHAR"}}') AS e
-        FROM _capture_events
-        WHERE kind = 'Event' AND (contains(object, '"Preempted"') OR contains(object, '"Evict"'))
-    )
-    GROUP BY ALL
+    SELECT uid, any_value(related_uid) AS preemptor_uid, any_value(message) AS message FROM _notices
+    WHERE reason <> 'FailedCreate'
+    GROUP BY uid
 )
 SELECT p.job, p.deleting_s AS t_s, p.uid AS pod_uid, other.job AS preemptor, preemptor_uid, message,
     p.deleting_s AS released_s, p.scheduler_name,

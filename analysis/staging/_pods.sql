@@ -25,9 +25,10 @@ WITH lives AS (
 ),
 specs AS (
     SELECT uid, arg_min_null(job, rv) AS planned, arg_min(owner_uid, rv) AS owner_uid, any_value(index) AS index,
-        arg_max(shape, rv) AS shape, arg_min(shape, rv) AS first_shape, any_value(spec.priority) AS rank,
-        coalesce(any_value(spec.schedulerName), trait('scheduler_name')) AS scheduler_name
-    FROM _pod_versions
+        arg_max(shape, rv) AS shape, arg_min(shape, rv) AS first_shape, any_value(s.spec.priority) AS rank,
+        coalesce(any_value(s.spec.schedulerName), trait('scheduler_name')) AS scheduler_name
+    FROM _pod_events e JOIN _pod_specs s ON s.namespace = e.namespace AND spec_id = hash(e.spec)
+    WHERE e.spec IS NOT NULL
     GROUP BY uid
 ),
 closed AS (

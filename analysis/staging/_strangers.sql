@@ -1,21 +1,19 @@
 -- The objects of jobs that are in no plan, each as it was first seen. In the lab, manifests can bring such jobs.
 CREATE TABLE _strangers AS
-WITH unplanned AS (
-    SELECT DISTINCT uid FROM _capture_events
-    WHERE kind = 'Job' AND type = 'ADDED' AND _owned(namespace, name)
-        AND _job_name(namespace, name) NOT IN (SELECT job FROM _plan_jobs)
-),
-firsts AS (
+WITH firsts AS (
     SELECT uid, any_value(kind) AS kind, any_value(namespace) AS namespace, any_value(name) AS name, min(t_s) AS seen_s,
         arg_min(listed, t_s) AS listed, arg_min(object, t_s) AS object
     FROM (
         SELECT uid, kind, namespace, name, t_s, listed, object
         FROM _capture_events
-        WHERE kind IN ('Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s() AND type = 'ADDED'
-            AND (NOT _owned(namespace, name) OR uid IN (FROM unplanned)
-                OR CASE WHEN kind <> 'Job' THEN object ->> '$.metadata.ownerReferences[0].uid' END IN (FROM unplanned))
+        WHERE getvariable('may_have_strangers') AND kind IN ('Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s()
+            AND type = 'ADDED' AND (NOT _owned(namespace, name) OR _job_name(namespace, CASE
+                WHEN kind = 'Job' THEN name
+                WHEN (object ->> '$.metadata.ownerReferences[0].kind') = 'Job'
+                    THEN object ->> '$.metadata.ownerReferences[0].name'
+            END) NOT IN (SELECT job FROM _plan_jobs))
         UNION ALL
-        SELECT uid, 'Pod', namespace, name, t_s, listed, object FROM _pod_versions WHERE object IS NOT NULL
+        SELECT uid, 'Pod', namespace, name, t_s, listed, object FROM _pod_events WHERE object IS NOT NULL
     )
     GROUP BY uid
 )

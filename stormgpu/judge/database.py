@@ -123,6 +123,8 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
                 if traits.binder != folders()["kube"].traits.binder
             ],
             saturated=manifest.saturated,
+            # In a lab, only a manifest or a fault can bring a job that is in no plan.
+            may_have_strangers=bool(manifest.cluster or manifest.profile.manifests or manifest.planned_faults),
             promises=manifest.promises,
             shared=bool(manifest.cluster),
             selected_nodes=manifest.cluster.nodes if manifest.cluster else None,
