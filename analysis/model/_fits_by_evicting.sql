@@ -10,7 +10,7 @@ spoils AS (
 places AS (
     SELECT id, ask, node, any_value(domain) AS domain, any_value(pods) AS pods,
         max(greatest(since_s, from_s)) AS since_s,
-        greatest(0, min(floor((offer - coalesce(used, 0) + coalesce(freed, 0)) / quantity + 1e-9))) AS slots
+        greatest(0, min(floor((offer - coalesce(used, 0) + coalesce(freed, 0)) / quantity + kept::INT + 1e-9))) AS slots
     FROM (SELECT DISTINCT id, ask FROM users) JOIN _candidates USING (ask)
     LEFT JOIN (FROM _node_usage WHERE to_s = 'inf') USING (node, resource) LEFT JOIN spoils USING (id, node, resource)
     GROUP BY id, ask, node
