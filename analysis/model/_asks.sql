@@ -11,7 +11,7 @@ WITH each AS (
         greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,
         greatest(since_s, CASE WHEN present >= needed THEN created_s END) AS since_s, topology AS spread, obstacle,
             hopeless,
-        preempt_s, unjudged, yields, node_labels, level_labels, tolerations
+        preempt_s, unjudged, yields, node_labels, level_labels, tolerations, trait('reserves_quota') AS to_assign
     FROM _unstarted JOIN _could_start USING (job)
     WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL
         OR yields AND present = 0 AND failures > 0)
@@ -22,6 +22,6 @@ confined AS (
         CASE WHEN domain_key IS NOT NULL THEN anchor END AS anchor
     FROM each e JOIN _unstarted u USING (job)
 )
-SELECT *, hash(shape, pods, kept_node, node_labels, level_labels, tolerations, domain_key, anchor, topology, planned)
-    AS ask
+SELECT *, hash(shape, pods, kept_node, node_labels, level_labels, tolerations, domain_key, anchor, topology, planned,
+    to_assign) AS ask
 FROM confined;

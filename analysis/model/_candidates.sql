@@ -27,8 +27,8 @@ offers AS (
     FROM (SELECT *, arg_max(quantity, from_s) OVER (PARTITION BY node, resource) AS last FROM node_offers)
     GROUP BY node, resource
 )
-SELECT ask, node, domain, resource, quantity, coalesce(offer, 0) AS offer, pods, node IS NOT DISTINCT
-    FROM kept_node AS kept,
+SELECT ask, node, domain, resource, quantity, coalesce(offer, 0) AS offer, pods, to_assign,
+    node IS NOT DISTINCT FROM kept_node AS kept,
     greatest(open.since_s, grown_s) AS since_s,
     min(floor(coalesce(offer, 0) / quantity + 1e-9)) OVER (PARTITION BY ask, node)::BIGINT AS slots
 FROM open JOIN asks USING (ask) JOIN demands USING (shape) LEFT JOIN offers USING (node, resource)

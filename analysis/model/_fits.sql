@@ -6,8 +6,17 @@ WITH shortages AS (
     FROM _node_usage
     GROUP BY node, resource, used
 ),
+-- A queue that picks nodes also counts what it has assigned, whether or not a pod is there.
+assigned AS (
+    SELECT node, lead(t_s, 1, 'inf') OVER w AS to_s, sum(sum(step)) OVER w AS used
+    FROM (SELECT node, unnest([from_s, to_s]) AS t_s, unnest([gpus, -gpus]) AS step FROM assignments
+        WHERE node IN (SELECT node FROM _candidates WHERE to_assign))
+    WHERE t_s IS NOT NULL
+    GROUP BY node, t_s
+    WINDOW w AS (PARTITION BY node ORDER BY t_s)
+),
 -- The devices of one claim may have to share a domain.
-cramped AS (
+roomy AS (
     SELECT ask, node FROM (SELECT DISTINCT ask, topology, shape FROM _asks) JOIN shapes USING (shape)
         CROSS JOIN devices d
     WHERE topology IN ('numa', 'nvlink') AND trait('claims_gpus') AND offered
@@ -17,7 +26,9 @@ cramped AS (
 ),
 places AS (
     SELECT ask, c.node, any_value(domain) AS domain, any_value(pods) AS pods, nth,
-        max(greatest(since_s, until_s)) AS since_s
+        max(greatest(since_s, until_s, CASE WHEN to_assign AND c.resource = gpu()
+            THEN (SELECT max(to_s) FROM assigned a WHERE a.node = c.node AND a.used > c.most)
+        END)) AS since_s
     FROM (
         SELECT *, offer - (nth - kept::INT) * quantity + 1e-6 AS most
         FROM (SELECT *, unnest(range(1, least(slots, pods) + 1)) AS nth FROM _candidates)
@@ -29,7 +40,7 @@ domains AS (
     SELECT ask, node, CASE
             WHEN NOT (trait('claims_gpus') AND ask IN (SELECT ask FROM _asks WHERE topology IN ('numa', 'nvlink')))
                 THEN since_s
-            WHEN (ask, node) IN (SELECT (ask, node) FROM cramped)
+            WHEN (ask, node) IN (SELECT (ask, node) FROM roomy)
                 THEN greatest(since_s, (SELECT max(released_s) FROM allocations a WHERE a.node = places.node))
             ELSE 'inf'
         END AS room_s, domain, pods

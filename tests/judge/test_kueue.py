@@ -267,6 +267,21 @@ class TestNoStuckJobs:
         h.job("x", pods=2, gpus=gpus, topology="node")
         assert h.judge()["no_stuck_jobs"].verdict == verdict
 
+    @pytest.mark.parametrize(
+        ("gpus", "moved_s", "verdict"),
+        [(56, None, "fail"), (57, None, "pass"), (57, 5, "fail"), (57, 95, "inconclusive")],
+    )
+    def test_a_node_is_taken_once_it_is_assigned_though_no_pod_is_there(self, h, gpus, moved_s, verdict):
+        Thing(h, 0, "ResourceFlavor", None, "gpu", spec={"topologyName": "racks"})
+        h.queue("a", 100)
+        first = h.job("first", gpus=8)
+        first.workload.reserve(1, nodes=["n1"]).admit(1).reserve(2, nodes=["n0"])
+        first.pod(1).run(1, "n1")
+        if moved_s:
+            first.workload.reserve(moved_s, nodes=["n1"])
+        h.job("x", 3, gpus=gpus, topology="node")
+        assert h.only("no_stuck_jobs").verdict == verdict
+
     def test_each_excuse(self, h):
         h.queue("a", 8, borrow=0)
         h.queue("b", 8, borrow=0, strict=True)

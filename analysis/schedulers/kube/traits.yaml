@@ -16,16 +16,16 @@ traits:
   reprieves_victims: true
 promises:
   preemption_minimal: >-
-    selectVictimsOnNode, in pkg/scheduler/framework/plugins/defaultpreemption, finds the minimum set of pods on a node
+    SelectVictimsOnNode, in pkg/scheduler/framework/plugins/defaultpreemption, finds the minimum set of pods on a node
     to preempt. It adds each candidate back, and keeps it if the preemptor still fits.
   preemption_timely: >-
-    https://kubernetes.io/docs/concepts/scheduling-eviction/pod-priority-preemption/ says that preemption is tried for
-    any pod that fits no node, unless its preemptionPolicy is Never.
+    PodEligibleToPreemptOthers, in the same package, lets any pod that fits no node preempt, unless its
+    preemptionPolicy is Never or its earlier victims are still terminating.
   node_taints_respected: >-
-    https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/ says that no new pod is scheduled
-    on a node with a NoSchedule or NoExecute taint that it does not tolerate. A cordon and NotReady are such taints.
+    Filter, in pkg/scheduler/framework/plugins/tainttoleration, refuses a node with a NoSchedule or NoExecute taint
+    that the pod does not tolerate. A cordon and NotReady are such taints.
   no_rerun: >-
-    https://kubernetes.io/docs/concepts/workloads/controllers/job/ says that a Job needs one successful pod for each
-    index. It allows two pods to start for one index in rare cases, but not one to be made after a success was counted.
+    CompletionMode, in k8s.io/api/batch/v1, says that an Indexed Job is complete when one pod has succeeded for each
+    index. So an index whose success was counted needs no more pods.
   no_ready_on_dead_node: >-
     MarkPodsNotReady, in pkg/controller/util/node, sets Ready to False on every pod of a node that stops being Ready.

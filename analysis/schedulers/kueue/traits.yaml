@@ -14,13 +14,13 @@ traits:
   reprieves_victims: true
 promises:
   preemption_minimal: >-
-    site/content/en/docs/concepts/preemption.md says that the targets are minimised: candidates are removed until the
-    workload fits, and then put back in reverse order while it still does.
+    classicalPreemptions, in pkg/scheduler/preemption, removes candidates until the workload fits. fillBackWorkloads
+    then puts them back in reverse order while it still does.
   preemption_timely: >-
-    The same page says that a workload which does not fit may preempt if it asks for no more than its nominal quota,
-    by the policies withinClusterQueue and reclaimWithinCohort.
+    ClusterQueuePreemption, in apis/kueue/v1beta2, says whom a workload that does not fit may preempt, in the fields
+    withinClusterQueue and reclaimWithinCohort.
   admission_kept: >-
     Evict, in pkg/workload, is how an admitted workload loses its quota, and it sets the condition Evicted first.
   pods_match_admission: >-
-    site/content/en/docs/concepts/resource_flavor.md says that an admitted workload's pods get their flavor's node
-    labels as a selector, and topology_aware_scheduling.md that they go to the domains assigned to them.
+    FromAssignment, in pkg/podset, gives an admitted workload's pods their flavor's node labels as a selector, and
+    gates those with a topology assignment until they are given their domain.
