@@ -42,7 +42,10 @@ class TestKueue:
                 {"name": "steady", "tenant": "others", "jobs": 12, "start": "8s", "arrival": {"constant": "3/s"}},
             ],
             "faults": [{"at": "9s", "kind": "controller-kill", "target": "kueue"}],
-            "checks": [{"failover_time": {"max": "30s"}}, {"outcome": {"min": 1, "state": "pending", "tenant": "held"}}],
+            "checks": [
+                {"failover_time": {"max": "30s"}},
+                {"outcome": {"min": 1, "state": "pending", "tenant": "held"}},
+            ],
         }
         return run(tmp_path_factory.mktemp("kueue"), profile)
 
