@@ -353,3 +353,9 @@ def test_a_leak_is_judged_in_a_run_that_finishes_with_no_fault(h, failed, expect
     h.job("zombie", gpus=8).fail(failed).pod().run(1)
     h.ran("last", 98, until=99.5, node="n1", tenant="b")
     assert outcome(h.only("no_leaks")) == expected
+
+
+@pytest.mark.parametrize(("still", "dead"), [((), False), (("NoExecute",), False), (("NoSchedule",), True)])
+def test_a_node_that_is_ready_again_is_dead_only_while_new_pods_are_kept_off(h, still, dead):
+    h.nodes["n1"].down(10).up(20, still)
+    assert h.sql("SELECT dead FROM node_states WHERE node = 'n1' AND to_s IS NULL") == [(dead,)]

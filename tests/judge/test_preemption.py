@@ -193,6 +193,7 @@ class TestTimely:
             (95, {}, "inconclusive"),
             (10, {"gpus": 5}, "kept"),
             (10, {"spec": {"preemptionPolicy": "Never"}}, "kept"),
+            (10, {"spec": {"resourceClaims": [{"name": "nic", "resourceClaimName": "nic"}]}}, "kept"),
         ],
     )
     def test_a_pod_preempts_lower_ones_where_that_makes_room(self, h, due, plan, expected):

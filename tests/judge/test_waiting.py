@@ -388,3 +388,10 @@ class TestFigures:
         h.write(15, "kube-scheduler-1", "events")
         h.write(75, "kube-scheduler-1")
         assert h.only("failover_time", max=9).measured == 64
+
+
+def test_a_job_that_still_waits_is_not_taken_for_one_that_was_stopped(h):
+    h.ran("hog", gpus=8)
+    h.ran("other", gpus=8, node="n1")
+    h.waiting("x", 99)
+    assert not h.only("queue_wait", max=60).excused
