@@ -188,6 +188,13 @@ def test_time_limit_kept(h, limit, ends, verdict):
     assert h.judge(check("time_limit_kept"))["time_limit_kept"].verdict == verdict
 
 
+def test_a_pod_that_was_never_bound_holds_nothing_past_the_time_limit(h):
+    job = h.ran("holder", time_limit_s=20)
+    job.fail(20).pods[0].exit(20, 143)
+    job.pod(20)
+    assert h.only("time_limit_kept").verdict == "pass"
+
+
 @pytest.mark.parametrize(("failures", "verdict"), [(0, "pass"), (1, "pass"), (2, "fail")])
 def test_metrics_scraped(h, failures, verdict):
     h.ran("x")

@@ -3,7 +3,7 @@
 import pytest
 
 from stormgpu.rundir.manifest import Timer
-from tests.judge.history import GPU, TIMERS, Node, Thing, check, column, outcome
+from tests.judge.history import GPU, TIMERS, Node, Thing, asking, check, column, outcome
 
 TAINT = {"key": "repair", "effect": "NoSchedule"}
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -85,6 +85,8 @@ def test_room_counts_from_when_it_was_last_lacking_however_busy_the_node_is(h):
         ({"topologySpreadConstraints": [{"whenUnsatisfiable": "ScheduleAnyway"}]}, {}, "fail"),
         ({"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}, {}, "inconclusive"),
         ({"volumes": [{"emptyDir": {}}]}, {}, "fail"),
+        ({"containers": [asking(1)["containers"][0] | {"ports": [{"hostPort": 80}]}]}, {}, "inconclusive"),
+        ({"containers": [asking(1)["containers"][0] | {"ports": [{"containerPort": 80, "hostPort": 0}]}]}, {}, "fail"),
         ({"schedulingGates": [{"name": "example.com/hold"}]}, {}, "excused"),
     ],
 )
