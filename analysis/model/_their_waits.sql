@@ -10,7 +10,7 @@ WITH wants AS (
     -- A quota can keep a Job from getting any pod.
     SELECT job, j.resumed_s, least(p.created_s, j.succeeded_s, j.failed_s, j.deleted_s, j.suspended_s, end_s())
     FROM job_objects j LEFT JOIN (SELECT job, min(created_s) AS created_s FROM pods GROUP BY job) p USING (job)
-    WHERE contains(job, '/') AND j.resumed_s IS NOT NULL
+    WHERE contains(job, '/')
         -- One that had had pods before we looked did not wait until then.
         AND NOT (j.resumed_s < j.seen_s AND j.had_pods)
 ),

@@ -52,7 +52,7 @@ complaints AS (
         SELECT t_s, from_json(object, '{"reason": "VARCHAR", "message": "VARCHAR",
             "involvedObject": {"uid": "VARCHAR"}}') AS e
         FROM _capture_events
-        WHERE kind = 'Event' AND type <> 'DELETED' AND t_s <= end_s()
+        WHERE kind = 'Event' AND type <> 'DELETED'
             AND (contains(object, '"Failed') OR contains(object, '"Unschedulable"'))
     )
 ),

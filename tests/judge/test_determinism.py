@@ -155,6 +155,10 @@ class TestTies:
         result = scores(BASE, placed("w n0", "x n0", "y small", "z small"))["shape"]
         assert (result.measured, column(result, "node")) == (0.5, ["n1", "small"])
 
+    def test_a_binding_to_a_node_that_was_never_seen_is_still_a_decision(self, scores):
+        results = scores(BASE, placed("w n0", "x n0", "y n1", "z unseen"))
+        assert (results["ran"].measured, results["placement"].measured) == (1, 0.75)
+
     def test_an_outcome_that_follows_a_tie_fails_only_a_given_limit(self, scores):
         spread = placed("w n0", "x n0", "y n0", "z")
         result = scores(BASE, spread)["ran"]

@@ -1,7 +1,6 @@
 """Recordings: other people's jobs, windows, chapters and replay."""
 
 import shutil
-from datetime import UTC, datetime
 
 import msgspec
 import pytest
@@ -16,46 +15,14 @@ from stormgpu.judge.window import Window, span
 from stormgpu.plan.build import make_plan
 from stormgpu.rundir import chapters
 from stormgpu.rundir.directory import RunDir
-from stormgpu.rundir.manifest import Recorded, Source, UsersCluster
+from stormgpu.rundir.manifest import Source
 from stormgpu.spec.load import load_thresholds
 from stormgpu.spec.policies import Tenant
-from stormgpu.spec.site import Site
-from tests.judge.history import GPU, STARTED_AT, History, Judged, Pod, Thing, check, column
+from tests.judge.history import GPU, History, Thing, check, column
+from tests.judge.night import Night, clock
 from tests.program import write_profile
 
 STARVATION = check("starvation", max=30)
-
-
-def clock(t_s):
-    return datetime.fromtimestamp(STARTED_AT + t_s, UTC).isoformat()
-
-
-class Night(History):
-    """What is there at second 0 was listed."""
-
-    def __init__(self, path, scheduler="kube"):
-        super().__init__(path)
-        cluster = UsersCluster(site=Site(context="prod"), server="", identity="")
-        self.manifest = {"cluster": cluster, "recording": Recorded(schedulers=[scheduler]), "scheduler": scheduler}
-        self.manifest |= {"ended": "stopped", "promises": ["capacity", "quota"]}
-
-    def pod(self, at, name, gpus=1, owner=None, born=None, namespace="ml", **spec):
-        made = Pod(self, at, namespace, name, gpus, {})
-        body = self.changes[-1][2]
-        body["spec"] |= spec
-        body["metadata"]["creationTimestamp"] = clock(at if born is None else born)
-        if owner:
-            kind, _, uid = owner.partition("/")
-            body["metadata"]["ownerReferences"] = [{"kind": kind, "name": uid.partition("#")[0], "uid": uid}]
-        return made
-
-    def _events(self):
-        return ((*row[:7], row[7] or row[0] == 0, *row[8:]) for row in super()._events())
-
-    def judged(self, *checks, since=None, until=None):
-        path = self.path if self.path.exists() else self.save()
-        window = Window(*(None if each is None else clock(each) for each in (since, until)))
-        return Judged(judge(path, checks, window)[path])
 
 
 @pytest.fixture
