@@ -27,6 +27,7 @@ class TestMembers:
         night.pod(2, "new", owner="ReplicaSet/serve-v2")
         night.thing(1, "Job", "backup-7", "CronJob/backup")
         night.pod(1, "copy", owner="Job/backup-7")
+        night.thing(1, "ResourceQuota", "no-job")
         night.pod(1, "static", owner="Node/n0")
         assert night.sql(JOBS) == [
             ("ml/backup-7", "Job", ["copy"]),

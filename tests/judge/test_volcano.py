@@ -29,6 +29,17 @@ def test_a_vcjob_has_no_pod_until_it_is_let_in(h):
     assert column(h.judge()["no_pod_before_admission"], "job") == ["early"]
 
 
+def test_a_vcjob_has_ended_only_in_a_final_phase(h):
+    for phase in ("Completed", "Failed", "Aborted", "Restarting"):
+        h.job(phase).object.patch(5, status={"state": {"phase": phase}})
+    assert h.sql("SELECT job, state FROM jobs ORDER BY job") == [
+        ("Aborted", "failed"),
+        ("Completed", "succeeded"),
+        ("Failed", "failed"),
+        ("Restarting", "pending"),
+    ]
+
+
 @pytest.mark.parametrize(("restarts", "verdict"), [(1, "pass"), (0, "fail")])
 def test_only_a_restart_explains_a_second_success(h, restarts, verdict):
     job = h.job("x").enqueue()

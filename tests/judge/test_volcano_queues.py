@@ -32,7 +32,9 @@ class TestAccounts:
     def test_a_tenants_queue_limits_all_that_it_names_but_pods(self, v):
         v.queue("a", 8).patch(0, spec={"capability": {"cpu": "4", "pods": "1"}}).gone(60)
         Thing(v, 0, "Queue", None, "default", spec={"capability": {GPU: 2}})
-        assert v.sql("SELECT account, resource, maximum, to_s FROM limits WHERE to_s > from_s ORDER BY ALL") == [
+        assert v.sql(
+            "SELECT account, resource, maximum, to_s FROM limits WHERE to_s IS DISTINCT FROM 0 ORDER BY ALL"
+        ) == [
             ("storm-a", "cpu", 4, 60),
             ("storm-a", GPU, 8, 60),
         ]

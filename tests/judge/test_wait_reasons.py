@@ -53,7 +53,7 @@ def test_namesakes_in_two_namespaces_each_have_their_own_reason(tmp_path):
     for namespace in ("ml", "web"):
         status = {"phase": "Inqueue", **says("Unschedulable", "True", "NotEnoughResources", f"{namespace} is full")}
         group = night.thing(1, "PodGroup", f"gang#{namespace}", namespace=namespace, status=status)
-    group.patch(30, status={"phase": "Running"})
+    group.patch(30, status={"phase": "Running"}).gone(40)
     assert night.sql(REASONS) == [
         ("ml/gang", 1, 100, "PodGroup", "NotEnoughResources", "ml is full"),
         ("web/gang", 1, 30, "PodGroup", "NotEnoughResources", "web is full"),
