@@ -16,7 +16,7 @@ FROM (
 WINDOW w AS (
     PARTITION BY tenant, priority, pods, shape ORDER BY submitted_s RANGE BETWEEN UNBOUNDED PRECEDING AND 1.0 PRECEDING
 )
-QUALIFY others_until_s > submitted_s + skew_s() AND started_s IS NOT NULL;
+QUALIFY others_until_s > submitted_s + skew_s();
 
 -- Two that start together say nothing of an order.
 CREATE TABLE summary AS SELECT count(*) FILTER (abs(others_until_s - started_s) > skew_s()) AS examined FROM pairs;

@@ -50,7 +50,7 @@ partial AS (
     WHERE short
     GROUP BY job, nth
     UNION ALL
-    SELECT job, bound::BIGINT, minimum, since_s, NULL FROM grown WHERE bound < minimum AND since_s IS NOT NULL
+    SELECT job, bound::BIGINT, minimum, since_s, NULL FROM grown WHERE bound < minimum
 ),
 timed AS (
     SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s,
