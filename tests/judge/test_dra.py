@@ -3,7 +3,7 @@
 import pytest
 
 from tests.judge.history import Thing, check, column
-from tests.judge.queues import Claim, DraHistory
+from tests.judge.queues import DRIVER, Claim, DraHistory
 
 DEVICES = "gpu.nvidia.com.deviceclass.resource.k8s.io/devices"
 
@@ -47,6 +47,44 @@ class TestDeviceExclusive:
     def test_no_allocation_is_no_pass(self, h):
         h.claiming("x", 99, 1)
         assert h.judge()["device_exclusive"].verdict == "inconclusive"
+
+    def test_it_is_left_out_when_nothing_is_allocated_and_no_job_wants_a_gpu(self, h):
+        h.ran("x", gpus=0)
+        assert "device_exclusive" not in h.judge()
+
+    def test_claims_of_no_pod_count_though_no_job_wants_a_gpu(self, h):
+        status = {"allocation": {"devices": {"results": [{"driver": DRIVER, "pool": "n0", "device": "gpu-0"}]}}}
+        for name in ("first", "second"):
+            Thing(h, 5, "ResourceClaim", "team", name, status=status)
+        assert column(h.only("device_exclusive"), "claim", "job", "held_by") == [("second", None, "first")]
+
+
+def test_a_device_that_its_slice_has_dropped_is_known_but_not_offered(h):
+    h.slices["n0"].patch(10, spec=h.offer("n0", 7))
+    h.slices["n1"].gone(20)
+    assert h.sql("SELECT node, count(*), count_if(offered) FROM devices GROUP BY node ORDER BY node") == [
+        ("n0", 8, 7),
+        ("n1", 8, 0),
+    ]
+
+
+def test_a_pod_claims_by_the_template_of_its_own_namespace(h):
+    spec = {"spec": {"devices": {"requests": [{"exactly": {"deviceClassName": DRIVER, "count": 4}}]}}}
+    Thing(h, 0, "ResourceClaimTemplate", "storm-b", "gpus-1", spec=spec)
+    for tenant in "ab":
+        h.claiming(tenant, 1, 1, tenant=tenant)
+    assert h.sql("SELECT job, gpus FROM pods ORDER BY job") == [("a", 1), ("b", 4)]
+
+
+def test_a_claim_of_no_pod_or_under_no_quota_is_still_a_charge(h):
+    quota(h, 4)
+    spec = {"devices": {"requests": [{"exactly": {"deviceClassName": DRIVER, "count": 2}}]}}
+    for tenant in "ab":
+        Thing(h, 5, "ResourceClaim", f"storm-{tenant}", "by-hand", spec=spec)
+    assert h.sql("SELECT account, quota, quantity FROM charges ORDER BY account") == [
+        ("storm-a", "ResourceQuota storm-a/gpus", 2),
+        ("storm-b", None, 2),
+    ]
 
 
 def test_a_claim_is_charged_while_it_exists_allocated_or_not(h):

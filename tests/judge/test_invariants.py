@@ -119,6 +119,30 @@ class TestQuotaRespected:
         h.ran("in-time", 41, gpus=4)
         assert column(h.judge()["quota_respected"], "charged") == ["early-0"]
 
+    def test_a_pod_is_charged_through_its_grace_period_despite_an_earlier_gap_and_for_ever_if_it_has_none(self, h):
+        h.gap("Pod", 2, 4)
+        for tenant, grace in (("a", 30), ("b", None)):
+            h.quota(4, tenant=tenant)
+            h.job(f"old-{tenant}", 10, gpus=4, tenant=tenant).pod().run(10).delete(40, grace)
+            h.ran(f"new-{tenant}", 60, tenant=tenant, node="n1")
+        h.ran("bystander", 50, tenant="c", node="n1")
+        assert column(h.only("quota_respected"), "charged") == ["new-a-0", "new-b-0"]
+
+    def test_a_charge_is_not_held_to_a_quota_that_was_just_coming_or_going(self, h):
+        h.quota(1, at=49, tenant="coming")
+        h.quota(1, tenant="going").gone(51)
+        h.quota(1, tenant="standing").gone(60)
+        for tenant in h.quotas:
+            h.ran(tenant, 50, gpus=2, tenant=tenant)
+        assert column(h.only("quota_respected"), "tenant") == ["standing"]
+
+    def test_a_gap_in_the_quotas_leaves_only_the_charges_of_its_own_time_in_doubt(self, h):
+        h.quota(1)
+        h.gap("ResourceQuota", 20, 30)
+        for name, at in (("before", 10), ("during", 25), ("after", 40)):
+            h.ran(name, at, until=at + 1, gpus=2)
+        assert column(h.only("quota_respected"), "charged") == ["before-0", "after-0"]
+
     def test_a_forced_deletion_frees_quota_at_once(self, h):
         h.quota(4)
         h.job("at-the-start", gpus=4).pod().delete(0.5, grace=0)
