@@ -229,3 +229,41 @@ def test_a_preemptor_whose_queue_is_paused_is_owed_nothing(kueue, paused_at, ver
     victim.stop(12)
     kueue.fault("queue-pause", "a", paused_at)
     assert kueue.judge()["preemption_justified"].verdict == verdict
+
+
+def test_an_edit_is_known_once_it_is_confirmed(h):
+    h.edit(10, "patch", "Job/labelled", patch={"metadata": {"labels": {"team": "blue"}}})
+    h.edit(20, "patch", "Node/n0", patch={"spec": {"unschedulable": True}})
+    h.edit(30, "delete", "Job/left", propagation="Orphan")
+    h.edit(40, "delete", "Job/whole", propagation="Foreground")
+    h.missed_fault("object-delete", "Job/refused", 50, 50)
+    assert h.sql("SELECT t_s, verb, kind, job, cosmetic, orphaning FROM edits ORDER BY t_s") == [
+        (10, "patch", "Job", "labelled", True, False),
+        (20, "patch", "Node", None, False, False),
+        (30, "delete", "Job", "left", False, True),
+        (40, "delete", "Job", "whole", False, False),
+    ]
+
+
+def test_a_job_is_stopped_by_deleting_what_it_cannot_outlive(h):
+    for name, kind, verb, target in (
+        ("job", "Job", "delete", "Job"),
+        ("bare", "Pod", "delete", "Pod"),
+        ("bare-by-workload", "Pod", "delete", "Workload"),
+        ("job-by-workload", "Job", "delete", "Workload"),
+        ("bare-by-namesake", "Pod", "delete", "ConfigMap"),
+        ("patched", "Job", "patch", "Job"),
+    ):
+        h.job(name, kind=kind)
+        h.edit(10, verb, f"{target}/{name}", propagation="Orphan")
+    h.job("evacuated", tenant="b")
+    h.edit(20, "delete", "Namespace/b")
+    h.fault("job-stop", "stopped", 30, 30)
+    h.fault("pod-kill", "killed", 30, 30)
+    assert h.sql("SELECT job, t_s, orphaning FROM stops ORDER BY job") == [
+        ("bare", 10, False),
+        ("bare-by-workload", 10, False),
+        ("evacuated", 20, False),
+        ("job", 10, True),
+        ("stopped", 30, False),
+    ]
