@@ -10,8 +10,9 @@ options: {tenant: tenant, priority: priority, load: load, state: state}
 */
 CREATE TABLE samples AS
 SELECT job, tenant, state, state = coalesce(check_option('state'), 'succeeded') AS expected,
-    -- It might have gone on to any state.
-    ended() <> 'settled' AND state IN ('pending', 'running') AS open
+    -- It might have gone on to any state. So might a stage that was not yet due, unless every job had finished.
+    ended() <> 'settled' AND (state IN ('pending', 'running')
+        OR (ended() <> 'finished' AND job IN (SELECT job FROM stages WHERE ready_s IS NULL))) AS open
 FROM selected_jobs
 WHERE load IS NOT NULL;
 

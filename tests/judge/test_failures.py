@@ -147,3 +147,13 @@ class TestOutcome:
     def test_a_job_that_is_meant_to_stay_pending_has_done_so_only_if_the_run_settled(self, h, ended, verdict):
         self.story(h, ended)
         assert h.only("outcome", min=0.25, state="pending").verdict == verdict
+
+    @pytest.mark.parametrize(("ended", "verdict"), [("timeout", "inconclusive"), ("finished", "fail")])
+    def test_a_stage_that_was_not_yet_due_when_the_run_was_cut_off_might_have_succeeded(self, h, ended, verdict):
+        h.manifest["ended"] = ended
+        h.ran("ingest", load="ingest", until=5)
+        train = h.ran("train", 5, load="train", after_loads=["ingest"])
+        if ended == "finished":
+            train.fail(20)
+        h.job("convert", sent=False, load="convert", after_loads=["train"])
+        assert h.only("outcome", min=1, load="convert").verdict == verdict
