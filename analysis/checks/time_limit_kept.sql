@@ -6,15 +6,18 @@ timed: true
 reads: [Job, Pod]
 options: {tenant: tenant, priority: priority, load: load, within: duration}
 */
--- A Job's deadline counts from its creation, so a wait may shorten the hold.
+-- The limit counts from a job's creation, or in a queue from its admission, so a wait since then may shorten the hold.
 CREATE TABLE holds AS
 SELECT job, time_limit_s, max(coalesce(p.ended_s, end_s())) - j.started_s AS held_s,
     count(*) > count(p.ended_s) AS open,
-    least(s.grace_s, s.shutdown_s) AS stopping_s, j.started_s - j.submitted_s AS waited_s
+    least(s.grace_s, s.shutdown_s) AS stopping_s,
+    j.started_s - coalesce(CASE WHEN queued THEN j.admitted_s END, j.submitted_s) AS waited_s
 FROM selected_jobs j JOIN job_specs s USING (job) JOIN pods p USING (job)
 WHERE coalesce(s.runtime_s, 'inf'::DOUBLE) > time_limit_s AND j.started_s IS NOT NULL AND j.preemptions = 0
     AND p.bound_s IS NOT NULL
-GROUP BY job, time_limit_s, j.started_s, j.submitted_s, s.grace_s, s.shutdown_s;
+    -- One that an operator stopped first never reached its limit.
+    AND NOT EXISTS (FROM stops d WHERE d.job = j.job AND d.t_s < j.started_s + time_limit_s)
+GROUP BY job, time_limit_s, j.started_s, waited_s, stopping_s;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,

@@ -115,6 +115,23 @@ class TestTimeLimit:
         result = h.only("time_limit_kept")
         assert (outcome(result), result.examined) == ("kept", 1)
 
+    def test_a_wait_for_admission_does_not_shorten_the_hold(self, k):
+        for name, until in {"on-time": 70, "early": 60}.items():
+            job = k.job(name, time_limit_s=20)
+            job.workload.reserve(50).admit(50).deactivate(until)
+            job.pod(50).run(55).exit(until, 143)
+        assert column(k.only("time_limit_kept"), "job", "held_s") == [("early", 5)]
+
+    def test_a_job_that_an_operator_stopped_before_its_limit_shows_nothing(self, h):
+        for name, at in {"stopped-early": 5, "stopped-late": 50}.items():
+            job = h.job(name, time_limit_s=20)
+            h.fault("job-stop", name, at, at)
+            job.object.gone(at)
+            job.pod().run(0).delete(at).gone(at)
+        self.hold(h, "on-time", 0, 20)
+        result = h.only("time_limit_kept")
+        assert (column(result, "job"), result.examined) == (["stopped-late"], 2)
+
     def test_a_hold_that_the_end_cut_short_is_not_early(self, h):
         h.ran("x", 90, time_limit_s=20)
         self.hold(h, "on-time", 0, 20)
