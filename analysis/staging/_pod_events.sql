@@ -27,7 +27,7 @@ SELECT t_s, rv, listed, namespace, name, uid, job, o.metadata.ownerReferences[1]
     END AS spec,
     -- Kept for a pod that is of no planned job.
     CASE WHEN type = 'ADDED' AND job IS NULL THEN object END AS object,
-    CASE WHEN o.metadata.labels['stormgpu.io/service'] IS NOT NULL AND _owned(namespace, name) AND NOT is_recording()
+    CASE WHEN o.metadata.labels['stormgpu.io/service'] IS NOT NULL AND _owned(namespace, name)
         THEN o.metadata.labels['stormgpu.io/service']
     END AS service,
     _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,

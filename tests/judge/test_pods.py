@@ -88,8 +88,8 @@ def test_a_condition_that_is_false_is_no_mark(h):
 
 
 def test_a_pod_that_is_resized_has_its_last_shape_and_remembers_its_first(h):
-    for name, cpu in {"small": 1, "resized": 2}.items():
-        pod = Pod(h, 1, "storm-a", name, 0, {}, asking(cpu=cpu), generation=1).run(2)
+    Pod(h, 1, "storm-a", "small", 0, {}, asking(cpu=1), generation=1)
+    pod = Pod(h, 1, "storm-a", "resized", 0, {}, asking(cpu=2), generation=1).run(2)
     pod.patch(10, metadata={"generation": 2}, spec=asking(cpu=4))
     assert h.sql(
         "SELECT pod, was.cpu_milli, now.cpu_milli FROM pods p JOIN shapes was ON was.shape = first_shape "

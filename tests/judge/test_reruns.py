@@ -193,6 +193,13 @@ class TestNoRerun:
         assert column(result, "job") == ["done-anyway", "full-pair"]
         assert set_aside(result) == dict.fromkeys(["single", "pair"], LET_GO)
 
+    def test_a_job_that_was_made_again_is_held_to_its_own_pods(self, h):
+        job = h.ran("x", until=5)
+        job.object.gone(10)
+        job.appear(20).pod(20).run(20).exit(25)
+        job.pod(30)
+        assert column(h.only("no_rerun"), "pod", "done_by") == [("x-2", "x-1")]
+
     def test_a_job_in_no_plan_is_judged_in_the_lab(self, h):
         h.edit(1, "create", "Job/brought")
         job = Thing(h, 1, "Job", "extra", "brought", spec={"parallelism": 1, "completions": 1})
