@@ -14,7 +14,11 @@ FROM (
     FROM node_states
     WHERE node IN (SELECT node FROM nodes WHERE selected)
 ) s
-WHERE was_ready AND NOT ready AND node NOT IN (SELECT name FROM edits WHERE kind = 'Node') AND NOT EXISTS (
+WHERE was_ready AND NOT ready AND NOT EXISTS (
+    FROM edits e
+    WHERE e.kind = 'Node' AND e.name = s.node AND NOT cosmetic
+        AND s.from_s BETWEEN e.t_s AND e.t_s + timer('node_grace') + skew_s()
+) AND NOT EXISTS (
     FROM fault_targets h
     WHERE (h.target = s.node OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
         AND h.kind NOT IN ('node-drain', 'gpu-failure')

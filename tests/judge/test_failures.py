@@ -132,6 +132,26 @@ class TestTimeLimit:
         result = h.only("time_limit_kept")
         assert (column(result, "job"), result.examined) == (["stopped-late"], 2)
 
+    def test_a_fault_excuses_an_early_end_only_of_a_pod_that_it_took(self, h):
+        for name in ("killed", "bystander"):
+            self.hold(h, name, 0, 5)
+        h.fault("pod-kill", "killed-0", 5, 5)
+        result = h.only("time_limit_kept")
+        assert (column(result, "job"), set_aside(result)) == (["bystander"], {"killed": "a fault took its pod first"})
+
+    def test_an_outage_excuses_a_late_end_only_while_it_lasts(self, h):
+        h.fault("controller-kill", "controller-manager-0", 15, 40)
+        for name, until in {"stopped-on-return": 45, "stopped-long-after": 60}.items():
+            self.hold(h, name, 0, until)
+        result = h.only("time_limit_kept")
+        assert column(result, "job") == ["stopped-long-after"]
+        assert set_aside(result) == {"stopped-on-return": "a fault kept it from being stopped"}
+
+    def test_holds_that_were_all_excused_show_nothing(self, h):
+        self.hold(h, "killed", 0, 5)
+        h.fault("pod-kill", "killed-0", 5, 5)
+        assert h.only("time_limit_kept").verdict == "inconclusive"
+
     def test_a_hold_that_the_end_cut_short_is_not_early(self, h):
         h.ran("x", 90, time_limit_s=20)
         self.hold(h, "on-time", 0, 20)

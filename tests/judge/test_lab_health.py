@@ -29,6 +29,15 @@ def test_a_node_may_turn_not_ready_only_through_what_silences_it_at_that_time(tm
     assert broken(h) == [(node, 50) for node in unexplained]
 
 
+def test_an_edit_of_a_node_explains_only_what_it_could_cause(tmp_path):
+    edits = {"status": (49, "status"), "label": (49, "metadata"), "long-before": (9, "spec"), "after": (55, "spec")}
+    h = History(tmp_path / "run", nodes=dict.fromkeys(edits, 8))
+    for node, (at, part) in edits.items():
+        h.edit(at, "patch", f"Node/{node}", patch={part: {}})
+        h.nodes[node].down(50)
+    assert broken(h) == [("after", 50), ("label", 50), ("long-before", 50)]
+
+
 @pytest.mark.parametrize(
     ("replica", "expected"),
     [("controller-manager-0", []), ("apiserver-0", []), ("etcd-0", []), ("kube-scheduler-0", [("n0", 15)])],

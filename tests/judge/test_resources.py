@@ -8,8 +8,8 @@ from stormgpu.kube.objects import decode_slice
 from stormgpu.rundir.manifest import UsersCluster
 from stormgpu.spec.site import Site
 from tests.judge.history import GPU, Pod, Thing, asking, check, column, outcome
+from tests.judge.night import Night
 from tests.judge.queues import DRIVER, Claim, _conditions
-from tests.judge.test_recordings import Night
 
 SHARED = UsersCluster(site=Site(context="c"), server="", identity="")
 

@@ -233,3 +233,10 @@ class TestShares:
         waiting(v, "six", gpus=6)
         waiting(v, "seven", gpus=7)
         assert of_waiting(v, "obstacle") == {"six": None, "seven": TOO_LARGE}
+
+
+def test_a_queue_that_was_deleted_in_a_gap_limits_nothing_after_the_next_list(v):
+    v.queue("a", 4).gone(55)
+    v.queue("b", 4)
+    v.gap("Queue", 50, 60)
+    assert v.sql("SELECT tenant, max(coalesce(to_s, 100)) FROM quotas GROUP BY 1 ORDER BY 1") == [("a", 60), ("b", 100)]

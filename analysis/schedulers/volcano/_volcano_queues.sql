@@ -1,5 +1,7 @@
 CREATE TABLE _volcano_queues AS
-SELECT name AS queue, t_s AS from_s, lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s) AS to_s, rv AS from_rv,
+SELECT name AS queue, t_s AS from_s, rv AS from_rv,
+    coalesce(lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s), _vanished_s('scheduling.volcano.sh', 'Queue', t_s))
+        AS to_s,
     coalesce(CASE WHEN NOT is_recording() THEN o.metadata.labels['stormgpu.io/tenant'] END,
         CASE WHEN is_shared() THEN name END)
         AS tenant,
