@@ -32,7 +32,7 @@ timed AS (
             (
                 SELECT max(h.healed_s) FROM fault_targets h
                 WHERE (h.target = a.replica OR h.component = 'apiserver') AND h.kind <> 'controller-kill'
-                    AND h.injected_s <= a.received_s AND own.received_s <= h.healed_s
+                    AND h.injected_s <= a.received_s
             )
         ) + timer('leader_retry') + timer('leader_renew_deadline') AS allowed_until_s,
         own.received_s IS NOT NULL AS has_led

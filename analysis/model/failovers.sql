@@ -73,25 +73,25 @@ by_pods AS (
     GROUP BY job
 ),
 -- Something for a component to do, from when it arose until it was done. `charge` is the quota that it needs.
+-- What never arose has no `from_s`, and so is no need.
 work AS (
     SELECT trait('binder') AS component, schedulable_s AS from_s, least(bound_s, unschedulable_s, stopped_s) AS to_s,
         NULL AS namespace, NULL AS charge
     FROM pods
-    WHERE schedulable_s IS NOT NULL AND judged(job)
+    WHERE judged(job)
     UNION ALL
     SELECT trait('binder'), bound_s, bound_s, NULL, NULL FROM pods WHERE unschedulable_s < bound_s AND judged(job)
     UNION ALL
     SELECT component, from_s, to_s, NULL, NULL FROM duties WHERE judged(job)
     UNION ALL
-    SELECT trait('creator'), CASE WHEN trait('has_queue') THEN admitted_s ELSE submitted_s END AS from_s,
-        least(created_s, finished_s),
-        namespace, CASE WHEN NOT trait('has_queue') THEN gpus // pods END
+    SELECT trait('creator'), CASE WHEN trait('has_queue') THEN admitted_s ELSE submitted_s END,
+        least(created_s, finished_s), namespace, CASE WHEN NOT trait('has_queue') THEN gpus // pods END
     FROM jobs LEFT JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND from_s IS NOT NULL AND judged(job)
+    WHERE kind = 'Job' AND judged(job)
     UNION ALL
     SELECT trait('creator'), ended_s, finished_s, NULL, NULL
     FROM jobs JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND judged(job) AND (successes >= pods OR (state = 'failed' AND ended_s IS NOT NULL))
+    WHERE kind = 'Job' AND judged(job) AND (successes >= pods OR state = 'failed')
     UNION ALL
     -- With the API down, a job cannot even arrive. Where gangs are bound whole, the binder also lets jobs in.
     SELECT CASE WHEN scope THEN 'api' ELSE trait('binder') END, due_s,
@@ -107,7 +107,11 @@ rooms AS (
     SELECT l.t_s AS from_s, l.to_s, s.gpus - l.held AS gpus
     FROM (
         SELECT node, t_s, lead(t_s, 1, end_s()) OVER w AS to_s, sum(sum(step)) OVER w AS held
-        FROM (SELECT node, unnest([bound_s, ended_s]) AS t_s, unnest([gpus, -gpus]) AS step FROM pods)
+        FROM (
+            SELECT node, unnest([bound_s, ended_s]) AS t_s, unnest([gpus, -gpus]) AS step FROM pods
+            UNION ALL
+            SELECT node, from_s, 0 FROM node_states
+        )
         WHERE node IS NOT NULL AND t_s IS NOT NULL
         GROUP BY node, t_s
         WINDOW w AS (PARTITION BY node ORDER BY t_s)

@@ -15,6 +15,10 @@ WITH struck AS (
     JOIN faults f ON f.id = d.fault
     JOIN job_specs j ON j.job = d.job AND j.kind = 'Job' AND j.fails IS NOT TRUE
     LEFT JOIN node_states s ON s.node = d.node AND NOT s.ready AND s.from_s >= f.injected_s
+    -- Pods can outlive a job that an operator has deleted, and nobody is to replace those.
+    WHERE NOT EXISTS (
+        FROM stops x JOIN job_objects o USING (job) WHERE x.job = d.job AND x.t_s >= o.made_s AND x.t_s < f.injected_s
+    )
     GROUP BY ALL
 ),
 timed AS (

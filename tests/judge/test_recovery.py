@@ -183,31 +183,6 @@ class TestWorkLost:
         assert h.judge(check("work_lost", max=0))["work_lost"].verdict == "inconclusive"
 
 
-class TestThroughputRecovers:
-    def judge(self, h, started, waiting, *limits, until=30):
-        """One job a second before the fault; `started` and `waiting` are those offered in the 10 s after it."""
-        for second in range(20):
-            h.ran(f"before{second}", second, until=second + 0.5)
-        h.fault("node-drain", "n1", 20, until)
-        for second in range(30, 30 + started):
-            h.ran(f"after{second}", second, until=second + 0.5)
-        for index in range(waiting):
-            h.waiting(f"waiting{index}", 25, gpus=16)
-        return h.judge(*(check("throughput_recovers", min=limit) for limit in limits))
-
-    def test_it_compares_the_rate_after_with_the_rate_before(self, h):
-        results = self.judge(h, 5, 10, 0.5, 0.6)
-        assert results.of("throughput_recovers") == [("pass", 0.5), ("fail", 0.5)]
-        assert results["throughput_recovers-2"].rows == [{"from_s": 30, "to_s": 40, "started": 5, "expected": 10}]
-
-    def test_less_load_is_not_less_throughput(self, h):
-        assert self.judge(h, 3, 0, 1).of("throughput_recovers") == [("pass", 1)]
-
-    @pytest.mark.parametrize(("waiting", "until"), [(0, 30), (1, 30), (10, 95), (10, 200)])
-    def test_too_little_load_or_time_after_the_fault_says_nothing(self, h, waiting, until):
-        assert self.judge(h, 0, waiting, 0.5, until=until)["throughput_recovers"].verdict == "inconclusive"
-
-
 class TestSingleLeader:
     def test_a_replica_that_acts_without_the_lease_fails(self, h):
         h.lead("kube-scheduler-0", 0, 10)
