@@ -1,6 +1,6 @@
 """The states of a node, and what may not happen on one that is dead."""
 
-from tests.judge.history import Node, column
+from tests.judge.history import Thing, column
 
 UNKNOWN = {"conditions": [{"type": "Ready", "status": "Unknown"}]}
 
@@ -29,7 +29,7 @@ class TestNodeStates:
         d.nodes["n0"].patch(20, spec={"unschedulable": True}).patch(40, spec={"unschedulable": False})
         for at, node, gpus in [(10, "n0", 6), (15, "n1", 2), (30, "n0", 4)]:
             d.slices[node].patch(at, spec=d.offer(node, gpus))
-        Node(d, "no-gpus", 0).patch(0, status={"allocatable": {"nvidia.com/gpu": None}})
+        Thing(d, 0, "Node", None, "no-gpus", status={"allocatable": {"cpu": "4"}})
         stretches, bare = d.sql(
             "SELECT from_s, to_s, gpus, schedulable FROM node_states WHERE node = 'n0'",
             "SELECT from_s, gpus FROM node_states WHERE node = 'no-gpus'",

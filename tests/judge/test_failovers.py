@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.history import Node, column
+from tests.judge.history import GPU, Node, column
 
 SCHEDULER, STANDBY, MANAGER = "kube-scheduler-0", "kube-scheduler-1", "controller-manager-0"
 
@@ -229,7 +229,8 @@ class TestKueue:
         assert failovers(k) == [(10, 14, 20)]
 
     def test_a_job_needs_its_workload_after_an_outage_of_the_api_though_its_queue_is_full(self, k):
-        k.queue("a", 8)
+        full = [{"name": "gpu", "resources": [{"name": GPU, "total": "8"}]}]
+        k.queue("a", 8, borrow=0).patch(1, status={"flavorsReservation": full})
         k.job("running", 1, gpus=8).start(1)
         kill(k, "apiserver-0", 10, decided=19, by="kueue-0")
         k.job("x", 11, sent=False).request(11, "refused", None).request(19).appear(19)

@@ -23,7 +23,7 @@ class TestThroughputRecovers:
         assert results["throughput_recovers-2"].rows == [{"from_s": 30, "to_s": 40, "started": 5, "expected": 10}]
 
     def test_the_rates_are_those_just_before_the_fault_and_just_after_it_whatever_operators_do_later(self, h):
-        for second in (0, 10, 11, 12, 13, 14, 15, 16, 17, 30, 31, 45):
+        for second in (0, 10, 11, 12, 13, 14, 15, 16, 17, 30, 31, 45, 46):
             h.ran(f"at{second}", second, until=second + 0.5)
         for index in range(3):
             h.ran(f"late{index}", 25, start=50)
