@@ -2,8 +2,9 @@
     `pods` until about that time, or held back a binding that it had decided before. Otherwise NULL.
 */
 CREATE MACRO deaf_to(news, changed_s, t_s) AS CASE WHEN EXISTS (
-    FROM outages o
-    WHERE list_contains(o.components, trait('binder'))
-        AND coalesce(o.resource, news) IN (news, CASE WHEN o.kind = 'request-hold' THEN 'pods' END)
-        AND changed_s BETWEEN o.from_s - skew_s() AND o.deaf_until_s AND t_s BETWEEN o.from_s AND o.deaf_until_s
+    FROM (
+        SELECT resource, kind, from_s, deaf_until_s FROM outages WHERE list_contains(components, trait('binder'))
+    ) _outage(_resource, _kind, _from_s, _until_s)
+    WHERE coalesce(_resource, news) IN (news, CASE WHEN _kind = 'request-hold' THEN 'pods' END)
+        AND changed_s BETWEEN _from_s - skew_s() AND _until_s AND t_s BETWEEN _from_s AND _until_s
 ) THEN 'a fault kept the scheduler from hearing of the change' END;

@@ -6,10 +6,14 @@ CREATE MACRO undisturbed_s(of_job, controllers, a, b) AS list_max([0.0] || [
     FOR ends IN (
         SELECT list({begins_s: begins_s, ends_s: ends_s})
         FROM (
-            SELECT max(d.to_s) OVER (ORDER BY d.from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS begins_s,
-                d.from_s AS ends_s
-            FROM (FROM disturbances UNION ALL BY NAME SELECT 'inf'::DOUBLE AS from_s) d
-            WHERE d.job = of_job OR list_has_any(d.components, controllers) OR d.fault IS NULL
+            SELECT max(_to_s) OVER (ORDER BY _from_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS begins_s,
+                _from_s AS ends_s
+            FROM (
+                SELECT from_s, to_s, job, components, false FROM disturbances
+                UNION ALL
+                SELECT 'inf'::DOUBLE, NULL, NULL, NULL, true
+            ) _disturbance(_from_s, _to_s, _job, _components, _last)
+            WHERE _job = of_job OR list_has_any(_components, controllers) OR _last
         )
     )
 ]);

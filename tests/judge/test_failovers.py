@@ -236,6 +236,12 @@ class TestKueue:
         k.job("x", 11, sent=False).request(11, "refused", None).request(19).appear(19)
         assert failovers(k) == [(10, 11, 19)]
 
+    def test_a_job_that_bypasses_it_is_not_its_to_decide(self, k):
+        k.queue("a", 8)
+        kill(k, "apiserver-0", 10)
+        k.job("x", 11, kind="Pod", bypass="queue", sent=False).request(11, "refused", None).request(19).pod(19).run(19)
+        assert failovers(k) == []
+
 
 class TestVolcano:
     def test_its_scheduler_has_to_let_a_job_in_but_sees_a_bare_pod_only_once_it_is_there(self, v):
