@@ -33,7 +33,7 @@ steps AS (
     SELECT node_group, tenant, CASE sign WHEN 1 THEN from_s ELSE to_s END AS t_s,
         sum(sign * held) AS held, sum(sign * waiting) AS waiting
     FROM spans CROSS JOIN (VALUES (1), (-1)) signs(sign)
-    WHERE from_s < to_s AND tenant IS NOT NULL
+    WHERE from_s < to_s
     GROUP BY node_group, tenant, t_s
 ),
 levels AS (

@@ -36,7 +36,7 @@ FROM (
     WHERE NOT busy AND selected AND least(s.to_s, h.to_s) - greatest(s.from_s, h.from_s) > allowed_s() / 10
 );
 
-CREATE TABLE idle AS
+CREATE TABLE shortfalls AS
 WITH held AS (
     SELECT id, h.*
     FROM cases c JOIN long_holders h ON h.node = c.node AND h.slot = floor(c.from_s / 600)
@@ -59,19 +59,26 @@ seen AS (
     GROUP BY id
 ),
 suspects AS (
-    SELECT id, sum(gpus) AS gpus, list(job ORDER BY pod) FILTER (short) AS jobs,
-        list(pod ORDER BY pod) FILTER (short) AS pods,
-        bool_and(selected) FILTER (short) AS selected
-    FROM (SELECT *, gpus > (SELECT count(*) FROM working w WHERE w.id = held.id AND w.pod_uid = held.uid) AS short
-        FROM held)
+    SELECT id, sum(gpus) AS gpus, list(job ORDER BY pod) FILTER (suspect) AS jobs,
+        list(pod ORDER BY pod) FILTER (suspect) AS pods, bool_or(suspect) AS suspect,
+        coalesce(sum(greatest(0, unused)) FILTER (NOT selected), 0) AS of_others
+    FROM (
+        SELECT *, selected AND unused > 0 AS suspect
+        FROM (SELECT *, gpus - (SELECT count(*) FROM working w WHERE w.id = held.id AND w.pod_uid = held.uid) AS unused
+            FROM held)
+    )
     GROUP BY id
 )
 SELECT node, array_to_string(pods, ' or ') AS pod, array_to_string(list_sort(list_distinct(jobs)), ' or ') AS job,
     h.gpus - greatest(0, n.gpus - seen.gpus) - (SELECT count(DISTINCT gpu_uuid) FROM working w WHERE w.id = c.id)
-        AS idle_gpus,
+        AS idle_gpus, of_others,
     from_s, to_s, to_s - from_s AS seen_s, seen_s - staleness_s(source) AS idle_s
 FROM cases c JOIN suspects h USING (id) JOIN seen USING (id) JOIN nodes n USING (node)
-WHERE idle_gpus > 0 AND h.selected;
+WHERE idle_gpus > 0 AND suspect;
+
+-- Pods that are not selected answer for as many of the idle GPUs as they were not seen to use.
+CREATE VIEW idle AS
+SELECT * EXCLUDE (of_others) REPLACE (idle_gpus - of_others AS idle_gpus) FROM shortfalls WHERE idle_gpus > of_others;
 
 CREATE TABLE summary AS
 WITH by_gpu AS (
@@ -98,6 +105,11 @@ SELECT count(*) FILTER (sampled AND known_s > 0) AS examined, allowed_s() AS "li
         (
             SELECT 'GPUs looked idle for too long, but by less than dcgm_interval, for which a reading may be repeated'
             FROM idle
+            HAVING max(seen_s) > allowed_s()
+        ),
+        (
+            SELECT 'GPUs looked idle for too long, but may be those of pods that are not selected'
+            FROM shortfalls
             HAVING max(seen_s) > allowed_s()
         ),
         nullif(count(*) FILTER (

@@ -25,7 +25,10 @@ WHERE first AND load IS NOT NULL AND job NOT IN (SELECT job FROM samples) AND se
     END
     AND (check_option('baseline_phase') IS NULL
         OR EXISTS (FROM phases p WHERE phase = check_option('baseline_phase') AND p.from_s <= w.from_s
-            AND w.from_s < p.to_s));
+            AND w.from_s < p.to_s))
+    -- A wait that ran from calm into a fault says nothing of calm times, and would hide what the fault did to others.
+    AND (coalesce(check_option('baseline_phase'), 'during') = 'during'
+        OR NOT EXISTS (FROM faults f WHERE f.injected_s > w.from_s AND f.injected_s < w.from_s + wait_s));
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,

@@ -5,40 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from stormgpu.spec.policies import Tenant
-from stormgpu.spec.serving import Autoscale, Probe, Service, Step
-from tests.judge.history import History, Pod, Thing, check, column
-
-READY, UNREADY = ({"conditions": [{"type": "Ready", "status": word}]} for word in ("True", "False"))
-
-
-class Served:
-    """The service chat, whose target is 10 for each replica. It has two running from second 1."""
-
-    def __init__(self, h, *steps, read=True):
-        demand = [Step(0, 20), *(Step(*step) for step in steps)]
-        scale = Autoscale(max=20, target=10)
-        h.profile["services"] = [Service(name="chat", tenant="a", replicas=2, autoscale=scale, demand=demand)]
-        h.tenants["a"], self.h, self.pods = Tenant(), h, []
-        self.deployment = Thing(h, 0.5, "Deployment", "storm-a", "chat", spec={"replicas": 2})
-        h.rows["requests"] += [("demand", "Metric", "chat", 1, 99, 99, 99, 200, "ok", "")] * read
-        self.add(1, 2)
-
-    def want(self, at, replicas):
-        self.deployment.patch(at, spec={"replicas": replicas})
-        return self
-
-    def add(self, at, count, ready=True):
-        for _ in range(count):
-            pod = Pod(self.h, at, "storm-a", f"chat-{len(self.pods)}", 1, {"stormgpu.io/service": "chat"})
-            pod.patch(at, metadata={"ownerReferences": [{"kind": "ReplicaSet", "name": "chat", "uid": "set"}]})
-            self.pods.append(pod.run(at, f"n{len(self.pods) % 2}").patch(at, status=READY if ready else UNREADY))
-        return self
+from stormgpu.spec.serving import Service, Step
+from tests.judge.history import History, check, column
+from tests.judge.serving import Served, probed
 
 
 def test_replicas_are_running_starting_or_pending(h):
     chat = Served(h, (10, 50)).want(11, 5).add(12, 2, ready=False)
-    chat.pods[2].patch(15, status=READY)
+    chat.pods[2].ready(15)
     chat.pods[3].patch(20, status={"containerStatuses": [{"restartCount": 3}]})
     chat.pods[0].delete(30).gone(31)
     assert h.sql("SELECT from_s, needed, wanted, running, starting, pending, restarts FROM replicas") == [
@@ -171,15 +145,6 @@ def test_running_replicas_are_those_that_a_count_finds(tmp_path_factory, lives):
     for at, running, starting in chat.h.sql("SELECT from_s, running, starting FROM replicas WHERE from_s >= 1"):
         alive = [ready for born, lasts, ready in lives if born <= at < born + lasts]
         assert (running, starting) == (2 + sum(alive), alive.count(False))
-
-
-def probed(h, *answers, held_s=0, **keys):
-    """Each is when it was due, how long it took and its outcome."""
-    h.ran("job", until=1)
-    h.profile["probes"] = [Probe(name="api", url="http://127.0.0.1/", **keys)]
-    h.rows["probes"] += [
-        ("api", due, due + 0.1, due + took, held_s, 200, outcome, "") for due, took, outcome in answers
-    ]
 
 
 def test_probes_are_judged_by_phase_from_when_they_were_due(h):
