@@ -10,15 +10,13 @@ unit: number
 options: {tenant: tenant, priority: priority, load: load, phase: phase, baseline_tenant: tenant, baseline_load: load,
   baseline_phase: phase, floor: duration}
 */
-CREATE TABLE samples AS
-SELECT job, tenant, wait_s AS seconds, to_s IS NULL AS open FROM selected_waits WHERE first;
-
--- It is selected as the others are, but for what its own options say. A tenant of its own has loads of its own.
+-- Its jobs are selected as the others are, but for what its own options say. A tenant of its own has loads of its own.
 CREATE TABLE baseline AS
-SELECT count(*) AS jobs, count(*) FILTER (to_s IS NULL) AS open,
+SELECT count(*) AS jobs, count(*) FILTER (to_s IS NULL AND job NOT IN (SELECT job FROM stops)) AS open,
     greatest(statistic(list(wait_s)), coalesce(check_option('floor')::DOUBLE, 1)) AS seconds
 FROM waits w JOIN jobs USING (job)
-WHERE first AND load IS NOT NULL AND job NOT IN (SELECT job FROM samples) AND selects('priority', priority)
+WHERE first AND load IS NOT NULL AND selects('priority', priority)
+    AND NOT (job IN (SELECT job FROM selected_jobs) AND in_phase(w.from_s))
     AND CASE WHEN coalesce(check_option('baseline_tenant'), check_option('baseline_load')) IS NULL
         THEN selects('tenant', tenant) AND selects('load', load)
         ELSE selects('baseline_tenant', tenant) AND selects('baseline_load', load)
@@ -29,6 +27,11 @@ WHERE first AND load IS NOT NULL AND job NOT IN (SELECT job FROM samples) AND se
     -- A wait that ran from calm into a fault says nothing of calm times, and would hide what the fault did to others.
     AND (coalesce(check_option('baseline_phase'), 'during') = 'during'
         OR NOT EXISTS (FROM faults f WHERE f.injected_s > w.from_s AND f.injected_s < w.from_s + wait_s));
+
+CREATE TABLE samples AS
+SELECT job, tenant, wait_s AS seconds, to_s IS NULL AND NOT stopped AS open
+FROM waits_in_phase(check_limit() * (SELECT seconds FROM baseline))
+WHERE first;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,

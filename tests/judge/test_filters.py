@@ -119,6 +119,23 @@ class TestWaitRatio:
         h.ran("beside", 9, start=17)
         assert h.only("wait_ratio", max=2, load="work", baseline_load="quiet").measured == 2
 
+    @pytest.mark.parametrize(("due", "expected"), [(40, ("pass", 1)), (20, ("fail", 3))])
+    def test_a_wait_that_ran_into_a_fault_counts_only_if_it_was_already_too_long(self, h, due, expected):
+        h.fault("controller-kill", "kube-scheduler-0", 50, 70)
+        h.ran("quiet", start=10, load="quiet")
+        h.ran("calm", start=10)
+        h.ran("overtaken", due, start=71)
+        result = h.only("wait_ratio", max=2, phase="before", load="work", baseline_load="quiet")
+        assert (result.verdict, result.measured) == expected
+
+    def test_a_job_that_an_operator_stopped_waited_only_until_then(self, h):
+        for load, at in {"quiet": 2, "work": 6}.items():
+            job = h.job(load, load=load)
+            h.fault("job-stop", load, at, at)
+            job.object.gone(at)
+        result = h.only("wait_ratio", max=4, load="work", baseline_load="quiet")
+        assert (result.verdict, result.measured) == ("pass", 3)
+
     def test_a_mean_within_the_limit_allows_one_long_wait(self, h):
         h.ran("quiet", start=2, load="quiet")
         h.ran("quick", start=2)
