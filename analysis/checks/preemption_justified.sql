@@ -86,7 +86,7 @@ SELECT job AS victim, t_s, preemptor, reason, problem,
                         FROM queues a JOIN queues b USING (pool) WHERE a.queue = c.account AND b.queue = s.account
                     )))
         ) THEN 'the room went to an equal or better claim'
-        WHEN EXISTS (FROM jobs j WHERE j.job = c.preemptor AND finished_s <= due_s) THEN 'its preemptor ended first'
+        WHEN EXISTS (FROM jobs j WHERE j.job = c.preemptor AND finished_s <= c.due_s) THEN 'its preemptor ended first'
         WHEN EXISTS (
             FROM disturbances d
             WHERE d.to_s >= c.t_s AND d.from_s <= due_s
