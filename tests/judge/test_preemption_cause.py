@@ -139,7 +139,7 @@ class TestAnUnnamedPreemptor:
         k.queue("a", 4)
         unseen = k.job("unseen", priority="high")
         oust(k.job("victim", priority="low").start(1), 30, unseen)
-        unseen.workload.uid, k.changes = "another", [each for each in k.changes if each[1] is not unseen.workload]
+        k.changes = [each for each in k.changes if each[1] is not unseen.workload]
         result = k.only("preemption_justified")
         assert (result.verdict, result.examined, findings(result)) == ("pass", 1, {})
 

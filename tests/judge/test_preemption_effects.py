@@ -147,7 +147,7 @@ class TestLoops:
         self.evict(h.job("thrice"), high, 10, 12, 14)
         self.evict(h.job("twice"), high, 20, 22)
         self.evict(h.job("across-an-end"), high, 30, 32, 36)
-        self.evict(h.job("across-a-fault"), high, 40, 42, 44)
+        self.evict(h.job("across-a-fault"), high, 40, 42, 46)
         h.ran("ends", until=34)
         h.fault("node-drain", "n1", 44)
         assert column(h.only("no_preemption_loop"), "job", "times") == [("thrice", 3)]

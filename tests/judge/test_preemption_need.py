@@ -81,9 +81,8 @@ class TestOnANode:
         squeeze(h, "for-a-port", spec=port)
         squeeze(h, "beside-a-port", gpus=12)
         h.ran("listens", node="beside-a-port", gpus=4, spec=port)
-        assert said(h) == {"for-a-port": "excused: its preemptor needs more of a node than room"} | spare(
-            "beside-a-port"
-        )
+        excuse = "excused: its preemptor needs more of a node than room"
+        assert said(h) == {"for-a-port": excuse} | spare("beside-a-port")
 
     def test_a_full_resource_quota_is_no_reason_to_preempt(self, h):
         h.quota(8, used=8)
@@ -121,23 +120,22 @@ class TestOnANode:
 class TestInAVolcanoQueue:
     @staticmethod
     def squeeze(v, name, capability, why="preempt"):
-        """Its node has room for both. Its queue holds one GPU, and the preemptor asks for another."""
+        """Its node has room for both. Its queue holds one GPU, and the preemptor asks for two."""
         Node(v, name, 8)
         v.evict(v.job(name, tenant=name, priority="low").enqueue().pod().run(1, name), 30, why)
-        v.job(f"for-{name}", 29, tenant=name, priority="high", cpu_milli=500).enqueue().pod().run(33, name)
+        v.job(f"for-{name}", 29, tenant=name, priority="high", gpus=2).enqueue().pod().run(33, name)
         return v.queue(name, capability, used=1)
 
     def test_a_queue_must_have_been_full_around_then(self, v):
         for name, before, after, at in (
-            ("just-raised", 1, 2, 27),
-            ("long-raised", 1, 2, 20),
-            ("cut-at-once", 2, 1, 31),
-            ("cut-later", 2, 1, 40),
+            ("just-raised", 2, 3, 27),
+            ("long-raised", 2, 3, 20),
+            ("cut-at-once", 3, 2, 31),
+            ("cut-later", 3, 2, 40),
         ):
             self.squeeze(v, name, before).patch(at, spec={"capability": {GPU: after}})
-        assert said(v) == dict.fromkeys(["just-raised", "cut-at-once"], FOR_ITS_QUEUE) | spare(
-            "long-raised", "cut-later"
-        )
+        excused = dict.fromkeys(["just-raised", "cut-at-once"], FOR_ITS_QUEUE)
+        assert said(v) == excused | spare("long-raised", "cut-later")
 
     def test_a_share_that_moves_with_demand_may_be_why_it_preempted_but_not_why_it_reclaimed(self, v):
         v.configure("allocate, preempt, reclaim", "proportion")
@@ -167,6 +165,7 @@ class TestInAKueueQuota:
         for name, since, until in (
             ("there", 1, 90),
             ("just-left", 1, 32),
+            ("came-and-went", 33, 34),
             ("long-gone", 1, 30),
             ("admitted-at-once", 36, 90),
             ("admitted-later", 38, 90),
