@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.judge.flavors import flavor, group, queue_of
-from tests.judge.history import STARTED_AT, Thing
+from tests.judge.history import STARTED_AT, Node, Thing, asking
 
 NO_ROOM, TOO_LARGE = "its quota has no room for it", "it asks for more than its queue can ever have"
 BEHIND, UNSUITED = "a job ahead of it in a strict queue is waiting", "no flavor of its queue suits it"
@@ -162,16 +164,18 @@ class TestRoom:
 class TestFlavors:
     def test_a_flavor_suits_a_job_by_its_last_taints_and_labels(self, k):
         flavor(k, "tainted").patch(30, spec={"nodeTaints": [TAINT]})
+        flavor(k, "untainted", nodeTaints=[TAINT]).patch(30, spec={"nodeTaints": None})
         flavor(k, "discouraged", nodeTaints=[TAINT | {"effect": "PreferNoSchedule"}])
         flavor(k, "elsewhere", nodeLabels={"zone": "b"})
         flavor(k, "touched").patch(30, metadata={"labels": {"team": "blue"}})
         flavor(k, "remade").gone(20)
         Thing(k, 30, "ResourceFlavor", None, "remade", spec={})
-        for name in ("tainted", "discouraged", "elsewhere", "touched", "remade"):
+        for name in ("tainted", "untainted", "discouraged", "elsewhere", "touched", "remade"):
             queue_of(k, name, group(**{name: 8}))
             k.job(name, 5, tenant=name, spec={"nodeSelector": {"zone": "a"}})
         assert held_back(k) == {
             "tainted": UNSUITED,
+            "untainted": 30,
             "discouraged": 5,
             "elsewhere": UNSUITED,
             "touched": 5,
@@ -190,15 +194,26 @@ class TestFlavors:
     def test_the_flavor_of_its_gpus_says_whether_a_job_must_find_nodes_too(self, k):
         flavor(k, "cores")
         k.flavor.patch(0, spec={"topologyName": "hosts"})
-        queue_of(k, "a", group("cpu", cores=10), group(gpu=64))
+        queue_of(k, "a", group("cpu", cores=4), group(gpu=64))
         k.job("fits", 5, gpus=8, cpu_milli=1000)
         k.job("wider-than-a-node", 5, gpus=9, cpu_milli=1000)
-        k.job("too-many-cores", 5, cpu_milli=11000)
+        k.job("too-many-cores", 5, cpu_milli=5000)
         assert held_back(k) == {
             "fits": 5,
             "wider-than-a-node": "no node could ever take it",
             "too-many-cores": TOO_LARGE,
         }
+
+    @pytest.mark.parametrize("captured", [True, False])
+    def test_a_node_outside_every_rack_is_no_part_of_a_topology_of_racks(self, k, captured):
+        if captured:
+            Thing(k, 0, "Topology", None, "racks", spec={"levels": [{"nodeLabel": "stormgpu.io/rack"}]})
+        k.flavor.patch(0, spec={"topologyName": "racks"})
+        Node(k, "racked", 4, rack="r0")
+        k.queue("a", 64)
+        k.job("small", 5, gpus=4, topology=None if captured else "rack")
+        k.job("large", 5, gpus=8)
+        assert held_back(k) == {"small": 5, "large": "no node could ever take it"}
 
 
 class TestPodSets:
@@ -225,6 +240,15 @@ class TestPodSets:
             "one-set": None,
             "one-flavor": None,
         }
+
+    def test_a_flavor_need_suit_only_the_sets_that_ask_for_its_resources(self, k):
+        flavor(k, "cores")
+        k.flavor.patch(0, spec={"nodeTaints": [TAINT]})
+        queue_of(k, "a", group("cpu", cores=8), group(gpu=8))
+        launcher, tolerant = asking(cpu=1), {"tolerations": [{"operator": "Exists"}]}
+        self.with_sets(k, "tolerant-workers", "a", launcher, tolerant)
+        self.with_sets(k, "tolerant-launcher", "a", launcher | tolerant, {})
+        assert held_back(k) == {"tolerant-workers": 5, "tolerant-launcher": UNSUITED}
 
     def test_a_workload_without_any_is_not_judged(self, k):
         k.queue("a", 8)

@@ -26,6 +26,16 @@ class TestLimits:
             ("over-in-gpus", GPU, 9, 8),
         ]
 
+    def test_a_neighbours_use_of_another_flavor_leaves_what_it_lends_of_this_one(self, k):
+        flavor(k, "spare")
+        queue_of(k, "a", group(gpu=2))
+        queue_of(k, "b", group(gpu=4, spare=8))
+        k.job("neighbour", tenant="b").workload.reserve(1)
+        k.job("neighbour-in-spare", tenant="b", gpus=8).workload.reserve(2, flavor="spare")
+        k.job("borrower", gpus=5).workload.reserve(3)
+        k.job("over").workload.reserve(4)
+        assert overruns(k) == [("over", "Cohort all", 7, 6)]
+
     def test_a_limit_that_is_raised_later_excuses_nothing(self, k):
         k.queue("a", 2, cohort=None)
         k.job("early", gpus=3).workload.reserve(5)

@@ -44,7 +44,7 @@ SELECT job, asked_s, greatest(open_s, t.since_s, o.since_s) AS since_s, 'its quo
         THEN greatest(open_s, t.preempt_s) END AS preempt_s,
     CASE
         WHEN amounts IS NULL THEN 'its Workload has no pod sets'
-        WHEN t.since_s = 'inf' AND t.matches AND len(specs) > 1 AND flavors > 1
+        WHEN t.since_s = 'inf' AND len(specs) > 1 AND flavors > 1
             THEN 'its pod sets fit no one flavor, and might fit several'
         WHEN NOT list_contains(getvariable('watched'), 'LocalQueue') AND EXISTS (
             FROM edits e JOIN _plan_jobs p ON p.tenant = coalesce(e.tenant, p.tenant)

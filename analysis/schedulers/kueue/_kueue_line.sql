@@ -18,10 +18,10 @@ entries AS (
     GROUP BY uid
 ),
 amounts AS (
-    SELECT uid, list({resource: resource, quantity: quantity} ORDER BY resource) AS amounts
+    SELECT uid, list({resource: resource, quantity: quantity, specs: specs} ORDER BY resource) AS amounts
     FROM (
         SELECT uid, resource, sum(quantity * coalesce([s.minCount FOR s IN asked IF s.name = t.name][1], t.pods))
-            AS quantity
+            AS quantity, list(spec ORDER BY t.name) AS specs
         FROM lined JOIN _templates t USING (job) JOIN demands USING (shape)
         WHERE queued AND flavor = ''
         GROUP BY uid, resource
@@ -61,5 +61,5 @@ SELECT uid, job, w.queue, coalesce(rank, 0) AS rank, amounts, specs, q.strict, q
             THEN 'its ClusterQueue does not cover a resource that it asks for'
         WHEN contains(waiting.message, 'LimitRange') THEN 'a LimitRange forbids what it asks for'
     END AS barred
-FROM lined w LEFT JOIN entries USING (uid) LEFT JOIN amounts USING (uid) LEFT JOIN specs USING (job)
+FROM lined w JOIN entries USING (uid) LEFT JOIN amounts USING (uid) LEFT JOIN specs USING (job)
 LEFT JOIN members q ON q.name = w.queue LEFT JOIN spaces USING (namespace);

@@ -4,7 +4,7 @@ WITH offered AS (
     SELECT t.*, f.from_s AS flavor_s, node_labels, taints, tolerations, topology,
         flatten(list(map_keys(node_labels)) OVER (PARTITION BY queue, resource)) AS label_keys
     FROM _kueue_tree t JOIN _kueue_flavors f USING (flavor)
-    WHERE t.to_s > end_s() AND f.to_s > end_s() AND queue IS NOT NULL AND resource_group IS NOT NULL
+    WHERE t.to_s > end_s() AND f.to_s > end_s() AND resource_group IS NOT NULL
 ),
 choices AS (
     SELECT uid, rank, a.quantity, o.*, within_queue, reclaim, NOT list_contains([
@@ -13,7 +13,8 @@ choices AS (
             -- Only the labels that the group's flavors have are held against the pod's selector.
             AND selects_node([[r FOR r IN term IF list_contains(label_keys, r.key)] FOR term IN _node_terms(spec)], '',
                 node_labels)
-            FOR spec IN specs
+            -- A flavor need suit only the pod sets that ask for its resources.
+            FOR spec IN a.specs
         ], false) AS matches
     FROM (SELECT *, unnest(amounts) AS a FROM _kueue_line WHERE barred IS NULL) l
     JOIN offered o ON o.queue = l.queue AND o.resource = a.resource
@@ -53,7 +54,7 @@ held AS (
 outcomes AS (
     SELECT queue, flavor, resource, quantity, rank,
         coalesce(min(back_s) FILTER (fits AND trial NOT IN ('empty', 'evicting')), 'inf') AS room_s,
-        bool_or(fits AND trial = 'empty') AS ever, bool_or(fits AND trial = 'evicting') AS by_evicting,
+        bool_or(fits) AS ever, bool_or(fits AND trial = 'evicting') AS by_evicting,
         max(used) FILTER (trial = 'evicting') AS own_used
     FROM (
         SELECT *, id NOT IN (SELECT id FROM _kueue_overdrafts('trials', 'held', 0)) AS fits

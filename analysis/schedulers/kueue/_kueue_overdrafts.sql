@@ -21,7 +21,7 @@ climb AS (
         sum(quota - kept), sum(greatest(0, used - kept)), sum(least(mine, greatest(0, used - kept)))
     FROM (
         SELECT c.*, t.parent, t.depth = c.level AS rises,
-            CASE WHEN rises AND t.lend IS NOT NULL THEN greatest(0, c.quota - t.lend) ELSE 0 END AS kept
+            CASE WHEN rises THEN greatest(0, c.quota - t.lend) ELSE 0 END AS kept
         FROM climb c JOIN _kueue_tree t USING (from_s, member, flavor, resource)
         WHERE c.level > 0
     )
