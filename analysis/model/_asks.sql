@@ -13,8 +13,7 @@ WITH each AS (
             hopeless,
         preempt_s, unjudged, yields, node_labels, level_labels, tolerations, trait('reserves_quota') AS to_assign
     FROM _unstarted JOIN _could_start USING (job)
-    WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL
-        OR yields AND present = 0 AND failures > 0)
+    WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL OR (yields AND present = 0))
 ),
 confined AS (
     SELECT e.*, topology, u.load IS NOT NULL AS planned,

@@ -45,6 +45,8 @@ SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS ask
     END AS obstacle, r.most < needed OR job IN (FROM refused) AS hopeless
 FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) 
 WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
+    -- One that is back in line, as after a restart, gets no pods until it is let in again.
+    AND job NOT IN (SELECT job FROM _asks WHERE yields)
 UNION ALL
 SELECT job, 'pods', NULL, NULL, NULL, 'it has given up pods, and has all the others', false
 FROM _unstarted

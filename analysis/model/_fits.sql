@@ -19,7 +19,7 @@ assigned AS (
 roomy AS (
     SELECT ask, node FROM (SELECT DISTINCT ask, topology, shape FROM _asks) JOIN shapes USING (shape)
         CROSS JOIN devices d
-    WHERE topology IN ('numa', 'nvlink') AND trait('claims_gpus') AND offered
+    WHERE topology IN ('numa', 'nvlink') AND offered
         AND NOT EXISTS (FROM allocations a WHERE a.node = d.node AND a.device = d.device AND released_s IS NULL)
     GROUP BY ask, node, gpus, CASE topology WHEN 'numa' THEN numa ELSE nvlink END
     HAVING count(*) >= gpus AND count(CASE topology WHEN 'numa' THEN numa ELSE nvlink END) > 0

@@ -17,7 +17,9 @@ by_pods AS (
     GROUP BY job
 )
 SELECT job, s.kind, s.load, s.namespace, s.queued, s.topology, s.mixed, s.gpus // s.pods AS gpus_each, j.uid,
-    greatest(submitted_s, o.made_s) AS submitted_s, coalesce(pod_shape, shape) AS shape,
+    greatest(submitted_s, o.made_s) AS submitted_s,
+    -- Where its pods differ, the largest stands for all, and the last may be the smallest.
+    CASE WHEN s.mixed THEN shape ELSE coalesce(pod_shape, shape) END AS shape,
     greatest(needed, o.minimum) AS needed, o.changed_s, o.given_up,
     o.suspended_s IS NOT NULL AND NOT (queued AND trait('reserves_quota')) AS suspended,
     (SELECT max(from_s) FROM admissions a WHERE a.job = j.job AND to_s IS NULL) AS admitted_s,

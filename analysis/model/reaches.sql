@@ -10,7 +10,8 @@ WITH classes AS (
 ),
 -- The taints that come and go with a node's health are in `node_states`.
 lasting AS (
-    SELECT node, [t FOR t IN arg_max(taints, from_s) IF NOT starts_with(t.key, 'node.kubernetes.io/')] AS taints
+    SELECT node, [t FOR t IN arg_max(taints, (from_s, coalesce(to_s, 'inf')))
+        IF NOT starts_with(t.key, 'node.kubernetes.io/')] AS taints
     FROM node_settings
     GROUP BY node
 )
