@@ -63,6 +63,15 @@ class TestTimely:
         result = k.only("preemption_timely")
         assert (result.verdict, result.examined) == ("pass", 2)
 
+    @pytest.mark.parametrize(("cohort", "verdict"), [("other", "fail"), ("all", "pass")])
+    def test_only_a_change_in_its_own_cohort_starts_the_wait_for_a_preemption_anew(self, k, cohort, verdict):
+        k.queue("a", 8, borrow=0, preemption={"withinClusterQueue": "LowerPriority"})
+        k.queue("b", 1, cohort=cohort)
+        k.job("low", gpus=8, priority="low").start(1)
+        k.job("x", 10, priority="high")
+        k.job("elsewhere", tenant="b").start(1, "n1").succeed(99.5)
+        assert k.only("preemption_timely").verdict == verdict
+
 
 class TestGraceful:
     @staticmethod

@@ -234,6 +234,9 @@ class TestInAKueueQuota:
         k.queue("host", 16)
         k.job("keeps-a-borrowing", gpus=5).start(1)
         k.job("borrows", tenant="guest").start(45).succeed(55)
+        k.queue("stranger", 0, cohort="other")
+        k.queue("its-host", 1, cohort="other")
+        k.job("borrows-in-another-cohort", tenant="stranger").start(1)
         for name, at in (("before", 30), ("meanwhile", 50), ("after", 70)):
             preemptor = k.job(f"for-{name}", at - 1, priority="high").start(at + 5)
             oust(k.job(name, priority="low").start(1), at, preemptor)

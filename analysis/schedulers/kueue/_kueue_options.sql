@@ -62,7 +62,12 @@ outcomes AS (
     )
     GROUP BY ALL
 ),
-moves AS (SELECT flavor, resource, max(from_s) AS moved_s FROM _kueue_usage GROUP BY ALL)
+-- Only what happens in its own cohort changes a queue's room.
+moves AS (
+    SELECT root, flavor, resource, max(u.from_s) AS moved_s
+    FROM _kueue_usage u JOIN (FROM _kueue_tree WHERE to_s > end_s()) USING (queue, flavor, resource)
+    GROUP BY ALL
+)
 SELECT uid, resource_group, flavor, bool_or(resource = gpu()) AS of_gpus, bool_and(matches) AS matches,
     any_value(node_labels) AS node_labels, any_value(tolerations) AS tolerations, any_value(topology) AS topology,
     greatest(max(flavor_s), max(from_s), max(CASE WHEN room_s < 'inf' THEN least(room_s, moved_s) ELSE 'inf' END))
@@ -72,5 +77,6 @@ SELECT uid, resource_group, flavor, bool_or(resource = gpu()) AS of_gpus, bool_a
             OR (reclaim = 'Any' AND NOT exceeds(own_used, nominal)))
         THEN greatest(max(flavor_s), max(from_s), max(moved_s))
     END AS preempt_s
-FROM choices LEFT JOIN outcomes USING (queue, flavor, resource, quantity, rank) LEFT JOIN moves USING (flavor, resource)
+FROM choices LEFT JOIN outcomes USING (queue, flavor, resource, quantity, rank)
+LEFT JOIN moves USING (root, flavor, resource)
 GROUP BY uid, resource_group, flavor;

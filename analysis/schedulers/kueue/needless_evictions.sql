@@ -42,10 +42,11 @@ SELECT job, t_s, preemptor, bool_or(flavor IN (SELECT flavor FROM _kueue_flavors
 FROM wanted w JOIN held USING (id, queue) JOIN _kueue_tree t USING (queue, flavor, resource)
 WHERE t.from_s <= t_s + skew_s() AND t.to_s > t_s - skew_s()
 GROUP BY job, t_s, preemptor
--- While others borrow, Kueue first tries to make room without borrowing itself.
+-- While others of its cohort borrow, Kueue first tries to make room without borrowing itself.
 HAVING NOT bool_or(id IN (SELECT id FROM _kueue_overdrafts('wanted', 'held', 0))
     OR t.from_s > greatest(start_s(), t_s - skew_s())
     OR (exceeds(used, nominal) AND EXISTS (
-        FROM _kueue_borrowings b WHERE b.queue <> w.queue AND b.from_s <= w.t_s + skew_s()
-            AND b.to_s >= w.t_s - 2 * skew_s()
+        FROM _kueue_borrowings b JOIN _kueue_tree o ON o.queue = b.queue
+        WHERE b.queue <> w.queue AND (o.root, o.from_s) = (t.root, t.from_s)
+            AND b.from_s <= w.t_s + skew_s() AND b.to_s >= w.t_s - 2 * skew_s()
     )));
