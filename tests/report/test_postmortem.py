@@ -18,7 +18,7 @@ from stormgpu.report.story import explain
 from stormgpu.spec.recipes import recipes
 from stormgpu.spec.views import views
 from tests.judge.history import History, Thing
-from tests.judge.test_gpus import samples
+from tests.judge.telemetry import Sampled
 from tests.program import PROGRAM, run, stormgpu
 from tests.rundir.test_formats import ROOT
 
@@ -28,7 +28,7 @@ BLOWS = Path(__file__).with_name("blows.yaml")
 @pytest.fixture(scope="module")
 def story(tmp_path_factory):
     """hog holds 6 of n0's 8 GPUs and uses none, so big waits. urgent takes n1 from victim, and then loses it."""
-    h = History(tmp_path_factory.mktemp("story") / "run")
+    h = Sampled(tmp_path_factory.mktemp("story") / "run")
     h.ran("hog", 0, gpus=6)
     full = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "2 Insufficient gpu"}
     h.job("big", 10, gpus=4).pod().patch(10, status={"conditions": [full]})
@@ -49,7 +49,7 @@ def story(tmp_path_factory):
     Thing(h, 0, "Lease", "kube-system", "s", spec={"holderIdentity": "a"}).patch(5, spec={}).patch(
         65, spec={"holderIdentity": "b"}
     )
-    samples(h, 0, (0, 100, 0))
+    h.samples(0, (0, 100, 0))
     return h.save()
 
 
