@@ -30,15 +30,15 @@ def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
     return {meaning.strip(): heading for meaning, _, heading in (pair.partition("=") for pair in pairs)}
 
 
-def _from_trace(trace: Path, columns: dict[str, str], folder: Path, synthetic: bool) -> dict[str, Any]:
+def _from_trace(trace: Path, keys: dict[str, Any], folder: Path, synthetic: bool) -> dict[str, Any]:
     from stormgpu.plan import fitting
     from stormgpu.plan.traces.jobs import read_jobs
     from stormgpu.spec.load import parse_profile
     from stormgpu.spec.problems import Problems
 
-    written = {"name": "history", "trace": str(trace), **({"columns": columns} if columns else {})}
+    written = {"name": "history", "trace": str(trace), **keys}
     [load], problems = parse_profile(_flow({"load": [written]}), "--column").load, Problems()
-    jobs, notes = read_jobs(load, str(trace), 0, problems)
+    jobs, notes = read_jobs(load, str(trace), 0, None, problems)
     problems.raise_any()
     for note in notes:
         click.echo(f"note: {note}", err=True)
@@ -49,7 +49,7 @@ def _from_trace(trace: Path, columns: dict[str, str], folder: Path, synthetic: b
     return {
         "fitted": fitted,
         "pools": fitted.pools,
-        "replay": {"trace": path, "columns": columns, "speedup": f"{fitted.speedup:f}".rstrip("0").rstrip(".")},
+        "replay": {"trace": path, "keys": keys, "speedup": f"{fitted.speedup:f}".rstrip("0").rstrip(".")},
         "loads": synthetic and fitting.loads(fitted),
     }
 
@@ -62,6 +62,7 @@ def _from_trace(trace: Path, columns: dict[str, str], folder: Path, synthetic: b
     help="Replay your own jobs: `sacct -P` output, or a table.",
 )
 @click.option("--column", "pairs", multiple=True, metavar="MEANING=HEADING", help="What a column of the table holds.")
+@click.option("--time-format", metavar="FORMAT", help="How the table writes dates, such as '%d/%m/%Y %H:%M'.")
 @click.option("--synthetic", is_flag=True, help="Generate jobs like the trace's, instead of replaying them.")
 @click.option("--context", metavar="NAME", help="Copy this cluster's GPU nodes. It is only read.")
 @kubeconfig_option
@@ -69,6 +70,7 @@ def init(
     file: Path,
     trace: Path | None,
     pairs: tuple[str, ...],
+    time_format: str | None,
     synthetic: bool,
     context: str | None,
     kubeconfig: Path | None,
@@ -78,15 +80,17 @@ def init(
 
     import jinja2
 
-    if not trace and (pairs or synthetic):
-        raise click.UsageError(f"{'--column' if pairs else '--synthetic'} needs --trace.")
+    for option, given in (("--column", pairs), ("--time-format", time_format), ("--synthetic", synthetic)):
+        if given and not trace:
+            raise click.UsageError(f"{option} needs --trace.")
     if file.exists():
         raise InputError(
             f"{file} exists", "Nothing is overwritten: give another name, as in `stormgpu init other.yaml`."
         )
     parts: dict[str, Any] = {"pools": [{"pool": "gpu", "count": 4, "gpus": 8}], "fitted": None, "loads": None}
     if trace:
-        parts |= _from_trace(trace, _columns(pairs), file.parent, synthetic)
+        keys = {"columns": _columns(pairs), "time_format": time_format}
+        parts |= _from_trace(trace, {key: value for key, value in keys.items() if value}, file.parent, synthetic)
     if site := optional_site(context, kubeconfig, {}):
         import trio
 

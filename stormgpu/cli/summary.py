@@ -4,10 +4,13 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from rich.cells import cell_len, set_cell_size
+
 from stormgpu.cli import capacity
 from stormgpu.plan.operations import Inject
 from stormgpu.plan.survey import Demand
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.names import shown
 from stormgpu.spec.profile import Profile
 
 _FAULTS_SHOWN = 20
@@ -145,14 +148,15 @@ def _table(header: list[str], rows: list[list[Any]]) -> Iterator[str]:
     """Plain padded text: unlike a terminal table it never cuts a name short, whatever the width."""
     if not rows:
         return
-    cells = [header, *([f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in rows)]
+    cells = [header, *([f"{cell:,}" if isinstance(cell, int) else shown(cell) for cell in row] for row in rows)]
     columns = [
-        (max(len(row[index]) for row in cells), any(isinstance(row[index], int) for row in rows))
+        (max(cell_len(row[index]) for row in cells), any(isinstance(row[index], int) for row in rows))
         for index in range(len(header))
     ]
     yield ""
     for row in cells:
         padded = (
-            c.rjust(width) if numeric else c.ljust(width) for c, (width, numeric) in zip(row, columns, strict=True)
+            c.rjust(width) if numeric else set_cell_size(c, width)
+            for c, (width, numeric) in zip(row, columns, strict=True)
         )
         yield "  ".join(padded).rstrip()

@@ -110,7 +110,11 @@ class Api:
         query = {**selectors, "limit": "500"}
         while True:
             accept = METADATA_ONLY if names_only else JSON
-            reply = await self.call("GET", f"{path}?{urlencode(query)}", accept=accept, allow=(404,))
+            allowed = (404, 410) if "continue" in query else (404,)
+            reply = await self.call("GET", f"{path}?{urlencode(query)}", accept=accept, allow=allowed)
+            if reply.status_code == 410:  # The snapshot expired between two pages.
+                del query["continue"], found[:]
+                continue
             page = msgspec.json.decode(reply.content) if reply.is_success else {}
             found += page.get("items") or ()
             if not (more := page.get("metadata", {}).get("continue")):

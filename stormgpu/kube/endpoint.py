@@ -34,6 +34,10 @@ class Endpoint(msgspec.Struct, frozen=True, kw_only=True):
     # Without TLS, as from `kubectl proxy`.
     plain: bool = False
     proxy: str | None = None
+    # It may be at the end of a slow link, and gets as long to connect as kubectl gives it.
+    distant: bool = False
+    # Whether to ask for long answers compressed.
+    gzip: bool = False
     # The authority to trust, as a file or as PEM. Without either, the system's.
     ca_file: str | None = None
     ca: str | None = None

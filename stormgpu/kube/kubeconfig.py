@@ -1,9 +1,7 @@
 """A context's name to its endpoint, by kubectl's rules."""
 
 import base64
-import ipaddress
 import os
-import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +11,15 @@ import msgspec
 import yaml
 
 from stormgpu.errors import InputError
+from stormgpu.kube import proxies
 from stormgpu.kube.endpoint import Endpoint, Oidc, Plugin
+from stormgpu.spec import limits
+from stormgpu.spec.foreign import load_documents
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.text import read_text
 
 IN_CLUSTER = "in-cluster"
 _ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-_MOST_BYTES = 32 << 20
 _EXEC_EXTENSION = "client.authentication.k8s.io/exec"
 
 
@@ -41,6 +41,7 @@ class _Cluster(msgspec.Struct, rename="kebab"):
     insecure_skip_tls_verify: bool = False
     tls_server_name: str = ""
     proxy_url: str = ""
+    disable_compression: bool = False
     extensions: list[_Pair] = []
 
 
@@ -90,11 +91,14 @@ class _Entry(NamedTuple):
     def path(self, written: str) -> str:
         return str(self.file.parent / written)
 
+    def _file(self, written: str) -> str:
+        return read_text(Path(self.path(written)), limits.KUBECONFIG_BYTES)
+
     def pem(self, data: str, file: str) -> str:
         try:
-            return base64.b64decode(data).decode() if data else Path(self.path(file)).read_text() if file else ""
-        except OSError as error:
-            raise self.mistake(f"cannot read {error.filename}: {error.strerror}") from None
+            return base64.b64decode(data).decode() if data else self._file(file) if file else ""
+        except InputError as error:
+            raise self.mistake(error) from None
         except ValueError:
             raise self.mistake("a certificate or key is not PEM in base64") from None
 
@@ -125,12 +129,16 @@ def endpoint_for(name: str, paths: Sequence[Path]) -> Endpoint:
     return _signed_in(endpoint, find("user", context.user), cluster) if context.user else endpoint
 
 
+def read(path: Path) -> Any:
+    return next(iter(load_documents(read_text(path, limits.KUBECONFIG_BYTES), str(path))), None) or {}
+
+
 def _merged(paths: Sequence[Path]) -> dict[tuple[str, str], _Entry]:
     """The first file to define a name wins, whole."""
     entries: dict[tuple[str, str], _Entry] = {}
     for path in paths:
         try:
-            config = yaml.safe_load(read_text(path, _MOST_BYTES)) or {}
+            config = read(path)
             for what in ("context", "cluster", "user"):
                 for each in config.get(f"{what}s") or ():
                     name = str(each["name"])
@@ -160,32 +168,21 @@ def _server(entry: _Entry) -> Endpoint:
         address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
     except ValueError:
         raise entry.mistake("`server` should be a URL such as https://host:6443") from None
-    proxy = cluster.proxy_url or _ambient_proxy(url.scheme, url.hostname)
-    if proxy and not proxy.startswith(("http://", "socks5://")):
-        raise entry.mistake("its proxy must be an http:// or a socks5:// one")
+    try:
+        proxy = (named := cluster.proxy_url or proxies.ambient(url.scheme, *address)) and proxies.with_port(named)
+    except ValueError:
+        raise entry.mistake("its proxy must be an http:// or a socks5:// one") from None
     return Endpoint(
         addresses=(address,),
         path=quote(url.path.rstrip("/"), safe="/%:"),
         plain=url.scheme == "http",
         proxy=proxy,
+        distant=True,
+        gzip=not cluster.disable_compression,
         ca=entry.pem(cluster.certificate_authority_data, cluster.certificate_authority) or None,
         insecure=cluster.insecure_skip_tls_verify,
         server_name=cluster.tls_server_name or None,
     )
-
-
-def _ambient_proxy(scheme: str, host: str) -> str | None:
-    """HTTPS_PROXY and NO_PROXY as Go reads them: loopback is never proxied, and an exception may be a network."""
-    proxies = urllib.request.getproxies_environment()
-    if host == "localhost" or scheme not in proxies or urllib.request.proxy_bypass(host):
-        return None
-    for network in ("127.0.0.0/8", "::1", *proxies.get("no", "").split(",")):
-        try:
-            if ipaddress.ip_address(host) in ipaddress.ip_network(network.strip(), strict=False):
-                return None
-        except ValueError:
-            continue
-    return proxies[scheme] if "://" in proxies[scheme] else f"http://{proxies[scheme]}"
 
 
 def _signed_in(endpoint: Endpoint, entry: _Entry, cluster: _Entry) -> Endpoint:

@@ -7,7 +7,7 @@ import msgspec
 
 from stormgpu.kube import labels
 
-_QUANTITY = re.compile(r"(.*?)([KMGTPE]i|[numkMGTPE])?")
+_QUANTITY = re.compile(r"(.*?)([KMGTPE]i|[numkMGTPE])?", re.DOTALL)
 _SUFFIXES = {
     **{f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)},
     **{letter: 1000.0**power for power, letter in enumerate("num kMGTPE", -3)},

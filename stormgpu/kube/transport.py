@@ -23,7 +23,8 @@ from stormgpu.kube.login import Login
 
 JSON = "application/json"
 TIMEOUT_S = 30.0
-_CONNECT_TIMEOUT_S = 5.0
+# For TCP and TLS together: on loopback, and as client-go allows.
+_CONNECT_TIMEOUT_S, _DISTANT_CONNECT_TIMEOUT_S = 5.0, 40.0
 # The API server closes an unused connection after about 36 s. Dropping ours first avoids a race with that.
 _IDLE_S = 20.0
 # One that has only just answered is not worth a system call to ask whether it is still open.
@@ -129,8 +130,11 @@ class Connection:
             await self._receive()
         return self._take()
 
-    async def read_reply(self) -> Reply:
+    async def read_reply(self, silence: trio.CancelScope | None = None, silence_s: float = 0.0) -> Reply:
+        """A long reply on a slow link has all the time that it needs, as long as it keeps coming."""
         while not self.complete:
+            if silence:
+                silence.relative_deadline = silence_s
             await self._receive()
         return Reply(self.status, self._take(), self._head)
 
@@ -226,16 +230,18 @@ class Pool(httpx.AsyncBaseTransport):
         content_type: str = JSON,
         accept: str = JSON,
         timeout_s: float | Timekeeper = TIMEOUT_S,
+        gzip: bool = False,
     ) -> Reply:
+        headers = f"{self._headers}Accept-Encoding: gzip\r\n" if gzip else self._headers
         try:
             self._slots.acquire_nowait()
         except trio.WouldBlock:
             await self._slots.acquire()
         try:
             generation = await self._signed_in()
-            reply = await self._exchange(method, target, body, content_type, accept, timeout_s)
+            reply = await self._exchange(method, target, body, content_type, accept, headers, timeout_s)
             if reply.status == 401 and await self._signed_in(refused=generation) != generation:
-                reply = await self._exchange(method, target, body, content_type, accept, timeout_s)
+                reply = await self._exchange(method, target, body, content_type, accept, headers, timeout_s)
             return reply
         finally:
             self._slots.release()
@@ -251,7 +257,14 @@ class Pool(httpx.AsyncBaseTransport):
         return login.generation
 
     async def _exchange(
-        self, method: str, target: str, body: bytes, content_type: str, accept: str, limit: float | Timekeeper
+        self,
+        method: str,
+        target: str,
+        body: bytes,
+        content_type: str,
+        accept: str,
+        headers: str,
+        limit: float | Timekeeper,
     ) -> Reply:
         connection = None
         try:
@@ -260,14 +273,14 @@ class Pool(httpx.AsyncBaseTransport):
                 if isinstance(limit, Timekeeper):
                     limit.waiting[connection] = trio.current_time()
                     try:
-                        await connection.request(method, target, body, content_type, accept, self._headers)
+                        await connection.request(method, target, body, content_type, accept, headers)
                         reply = await connection.read_reply()
                     finally:
                         del limit.waiting[connection]
                 else:
-                    with trio.fail_after(limit):
-                        await connection.request(method, target, body, content_type, accept, self._headers)
-                        reply = await connection.read_reply()
+                    with trio.fail_after(limit) as silence:
+                        await connection.request(method, target, body, content_type, accept, headers)
+                        reply = await connection.read_reply(silence, limit)
             except (trio.TooSlowError, trio.ClosedResourceError):
                 self._avoid(connection.address)
                 waited_s = limit.timeout_s if isinstance(limit, Timekeeper) else limit
@@ -300,8 +313,11 @@ class Pool(httpx.AsyncBaseTransport):
             content_type=request.headers.get("content-type", JSON),
             accept=request.headers["accept"],
             timeout_s=request.extensions["timeout"]["read"],
+            gzip=self.login.endpoint.gzip,
         )
         headers = {} if reply.retry_after_s is None else {"retry-after": f"{reply.retry_after_s:g}"}
+        if self.login.endpoint.gzip and (encoding := reply.header("content-encoding")):
+            headers["content-encoding"] = encoding
         return httpx.Response(reply.status, content=reply.body, headers=headers)
 
     async def aclose(self) -> None:
@@ -322,7 +338,7 @@ class Pool(httpx.AsyncBaseTransport):
         problem = ""
         for address in list(self._addresses):
             try:
-                with trio.fail_after(_CONNECT_TIMEOUT_S):
+                with trio.fail_after(_DISTANT_CONNECT_TIMEOUT_S if self.login.endpoint.distant else _CONNECT_TIMEOUT_S):
                     return await Connection.open(address, self.login)
             except (OSError, trio.TooSlowError) as error:
                 problem = f"{address[0]}:{address[1]}: {str(error.__cause__ or error) or 'timed out'}"

@@ -1,31 +1,31 @@
 """How busy the machine under the lab is."""
 
 import os
-from pathlib import Path
+
+import psutil
 
 
-def _ticks() -> tuple[int, int]:
-    """Idle and all, of the CPUs that we may use."""
-    ours = {f"cpu{number}" for number in os.sched_getaffinity(0)}
-    rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
-    counters = [[int(word) for word in row[1:9]] for row in rows if row[0] in ours]
-    return sum(each[3] + each[4] for each in counters), sum(map(sum, counters))
+def _seconds() -> tuple[float, float]:
+    """Idle and busy, of the CPUs that we may use."""
+    ours = [each for number, each in enumerate(psutil.cpu_times(percpu=True)) if number in os.sched_getaffinity(0)]
+    busy = sum(each.user + each.nice + each.system + each.irq + each.softirq + each.steal for each in ours)
+    return sum(each.idle + each.iowait for each in ours), busy
 
 
 def cpu_s(pid: int) -> float | None:
     """That a process has used, where the system tells."""
     try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
+        times = psutil.Process(pid).cpu_times()
+    except psutil.Error:
         return None
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return times.user + times.system
 
 
 class CpuMeter:
     def __init__(self) -> None:
-        self._start = _ticks()
+        self._start = _seconds()
 
     def busy(self) -> tuple[float | None, float]:
         """Since it was made: as a share, and in seconds."""
-        idle, total = (now - then for now, then in zip(_ticks(), self._start, strict=True))
-        return round(1 - idle / total, 3) if total else None, (total - idle) / os.sysconf("SC_CLK_TCK")
+        idle, busy = (now - then for now, then in zip(_seconds(), self._start, strict=True))
+        return round(busy / (idle + busy), 3) if idle + busy else None, round(busy, 2)

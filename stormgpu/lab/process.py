@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import psutil
 import trio
 
 from stormgpu.errors import ToolError
@@ -85,8 +86,8 @@ class Process:
     @property
     def frozen(self) -> bool:
         try:
-            return Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
-        except OSError:
+            return (pid := self.pid) is not None and psutil.Process(pid).status() == psutil.STATUS_STOPPED
+        except psutil.Error:
             return False
 
     def has_logged(self, words: bytes) -> bool:

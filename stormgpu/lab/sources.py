@@ -13,6 +13,7 @@ import yaml
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube.api import Json
 from stormgpu.lab.cache import Say, conda_programs, run_tool
+from stormgpu.spec.foreign import load_documents
 from stormgpu.spec.text import read_text
 
 GO_VERSION = "1.26.3"
@@ -90,10 +91,8 @@ async def read_manifest(source: str, say: Say) -> str:
 
 
 def parse_objects(text: str, origin: str) -> list[Json]:
-    # A release has megabytes of definitions, which take PyYAML's own parser many seconds.
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        documents = [each for each in yaml.load_all(text, loader) if isinstance(each, dict)]
+        documents = [each for each in load_documents(text, origin) if isinstance(each, dict)]
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
     listed = [item for each in documents if isinstance(each.get("items"), list) for item in each["items"]]

@@ -1,8 +1,10 @@
 """A profile to its plan."""
 
 import dataclasses
+import difflib
 import heapq
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from stormgpu.plan import advice, classes
 from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
-from stormgpu.plan.jobs import load_jobs, replica_of
+from stormgpu.plan.jobs import due_times, load_jobs, replica_of
 from stormgpu.plan.operations import Inject, Node, Submit
 from stormgpu.plan.stages import check_stages, last_due_s
 from stormgpu.plan.survey import Survey
@@ -22,7 +24,7 @@ from stormgpu.spec.catalog import catalog
 from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
-from stormgpu.spec.workload import Trace
+from stormgpu.spec.workload import DEFAULT_TENANT, Trace
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +72,8 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
     problems = Problems()
     notes: list[str] = []
     nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
-    traces = _read_traces(profile, problems, notes)
+    traces = _read_traces(profile, {node.model for node in nodes}, problems, notes)
+    _check_spans(profile, traces, problems)
     problems.raise_any()
 
     survey = Survey()
@@ -85,7 +88,7 @@ def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
         survey.add_pods(replica_of(service), service.replicas)
         feasibility.examine(replica_of(service))
 
-    _check_spans(profile, survey, problems)
+    _check_tenants(profile, survey, problems)
     check_stages(profile, survey, problems)
     for index, load in enumerate(profile.load):
         if load.topology == "rack" and not any(node.rack for node in nodes):
@@ -132,13 +135,13 @@ def _at_their_most(profile: Profile) -> dict[str, Tenant]:
     return tenants
 
 
-def _read_traces(profile: Profile, problems: Problems, notes: list[str]) -> dict[str, Trace]:
+def _read_traces(profile: Profile, models: set[str], problems: Problems, notes: list[str]) -> dict[str, Trace]:
     traces: dict[str, Trace] = {}
     jobs = sum(load.jobs or 0 for load in profile.load)
     for index, load in enumerate(profile.load):
         if load.trace is not None:
             replayed = load.recorded and (load.recorded, load.notes)
-            traces[load.name], remarks = replayed or read_jobs(load, load.trace, profile.seed, problems)
+            traces[load.name], remarks = replayed or read_jobs(load, load.trace, profile.seed, models, problems)
             notes += [f"load {load.name}: {remark}" for remark in remarks]
             if (jobs := jobs + len(traces[load.name])) > limits.JOBS:
                 raise InputError(f"{profile.origin('load', index)}: more than the limit of {limits.JOBS:,} jobs in all")
@@ -150,9 +153,22 @@ def _jobs(profile: Profile, traces: Mapping[str, Trace]) -> Iterator[Submit]:
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 
 
-def _check_spans(profile: Profile, survey: Survey, problems: Problems) -> None:
+def _check_tenants(profile: Profile, survey: Survey, problems: Problems) -> None:
+    """Names that differ only in their numbers, as team-1 and team-2 do, are no slip."""
+    limited = [*(name for name, tenant in profile.tenants.items() if tenant.quota is not None), *profile.classes]
+    for name in sorted(survey.tenants.keys() - {*profile.tenants, *profile.classes, DEFAULT_TENANT}):
+        others = [each for each in limited if re.sub("[0-9]", "", each) != re.sub("[0-9]", "", name)]
+        if close := difflib.get_close_matches(name, others, n=1, cutoff=0.85):
+            problems.add(
+                ", ".join(load.trace for load in profile.load if load.trace),
+                f"its tenant {name} would escape the quota of {close[0]}; mend the name, or if it is another tenant "
+                f"declare it: `tenants: {{{name}: {{}}}}`",
+            )
+
+
+def _check_spans(profile: Profile, traces: Mapping[str, Trace], problems: Problems) -> None:
     for index, load in enumerate(profile.load):
-        if survey.loads[load.name].last_s > limits.SECONDS:
+        if any(at_s > limits.SECONDS for at_s in due_times(load, profile.seed, traces.get(load.name))):
             days = limits.SECONDS // 86_400
             problems.add(profile.origin("load", index), f"its last job is due after the limit of {days} days")
 

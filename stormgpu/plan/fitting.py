@@ -1,18 +1,28 @@
 """The cluster, speed-up and distributions that suit a trace."""
 
 import heapq
+import itertools
 import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from stormgpu.plan.traces.jobs import numeric_priority
 from stormgpu.spec import limits
-from stormgpu.spec.workload import NodePool, Template
+from stormgpu.spec.workload import NodePool, Template, Trace
 
 # What a lab on a laptop gets through in about two minutes.
 _JOBS = 1000
 _SECONDS = 90
+# The control plane takes about 0.1 s for a job at any speed-up. That must stay a small part of a job's life.
+_MOST_SPEEDUP = 600
+_LEAST_MEDIAN_S = 3
+# At that speed, the arrivals are cut off after this long.
+_MOST_SECONDS = 300
+_HIGH = {"high", "urgent", "interactive", "premium", "prod", "production", "ls", "guaranteed"}
+_LOW = {"low", "scavenger", "preemptible", "spot", "standby", "be"}
+_PRIORITIES = 100
 _TENANTS = 8
 _SIZES = 6
 _LEAST_RUNTIME_S = 0.1
@@ -25,17 +35,23 @@ class Fitted(NamedTuple):
     # How long after the first arrival the rest of the trace begins, if there is more.
     until_s: int | None
     speedup: float
+    # Of the replay, if its jobs wait as they did.
+    lasts_s: float
     peak_gpus: int
     pools: list[dict[str, Any]]
+    priorities: dict[str, dict[str, Any]]
 
 
-def fit(trace: Iterable[Template]) -> Fitted:
+def fit(trace: Trace) -> Fitted:
     """To its first jobs, at their own speed."""
+    first = list(itertools.islice(trace, _JOBS))
+    lengths = [job.runtime_s for job in first if job.runtime_s]
+    fastest = max(1.0, min(_MOST_SPEEDUP, statistics.median(lengths or [math.inf]) / _LEAST_MEDIAN_S))
     jobs: list[Template] = []
     until_s = None
     for job in trace:
         # Jobs of one second cannot be parted by a window.
-        if len(jobs) >= _JOBS and math.floor(job.at_s) > jobs[-1].at_s:
+        if (len(jobs) >= _JOBS or job.at_s > fastest * _MOST_SECONDS) and math.floor(job.at_s) > jobs[-1].at_s:
             until_s = math.floor(job.at_s)
             break
         jobs.append(job)
@@ -43,7 +59,19 @@ def fit(trace: Iterable[Template]) -> Fitted:
     ran = [job for job in jobs if job.runtime_s != 0] or jobs
     span_s = max(job.at_s + (job.waited_s or 0) + (job.runtime_s or 0) for job in jobs)
     peak = max(_peak(ran), *(job.pods * job.gpus for job in ran))
-    return Fitted(len(jobs), ran, until_s, float(f"{max(1, span_s / _SECONDS):.2g}"), peak, _pools(ran, peak))
+    speedup = float(f"{max(1, min(fastest, span_s / _SECONDS)):.2g}")
+    return Fitted(len(jobs), ran, until_s, speedup, span_s / speedup, peak, _pools(jobs, ran, peak), _priorities(jobs))
+
+
+def _priorities(jobs: Sequence[Template]) -> dict[str, dict[str, Any]]:
+    """A history does not say how its priorities rank, or whether they preempt. Their names may hint at the first."""
+
+    def value(name: str) -> int:
+        words = set(name.split("-"))
+        return numeric_priority(name) or 100 * (bool(words & _HIGH) - bool(words & _LOW))
+
+    named = sorted({job.priority for job in jobs if job.priority}, key=lambda name: (-value(name), name))
+    return {name: {"value": value(name), "preempts": False} for name in named[:_PRIORITIES]}
 
 
 def _peak(jobs: Sequence[Template]) -> int:
@@ -60,7 +88,7 @@ def _peak(jobs: Sequence[Template]) -> int:
     return peak
 
 
-def _pools(jobs: Sequence[Template], peak_gpus: int) -> list[dict[str, Any]]:
+def _pools(every: Sequence[Template], jobs: Sequence[Template], peak_gpus: int) -> list[dict[str, Any]]:
     """Every job fits, and only GPUs are scarce. Each GPU model that a job insists on gets a pool."""
     usual = NodePool()
     gpus = max(usual.gpus, *(job.gpus for job in jobs))
@@ -71,12 +99,14 @@ def _pools(jobs: Sequence[Template], peak_gpus: int) -> list[dict[str, Any]]:
         "cpu": math.ceil(min(cpu, limits.CPU_MILLI) / 1000),
         "memory": f"{math.ceil(min(memory, limits.MEMORY_BYTES) / 2**30)}Gi",
     }
-    by_model: dict[str, list[Template]] = {}
+    by_model: dict[str, list[Template]] = {job.models[0]: [] for job in every if job.models}
+    wanted = Counter(job.models[0] for job in every if job.models)
+    commonest = max(wanted, key=wanted.__getitem__, default=usual.model)
     for job in jobs:
-        by_model.setdefault(job.models[0] if job.models else usual.model, []).append(job)
+        by_model.setdefault(job.models[0] if job.models else commonest, []).append(job)
     pools = []
     for number, (model, own) in enumerate(sorted(by_model.items())):
-        widest = max(math.ceil(job.pods / (gpus // job.gpus)) if job.gpus else job.pods for job in own)
+        widest = max([1, *(math.ceil(job.pods / (gpus // job.gpus)) if job.gpus else job.pods for job in own)])
         count = max(widest, math.ceil((peak_gpus if len(by_model) == 1 else _peak(own)) / gpus))
         pools.append({"pool": f"gpu{number or ''}", "count": count, **size, "model": model})
     return pools

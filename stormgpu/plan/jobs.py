@@ -67,6 +67,14 @@ def load_jobs(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, 
         )
 
 
+def due_times(load: Load, seed: int, trace: Trace | None) -> Iterator[float]:
+    """Far quicker than making the jobs."""
+    if load.arrival is None:
+        return (load.start_s + job.at_s for job in trace or ())
+    times = itertools.islice(_given(load, seed)["at_s"], load.jobs if trace is None else len(trace))
+    return (load.start_s + at_s for at_s in times)
+
+
 def replica_of(service: Service) -> Submit:
     """To a scheduler, a replica is a bare pod that runs for ever."""
     return Submit(

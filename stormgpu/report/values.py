@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.names import shown
 
 # Captured text is anybody's, and must not steer a terminal or break an XML parser.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -20,7 +21,7 @@ def cell(value: object) -> str:
     if isinstance(value, float | Decimal):
         value = float(value)
         return f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.001 else f"{value:g}"
-    return printable(str(value))
+    return printable(shown(str(value)))
 
 
 def inert(text: str) -> str:

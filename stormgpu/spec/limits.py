@@ -4,7 +4,12 @@ PROFILE_BYTES = 1 << 20
 NESTING = 32
 # Counted with aliases expanded, which is what stops a few lines of YAML from standing for billions of values.
 YAML_VALUES = 50_000
+# Of a kubeconfig, or a scheduler's release manifest.
+FOREIGN_VALUES = 500_000
+FOREIGN_NESTING = 100
+KUBECONFIG_BYTES = 32 << 20
 TRACE_BYTES = 2048 << 20
+NODE_LIST_BYTES = 256 << 20
 TRACE_ROWS = 2_000_000
 JOBS = 5_000_000
 NODES = 20_000

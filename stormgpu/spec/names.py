@@ -14,8 +14,22 @@ class NameRule:
     pattern: str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
     alphabet: str = "lower-case letters, digits and '-'"
     reserved_prefix: str | None = None
+    any_script: bool = False
+
+    def spelt(self, text: str) -> str:
+        """A name in another script, as international domain names spell it. `shown` turns that back."""
+        if not (self.any_script and any(c.isalpha() and not c.isascii() for c in _unaccented(text).casefold())):
+            return text
+        kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in unicodedata.normalize("NFKC", text[:200]))
+        return "xn--" + "-".join("".join(kept).casefold().split()).encode("punycode").decode()
 
     def check(self, text: str) -> str:
+        if (spelt := self.spelt(text)) != text and len(spelt) > self.max_length:
+            raise ValueError(
+                f"Kubernetes would need {len(spelt)} characters to spell {quote(text)}, and a {self.what} name has "
+                f"at most {self.max_length}; shorten it"
+            )
+        text = spelt
         if len(text) > self.max_length:
             raise ValueError(f"a {self.what} name has at most {self.max_length} characters, got {quote(text)}")
         if not re.fullmatch(self.pattern, text):
@@ -30,21 +44,37 @@ class NameRule:
 
     def normalise(self, text: str) -> str:
         """The valid name for one that another system chose, such as `team-a` for `Team A`."""
-        return self.check(self._tidy(text) or text)
+        return self.check(text if self.spelt(text) != text else self._tidy(text) or text)
 
     def _tidy(self, text: str) -> str:
         for candidate in (text, text.lower(), re.sub(r"\s+", "-", text)):
             if re.fullmatch(self.pattern, candidate):
                 return candidate
-        unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-        return re.sub(r"[^a-z0-9]+", "-", unaccented.casefold()).strip("-")
+        return re.sub(r"[^a-z0-9]+", "-", _unaccented(text).casefold()).strip("-")
 
 
-TENANT = NameRule("tenant", 30)
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def shown(text: str) -> str:
+    """With each name that was spelt for Kubernetes in its own script again."""
+
+    def decoded(match: re.Match[str]) -> str:
+        try:
+            name = match[1].encode().decode("punycode")
+        except UnicodeError:
+            return match[0]
+        return name if TENANT.spelt(name) == match[0] else match[0]
+
+    return re.sub(r"(?<![-\w./])xn--([-a-z0-9]{1,59})(?![-\w/]|\.\w)", decoded, text)
+
+
+TENANT = NameRule("tenant", 30, any_script=True)
 CLASS = NameRule("class", 30)
 COHORT = NameRule("cohort", 30)
 ADMISSION_CHECK = NameRule("admission check", 30)
-PRIORITY = NameRule("priority", 30, reserved_prefix="system-")
+PRIORITY = NameRule("priority", 30, reserved_prefix="system-", any_script=True)
 # With `-<index>` a job's name stays within 52 characters, which leaves room for the suffixes of its pods.
 LOAD = NameRule("load", 44)
 SERVICE = NameRule("service", 40)
@@ -52,7 +82,7 @@ PROBE = NameRule("probe", 40)
 JOB = NameRule("job", 52)
 CATEGORY = NameRule("category", 40)
 POOL = NameRule("pool", 40)
-RACK = NameRule("rack", 63)
+RACK = NameRule("rack", 63, any_script=True)
 # A node's name is also the value of its hostname label, hence 63 and not 253.
 NODE = NameRule("node", 63, rf"{TENANT.pattern}(\.{TENANT.pattern})*", "lower-case letters, digits, '-' and '.'")
 OBJECT = NameRule("object", 253, NODE.pattern, NODE.alphabet)

@@ -62,7 +62,8 @@ def word(what: str, *choices: str) -> Scalar:
 
 
 def name(rule: NameRule) -> Scalar:
-    json = {"type": ["string", "integer"], "pattern": f"^{rule.pattern}$", "maxLength": rule.max_length}
+    pattern = f"^{rule.pattern}$" + "|[^ -~]" * rule.any_script
+    json = {"type": ["string", "integer"], "pattern": pattern, "maxLength": rule.max_length}
     return Scalar(f"a {rule.what} name", rule.check, json)
 
 
@@ -71,7 +72,7 @@ def reference(rule: NameRule) -> Shape:
 
     def check(text: str, at: Cursor) -> str:
         known = at.declared.get(rule.what)
-        if known is not None and text not in known:
+        if known is not None and rule.spelt(text) not in map(rule.spelt, known):
             raise ValueError(unknown(rule.what, text, known))
         return rule.check(text)
 

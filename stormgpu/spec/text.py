@@ -1,8 +1,8 @@
 """Reads a user's text file, however their editor or spreadsheet encoded it."""
 
 import codecs
-import contextlib
 import itertools
+import re
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -10,14 +10,9 @@ from pathlib import Path
 
 from stormgpu.errors import InputError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _CHUNK_BYTES = 1 << 20
+_STRAY = re.compile("[\0\udc00-\udcff]")
 _ARCHIVES = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip data", b"PAR1": "a Parquet file"}
 
 
@@ -26,14 +21,21 @@ def read_text(path: Path, max_bytes: int) -> str:
     return "".join(TextFile(path, max_bytes).lines())
 
 
+def _encoding(sample: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"]
+
+
 class TextFile:
     """A copy of a file or a pipe, to be read line by line as often as needed. A large one is not kept in memory."""
 
-    def __init__(self, path: Path, max_bytes: int) -> None:
+    def __init__(self, path: Path | str, max_bytes: int) -> None:
+        self.path = str(path)
         self._copy = tempfile.SpooledTemporaryFile(_CHUNK_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._copy.close)
         try:
-            with path.open("rb") as file:
+            with Path(path).open("rb") as file:
                 while self._copy.tell() <= max_bytes and (chunk := file.read(_CHUNK_BYTES)):
                     self._copy.write(chunk)
         except (OSError, ValueError) as error:
@@ -44,13 +46,12 @@ class TextFile:
         for magic, what in _ARCHIVES.items():
             if start.startswith(magic):
                 raise InputError(f"{path}: this is {what}; unpack or export it as plain text")
-        marked = [encoding for mark, encoding in _MARKS.items() if start.startswith(mark)]
-        # Names and numbers are ASCII, so a wrong guess of the code page can garble only a description.
-        for self._encoding in marked[:1] or ["utf-8", "cp1252"]:
-            with contextlib.suppress(UnicodeDecodeError):
-                self.line_count = self._count_lines(path)
-                return
-        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
+        sample = next((chunk for chunk in self._chunks() if not chunk.isascii()), None)
+        self.encoding = (sample and _encoding(sample)) or "utf-8"
+        try:
+            self.line_count = self._count_lines()
+        except UnicodeError as error:
+            raise InputError(f"{path}: damaged or cut short ({error}); save it as UTF-8 text") from None
 
     def lines(self) -> Iterator[str]:
         """Not split as by `splitlines`, which also splits at U+2028 inside a cell."""
@@ -62,13 +63,14 @@ class TextFile:
         if rest := rest.rstrip("\x1a"):
             yield rest
 
-    def _count_lines(self, path: Path) -> int:
+    def _count_lines(self) -> int:
         count = 0
         for text in self._texts():
-            count += text.partition("\0")[0].count("\n")
-            if "\0" in text:
-                problem = "holds a NUL byte, so it is damaged or not UTF-8; save it as UTF-8 text"
-                raise InputError(f"{path}:{count + 1}: {problem}")
+            if stray := _STRAY.search(text):
+                line = count + text.count("\n", 0, stray.start()) + 1
+                what = "a NUL byte" if stray[0] == "\0" else f"a byte that is not {self.encoding}"
+                raise InputError(f"{self.path}:{line}: holds {what}, so it is damaged or mixed; save it as UTF-8 text")
+            count += text.count("\n")
         return count
 
     def _chunks(self) -> Iterator[bytes]:
@@ -80,7 +82,7 @@ class TextFile:
 
     def _texts(self) -> Iterator[str]:
         held = ""
-        for number, text in enumerate(codecs.iterdecode(self._chunks(), self._encoding)):
+        for number, text in enumerate(codecs.iterdecode(self._chunks(), self.encoding, "surrogateescape")):
             text = held + (text if number else text.lstrip("\ufeff"))
             # What a carriage return means depends on what follows it.
             held = text[len(body := text.rstrip("\r")) :]

@@ -32,6 +32,8 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
 class NodeTrace(msgspec.Struct, frozen=True, kw_only=True, tag="trace"):
     trace: str
     limit: int | None = None
+    # By meaning, the file's own headings.
+    columns: dict[str, str] = {}
     # For rows that do not say.
     pool: str = "gpu"
     max_pods: int = 110
@@ -152,6 +154,7 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     limit: int | None = None
     # By meaning, the file's own headings.
     columns: dict[str, str] = {}
+    time_format: str | None = None
     sample: float | None = None
     since: str | None = None
     until: str | None = None

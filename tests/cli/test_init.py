@@ -24,17 +24,30 @@ def test_the_plain_profile_is_valid_and_is_never_overwritten(tmp_path):
     assert stormgpu("init", cwd=tmp_path).returncode == 2 and (tmp_path / "profile.yaml").read_text() == "mine"
 
 
-def test_a_trace_gets_nodes_that_fit_it_and_a_speed_that_ends_soon(tmp_path):
+def test_a_trace_gets_nodes_that_fit_it_and_time_to_end(tmp_path):
     shutil.copy(SACCT, odd := tmp_path / "a: #b\n.txt")
     plan = written(tmp_path, "--trace", odd)
-    assert (plan.job_count, sum(node.gpus for node in plan.nodes), plan.warnings) == (9, 32, [])
-    assert max(job.at_s + job.runtime_s for job in plan.jobs()) < 100
+    assert (plan.job_count, sum(node.gpus for node in plan.nodes), plan.warnings) == (9, 40, [])
+    assert max(job.at_s + job.runtime_s for job in plan.jobs()) < plan.profile.timeout_s / 2
+
+
+def test_a_long_history_gets_a_shorter_window_its_priorities_and_its_pools(tmp_path):
+    rows = (f"{600 * n},2h,4,{['low', 'normal', 'high'][n % 3]},{['A100', 'T4'][n % 2]}\n" for n in range(864))
+    (tmp_path / "t.csv").write_text("at,runtime,gpus,priority,model\n" + "".join(rows))
+    plan = written(tmp_path, "--trace", "t.csv")
+    assert (plan.profile.load[0].speedup, plan.job_count, plan.warnings) == (600, 301, [])
+    assert {name: each.value for name, each in plan.profile.priorities.items()} == {
+        "high": 100,
+        "normal": 0,
+        "low": -100,
+    }
+    assert {node.model for node in plan.nodes} == {"A100", "T4"}
 
 
 def test_a_job_that_never_started_sizes_nothing(tmp_path):
     (tmp_path / "s.txt").write_text(SACCT.read_text().replace("gres/gpu=4,", "gres/gpu=512,"))
     plan = written(tmp_path, "--trace", "s.txt", "--synthetic")
-    assert (plan.job_count, [node.gpus for node in plan.nodes]) == (5, [8] * 4)
+    assert (plan.job_count, [node.gpus for node in plan.nodes]) == (5, [8] * 5)
 
 
 @pytest.fixture
@@ -56,7 +69,7 @@ def test_synthetic_jobs_have_the_traces_tenants_rate_and_sizes(tmp_path, table):
     plan = written(tmp_path, *table, "--synthetic")
     assert {name: each.jobs for name, each in plan.survey.tenants.items()} == {"a": 666, "b": 334}
     assert plan.survey.total.gpus == pytest.approx(2750, rel=0.1)
-    assert plan.survey.total.last_s == pytest.approx(82, rel=0.15) and not plan.traces
+    assert plan.survey.total.last_s == pytest.approx(300, rel=0.15) and not plan.traces
 
 
 @pytest.mark.parametrize(

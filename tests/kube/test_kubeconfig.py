@@ -1,6 +1,7 @@
 """What works for kubectl works here."""
 
 import base64
+import gzip
 import json
 import os
 import sys
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import kubeconfig, selectors
+from stormgpu.kube.api import open_api
 from stormgpu.kube.login import Login
 from stormgpu.kube.transport import Pool
 from tests.servers import reply, serve
@@ -84,13 +86,57 @@ def test_proxy_variables_apply_as_in_go(tmp_path, monkeypatch):
     for name in ("https_proxy", "HTTPS_PROXY"):
         monkeypatch.setenv(name, "127.0.0.1:3128")
     for name in ("no_proxy", "NO_PROXY"):
-        monkeypatch.setenv(name, "192.0.2.0/24,.internal.test")
+        monkeypatch.setenv(name, "192.0.2.0/24,.internal.test, *.Corp.test,one.test:6443,[2001:db8::1]:443,,two.test")
 
     def proxy(host):
         return kubeconfig.endpoint_for("prod", [write(tmp_path / "config", {}, {"server": f"https://{host}"})]).proxy
 
     assert proxy("api.example.test") == "http://127.0.0.1:3128"
-    assert [proxy(host) for host in ("127.0.0.1", "192.0.2.7", "api.internal.test")] == [None] * 3
+    direct = [
+        "127.0.0.1",
+        "192.0.2.7",
+        "api.internal.test",
+        "a.corp.test",
+        "one.test:6443",
+        "[2001:db8::1]",
+        "a.two.test",
+    ]
+    assert not any(map(proxy, direct))
+    assert all(map(proxy, ["internal.test", "corp.test", "one.test", "[2001:db8::1]:6443", "atwo.test"]))
+    monkeypatch.setenv("no_proxy", "one.test,*")
+    assert proxy("api.example.test") is None
+
+
+@pytest.mark.parametrize(("url", "port"), [("http://u:p@127.0.0.1", 80), ("socks5://127.0.0.1", 1080)])
+def test_a_proxy_without_a_port_has_that_of_its_scheme(tmp_path, url, port):
+    assert (
+        kubeconfig.endpoint_for("prod", [write(tmp_path / "config", {}, {"proxy-url": url})]).proxy == f"{url}:{port}"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), id="aliases"
+        ),
+        pytest.param("contexts: &self [{name: *self}]", id="endless"),
+        pytest.param("[" * 100_000, id="deep"),
+    ],
+)
+def test_a_kubeconfig_that_stands_for_too_much_is_refused(tmp_path, text):
+    (tmp_path / "config").write_text(text)
+    with pytest.raises(InputError, match=r"config:\d+: more than the limit"):
+        kubeconfig.endpoint_for("prod", [tmp_path / "config"])
+
+
+@pytest.mark.parametrize("disabled", [False, True])
+async def test_lists_come_compressed_unless_that_is_disabled(nursery, tmp_path, disabled):
+    answer = reply(200, gzip.compress(b'{"items": [{}]}'), Content_Encoding="gzip")
+    server = await serve(nursery, tmp_path, reply(200, {"items": [{}]}) if disabled else answer)
+    async with open_api(aimed(server, tmp_path, **{"disable-compression": disabled})) as api:
+        assert await api.items("/api/v1/pods") == [{}]
+    assert (("Accept-Encoding", "gzip") in server.requests[0].headers) != disabled
 
 
 async def test_a_token_impersonation_and_a_gateways_path_reach_the_server(nursery, tmp_path):
@@ -184,7 +230,7 @@ async def test_many_requests_run_a_plugin_once_and_it_is_told_of_the_cluster(nur
 
 @pytest.mark.parametrize(
     ("body", "words"),
-    [("sys.exit('log in first')", "status 1: log in first"), ("print('s3cret')", "no ExecCredential")],
+    [("sys.exit('log in first')", "status 1"), ("print('s3cret')", "no ExecCredential")],
 )
 async def test_a_plugin_that_fails_is_explained(tmp_path, body, words):
     login = Login(kubeconfig.endpoint_for("prod", [write(tmp_path / "config", {"exec": plugin(tmp_path, body)})]))
@@ -193,19 +239,47 @@ async def test_a_plugin_that_fails_is_explained(tmp_path, body, words):
     assert "s3cret" not in str(error.value)
 
 
-async def test_an_expired_oidc_token_is_renewed_and_stored(nursery, tmp_path, monkeypatch):
-    def token(expires):
-        return f"h.{base64.urlsafe_b64encode(json.dumps({'exp': expires}).encode()).decode().rstrip('=')}.s"
+async def test_what_a_plugin_says_reaches_the_user_without_a_terminal(tmp_path, capfd):
+    body = "print('enter ABCD', file=sys.stderr)\nprint(json.dumps({'status': {'token': 't'}}))"
+    await Login(kubeconfig.endpoint_for("prod", [write(tmp_path / "config", {"exec": plugin(tmp_path, body)})])).renew(
+        0
+    )
+    assert "enter ABCD" in capfd.readouterr().err
 
+
+def token(expires):
+    return f"h.{base64.urlsafe_b64encode(json.dumps({'exp': expires}).encode()).decode().rstrip('=')}.s"
+
+
+async def test_a_renewal_waits_for_kubectls_lock_and_takes_what_kubectl_wrote(tmp_path, autojump_clock):
+    def stored(id_token):
+        return write(tmp_path / "config", {"auth-provider": {"name": "oidc", "config": {"id-token": id_token}}})
+
+    login = Login(kubeconfig.endpoint_for("prod", [stored(token(1))]))
+    (lock := tmp_path / "config.lock").touch()
+    with pytest.raises(ToolError, match="config.lock exists"):
+        await login.renew(0)
+    login = Login(login.endpoint)
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(login.renew, 0)
+        await trio.sleep(5)
+        stored(fresh := token(time.time() + 600))
+        lock.unlink()
+    assert fresh in login.headers and not lock.exists()
+
+
+async def test_an_expired_oidc_token_is_renewed_and_stored(nursery, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     server, fresh = await serve(nursery, tmp_path), token(time.time() + 600)
     server.script += [reply(200, {"token_endpoint": f"{server.endpoint.url}/token"})]
-    server.script += [reply(200, {"id_token": fresh, "refresh_token": "second"}), reply(200)]
+    server.script += [reply(401), reply(200, {"id_token": fresh, "refresh_token": "second"}), reply(200)]
     config = {"idp-issuer-url": server.endpoint.url, "idp-certificate-authority": server.endpoint.ca_file}
-    config |= {"client-id": "cli", "id-token": token(1), "refresh-token": "first"}
+    config |= {"client-id": "cli", "client-secret": "s", "id-token": token(1), "refresh-token": "first"}
     await get(aimed(server, tmp_path, {"auth-provider": {"name": "oidc", "config": config}}))
-    assert b"refresh_token=first" in server.requests[1].body
-    assert dict(server.requests[2].headers)["Authorization"] == f"Bearer {fresh}"
+    _, basic, form, call = server.requests
+    assert ("Authorization", "Basic Y2xpOnM=") in basic.headers and b"secret" not in basic.body
+    assert b"refresh_token=first" in form.body and b"client_secret=s" in form.body
+    assert dict(call.headers)["Authorization"] == f"Bearer {fresh}"
     assert "refresh-token: second" in (tmp_path / "config").read_text()
 
 

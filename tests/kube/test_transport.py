@@ -4,6 +4,7 @@ import httpx
 import msgspec
 import pytest
 import trio
+import trio.testing
 
 from stormgpu.kube.api import ApiError, open_api
 from stormgpu.kube.transport import Pool, Timekeeper
@@ -100,3 +101,24 @@ async def test_calls_retry_what_may_pass_and_explain_what_will_not(nursery, tmp_
         assert await api.get("/x") == {"a": 1}
         with pytest.raises(ApiError, match="GET /y failed: 403 not yours"):
             await api.get("/y")
+
+
+async def test_a_list_starts_over_when_its_snapshot_expires(nursery, tmp_path):
+    first = reply(200, {"items": [1], "metadata": {"continue": "more"}})
+    server = await serve(nursery, tmp_path, first, reply(410), first, reply(200, {"items": [2]}))
+    async with open_api(server.endpoint) as api:
+        assert await api.items("/api/v1/pods") == [1, 2]
+
+
+async def test_a_slow_reply_that_keeps_coming_is_not_timed_out(nursery, tmp_path, mock_clock):
+    async def drip(stream):
+        await stream.send_all(chunked(end=False))
+        for _ in range(5):
+            await trio.testing.wait_all_tasks_blocked(0.05)
+            mock_clock.jump(10)
+            await stream.send_all(b"1\r\nx\r\n")
+        await stream.send_all(b"0\r\n\r\n")
+
+    server = await serve(nursery, tmp_path, drip)
+    async with Pool(server.endpoint, 1) as pool:
+        assert (await pool.send("GET", "/", timeout_s=30)).body == b"xxxxx"

@@ -1,10 +1,13 @@
+import contextlib
 import random
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stormgpu.errors import InputError
 from stormgpu.plan.traces import spool
 from stormgpu.spec.workload import Template
 from tests.spec.profiles import plan, refusal
@@ -83,8 +86,78 @@ def test_any_table_is_read_through_its_columns(tmp_path):
         (0, "vca", 2, 16, 32_000, 360, 600),
         (180, "vcb", 1, 1, 4000, 2, 0),
         (360, "vcb", 1, 8, 32_000, 0, None),
+        (8640, "vca", 1, 2, 8000, None, 5),
     ]
-    assert "load a: skipped 1 rows that have not ended (first: line 5)" in planned.notes
+    assert "load a: 1 of its jobs have not ended, and run for ever" in planned.notes
+
+
+@pytest.mark.parametrize(("origin", "first_s"), [(0, 50), (1_700_000_000, 0)])
+@pytest.mark.parametrize(
+    ("header", "keys"),
+    [
+        ("n,a,b,c", "columns: {gpus: n, at: a, started: b, ended: c}"),
+        ("num_gpu,creation_time,scheduled_time,deletion_time", ""),
+    ],
+)
+def test_jobs_that_were_running_when_the_trace_began(tmp_path, header, keys, origin, first_s):
+    content = f"{header}\n3,{origin + 50},{origin + 60},{origin + 90}\n1,,,\n2,,,{origin + 300}"
+    found = [(job.gpus, job.at_s, job.runtime_s) for job in jobs(tmp_path, content, keys)]
+    assert found == [(1, 0, None), (2, 0, 250 + first_s), (3, first_s, 30)]
+
+
+@pytest.mark.parametrize(
+    ("content", "sizes", "note"),
+    [
+        ("JobID|AllocCPUS|AllocGRES|NNodes\n1|8|gpu:4|2\n2|4||1", [(2, 4), (1, 0)], ""),
+        ("JobID|ReqGRES|NNodes\n1|gpu:2,nic:1|3\n2|gpu|1", [(3, 6), (1, 1)], ""),
+        ("JobID|AllocGRES|ReqGRES|AllocTRES\n1|gpu:t4:2(IDX:0,1)|gpu:1|cpu=4,node=1", [(1, 2)], "name a type"),
+        ("JobID|AllocTRES\n1|gres/shard=4,node=2\n2|gres/mps=50", [(2, 2), (1, 1)], "2 of its jobs ask for a fraction"),
+        ("JobID|AllocTRES\n7_0|gres/gpu=1\n7_[1-3,9%2]|", [(1, 1)], "skipped 4 jobs that are waiting tasks"),
+        ("JobID|AllocTRES\n7_0|gres/gpu=1\n7_[1,3,5...|gres/gpu=1", [(1, 1)], "only in part"),
+    ],
+)
+def test_sacct_of_other_versions_and_sites(tmp_path, content, sizes, note):
+    planned = plan(tmp_path, replaying(tmp_path, content))
+    assert [(job.pods, job.gpus) for job in planned.jobs()] == sizes and note in "\n".join(planned.notes)
+
+
+def test_a_type_of_gpu_binds_a_job_where_the_nodes_have_it(tmp_path):
+    content = "JobID|AllocTRES\n1|gres/gpu=1,gres/gpu:a100=1\n2|gres/gpu:t4=1"
+    assert [job.models for job in jobs(tmp_path, content, more="nodes: {model: A100}")] == [("A100",), ()]
+
+
+SWF = """\
+; Computer: made up
+; MaxNodes: 4
+; MaxProcs: 32
+1 20 5 300 4 -1 -1 -1 -1 -1 1 7 -1 -1 0 -1 -1 -1
+2 50 0 10 16 -1 -1 -1 -1 -1 2 7 -1 -1 0 -1 -1 -1
+2 50 0 40 16 -1 -1 -1 -1 -1 0 7 -1 -1 0 -1 -1 -1
+
+3 80 -1 -1 -1 -1 -1 2 -1 -1 5 9 -1 -1 0 -1 -1 -1
+"""
+
+
+def test_the_standard_workload_format(tmp_path):
+    found = [(j.at_s, j.pods, j.cpu_milli, j.gpus, j.runtime_s, j.site_wait_s, j.fails) for j in jobs(tmp_path, SWF)]
+    assert found == [(0, 1, 4000, 0, 300, 5, False), (30, 2, 8000, 0, 40, 0, True), (60, 1, 2000, 0, 0, None, False)]
+    found = jobs(tmp_path, SWF, "columns: {total_gpus: processors, tenant: user}")
+    assert [(job.gpus, job.cpu_milli, job.tenant) for job in found] == [(4, 0, "7"), (16, 0, "7"), (2, 0, "9")]
+    assert "jobs.txt:9: a job of the Standard" in refusal(tmp_path, replaying(tmp_path, SWF + "4 90 0"))
+
+
+PIECES = ["", "-1", "0", "1e99", "9" * 40, "#", '"', "|", ",", ":", "[", "_[5-1]", "gpu:", "=", "é", "\n", "31/12/9999"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.sampled_from([(SACCT, ""), (SWF, ""), (HELIOS, COLUMNS), ("JobID|ReqGRES\n1|gpu:a:2", "")]), st.data())
+def test_a_damaged_history_is_read_or_refused(tmp_path_factory, sample, data):
+    words = re.split(r"([|, \n=:])", sample[0])
+    for _ in range(data.draw(st.integers(1, 3))):
+        words[data.draw(st.integers(0, len(words) - 1))] = data.draw(st.sampled_from(PIECES))
+    with contextlib.suppress(InputError):
+        found = jobs(tmp_path_factory.getbasetemp(), "".join(words), sample[1])
+        assert found and all(job.at_s >= 0 and job.gpus >= 0 and (job.runtime_s or 0) >= 0 for job in found)
 
 
 @pytest.mark.parametrize("window", ["from: 2025-03-01 09:05:00, to: 2025-03-01T09:20", "from: 5m, to: 1200s"])
@@ -123,7 +196,7 @@ def test_a_sample_follows_the_seed_and_a_larger_one_holds_the_smaller(tmp_path):
         (HELIOS, "columns: {gpus: gpu_num, ended: end_time}", "needs `started`"),
         (SACCT, "from: 2026-01-01", "leaves none of its 9 jobs"),
         (SACCT, "from: 2025-03-01T09:00Z", "this trace's times are a timestamp without a zone"),
-        (SACCT, "to: 20250302", "give a duration such as 12h"),
+        (SACCT, "to: 5000", "give a duration such as 12h"),
         ("JobID|Start|AllocTRES\n1|None|cpu=1", "", "needs End or Elapsed"),
         ('{"cards": 1, "team": "a"}', "columns: {gpus: cards, tenant: taem}", "did you mean 'team'"),
         (SACCT, "to: noon", "`to` takes a time"),

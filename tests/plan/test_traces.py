@@ -1,10 +1,13 @@
+import json
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from stormgpu.plan.operations import Node
-from stormgpu.spec import limits
+from stormgpu.report.values import cell
+from stormgpu.spec import limits, names
 from tests.program import OPENB, needs_openb
 from tests.spec.profiles import LOAD, plan, refusal
 
@@ -90,6 +93,64 @@ def test_timestamps(tmp_path):
     assert [(job.at_s, job.gpus) for job in found] == [(0, 2), (30, 1)]
 
 
+@pytest.mark.parametrize(
+    ("times", "keys", "apart_s"),
+    [
+        (["01/03/2024 09:00:00", "02/03/2024 09:00:10", "13/03/2024 14:10"], "", 86_410),
+        (["3/1/2024 11:00 PM", "3/2/2024 12:30 AM", "3/13/2024 9:00"], "", 5400),
+        (["01.03.2024 9:00", "02.03.2024 9:00"], "", 86_400),
+        (["29-Feb-2024 10:00", '"March 1, 2024 10:00"'], "", 86_400),
+        (["2024/2/29 9:00", "2024/3/1 9:00"], "", 86_400),
+        (["20240229", "20240301"], "", 86_400),
+        (["20240229235900", "20240301T000100"], "", 120),
+        (["20240228", "20240229", "20240301"], "from: 20240229", 86_400),
+        (["20240229", "20240301", "20240399"], "", 72),
+        (["01/02/24", "01/03/24"], "time_format: '%d/%m/%y'", 29 * 86_400),
+        (["01/02/24", "01/03/24"], "time_format: '%m/%d/%y'", 86_400),
+        (["00:01:00", "23:59:00"], "", 86_280),
+    ],
+)
+def test_dates_as_people_write_them(tmp_path, times, keys, apart_s):
+    assert jobs(tmp_path, "submit_time,gpus\n" + "".join(f"{each},1\n" for each in times), keys)[1].at_s == apart_s
+
+
+def test_a_column_that_says_seconds_holds_no_dates(tmp_path):
+    assert jobs(tmp_path, "at_s,gpus\n20240229,1\n20240301,1")[1].at_s == 72
+
+
+def test_a_name_may_begin_like_a_comment_and_a_row_that_is_commented_out_is_counted(tmp_path):
+    assert [job.gpus for job in jobs(tmp_path, "name,gpus\nfirst,1\n#2 again,2\n#try-3,3\n# old,4")] == [1, 2, 3]
+    planned = plan(tmp_path, replaying(tmp_path, "at,gpus\n0,1\n#5,2"))
+    assert planned.job_count == 1 and "load a: skipped 1 rows that begin with # (first: line 3)" in planned.notes
+
+
+def test_plain_synonyms_are_read_and_a_name_of_something_else_is_not(tmp_path):
+    found = jobs(tmp_path, "submitted,walltime,num_gpus,model_name\n0,2:00:00,1,resnet\n60,1:00:00,2,bert")
+    assert [(job.at_s, job.runtime_s, job.gpus, job.models) for job in found] == [(0, 7200, 1, ()), (60, 3600, 2, ())]
+    assert jobs(tmp_path, "walltime,runtime,gpus\n9,5,1")[0].runtime_s == 5
+    assert jobs(tmp_path, "queued,gpus\n9,1", "arrival: burst")[0].at_s == 0
+
+
+def test_a_slip_in_a_tenants_name_escapes_no_quota(tmp_path):
+    profile = replaying(tmp_path, "gpus,tenant\n1,vison\n1,team-2") + "tenants: {vision: {quota: 1}, team-1: {quota: 1}"
+    assert refusal(tmp_path, profile + "}").startswith("jobs.csv: its tenant vison would escape the quota of vision")
+    assert plan(tmp_path, profile + ", vison: {}}").job_count == 2
+
+
+def test_names_in_any_script_stay_apart_keep_their_quota_and_are_shown_as_written(tmp_path):
+    content = "gpus,tenant\n1,视觉组\n1,语音组\n1,Зрение 2\n1,Søren"
+    planned = plan(tmp_path, replaying(tmp_path, content) + "tenants: {视觉组: {quota: 3}}")
+    quotas = {cell(name): tenant.quota for name, tenant in planned.tenants.items()}
+    assert quotas == {"视觉组": 3, "语音组": None, "зрение-2": None, "søren": None}
+    assert all(re.fullmatch(names.TENANT.pattern, name) for name in planned.tenants)
+
+
+def test_windows_1252_is_read_and_said_even_far_down(tmp_path):
+    content = ("gpus,tenant,note\n" + f"1,a,{'x' * 1000}\n" * 1100 + "1,équipe,").encode("cp1252")
+    planned = plan(tmp_path, replaying(tmp_path, content))
+    assert set(planned.tenants) == {"a", "equipe"} and "read as Windows-1252" in planned.notes[0]
+
+
 def test_a_load_s_keys_override_even_broken_columns(tmp_path):
     found = jobs(
         tmp_path, PLAIN.replace("3600", "?"), "limit: 3, runtime: forever, arrival: {constant: 2/s}, tenant: t"
@@ -150,13 +211,26 @@ def test_a_plan_no_longer_needs_its_file(tmp_path):
         ("runtime;gpus\n1,250;1", "could be 1250 or 1.25"),
         ("runtime;gpus\n1.250;1", "could be 1250 or 1.25"),
         ("runtime\tgpus\n1.250\t0,5", "could be 1250 or 1.25"),
-        ("at,gpus\n01/02/2024 10:00,1", "YYYY-MM-DD"),
+        ("at,gpus\n01/02/2024 10:00,1", "`time_format` such as '%d/%m/%Y"),
+        ("at,gpus\n01/02/24 10:00,1", "YYYY-MM-DD"),
+        ("at,gpus\n13/02/2024,1\n02/13/2024,1", "jobs.csv:3: at: '02/13/2024' has day and month in another order"),
+        ("at,gpus\n31/02/2024,1", "jobs.csv:2: at: expected a time"),
+        ("at,gpus\n23:59:00,1\n00:01:00,1", "jobs.csv:3: its time is over 12 hours before"),
+        ("queued,runtime,gpus\n5,1,1", "`columns: {at: queued, ...}`"),
+        ("at,job_length,gpus\n5,1,1", "`columns: {runtime: job_length, ...}`"),
+        ("tenant,gpus\nÃ©quipe,1", "jobs.csv:2: tenant: 'Ã©quipe' looks garbled"),
+        pytest.param("name,gpus,tenant\na,1,équipe\n".encode() + b"caf\xe9,1,b\n", "jobs.csv:", id="mixed"),
+        pytest.param(
+            b"gpus,tenant\n1,\xc3\xa9\n" + b"1,a\n" * 300_000 + b"1,\xe9", "jobs.csv:300003: holds", id="late"
+        ),
+        pytest.param("gpus\n1".encode("utf-16")[:-1], "save it as UTF-8", id="cut"),
         ("at,gpus\n45352.375,1\n45353.5,1", "day numbers"),
         ("at,gpus\n1709283600000,1", "must be from 0"),
         ("at,gpus\n2024-03-01 10:00,1\n2024-03-01 10:00Z,1", "use one form"),
         ("num_gpu,creation_time,deletion_time\n1,5,4", "before the job began"),
         ("tenant,gpus\na_b,1\na.b,1", "would both become 'a-b'"),
-        ("tenant,gpus\n研究,1", "a tenant name has only"),
+        ("tenant,gpus\n+++,1", "a tenant name has only"),
+        ("tenant,gpus\n研究視覺語音機器學習平臺開發第一組,1", "shorten it"),
         ("tenant,gpus\na\x1b[0m,1", "control character"),
         ('[{"gpus": 1}]', "JSON array"),
         ('{"gpus": 1}\n{"gpus": 1', "jobs.csv:2: expected one whole JSON object"),
@@ -192,6 +266,33 @@ def test_node_layouts(tmp_path):
 def test_refuses_nodes(tmp_path, content, message):
     (tmp_path / "nodes.csv").write_text(content)
     assert message in refusal(tmp_path, LOAD + "nodes: {trace: nodes.csv}")
+
+
+def test_nodes_under_other_headings(tmp_path):
+    (tmp_path / "n.csv").write_text("Card,Cards,Cores,Host\nX1,2,64,0\nX2,8,96,1\n")
+    text = LOAD + "nodes: {trace: n.csv, columns: {name: Host, gpus: Cards, cpu: Cores, model: Card}}"
+    found = [(node.name, node.gpus, node.cpu_milli, node.model) for node in plan(tmp_path, text).nodes]
+    assert found == [("0", 2, 64_000, "X1"), ("1", 8, 96_000, "X2")]
+    assert "did you mean 'cores'" in refusal(tmp_path, text.replace("Cores", "Core"))
+
+
+@pytest.mark.parametrize("indent", [None, 4])
+def test_nodes_as_kubectl_lists_them(tmp_path, indent):
+    labels = {"nvidia.com/gpu.product": "L40S", "cloud.google.com/gke-nodepool": "Train"}
+    offers = {"cpu": "63500m", "memory": "1000Ki", "pods": "50", "nvidia.com/gpu": "4"}
+    items = [
+        {"metadata": {"name": "cp"}},
+        {"metadata": {"name": "w", "labels": labels}, "status": {"allocatable": offers}},
+    ]
+    (tmp_path / "n.json").write_text(listed := json.dumps({"apiVersion": "v1", "items": items}, indent=indent))
+    planned = plan(tmp_path, text := LOAD + "nodes: {trace: n.json}")
+    assert planned.nodes == [
+        Node(name="w", pool="train", gpus=4, cpu_milli=63_500, memory_bytes=1_024_000, model="L40S", max_pods=50)
+    ]
+    assert planned.notes == ["n.json: left out 1 nodes that offer no nvidia.com/gpu"]
+    for damaged in (listed[:-9], listed.replace('"4"', '"many"'), listed.replace('"4"', '"inf"')):
+        (tmp_path / "n.json").write_text(damaged)
+        assert "kubectl get nodes -o json" in refusal(tmp_path, text)
 
 
 @needs_openb

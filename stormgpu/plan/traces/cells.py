@@ -64,16 +64,23 @@ class Moment(NamedTuple):
     s: float
     # Moments of different forms have no common origin.
     form: str = "seconds"
+    # It could also be a time of day.
+    like_clock: bool = False
 
 
 def moment(text: str) -> Moment:
     """Seconds from any origin, or an ISO 8601 timestamp."""
     if not re.match(r"[0-9]{1,4}[-/.][0-9A-Za-z]{1,3}[-/.][0-9]", text):
-        return Moment(seconds(text) if ":" in text or text[-1].isalpha() else amount(text, _LATEST_S))
+        if ":" in text:
+            return Moment(value := seconds(text), like_clock=value < 86_400)
+        return Moment(seconds(text) if text[-1].isalpha() else amount(text, _LATEST_S))
     try:
         stamp = datetime.fromisoformat(re.sub(r"\s*(UTC|Z)$", "Z", text.upper()).replace("/", "-"))
     except ValueError:
-        raise ValueError(f"expected a time as YYYY-MM-DD HH:MM:SS, or seconds, got {quote(text)}") from None
+        raise ValueError(
+            f"expected a time as YYYY-MM-DD HH:MM:SS, or seconds, got {quote(text)}; for another form, "
+            "give the load a `time_format`"
+        ) from None
     if stamp.tzinfo:
         return Moment(stamp.timestamp(), "a timestamp with a zone")
     return Moment(stamp.replace(tzinfo=UTC).timestamp(), "a timestamp without a zone")

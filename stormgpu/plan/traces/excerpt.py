@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from stormgpu.plan.draws import uniforms
-from stormgpu.plan.traces import cells
+from stormgpu.plan.traces import cells, dates
 from stormgpu.plan.traces.spool import Spool
 from stormgpu.spec.problems import quote
 from stormgpu.spec.workload import Load, Template
@@ -61,7 +61,7 @@ def _edge(key: str, text: str, first_s: float, time_form: str | None) -> float:
     if not time_form:
         raise ValueError(f"`{key}` needs arrival times, and this trace has none")
     try:
-        moment = cells.moment(text)
+        moment = cells.moment(text if time_form == "seconds" else dates.expanded(text))
     except ValueError:
         raise ValueError(f"`{key}` takes a time such as 2024-03-01 09:00, or 12h, got {quote(text)}") from None
     if ":" in text and moment.form == "seconds":

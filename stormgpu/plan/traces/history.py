@@ -12,6 +12,8 @@ from stormgpu.plan.traces.table import Column, whole
 from stormgpu.spec import limits
 
 _NEVER_RAN = "never started, and are replayed with no run time"
+FRACTION = "ask for a fraction of a GPU, rounded up to a whole one"
+NEVER_ENDED = "have not ended, and run for ever"
 _UNEVEN = "have GPUs that do not divide among their nodes, rounded up for each pod"
 _UNKNOWN_STATE = "have a state that is none of Slurm's, and are replayed as successes"
 _FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE", "ERROR", "OOM")
@@ -23,16 +25,23 @@ STATE = Column("state", str.upper, numeric=False)
 class Skipped(Exception):
     """The row is no job that could be replayed. The reason completes "these rows ..."."""
 
+    def __init__(self, reason: str, count: int = 1, what: str = "rows") -> None:
+        super().__init__(f"{what} that {reason}")
+        self.count = count
+
 
 def moment_if_any(text: str) -> cells.Moment | None:
     return None if text.lower() in ("unknown", "none", "nat", "n/a") else cells.moment(text)
 
 
+STARTED, ENDED = (Column(field, moment_if_any, dated=True) for field in ("started", "ended"))
+
+
 def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Column]:
     """By the file's names, the columns that `columns:` gives a meaning."""
     known = own | {
-        "started": Column("started", moment_if_any),
-        "ended": Column("ended", moment_if_any),
+        "started": STARTED,
+        "ended": ENDED,
         "state": STATE,
         # A job that never ran may have no nodes.
         "pods": whole("pods", 0, limits.PODS_PER_JOB),
@@ -73,8 +82,9 @@ def lived(fields: dict[str, Any], times: tuple[float | None, ...], tally: Counte
         fields["runtime_s"] = 0.0
         return
     if "runtime_s" not in fields:
-        if ended is None or ended < started:
-            raise Skipped("have not ended" if ended is None else "end before they start")
-        fields["runtime_s"] = min(ended - started, limits.SECONDS)
+        if ended is not None and ended < started:
+            raise Skipped("end before they start")
+        tally[NEVER_ENDED] += ended is None
+        fields["runtime_s"] = None if ended is None else min(ended - started, limits.SECONDS)
     if at is not None:
         fields["waited_s"] = max(0.0, started - at)

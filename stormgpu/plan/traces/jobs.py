@@ -1,6 +1,5 @@
-"""A trace of jobs: stormgpu's own columns, Alibaba's openb pod list, sacct's output, or any table with `columns`."""
+"""A trace of jobs: its rows as jobs, and what must hold across them."""
 
-import functools
 import math
 import re
 from collections import Counter
@@ -12,18 +11,21 @@ from msgspec.structs import replace
 from stormgpu.errors import InputError
 from stormgpu.plan.traces import cells, history, sacct
 from stormgpu.plan.traces.excerpt import Excerpt
+from stormgpu.plan.traces.layouts import open_table
 from stormgpu.plan.traces.naming import Renamer
-from stormgpu.plan.traces.rows import Rows, column_name
 from stormgpu.plan.traces.spool import Spool
-from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, whole
-from stormgpu.spec import limits, names, units
-from stormgpu.spec.problems import Problems, unknown
+from stormgpu.plan.traces.table import Table, require
+from stormgpu.spec import limits, names
+from stormgpu.spec.problems import Problems
 from stormgpu.spec.workload import Load, Template, Trace
 
-_NO_HEADER = ". For other headings give the load `columns`, or init --column; from Slurm use `sacct -P` with AllocTRES"
-_FRACTION = "ask for a fraction of a GPU, rounded up to a whole one"
 _NEVER_RAN = "never ran in the trace, and run as long as they existed"
-_NEVER_ENDED = "have no deletion time, and run for ever"
+_RUNNING = "were running when the trace began, and arrive at its start"
+_ANY_TYPE = "name a type of GPU that is no node's `model`, and are replayed on any"
+_LIKE_ARRIVAL = re.compile(r"submi|arriv|creat|queued|(^|_)(start|started|begin|time|timestamp|date|ts|when)(_|$)")
+_LIKE_RUNTIME = re.compile(
+    r"durat|elaps|wall|length|took|(^|_)(run|end(ed)?|finish(ed)?|time|sec(ond)?s|min(ute)?s|hours)(_|$)"
+)
 
 
 def numeric_priority(name: str) -> int | None:
@@ -32,78 +34,18 @@ def numeric_priority(name: str) -> int | None:
     return int(match[2]) * (-1 if match[1] else 1) if match else None
 
 
-def _columns(tenants: Renamer, priorities: Renamer) -> dict[str, Column]:
-    def priority(text: str) -> str:
-        if not re.fullmatch(r"[-+]?[0-9][0-9.,]*", text):
-            return priorities(text)
-        return str(units.whole(text, -(10**9), 10**9)).replace("-", "minus-")
+def read_jobs(
+    load: Load, path: str, seed: int, models: Collection[str] | None, problems: Problems
+) -> tuple[Trace, list[str]]:
+    """The trace's jobs in time order, sped up and starting at 0, and notes on how it was read.
 
-    def plan_output(_: str) -> None:
-        raise ValueError("this is the output of `plan --json`, where `gpus` is for a whole job; a trace's is per pod")
-
-    return {
-        **dict.fromkeys(["at", "at_s", "submit_time"], Column("at", cells.moment)),
-        **dict.fromkeys(["runtime", "runtime_s", "duration", "duration_s"], Column("runtime_s", cells.lifetime)),
-        **dict.fromkeys(["gpus", "num_gpu"], Column("gpus", functools.partial(cells.amount, high=limits.GPUS_PER_POD))),
-        **SIZE_COLUMNS,
-        "pods": whole("pods", 1, limits.PODS_PER_JOB),
-        "tenant": Column("tenant", tenants, numeric=False),
-        **dict.fromkeys(["priority", "qos"], Column("priority", priority, numeric=False)),
-        **dict.fromkeys(["model", "gpu_spec"], Column("models", cells.models, numeric=False)),
-        "fails": Column("fails", cells.flag, numeric=False),
-        "name": Column("name", str, numeric=False),
-        "op": Column("op", plan_output, numeric=False),
-        "gpu_milli": whole("gpu_milli", 0, 1000),
-        "pod_phase": Column("fails", lambda phase: phase.lower() == "failed", numeric=False),
-        "creation_time": Column("at", cells.moment),
-        "scheduled_time": Column("scheduled", cells.moment),
-        "deletion_time": Column("deleted", cells.moment),
-    }
-
-
-def _unused(load: Load) -> set[str]:
-    """Fields that the load overrides, so that a bad column can be worked around without editing the file."""
-    overridable = ("tenant", "priority", "models", "pods", "cpu_milli", "memory_bytes", "runtime_s")
-    unused = {"name", *(field for field in overridable if getattr(load, field) is not None)}
-    if any(meaning.startswith("total_") for meaning in load.columns):
-        unused.discard("pods")
-    if load.failure_rate is not None:
-        unused |= {"fails", "state"}
-    if load.runtime_s is not None:
-        unused |= {"scheduled", "deleted", "elapsed", "raw_elapsed", *(["at"] if load.arrival is not None else [])}
-    return unused
-
-
-def _require(load: Load, path: str, headings: Collection[str]) -> None:
-    for heading in load.columns.values():
-        if column_name(heading) not in headings:
-            raise InputError(f"{path}: `columns` names an {unknown('column', heading, headings)}")
-
-
-def _table(load: Load, path: str, own: dict[str, Column]) -> tuple[Table, bool]:
-    """And whether it is sacct's."""
-    if load.columns:
-        columns = history.mapped(load.columns, own)
-        rows = Rows(path, list(columns), ". Check the headings that `columns` or --column gives")
-        if rows.delimiter:
-            _require(load, path, rows.header)
-        return Table(rows, columns, _unused(load), foreign=True), False
-    rows = Rows(path, ["gpus", "num_gpu", *sacct.LANDMARKS], _NO_HEADER)
-    if {"gpus", "num_gpu"} & set(rows.header) or not set(sacct.LANDMARKS) & set(rows.header):
-        return Table(rows, own, _unused(load)), False
-    if problem := sacct.lacks(rows.header):
-        raise InputError(f"{path}: {problem}")
-    rows.unquoted = sacct.JOB_NAMES
-    return Table(rows, sacct.columns(own), _unused(load), foreign=True), True
-
-
-def read_jobs(load: Load, path: str, seed: int, problems: Problems) -> tuple[Trace, list[str]]:
-    """The trace's jobs in time order, sped up and starting at 0, and notes on how it was read."""
+    `models` are those of the nodes, or None if the nodes are yet to be fitted to the jobs.
+    """
     tenants, priorities = Renamer(names.TENANT), Renamer(names.PRIORITY)
-    table, from_sacct = _table(load, path, _columns(tenants, priorities))
-    reader = _Reader(load, table, from_sacct)
+    table, from_sacct = open_table(load, path, tenants, priorities)
+    reader = _Reader(load, table, from_sacct, models)
     spool = Spool(reader.jobs(problems))
-    _require(load, path, table.headings)
+    require(path, load.columns.values(), table.headings)
     notes = [*table.notes(), *tenants.notes(), *priorities.notes(), *reader.conclude(problems)]
 
     if load.arrival is None and not table.has("at_s") and _look_like_dates(spool):
@@ -138,9 +80,14 @@ def _look_like_dates(jobs: Spool) -> bool:
 class _Reader:
     """Makes a job of each row, and tracks what must hold across rows."""
 
-    def __init__(self, load: Load, table: Table, from_sacct: bool) -> None:
+    def __init__(self, load: Load, table: Table, from_sacct: bool, models: Collection[str] | None) -> None:
         self._load, self._table, self._from_sacct = load, table, from_sacct
+        self._models = None if models is None else {model.lower(): model for model in models}
         self.count = 0
+        # Jobs that began before the trace, each with its end. They arrive when it begins, which is known last.
+        self._running: list[tuple[Template, float | None]] = []
+        self._earliest_s, self._latest_s = math.inf, -math.inf
+        self._previous: cells.Moment | None = None
         # By reason, how many rows and the first one's line.
         self._skipped: dict[str, tuple[int, str]] = {}
         self._tally: Counter[str] = Counter()
@@ -159,7 +106,7 @@ class _Reader:
                 job = self._job(place, fields, tally)
             except history.Skipped as reason:
                 count, line = self._skipped.get(str(reason), (0, place.rpartition(":")[2]))
-                self._skipped[str(reason)] = count + 1, line
+                self._skipped[str(reason)] = count + reason.count, line
             except ValueError as error:
                 problems.add(place, str(error))
             else:
@@ -168,22 +115,38 @@ class _Reader:
                     raise InputError(f"{place}: more than the limit of {limits.TRACE_ROWS:,} jobs; use `limit`")
                 for what in +tally:
                     self._tally[what] += copies
-                yield from (replace(job, origin=f"{job.origin}#{n}") if copies > 1 else job for n in range(copies))
+                if job:
+                    yield from (replace(job, origin=f"{job.origin}#{n}") if copies > 1 else job for n in range(copies))
+        yield from self._from_the_start()
 
-    def _job(self, place: str, fields: dict[str, Any], tally: Counter[str]) -> Template:
+    def _from_the_start(self) -> Iterator[Template]:
+        """Times that lie no further from 0 than from each other count from the trace's start."""
+        start_s = 0.0 if self._earliest_s == math.inf or 2 * self._earliest_s <= self._latest_s else self._earliest_s
+        for job, end_s in self._running:
+            runtime_s = job.runtime_s if end_s is None else min(end_s - start_s, limits.SECONDS)
+            yield replace(job, at_s=math.nextafter(start_s, -math.inf), runtime_s=runtime_s)
+
+    def _job(self, place: str, fields: dict[str, Any], tally: Counter[str]) -> Template | None:
+        self._check_midnight(fields.get("at"))
         at, scheduled, deleted = (self._seconds(fields.pop(key, None)) for key in ("at", "scheduled", "deleted"))
         started, ended = (self._seconds(fields.pop(key, None)) for key in ("started", "ended"))
         history.ended_as(fields, tally)
         history.divide(fields, tally)
-        if self._load.runtime_s is None and self._table.gives("started"):
+        self._choose_model(fields, tally)
+        gives = self._table.gives
+        running = at is started is scheduled is None and gives("at") and (gives("started") or gives("scheduled"))
+        if running:
+            fields.setdefault("runtime_s", None)
+            tally[_RUNNING] += 1
+        elif self._load.runtime_s is None and gives("started"):
             history.lived(fields, (at, started, ended), tally)
-        if at is None:
+        if at is None and not running:
             self._first_without_time = self._first_without_time or place
         if "runtime_s" not in fields and deleted is not None:
             fields["runtime_s"] = self._lived(at, scheduled, deleted)
         elif "runtime_s" not in fields and scheduled is not None:
             fields["runtime_s"] = None
-            tally[_NEVER_ENDED] += 1
+            tally[history.NEVER_ENDED] += 1
         if "runtime_s" in fields:
             self.has_runtimes = True
         else:
@@ -191,24 +154,53 @@ class _Reader:
 
         gpus, gpu_milli = fields.pop("gpus"), fields.pop("gpu_milli", 1000)
         if self._load.gpus is None and (gpus % 1 or (gpus and gpu_milli < 1000)):
-            tally[_FRACTION] += 1
+            tally[history.FRACTION] += 1
         if self._load.kind == "Pod" and fields.get("pods", 1) > 1:
             raise ValueError("this job has several pods, but its load has `kind: Pod`; use `kind: Job`")
-        return Template(at_s=at or 0.0, gpus=math.ceil(gpus), **fields)
+        job = Template(at_s=at or 0.0, gpus=math.ceil(gpus), **fields)
+        if running:
+            self._running.append((job, deleted if ended is None else ended))
+        return None if running else job
+
+    def _choose_model(self, fields: dict[str, Any], tally: Counter[str]) -> None:
+        if (types := fields.pop("types", ())) and self._load.models is None:
+            wanted = [names.MODEL.normalise(each) for each in types]
+            found = wanted if self._models is None else [self._models.get(each) for each in wanted]
+            fields["models"] = tuple(found) if all(found) else ()
+            tally[_ANY_TYPE] += not all(found)
+
+    def _check_midnight(self, at: cells.Moment | None) -> None:
+        before, self._previous = self._previous, at
+        if at and before and at.like_clock and before.like_clock and before.s - at.s > 12 * 3600:
+            raise ValueError(
+                "its time is over 12 hours before that of the row above; if midnight lies between them add the dates, "
+                "and otherwise sort the rows"
+            )
+
+    def _refuse_to_ignore(self, pattern: re.Pattern[str], what: str, column: str, key: str, problems: Problems) -> None:
+        field = "at" if column == "at" else "runtime_s"
+        if not self._table.gives(field) and (name := next(filter(pattern.search, self._table.ignored), None)):
+            problems.add(
+                self._table.path,
+                f"has no column of {what}, but one called {name}; if that is it, call it `{column}`, or give the load "
+                f"`columns: {{{column}: {name}, ...}}` (for init, --column {column}={name}), and otherwise set `{key}`",
+            )
 
     def conclude(self, problems: Problems) -> list[str]:
         notes = [f"{count:,} of its jobs {what}" for what, count in self._tally.items()]
-        skips = [f"skipped {n:,} rows that {why} (first: line {line})" for why, (n, line) in self._skipped.items()]
+        skips = [f"skipped {n:,} {why} (first: line {line})" for why, (n, line) in self._skipped.items()]
         if skips and not self.count:
             problems.add(self._table.path, f"has no job: {'; '.join(skips)}")
         notes += skips
         if self._first_without_time and self._load.arrival is None:
             if self.time_form:
                 problems.add(self._first_without_time, "has no arrival time; fill it in, or set `arrival` on the load")
+            self._refuse_to_ignore(_LIKE_ARRIVAL, "arrival times", "at", "arrival", problems)
             notes.append("no arrival times, so all jobs arrive at once; set `arrival` to change that")
         if self._first_without_runtime and self._load.runtime_s is None:
             if self.has_runtimes:
                 problems.add(self._first_without_runtime, "has no run time; fill it in, or set `runtime` on the load")
+            self._refuse_to_ignore(_LIKE_RUNTIME, "run times", "runtime", "runtime", problems)
             notes.append(f"no run times, so each job runs {Template().runtime_s:g}s; set `runtime` to change that")
         return notes
 
@@ -218,6 +210,7 @@ class _Reader:
         self.time_form = self.time_form or moment.form
         if moment.form != self.time_form:
             raise ValueError(f"this time is {moment.form} but earlier ones are {self.time_form}; use one form")
+        self._earliest_s, self._latest_s = min(self._earliest_s, moment.s), max(self._latest_s, moment.s)
         return moment.s
 
     def _lived(self, created: float | None, scheduled: float | None, deleted: float) -> float:

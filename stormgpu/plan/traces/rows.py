@@ -1,15 +1,14 @@
-"""Splits a CSV or JSON Lines file into rows of text, however it was saved."""
+"""Splits a CSV, JSON Lines or SWF file into rows of text, however it was saved."""
 
 import csv
 import functools
 import json
 import re
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from stormgpu.errors import InputError
-from stormgpu.spec import limits
+from stormgpu.plan.traces import swf
 from stormgpu.spec.problems import Problems
 from stormgpu.spec.text import TextFile
 
@@ -34,10 +33,10 @@ def column_name(heading: str) -> str:
 class Rows:
     """The data rows of a file. A CSV's header is its first row with a column out of `landmarks`."""
 
-    def __init__(self, label: str, landmarks: Collection[str], advice: str = "") -> None:
+    def __init__(self, text: TextFile, landmarks: Collection[str], advice: str = "") -> None:
         """`advice` is for a file in which no header is found."""
-        self.path = label
-        self._text = TextFile(Path(label), limits.TRACE_BYTES)
+        self.path = label = text.path
+        self._text = text
         self.line_count = self._text.line_count
         self._landmarks, self._advice = landmarks, advice
         if all(line.isspace() for line in self._text.lines()):
@@ -45,18 +44,32 @@ class Rows:
         # If set, bars are never quoted, and any too many are part of the column that has one of these names.
         self.unquoted: Collection[str] = ()
         self.header: list[str] = []
+        # The columns that hold numbers, and the lines of whole rows that were taken for comments.
+        self.numeric: Collection[str] = ()
+        self.commented: set[int] = set()
         first = next((line.strip() for _, line in self._lines() if not _is_filler(line)), "")
         if re.match(r"\[\s*(\{|$)", first):
             raise InputError(f"{label}: this is a JSON array; write one object a line, as `jq -c '.[]'` does")
         # None for JSON Lines.
         self.delimiter: str | None = None
-        if not first.startswith("{"):
+        self.is_swf = swf.is_swf(text.lines())
+        if self.is_swf:
+            self.delimiter, self.header = " ", list(swf.HEADER)
+        elif not first.startswith("{"):
             self.delimiter, self._header_line = self._find_header()
             self._heading = next(line for number, line in self._lines() if number == self._header_line)
             self.header = _headings(self._heading[:100_000], self.delimiter)
 
     def read(self, problems: Problems) -> Iterator[Row]:
+        if self.is_swf:
+            return (Row(line, swf.HEADER, cells) for line, cells in swf.rows(self.path, self._text.lines(), problems))
         return self._json_rows(problems) if self.delimiter is None else self._csv_rows(self.delimiter, problems)
+
+    def notes(self) -> list[str]:
+        notes = ["it is not UTF-8, and was read as Windows-1252"] if "1252" in self._text.encoding else []
+        if self.commented:
+            notes.append(f"skipped {len(self.commented):,} rows that begin with # (first: line {min(self.commented)})")
+        return notes
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(self._text.lines(), 1)
@@ -104,7 +117,13 @@ class Rows:
                 # The header comes again where files were joined.
                 if not any(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
                     continue
-                if cells[0].startswith("#") and (len(cells) < width or not cells[0][1:].isdigit()):
+                # A name may begin with `#`, but a number may not: that row was commented out.
+                if cells[0].startswith("#") and (len(cells) < width or any(cells[width:])):
+                    continue
+                if cells[0].startswith("#") and (
+                    cells[0].startswith("# ") or columns[0] in self.numeric or cells[1:] == header[1:]
+                ):
+                    self.commented.add(line)
                     continue
                 if len(cells) < width or any(cells[width:]):
                     problems.add(

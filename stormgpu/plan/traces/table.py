@@ -4,15 +4,16 @@ import difflib
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from stormgpu.errors import InputError
 from stormgpu.plan.traces import cells
-from stormgpu.plan.traces.rows import Row, Rows
+from stormgpu.plan.traces.dates import Dates
+from stormgpu.plan.traces.rows import Row, Rows, column_name
 from stormgpu.spec import limits, units
-from stormgpu.spec.problems import Problems, quote
+from stormgpu.spec.problems import Problems, quote, unknown
 
 # How databases write a missing value. Not NaN, which is a failed calculation, nor NA, which can be a tenant.
 _MISSING = {"", "NULL", "null", "\\N", "-"}
@@ -24,6 +25,7 @@ class Column:
     field: str
     parse: Callable[[str], Any]
     numeric: bool = True
+    dated: bool = False
 
 
 def whole(field: str, low: int, high: int) -> Column:
@@ -41,15 +43,31 @@ SIZE_COLUMNS = {
 }
 
 
+def require(path: str, wanted: Iterable[str], headings: Collection[str]) -> None:
+    for heading in wanted:
+        if column_name(heading) not in headings:
+            raise InputError(f"{path}: `columns` names an {unknown('column', heading, headings)}")
+
+
 class Table:
     """A trace file. `unused` fields are not even read. In a `foreign` layout, no column of ours is missed."""
 
     def __init__(
-        self, rows: Rows, columns: Mapping[str, Column], unused: Collection[str] = (), *, foreign: bool = False
+        self,
+        rows: Rows,
+        columns: Mapping[str, Column],
+        unused: Collection[str] = (),
+        *,
+        foreign: bool = False,
+        time_format: str | None = None,
     ) -> None:
+        rows.numeric = {name for name, column in columns.items() if column.numeric}
+        dated = {name for name, column in columns.items() if column.dated and column.field not in unused}
+        self._dates = Dates(functools.partial(self._cells, dated), time_format)
         self.path, self._rows, self._foreign = rows.path, rows, foreign
-        self._ignored: dict[str, None] = {}
+        self.ignored: dict[str, None] = {}
         self._present: set[str] = set()
+        self._given: set[str] = set()
         # Of all the rows that have been read.
         self.headings = set(rows.header)
         self._empty: Counter[str] = Counter()
@@ -74,7 +92,8 @@ class Table:
             problems.add(self.path, "has no rows of data")
 
     def notes(self) -> list[str]:
-        notes = [f"ignored the columns {', '.join(list(self._ignored)[:20])}"] if self._ignored else []
+        notes = self._rows.notes()
+        notes += [f"ignored the columns {', '.join(list(self.ignored)[:20])}"] if self.ignored else []
         sizes = (name for name in (*SIZE_COLUMNS, "pods") if self._empty[name])
         return notes + [
             f"{name} is empty in {self._empty[name]:,} of its rows, which take the default" for name in sizes
@@ -85,7 +104,7 @@ class Table:
         return column in self._present
 
     def gives(self, field: str) -> bool:
-        return any(self._columns[name].field == field for name in self._present)
+        return field in self._given
 
     def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
         try:
@@ -110,6 +129,8 @@ class Table:
                 except ValueError as error:
                     problems.add(f"{self.path}:{row.line}: {name}", str(error))
                     valid = False
+        if self._rows.is_swf and "gpus" not in fields:
+            fields.setdefault("total_gpus", 0)
         if valid and not self._rows.unquoted and not fields.keys() & {"gpus", "total_gpus"}:
             problems.add(f"{self.path}:{row.line}", "the number of GPUs is missing; write 0 for none")
             valid = False
@@ -125,19 +146,23 @@ class Table:
                     raise ValueError(f"the columns {by_field[field][1]} and {name} give the same thing; keep one")
                 by_field[field] = index, name
         self._present.update(name for _, name in by_field.values())
+        self._given.update(by_field.keys() - self._unused)
         absent = [name for name, column in self._columns.items() if column.field not in {*by_field, *self._unused}]
         absent = [] if self._foreign else absent
         for name in names:
             if name and name not in self._columns:
                 # Ignoring `runtme` or `memory_gb` would quietly give every row the default.
                 alike = difflib.get_close_matches(name[:100], absent, n=1, cutoff=0.85)
-                if alike := alike or [known for known in absent if name.rpartition("_")[0] == known]:
+                with_unit = (known for known in absent if known == name.rpartition("_")[0])
+                if alike := alike or [known for known in with_unit if self._columns[known].numeric]:
                     raise ValueError(f"unknown column {quote(name)}; did you mean {alike[0]!r}? Rename or remove it")
-                self._ignored[name[:60]] = None
+                self.ignored[name[:60]] = None
         return [column for field, column in by_field.items() if field not in self._unused]
 
     def _parse(self, name: str, text: str) -> Any:
         column = self._columns[name]
+        if column.dated and (date := self._dates.as_iso(text)) != text:
+            return column.parse(date)
         return column.parse(cells.plain_number(text, self._is_decimal_mark) if column.numeric else text)
 
     def _is_decimal_mark(self, mark: str) -> bool:
@@ -150,11 +175,13 @@ class Table:
 
     @functools.cached_property
     def _marks_seen(self) -> set[str]:
-        numeric = {name for name, column in self._columns.items() if column.numeric}
-        # The main pass reports broken rows; this one only samples the numbers.
-        rows = itertools.islice(self._rows.read(_Unreported()), 20_000)
-        texts = {text for row in rows for name, text in zip(row.columns, row.cells, strict=True) if name in numeric}
+        texts = set(self._cells(self._rows.numeric, 20_000))
         return {mark for mark in map(cells.decimal_mark, texts) if mark}
+
+    def _cells(self, columns: Collection[str], most_rows: int | None = None) -> Iterator[str]:
+        # The main pass reports broken rows; this one only looks ahead.
+        for row in itertools.islice(self._rows.read(_Unreported()), most_rows):
+            yield from (text for name, text in zip(row.columns, row.cells, strict=True) if name in columns)
 
 
 class _Unreported(Problems):

@@ -73,7 +73,7 @@ _ARRIVAL = Either(
 )
 
 
-_OF_TRACES = ("speedup", "limit", "from", "to", "sample", "columns")
+_OF_TRACES = ("speedup", "limit", "from", "to", "sample", "columns", "time_format")
 _MEANINGS = {
     "at": "When the job was submitted.",
     "started": "When it started.",
@@ -105,6 +105,10 @@ def _column_rules(fields: Fields) -> Mistakes:
         yield "ended", "needs `started`"
     if "started" in fields and not fields.keys() & {"ended", "runtime"}:
         yield "started", "needs `ended` or `runtime`"
+    yield from one_meaning_each(fields)
+
+
+def one_meaning_each(fields: Fields) -> Mistakes:
     headings = [re.sub(r"[\W_]", "", heading).lower() for heading in fields.values()]
     for key, heading in zip(fields, headings, strict=True):
         if headings.count(heading) > 1:
@@ -176,11 +180,12 @@ LOAD = Record(
         "name": Key(s.name(names.LOAD), "Its jobs are called <name>-0, <name>-1 and so on.", required=True),
         "jobs": Key(s.whole(1, limits.JOBS), "How many jobs."),
         "trace": Key(
-            s.PATH, "Jobs to replay: CSV, JSON Lines, sacct's output or a recording. Other keys override its columns."
+            s.PATH, "Jobs to replay: CSV, JSON Lines, sacct's output, SWF or a recording. Other keys override it."
         ),
         "speedup": Key(s.at_least(s.NUMBER, 0.001, "0.001"), "Divides the trace's arrival times and run times."),
         "limit": Key(s.whole(1, limits.TRACE_ROWS), "Takes only the trace's first jobs."),
         "columns": Key(_COLUMNS, "By meaning, the headings of a trace in a layout of its own."),
+        "time_format": Key(s.TEXT, "How the trace writes dates, such as '%d/%m/%Y %H:%M', if they leave doubt."),
         "from": Key(s.TEXT, "Replays from this time. For a file, a duration counts from its first job.", "since"),
         "to": Key(s.TEXT, "Replays until this time.", "until"),
         "sample": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Takes a seeded share of a file's jobs."),

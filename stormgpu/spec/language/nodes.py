@@ -4,6 +4,7 @@ from typing import Any
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
+from stormgpu.spec.language.loads import one_meaning_each
 from stormgpu.spec.shapes import Either, Fields, Key, ListOf, Mistakes, Record, Then
 from stormgpu.spec.workload import NodePool, NodeTrace
 
@@ -18,12 +19,32 @@ def _rules(fields: Fields) -> Mistakes:
             if key not in NodeTrace.__struct_fields__:
                 yield key, "does not apply with `trace`, whose rows describe the nodes"
         return
+    if "columns" in fields:
+        yield "columns", "applies only with `trace`"
     if "limit" in fields:
         yield "limit", "applies only with `trace`; use `count`"
     if fields.get("racks", 0) > (count := fields.get("count", NodePool().count)):
         yield "racks", f"must be at most the pool's {count} nodes"
 
 
+_MEANINGS = {
+    "name": "The node's name.",
+    "gpus": "Its GPUs.",
+    "cpu": "Its cores.",
+    "cpu_milli": "Its CPU, in thousandths of a core.",
+    "memory": "Its memory, with a unit.",
+    "memory_mib": "Its memory, in MiB.",
+    "memory_gib": "Its memory, in GiB.",
+    "model": "Its GPU model.",
+    "pool": "Its pool.",
+    "rack": "Its rack.",
+    "max_pods": "The most pods on it.",
+}
+_COLUMNS = Record(
+    dict,
+    {meaning: Key(s.TEXT, doc, required=meaning in ("name", "gpus")) for meaning, doc in _MEANINGS.items()},
+    one_meaning_each,
+)
 _POOL = Record(
     _build,
     {
@@ -37,7 +58,8 @@ _POOL = Record(
         "racks": Key(s.whole(1, limits.NODES), "Spreads the nodes, in order, over <pool>-rack-0 and so on."),
         "numa_nodes": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many NUMA nodes."),
         "nvlink_domains": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many domains."),
-        "trace": Key(s.PATH, "A CSV or JSON Lines file of nodes."),
+        "trace": Key(s.PATH, "A CSV or JSON Lines file of nodes, or the output of `kubectl get nodes -o json`."),
+        "columns": Key(_COLUMNS, "By meaning, the headings of a trace in a layout of its own."),
         "limit": Key(s.whole(1, limits.NODES), "Takes only the trace's first nodes."),
     },
     _rules,

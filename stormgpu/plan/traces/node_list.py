@@ -1,0 +1,50 @@
+"""The GPU nodes in the output of `kubectl get nodes -o json`."""
+
+import math
+
+import msgspec
+
+from stormgpu.errors import InputError
+from stormgpu.kube import labels, objects
+from stormgpu.plan.operations import Node
+from stormgpu.plan.traces.naming import Renamer
+from stormgpu.spec import limits, names
+from stormgpu.spec.workload import NodePool, NodeTrace
+
+
+class _List(msgspec.Struct):
+    items: list[objects.Node]
+
+
+def listed_nodes(trace: NodeTrace, text: str) -> tuple[list[Node], list[str]]:
+    """The nodes, and notes on how they were read."""
+    name = Renamer(names.NODE)
+    try:
+        found = msgspec.json.decode(text, type=_List).items
+        nodes = [_node(each, trace, name) for each in found if _offer(each, labels.GPU)]
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise InputError(f"{trace.trace}: {error}; save the whole output of `kubectl get nodes -o json`") from None
+    if not nodes:
+        raise InputError(f"{trace.trace}: none of its {len(found):,} nodes offers {labels.GPU}; write them as pools")
+    others = len(found) - len(nodes)
+    return nodes[: trace.limit], [f"left out {others:,} nodes that offer no {labels.GPU}"] if others else []
+
+
+def _offer(node: objects.Node, resource: str, most: float = limits.GPUS_PER_POD) -> float:
+    if not 0 <= (offer := objects.quantity(node.status.allocatable.get(resource, "0"))) <= most:
+        raise ValueError(f"the {resource} of a node must be from 0 to {most:,.0f}")
+    return offer
+
+
+def _node(node: objects.Node, trace: NodeTrace, name: Renamer) -> Node:
+    usual, own = NodePool(), node.metadata.labels
+    return Node(
+        name=name(node.metadata.name),
+        pool=trace.pool if node.pool == "default" else names.POOL.normalise(node.pool[: names.POOL.max_length]),
+        gpus=int(_offer(node, labels.GPU)),
+        cpu_milli=math.floor(_offer(node, "cpu", limits.CPU_MILLI / 1000) * 1000 + 0.5) or usual.cpu_milli,
+        memory_bytes=int(_offer(node, "memory", limits.MEMORY_BYTES)) or usual.memory_bytes,
+        model=names.MODEL.normalise(own.get(labels.GPU_MODEL) or usual.model),
+        rack=names.RACK.normalise(own[labels.RACK]) if own.get(labels.RACK) else None,
+        max_pods=int(_offer(node, "pods", limits.PODS_PER_NODE)) or trace.max_pods,
+    )
