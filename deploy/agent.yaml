@@ -34,11 +34,10 @@ spec:
             # It sees every GPU, and takes none from the scheduler.
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
             - {name: NVIDIA_DRIVER_CAPABILITIES, value: utility}
-            - {name: NVIDIA_MIG_MONITOR_DEVICES, value: all}
           resources:
             requests: {cpu: 50m, memory: 256Mi}
             limits: {memory: 1Gi}
-          # MIG monitoring needs this. Without MIG, remove it together with NVIDIA_MIG_MONITOR_DEVICES.
           securityContext:
             runAsUser: 0
-            capabilities: {add: [SYS_ADMIN]}
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}

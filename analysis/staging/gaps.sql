@@ -11,7 +11,9 @@ FROM _capture_gaps
 WHERE from_s <= end_s()
 UNION ALL
 -- A capture that was not closed vouches for each kind only up to the last event of that kind.
-SELECT kind, coalesce(max(t_s), 0), NULL, getvariable('unclosed'), false
+-- Damage could be anywhere.
+SELECT kind, coalesce(max(t_s) FILTER (getvariable('damage') IS NULL), 0), NULL,
+    coalesce(getvariable('damage'), getvariable('unclosed')), false
 FROM (SELECT unnest(getvariable('watched')) AS kind)
 LEFT JOIN (SELECT kind, t_s FROM _capture_events WHERE getvariable('unclosed') IS NOT NULL) USING (kind)
 WHERE getvariable('unclosed') IS NOT NULL

@@ -18,14 +18,14 @@ from stormgpu.campaign.repeats import Repeats
 from stormgpu.engine.run import Display, new_id
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 from stormgpu.judge.matrix import FILE, Cell, Matrix, read_matrix
+from stormgpu.redaction.redactor import Redactor
 from stormgpu.report import matrix as matrix_files
 from stormgpu.report.filing import judge_and_file
 from stormgpu.rundir.directory import RunDir, claim, repeats_in
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import Profile
-from stormgpu.target import visit
-from stormgpu.target.visit import Unclean
+from stormgpu.target.cleanup import Cleanup, Unclean
 
 
 class Task(NamedTuple):
@@ -79,7 +79,11 @@ class Suite:
             cell, failure = await self._run(task, display)
             if self.interrupted:
                 return failure
-            self._matrix.put(cell := replace(cell, seconds=round(time.monotonic() - began, 1)))
+            self._matrix.put(
+                cell := replace(
+                    cell, reason=Redactor(task.profile)(cell.reason), seconds=round(time.monotonic() - began, 1)
+                )
+            )
             matrix_files.write(self._folder, self._matrix)
             done(cell)
             if failure:
@@ -134,7 +138,7 @@ class Suite:
                 except InputError:
                     continue
                 if task.target.site and manifest.cluster and (not manifest.ended or manifest.error):
-                    await visit.clean(run, manifest.cluster, task.target.site, True, display.say)
+                    await Cleanup(manifest.id, task.target.site, run, display.say).afterwards(manifest.cluster.uid)
         return path
 
 

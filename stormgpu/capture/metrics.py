@@ -14,9 +14,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from stormgpu.capture.tape import Tape
 from stormgpu.errors import InputError
 from stormgpu.kube import labels
-from stormgpu.kube.api import explanation
 from stormgpu.kube.endpoint import Endpoint
 from stormgpu.kube.transport import Pool
+from stormgpu.redaction.text import without_credentials
 from stormgpu.spec.site import Metrics
 
 _TOKEN = "STORMGPU_METRICS_TOKEN"
@@ -40,14 +40,16 @@ def sources_at(settings: Metrics) -> list[Source]:
     """The cluster's own credentials are never sent to them."""
     if not (token := os.environ.get(_TOKEN, "").strip()).isprintable():
         raise InputError(f"{_TOKEN} holds a control character")
-    found = []
+    found: list[Source] = []
     for url in settings.urls:
         parts = urlsplit(url)
         plain = parts.scheme == "http"
         address = parts.hostname or "", parts.port or (80 if plain else 443)
         endpoint = Endpoint(addresses=(address,), plain=plain, insecure=settings.insecure)
         path = (parts.path or "/metrics") + (f"?{parts.query}" if parts.query else "")
-        found.append(Source(url, endpoint.as_(token) if token and not plain else endpoint, path))
+        name = without_credentials(url)
+        name += f" ({len(found) + 1})" if name in (each.name for each in found) else ""
+        found.append(Source(name, endpoint.as_(token) if token and not plain else endpoint, path))
     return found
 
 
@@ -75,7 +77,7 @@ async def _scrape_one(source: Source, pool: Pool, due_s: float, tape: Tape) -> N
     try:
         reply = await pool.send("GET", source.path, accept="text/plain", timeout_s=_ANSWER_S)
         if (status := reply.status) != 200:
-            raise ValueError(explanation(reply.body) or f"it answered {status}")
+            raise ValueError(f"it answered {status}")
         for name, tags, value in await trio.to_thread.run_sync(samples, reply.body.decode(errors="replace")):
             tape.tables["metrics"].append((due_s, source.name, name, list(tags.items()), value))
     except (httpx.TransportError, ValueError) as error:

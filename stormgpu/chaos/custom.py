@@ -67,7 +67,7 @@ class _Custom(NodeFault):
         """For the confirmations that can be asked after at any time."""
         if self._confirm.command:
             commands = [manifests.filled(self._confirm.command, words) for words in self._words]
-            return not any([await self.hands.run(command, self._folder) for command in commands])
+            return not any([await self.hands.run(command, self._folder, quiet=True) for command in commands])
         return self._confirm.sign == "cordoned" and all(map(self.cordoned, self.targets))
 
 
@@ -80,7 +80,7 @@ class Exec(_Custom):
     async def inject(self) -> None:
         for words in self._words:
             if problem := await self.hands.run(manifests.filled(self.fault.inject, words), self._folder):
-                raise Missed(problem)
+                raise Missed(f"its inject command {problem}")
 
 
 class Apply(_Custom):

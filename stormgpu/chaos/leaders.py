@@ -28,17 +28,23 @@ class _LeaderFault(Injection):
         self.targets = [pod["metadata"]["name"] for pod in self.pods]
 
     async def landed(self) -> str:
-        """A follower's death shows in no lease, so only its pod can tell."""
-        if self.fault.replica != "follower":
+        """A follower's death shows in no lease, so only its pod can tell. So it is where there is no lease."""
+        if self.leader.lease and self.fault.replica != "follower":
             return await self.lease_lost(self.leader.lease["spec"]["holderIdentity"])
-        [pod] = self.pods
+        pod = self.pods[0]
         while _life(await self.cluster.observer.find(_path(pod))) == _life(pod):
             await trio.sleep(0.5)
         return "its pod was replaced, or restarted"
 
     async def restored(self) -> None:
         healed = time.monotonic()
-        await until(lambda: self.lease()[0] and self.lease()[1] > healed)
+        if self.leader.lease:
+            await until(lambda: self.lease()[0] and self.lease()[1] > healed)
+            return
+        while not (now := await leaders.find(self.cluster.observer, str(self.fault.target), self.leader.key)) or (
+            {_life(now.pod), *map(_life, now.followers)} <= set(map(_life, [self.leader.pod, *self.leader.followers]))
+        ):
+            await trio.sleep(1)
 
 
 def _path(pod: Json) -> str:
@@ -48,7 +54,7 @@ def _path(pod: Json) -> str:
 def _life(pod: Json | None) -> object:
     return pod and (
         pod["metadata"]["uid"],
-        [each["restartCount"] for each in pod["status"].get("containerStatuses", ())],
+        *(each["restartCount"] for each in pod["status"].get("containerStatuses", ())),
     )
 
 

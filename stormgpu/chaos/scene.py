@@ -35,6 +35,7 @@ class Scene:
     fault_image: str
     # None in the lab.
     site: Site | None
+    say: Callable[[str], None]
     # How many faults hold each node now, and every node that one has held.
     broken: Counter[str] = field(default_factory=Counter)
     ever_hit: set[str] = field(default_factory=set)
@@ -77,7 +78,7 @@ class Injection(abc.ABC):
         self.fault = inject.fault
         self.scene, self.cluster, self.live = scene, scene.cluster, scene.live
         # It waits out any outage that another fault causes.
-        self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, math.inf)
+        self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, scene.say, math.inf)
         self.targets: list[str] = []
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:

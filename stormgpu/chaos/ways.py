@@ -66,7 +66,7 @@ def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Wa
     if kind == "pod-kill":
         return Way(PodKill, "kills pods of the run")
     if fault.target:
-        return _on_controller(fault, static) if site else _in_lab(fault)
+        return _on_controller(fault, site, static) if site else _in_lab(fault)
     if kind == "node-drain" or fault.method == "drain":
         return Way(NodeDrain, "cordons, and evicts the run's own pods")
     if fault.method == "taint":
@@ -87,9 +87,11 @@ def _in_lab(fault: Fault) -> Way:
     return Way(ControllerPause) if fault.kind == "controller-pause" else Way(ControllerLink)
 
 
-def _on_controller(fault: Fault, static: Collection[str]) -> Way:
+def _on_controller(fault: Fault, site: Site, static: Collection[str]) -> Way:
     if fault.target in ("apiserver", "etcd") or fault.kind not in ("controller-kill", "partition"):
         raise Impossible(f"{fault.kind} of {fault.target} cannot be done through the API; {_OWN_WAY}")
+    if not site.allow_disruption:
+        raise Impossible(f"everyone's work depends on {fault.target}; pass --allow-disruption to break it")
     if fault.kind == "controller-kill":
         if fault.target in static:
             return Way(StaticKill, "a privileged pod kills the static pod's process")

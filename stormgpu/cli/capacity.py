@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from stormgpu.kube.api import Json
-from stormgpu.kube.objects import Container, PodSpec, Resources, quantity
+from stormgpu.kube.objects import Container, PodSpec, Resources
 from stormgpu.plan.packing import Size, pack
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.quantities import quantity
 
 HEADER = ["load", "each pod", "QoS", "pool", "fit a node", "in all", "bound by", "stranded on a node"]
 

@@ -1,7 +1,8 @@
-"""The options that aim a command at a user's cluster, and `stormgpu clean` and `stormgpu rbac`."""
+"""The options that aim a command at a user's cluster, and `stormgpu rbac`."""
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +12,6 @@ import click
 
 from stormgpu.cli.messages import say
 from stormgpu.cli.plan import Command, profile_options, read_profile
-from stormgpu.cli.stores import local, remote_of, shown
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 from stormgpu.errors import InputError
 
@@ -30,7 +30,13 @@ kubeconfig_option = click.option(
 def limit_options(command: Command) -> Command:
     """What `site_for` takes, beyond the context."""
     for decorate in (
-        click.option("--allow-disruption", is_flag=True, help="Let faults hit nodes that run other people's pods."),
+        click.option(
+            "--allow-disruption",
+            is_flag=True,
+            help="Let faults hit the cluster's controllers, and nodes that run other people's pods.",
+        ),
+        click.option("--allow-node-repair", is_flag=True, help="Let faults last until a cloud rebuilds their nodes."),
+        click.option("--allow-scale-up", is_flag=True, help="Let an autoscaler add nodes for the run's pods."),
         click.option("--allow-preemption", is_flag=True, help="Let the run's jobs preempt other people's."),
         click.option(
             "--simulate-nodes", is_flag=True, help="Add the profile's nodes to the cluster, and use only those."
@@ -75,12 +81,22 @@ def optional_site(context: str | None, kubeconfig: Path | None, limits: dict[str
     return None if context is None else site_for(context, kubeconfig, **limits)
 
 
-def ask(site: "Site") -> None:
+def ask(question: str) -> None:
     if not os.isatty(0):
         raise InputError("there is no terminal to ask on, so nothing was done", "Pass --yes to go ahead.")
-    if not click.confirm(f"Run this on {site.context}?", err=True):
+    if not click.confirm(question, err=True):
         say("Nothing was done.")
         raise click.Abort
+
+
+def ask_about_commands(profiles: Iterable["Profile"], *, yes: bool) -> None:
+    """A lab keeps all else to itself, but a fault's commands can reach anything that the user can."""
+    faults = (fault for profile in profiles for fault in profile.faults)
+    every = (words for f in faults for words in (f.inject, f.heal, f.confirm.command if f.confirm else None) if words)
+    if commands := list(dict.fromkeys(map(shlex.join, every))):
+        say("\n  ".join(["Faults will run these commands on this machine, as you:", *commands]))
+        if not yes:
+            ask("Run them?")
 
 
 def print_yaml(objects: Iterable[dict[str, Any]]) -> None:
@@ -115,7 +131,9 @@ account_option = click.option(
 )
 
 
-def print_rbac(profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetry", account: list[str]) -> None:
+def print_rbac(
+    profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetry", account: list[str], purpose: str = ""
+) -> None:
     from stormgpu.engine import footprint
     from stormgpu.schedulers.manifests import guess
     from stormgpu.target import access, settings
@@ -130,7 +148,7 @@ def print_rbac(profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetr
         made = footprint.made(adapter, profile, own, site, privileged=any(way.privileged for _, way in ways))
         needs |= footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
         needs |= settings.to_read(profile.scheduler)
-    print_yaml(access.rbac(needs, *account))
+    print_yaml(access.rbac(needs, *account, purpose=purpose))
 
 
 @click.command()
@@ -152,34 +170,3 @@ def rbac(
     site = site_for("", None, **limits)
     profile = read_profile(source, overrides + scheduler, seed=seed, faults=faults, any_pool=True)
     print_rbac([profile], site, telemetry, account)
-
-
-@click.command()
-@click.argument("path", metavar="RUN", callback=local)
-@click.option("--context", metavar="NAME", help="Reach the run's cluster through this context, not the run's own.")
-@kubeconfig_option
-@click.option("--skip-commands", is_flag=True, help="Take `exec` faults for healed, and run none of their commands.")
-def clean(path: Path, context: str | None, kubeconfig: Path | None, skip_commands: bool) -> None:
-    """Heal what a run left broken, and remove all that it made. Safe to repeat.
-
-    This runs the heal commands of the run's `exec` faults, so clean only runs that you trust.
-    """
-    import msgspec
-    import trio
-
-    from stormgpu.rundir.directory import RunDir, repeats_in
-    from stormgpu.target import visit
-
-    for directory in map(RunDir, repeats_in(path) or [path]):
-        manifest, directory.name = directory.read_manifest(), shown(directory.path)
-        cluster = manifest.cluster
-        with directory.in_use():
-            if not cluster or not directory.journal.read():
-                say(f"{directory.name} made nothing on a cluster of yours")
-                continue
-            if (store := remote_of(path)) and not manifest.ended:
-                store.check_idle()
-            site = msgspec.structs.replace(cluster.site, context=context or cluster.site.context)
-            if kubeconfig or not all(map(Path.exists, map(Path, site.kubeconfig))):
-                site = site_for(site.context, kubeconfig)
-            trio.run(visit.clean, directory, cluster, site, not skip_commands, say)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stormgpu.cli import exits
+from stormgpu.cli.messages import say
 from stormgpu.cli.plan import profile_options
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def hunt(
     out: Path | None,
 ) -> int:
     """Search variations of PROFILE for broken invariants, and shrink each to a small reproducer. Lab only."""
-    from stormgpu.campaign.hunt.cases import for_invariants, make_case
+    from stormgpu.campaign.hunt.cases import for_invariants, make_case, runs_commands
     from stormgpu.campaign.hunt.search import Hunt
     from stormgpu.campaign.hunt.trials import Bench
     from stormgpu.cli.display import open_display
@@ -85,7 +86,9 @@ def hunt(
     if not profile.load:
         raise InputError(f"{source} has no jobs for a hunt to vary", "Add a `load`.")
     for warning in make_plan(profile).warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        say(f"Warning: {warning}")
+    if dropped := sum(map(runs_commands, document.get("faults") or ())):
+        say(f"Leaving out {dropped} faults that run commands, which a hunt would repeat many times")
     base, interrupts = make_case(for_invariants(document)), Interrupts()
     claim(folder := out or Path("runs") / new_id())
     with interrupts.handled(), open_display() as display:

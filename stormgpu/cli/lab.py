@@ -73,7 +73,9 @@ def status() -> int:
 )
 @click.option("--image", "images", multiple=True, metavar="REF", help="Take them out of this image. May be repeated.")
 @click.option("--manifest", metavar="FILE|URL", help="Take the CRDs from this release manifest.")
-@click.option("--version", metavar="NAME", help="What profiles call it under lab.kueue or lab.volcano.")
+@click.option(
+    "--version", metavar="NAME", help="Its name under lab.kueue or lab.volcano. A build of your own needs one."
+)
 @_set_option
 @scheduler_option
 def install(

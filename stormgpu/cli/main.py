@@ -7,7 +7,8 @@ import traceback
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.cluster import clean, rbac
+from stormgpu.cli.clean import clean
+from stormgpu.cli.cluster import rbac
 from stormgpu.cli.hunt import hunt
 from stormgpu.cli.init import init
 from stormgpu.cli.judging import check

@@ -10,16 +10,15 @@ import trio
 from stormgpu.campaign import cells
 from stormgpu.campaign.suite import Suite, Task, words
 from stormgpu.cli import preflight
-from stormgpu.cli.cluster import ask
+from stormgpu.cli.cluster import ask, ask_about_commands
 from stormgpu.cli.display import Display, open_display
 from stormgpu.cli.interrupts import Interrupts
 from stormgpu.cli.messages import complain, say
 from stormgpu.engine.run import Progress, new_id
 from stormgpu.errors import InputError
 from stormgpu.judge.matrix import Cell
-from stormgpu.report.values import printable
 
-_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting")
+_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting", "`")
 
 
 class _Brief:
@@ -43,19 +42,19 @@ async def _preflight(tasks: Sequence[Task]) -> None:
     said: set[tuple[str, str]] = set()
     run_id = new_id()
     for name, target, profile in tasks:
-        say(printable(f"{name} on {target.column.name}"))
+        say(f"{name} on {target.column.name}")
         try:
             _, found = await cells.prepare(profile, target.site, run_id)
         except (cells.Obstacle, InputError) as reason:
-            say(printable(f"  will not run: {words(reason)}"))
+            say(f"  will not run: {words(reason)}")
             continue
         assert found
         for heading, texts in preflight.sections(found, profile.scheduler):
             for text in texts:
                 if heading in ("Breaks", "Webhooks"):
-                    breaks += [f"  {name}: {printable(text)}"] * (text != "nothing")
+                    breaks += [f"  {name}: {text}"] * (text != "nothing")
                 elif (heading, text) not in said:
-                    say(f"  {heading:<12} {printable(text)}")
+                    say(f"  {heading:<12} {text}")
                 said.add((heading, text))
     say(
         "\n".join(["\nThis will break the following. --skip ID leaves a scenario out.", *breaks])
@@ -69,7 +68,9 @@ def conduct(suite: Suite, tasks: Sequence[Task], out: Path, *, yes: bool) -> boo
     if site := tasks[0].target.site if tasks else None:
         trio.run(_preflight, tasks)
         if not yes:
-            ask(site)
+            ask(f"Run this on {site.context}?")
+    else:
+        ask_about_commands((task.profile for task in tasks), yes=yes)
     interrupts, numbers = Interrupts(), itertools.count(1)
     with open_display() as display, interrupts.handled():
 

@@ -6,12 +6,11 @@ from stormgpu.errors import StormError
 
 
 def say(text: str) -> None:
-    click.echo(text, err=True)
+    from stormgpu.report.values import printable
+
+    click.echo(printable(text), err=True)
 
 
 def complain(error: StormError) -> None:
-    from stormgpu.report.values import printable
-
-    say(f"{click.style('Error:', fg='red', bold=True)} {printable(str(error))}")
-    if error.hint:
-        say(error.hint)
+    click.secho("Error: ", fg="red", bold=True, err=True, nl=False)
+    say("\n".join(filter(None, (str(error), error.hint))))

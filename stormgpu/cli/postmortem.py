@@ -1,5 +1,6 @@
 """`stormgpu explain`, `stormgpu report` and `stormgpu compare`."""
 
+import hashlib
 import shutil
 import sys
 import textwrap
@@ -62,7 +63,9 @@ def explain(path: Path, name: str, since: str | None, until: str | None) -> None
 
 @click.command()
 @run_argument
-@click.option("--out", callback=_page, metavar="FILE.html", help="[default: RUN/report.html]")
+@click.option(
+    "--out", callback=_page, metavar="FILE.html", help="[default: RUN/report.html; with options, a page beside it]"
+)
 @thresholds_option
 @window_options
 def report(path: Path, out: Path | None, thresholds: Path | None, since: str | None, until: str | None) -> None:
@@ -79,11 +82,14 @@ def report(path: Path, out: Path | None, thresholds: Path | None, since: str | N
         warn_if_partial(db)
         pages[db.path] = html.report(result, db, extra)
 
+    # The run's own report goes with its own verdict.
+    asked = repr((extra, since, until)).encode(errors="replace")
+    name = f"report-{hashlib.sha256(asked).hexdigest()[:6]}.html" if extra or since or until else "report.html"
     # The report of a set of repeats links to theirs.
     results = judge(single(path) if out else path, extra, Window(since, until), draw)
     for folder, result in results.items():
-        replace_file(out or folder / "report.html", pages.get(folder) or html.report(result, None, extra))
-    click.echo(out or shown(path / "report.html"))
+        replace_file(out or folder / name, pages.get(folder) or html.report(result, None, extra, name))
+    click.echo(out or shown(path / name))
 
 
 @click.command()

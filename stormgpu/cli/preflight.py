@@ -8,7 +8,6 @@ from stormgpu.chaos.ways import Impossible, way_for
 from stormgpu.cli.summary import fault_row
 from stormgpu.engine.footprint import ways
 from stormgpu.engine.preflight import Preflight
-from stormgpu.report.values import printable
 from stormgpu.schedulers import containers
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.components import DECIDERS
@@ -26,7 +25,7 @@ _PREEMPTS = {
 def lines(found: Preflight, scheduler: str) -> Iterator[str]:
     for heading, texts in sections(found, scheduler):
         for index, text in enumerate(texts):
-            yield f"{'' if index else heading:<12} {printable(text)}"
+            yield f"{'' if index else heading:<12} {text}"
 
 
 def sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]]]:
@@ -45,15 +44,18 @@ def sections(found: Preflight, scheduler: str) -> Iterator[tuple[str, list[str]]
         yield "Probes", [f"{each.method} {each.url}, {each.rate:g} times a second" for each in adapter.profile.probes]
         yield "Preempts", [_PREEMPTS[adapter.fit.preempts]]
         yield "Breaks", list(_breaks(found, adapter)) or ["nothing"]
-        yield (
-            "Autoscalers",
-            [f"{name} may add nodes for the run's pods, or take nodes from under them" for name in found.autoscalers]
-            or ["none found"],
-        )
+        yield "Autoscalers", list(_autoscalers(found))
         yield "Webhooks", [f"a fault would fail these closed, for everyone: {each}" for each in found.webhooks]
         yield "Aborts when", list(_aborts(adapter.profile.abort_when or AbortWhen())) or ["never"]
         yield "Ends", [f"after {adapter.profile.timeout_s:g} s at the latest, and then removes all that it made"]
         yield "Warning", [*found.warnings, *adapter.plan.warnings, *adapter.unsupported()]
+
+
+def _autoscalers(found: Preflight) -> Iterator[str]:
+    does = "add nodes for, or take nodes from under," if found.site.allow_scale_up else "take nodes from under"
+    yield from [f"{name} may {does} the run's pods" for name in found.autoscalers] or ["none found"]
+    if found.capacity and found.capacity.pinned:
+        yield "the run's pods fit only the nodes that exist now, so none is added for them (see --allow-scale-up)"
 
 
 def _scheduler(found: Preflight, scheduler: str) -> str:
@@ -61,6 +63,8 @@ def _scheduler(found: Preflight, scheduler: str) -> str:
     if not (leader := found.leaders.get(decider)):
         return f"{scheduler}: no lease of {decider} was found, so it may not be running"
     version = leader.version or (found.contact.version if decider == "kube-scheduler" else "of unknown version")
+    if not leader.lease:
+        return f"{scheduler}: {decider} {version}, in {leader.key[0]}, with no leader election"
     renewed = leader.lease["spec"].get("renewTime")
     age_s = (datetime.now(UTC) - datetime.fromisoformat(renewed)).total_seconds() if renewed else 0
     stale = f"; its lease was last renewed {age_s:,.0f} s ago" if age_s > 120 else ""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.messages import complain
+from stormgpu.cli.cluster import ask_about_commands
+from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def _conclusion(found: "Search") -> str:
     help="How close a pass and a failure must come.",
 )
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="For the runs.  [default: runs/<id>]")
+@click.option("--yes", "-y", is_flag=True, help="Run the commands of faults without asking.")
 def rate(
     source: str,
     seed: int | None,
@@ -74,6 +76,7 @@ def rate(
     ceiling: float | None,
     precision: float,
     out: Path | None,
+    yes: bool,
 ) -> int:
     """Find the highest arrival rate at which PROFILE still passes, each try in a lab of its own."""
     import msgspec
@@ -98,7 +101,8 @@ def rate(
     ceiling = min(ceiling or max(dial.rate * _ABOVE, floor or 0), dial.most)
     floor = min(floor or dial.rate / _BELOW, ceiling)
     for warning in make_plan(profile).warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        say(f"Warning: {warning}")
+    ask_about_commands([profile], yes=yes)
     claim(folder := out or Path("runs") / new_id())
     running: list[Repeats] = []
 

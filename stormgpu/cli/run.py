@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stormgpu.cli import exits
-from stormgpu.cli.cluster import ask, kubeconfig_option, limit_options, optional_site, print_yaml
+from stormgpu.cli.cluster import ask, ask_about_commands, kubeconfig_option, limit_options, optional_site, print_yaml
 from stormgpu.cli.judging import deliver
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--out", metavar="DIR", help="The run directory, or a URI such as s3://bucket/run.  [default: runs/<id>]")
 @click.option("--context", metavar="NAME", help="Run on this cluster of your kubeconfig, instead of in a lab.")
 @kubeconfig_option
-@click.option("--yes", "-y", is_flag=True, help="Go ahead after the preflight without asking.")
+@click.option("--yes", "-y", is_flag=True, help="Go ahead without asking, on a cluster or with a fault's commands.")
 @click.option("--dry-run", is_flag=True, help="Print the manifests, and change nothing.")
 @limit_options
 @telemetry_options
@@ -84,10 +84,12 @@ def run(
             say(f"Warning: {warning}")
         if dry_run:
             print_yaml(footprint.objects(adapter, None))
+        else:
+            ask_about_commands([profile], yes=yes)
     else:
         plan, visit = _preflight(profile, site, run_id, dry_run=dry_run)
         if not (yes or dry_run):
-            ask(site)
+            ask(f"Run this on {site.context}?")
     return exits.PASS if dry_run else _execute(plan, visit, run_id, store, shard)
 
 

@@ -79,7 +79,7 @@ def _listed(*choices: str) -> Any:
 @kubeconfig_option
 @click.option("--metrics", multiple=True, metavar="URL", help="With --context: where the scheduler's metrics are.")
 @click.option("--insecure-metrics", is_flag=True, help="Take any certificate from those URLs.")
-@click.option("--yes", "-y", is_flag=True, help="Go ahead after the preflight without asking.")
+@click.option("--yes", "-y", is_flag=True, help="Go ahead without asking, on a cluster or with a fault's commands.")
 @click.option("--print-rbac", "rbac", is_flag=True, help="Print the roles that --context needs, and run nothing.")
 @account_option
 @limit_options
@@ -113,6 +113,7 @@ def suite(
     from stormgpu.campaign.suite import Suite, open_matrix
     from stormgpu.cli.matrix import conduct
     from stormgpu.judge.matrix import read_matrix
+    from stormgpu.redaction.redactor import Redactor
     from stormgpu.report import matrix as matrix_files
     from stormgpu.report.scenarios import document
     from stormgpu.rundir.directory import replace_file
@@ -140,7 +141,8 @@ def suite(
         assert site
         chosen = [row.id for row in selection.of(every)]
         possible = [(each, key) for each in targets for key in chosen if not each.why_unsupported(profiles[key])]
-        print_rbac([target.profile(files[key]) for target, key in possible], site, telemetry, account)
+        runnable = (target.profile(files[key]) for target, key in possible)
+        print_rbac([each for each in runnable if not each.services], site, telemetry, account, "suite")
         return exits.PASS
 
     out = out or Path("runs") / f"suite-{datetime.now(UTC):%Y%m%d-%H%M%S}"
@@ -161,8 +163,9 @@ def suite(
         tasks = work.tasks({row.id: files[row.id] for row in rows}, targets, again=again)
         failure = conduct(work, tasks, out, yes=yes)
         matrix_files.write(out, matrix)
+        redacted = {key: Redactor()(each) for key, each in profiles.items()}
         replace_file(
-            out / "test-plan.md", document([r for r in matrix.scenarios if r.id in profiles], profiles).encode()
+            out / "test-plan.md", document([r for r in matrix.scenarios if r.id in profiles], redacted).encode()
         )
     _show(matrix, out)
     asked = {(row.id, target.column.name) for row in rows for target in targets}
@@ -186,6 +189,7 @@ def _targets(
 ) -> list["Target"]:
     from stormgpu.campaign.cells import Target
     from stormgpu.judge.matrix import Column
+    from stormgpu.redaction.redactor import Redactor
     from stormgpu.spec.language.metrics import URL
 
     try:
@@ -195,7 +199,7 @@ def _targets(
     if stretch and math.isnan(stretch):
         raise click.BadParameter("expected a number", param_hint="--stretch")
     stretch = stretch or (_REAL_STRETCH if site and not site.simulate_nodes else 1.0)
-    settings = [f"--set {each}" for each in overrides] + [f"--stretch {stretch:g}"] * (stretch != 1)
+    settings = [f"--set {Redactor().word(each)}" for each in overrides] + [f"--stretch {stretch:g}"] * (stretch != 1)
     for key in ("node_selector", "max_gpus", "simulate_nodes"):
         if value := site and getattr(site, key):
             settings.append(f"--{key.replace('_', '-')}{'' if value is True else f' {value}'}")

@@ -27,6 +27,10 @@ def _duration(context: click.Context, _: click.Parameter, text: str | None) -> f
     return seconds
 
 
+def _retention(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    return None if text and text.lower() == "all" else _duration(context, option, text)
+
+
 async def _until_signalled(work: Callable[[], Awaitable[None]], stop: Callable[[], None] | None = None) -> int:
     """SIGTERM is how a service ends, so only Ctrl-C counts as an interruption. A second signal does not wait."""
     import trio
@@ -50,10 +54,8 @@ async def _until_signalled(work: Callable[[], Awaitable[None]], stop: Callable[[
 
 
 def _tell(text: str) -> None:
-    from stormgpu.report.values import printable
-
     with contextlib.suppress(OSError):
-        say(printable(text))
+        say(text)
 
 
 @click.command()
@@ -62,7 +64,9 @@ def _tell(text: str) -> None:
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="A recording there is resumed.  [default: runs/<id>]"
 )
-@click.option("--retain", "retain_s", callback=_duration, metavar="7d", help="Keep this much history.  [default: all]")
+@click.option(
+    "--retain", "retain_s", callback=_retention, metavar="7d|all", help="Keep this much history.  [default: all]"
+)
 @click.option("--for", "for_s", callback=_duration, metavar="8h", help="Stop after this long.  [default: when told to]")
 @telemetry_options
 @click.option("--print-rbac", is_flag=True, help="Print a service account that may record, and do nothing else.")
@@ -85,7 +89,7 @@ def record(
 
     telemetry = telemetry_from(sources, needs_token=not print_rbac)
     if print_rbac:
-        print_yaml(access.rbac(observation.every_need(telemetry), *account))
+        print_yaml(access.rbac(observation.every_need(telemetry), *account, purpose="record"))
         return exits.PASS
     if context is None:
         raise click.UsageError("Name the cluster with --context.")

@@ -18,6 +18,7 @@ from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.clock import server_clock
 from stormgpu.plan.build import make_plan
 from stormgpu.plan.operations import Submit
+from stormgpu.redaction.redactor import Redactor
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.store import Store
 from stormgpu.schedulers import identities
@@ -33,7 +34,7 @@ class Follower:
     def __init__(self, profile: Profile, site: Site, own: Shard, store: Store, say: Callable[[str], None]) -> None:
         self._profile, self._site, self._own, self._store, self._say = profile, site, own, store, say
         self._source = shards.source(own.number)
-        self._tape = Tape(RunDir(store.folder), self._source)
+        self._tape = Tape(RunDir(store.folder, profile), self._source)
         self._report, self._orders = Report(), Orders()
         self._working = trio.CancelScope()
         self.sent = 0
@@ -69,7 +70,8 @@ class Follower:
                     nursery.cancel_scope.cancel()
             except Exception as error:
                 cause = first_cause(error)
-                self._report.problem = str(cause).splitlines()[0] if isinstance(cause, StormError) else repr(cause)
+                said = str(cause).splitlines()[0] if isinstance(cause, StormError) else repr(cause)
+                self._report.problem = Redactor(self._profile)(said)
                 raise
             finally:
                 self._report.rows, self._report.sent = self._tape.rows(), self.sent

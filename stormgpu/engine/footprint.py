@@ -13,7 +13,7 @@ from stormgpu.errors import InputError
 from stormgpu.kube import resources as r
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import make_plan, on_real_nodes
-from stormgpu.rundir.journal import Made
+from stormgpu.rundir.journal import Made, Role
 from stormgpu.schedulers import identities, manifests, services
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Existing, Fit
@@ -62,7 +62,7 @@ def ways(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple
     return found
 
 
-def _made(resource: r.Resource, namespace: str | None, role: str) -> Made:
+def _made(resource: r.Resource, namespace: str | None, role: Role) -> Made:
     return Made(resource.kind, resource.api_version, resource.plural, namespace, role)
 
 

@@ -5,22 +5,20 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from stormgpu.chaos.ways import Impossible, way_for
 from stormgpu.engine import footprint
+from stormgpu.engine.fault_limits import check_faults
 from stormgpu.errors import InputError, StormError, ToolError
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Api, ApiError, Json, open_api
 from stormgpu.kube.resources import DEVICE_CLASSES, NODES, PODS, PRIORITY_CLASSES, SLICES
 from stormgpu.lab.settings import stock_timers
 from stormgpu.plan.build import Plan, make_plan
-from stormgpu.plan.injections import most_nodes_at_once
 from stormgpu.rundir.manifest import Component, Timer
 from stormgpu.schedulers import containers, manifests
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.components import DECIDERS, controllers
-from stormgpu.spec.faults import Fault
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import access, capacity, hazards, leaders, settings, tenancy
@@ -97,18 +95,22 @@ class _Survey:
         found.plan = plan = make_plan(profile) if site.simulate_nodes else await self._on_real(nodes)
         classes = await api.items(PRIORITY_CLASSES.path())
         existing, risks = await tenancy.find(api, plan, classes)
+        config = await settings.read(api, profile.scheduler, found.leaders)
+        decider = found.leaders.get(DECIDERS[profile.scheduler])
+        risks += settings.evictions(profile.scheduler, config, decider)
         fit = Fit(
             openshift=found.contact.openshift,
             simulated=site.simulate_nodes,
             requirements=found.capacity.requirements if found.capacity else [],
             preempts=tenancy.preempts(plan, classes, allowed=site.allow_preemption),
             existing=existing,
+            opt_in=await tenancy.opt_in(api, rough, config),
         )
         found.adapter = adapter_for(plan, rough.run_id, fit)
-        found.settings = settings.compare(found.adapter, await settings.read(api, profile.scheduler, found.leaders))
+        found.settings = settings.compare(found.adapter, config, decider)
         found.warnings += [f"the profile relies on {each}, which is off" for each in found.settings.off]
         lab_nodes = {node.metadata.name for node in nodes if labels.SIMULATED in node.metadata.labels}
-        self._check_faults(plan, static, lab_nodes)
+        found.warnings += check_faults(plan, site, found.leaders, nodes, static)
         await self._find_webhooks(plan)
         if risks and not site.allow_preemption:
             raise InputError(
@@ -177,7 +179,9 @@ class _Survey:
                 devices[spec.node_name] += spec.gpus
         named = {name for fault in profile.faults for name in fault.nodes}
         tolerations, wanted = containers.tolerations(profile.pod), self._rough.plan.survey.total.gpus
-        found.capacity = capacity.measure(self._site, nodes, pods, devices, tolerations, named, wanted)
+        found.capacity = capacity.measure(
+            self._site, nodes, pods, devices, tolerations, named, wanted, autoscaled=bool(found.autoscalers)
+        )
         if not any(node.usable for node in found.capacity.nodes):
             why = (
                 ", ".join(f"{count} {reason}" for reason, count in found.capacity.left_out.items()) or "there are none"
@@ -187,44 +191,6 @@ class _Survey:
                 "See --node-selector and `pod.tolerations`, or pass --simulate-nodes.",
             )
         return make_plan(profile, found.capacity.nodes)
-
-    def _check_faults(self, plan: Plan, static: frozenset[str], lab_nodes: set[str]) -> None:
-        site, warnings, grace_s = self._site, self._found.warnings, stock_timers()["node_grace"].seconds
-        for index, fault in enumerate(plan.profile.faults):
-            where = plan.profile.origin("faults", index)
-            try:
-                way = way_for(fault, site, static)
-                self._check_leader(fault)
-            except Impossible as error:
-                raise InputError(f"{where}: {error}") from None
-            silent = fault.kind in ("node-loss", "partition") and fault.takes_whole_nodes and fault.method != "taint"
-            if (silent or (site.simulate_nodes and fault.kind == "node-loss" and not fault.method)) and (
-                fault.for_s or grace_s + 1
-            ) <= grace_s:
-                warnings.append(f"{where}: a stock cluster notices a silent node only after {grace_s:g} s")
-            if way.privileged and fault.on_nodes and any(node.name in lab_nodes for node in plan.nodes):
-                warnings.append(f"{where}: simulated nodes run no helper pod, so this fault will not land there")
-        if not site.simulate_nodes and (most := most_nodes_at_once(plan.faults)) > site.max_fault_nodes:
-            raise InputError(
-                f"the faults would break {most} nodes at once, and the most allowed is {site.max_fault_nodes}",
-                "Break fewer, or raise --max-fault-nodes.",
-            )
-
-    def _check_leader(self, fault: Fault) -> None:
-        if fault.target not in leaders.LEASE_NAMES:
-            return
-        leader = self._found.leaders.get(fault.target)
-        if leader and leader.ambiguous:
-            raise Impossible(f"several live leases could be {fault.target}'s, so we cannot tell which to break")
-        if fault.kind in ("exec", "apply"):
-            if not leader and fault.confirm and fault.confirm.sign == "leader-changed":
-                raise Impossible(f"{fault.target} has no lease here that could change hands")
-        elif not leader or not leader.pod:
-            raise Impossible(f"no pod of {fault.target} is in sight: a managed control plane rules this fault out")
-        elif fault.kind == "partition" and leader.pod["spec"].get("hostNetwork"):
-            raise Impossible(f"{fault.target} is on its node's network, where it cannot be cut off alone")
-        elif fault.replica == "follower" and not leader.followers:
-            raise Impossible(f"{fault.target} has no follower")
 
     async def _find_webhooks(self, plan: Plan) -> None:
         risky = [inject for inject in plan.faults if footprint.endangers_webhooks(inject.fault)]
@@ -240,7 +206,9 @@ class _Survey:
         """Only the lease can be read from the API."""
         timers = stock_timers()
         leader = self._found.leaders.get(DECIDERS[self._profile.scheduler])
-        seconds = [each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values()]
-        if leader and max(seconds) > timers["leader_lease"].seconds:
+        seconds = [
+            each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values() if each.lease
+        ]
+        if leader and max(seconds, default=0) > timers["leader_lease"].seconds:
             timers["leader_lease"] = Timer(max(seconds), timers["leader_lease"].stock_seconds)
         return timers

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import math
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,13 +13,14 @@ from stormgpu.capture import owners
 from stormgpu.capture.gpus import frames
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder, event_row
-from stormgpu.capture.sieve import Sieve
 from stormgpu.capture.tape import Tape
 from stormgpu.engine.run import new_id
-from stormgpu.errors import InputError
+from stormgpu.errors import InputError, ToolError
+from stormgpu.judge.history import span
 from stormgpu.kube import objects
 from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.watch import Change
+from stormgpu.redaction.objects import allowed_part
 from stormgpu.rundir import chapters
 from stormgpu.rundir.directory import RunDir, claim
 from stormgpu.rundir.manifest import FORMAT, Component, Manifest, Recorded, Source, UsersCluster
@@ -27,11 +29,13 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site, Telemetry
 from stormgpu.target import observation
 from stormgpu.target.contact import greet, identify, login_for
-from stormgpu.target.leaders import ALL_LEASE_NAMES
+from stormgpu.target.leaders import without_other_leases
 
 _VOUCH_EVERY_S = 1.0
 _OUTAGE_STEP_S = 10.0
 _CATCH_UP_S = 5
+# It stops with this much of the disk free, or a twentieth of a small one.
+_SPARE_BYTES = 1 << 30
 _WITH_OWNERS = ("Pod", "Job", "Workload", "PodGroup")
 
 
@@ -45,8 +49,7 @@ class Recording:
         # By kind and UID, all that exists now: what a new chapter begins with.
         self._state: dict[str, dict[str, Change]] = {}
         self._holders: dict[str, str] = {}
-        self._sieve = Sieve(lambda namespace, name: False, ALL_LEASE_NAMES)
-        self._complained = False
+        self._complained = self._disk_full = False
         self._going = trio.CancelScope()
 
     def stop(self) -> None:
@@ -74,7 +77,19 @@ class Recording:
                 claim(self.directory.path)
             with self.directory.in_use():
                 self._manifest = self._described(earlier, command, cluster, found, contact.version)
+                self._say(self._retention(earlier))
                 await self._record(api, found, for_s)
+        if self._disk_full:
+            raise ToolError(
+                f"the recording was stopped, since the disk of {self.directory.path} is nearly full",
+                "All that was recorded is there. Free some space or give --retain, and run the command again.",
+            )
+
+    def _retention(self, earlier: Manifest | None) -> str:
+        if self._retain_s:
+            return f"Keeping the last {span(self._retain_s)} of history, and deleting what is older"
+        before_s = earlier and earlier.recording and earlier.recording.retain_s
+        return "Keeping all history" + (f"; last time --retain kept {span(before_s)}" if before_s else "")
 
     def _earlier(self) -> Manifest | None:
         if not (self.directory.path / "manifest.json").exists():
@@ -93,7 +108,6 @@ class Recording:
         version: str,
     ) -> Manifest:
         before = earlier.recording if earlier and earlier.recording else Recorded(schedulers=[])
-        self._retain_s = self._retain_s or before.retain_s
         schedulers = [each for each in observation.SCHEDULERS if each in (*found.schedulers, *before.schedulers)]
         return Manifest(
             format=FORMAT,
@@ -164,8 +178,10 @@ class Recording:
 
     async def _keep_house(self) -> None:
         length_s = chapters.length_s(self._retain_s)
-        while True:
+        while not self._disk_full:
             await trio.sleep(_VOUCH_EVERY_S)
+            disk = shutil.disk_usage(self.directory.path)
+            self._disk_full = disk.free < min(_SPARE_BYTES, disk.total / 20)
             self._tape.keep_up_with(time.time())
             if self._tape.now() - self._manifest.sources[self._chapter].from_s >= length_s:
                 self._turn_page()
@@ -200,7 +216,7 @@ class Recording:
 
     def _sift(self, kind: str, changes: list[Change], listed: bool) -> list[Change]:
         """Of a lease, only a change of hands is kept."""
-        changes = self._sieve(kind, changes, listed)
+        changes = without_other_leases(kind, changes)
         if kind != "Lease":
             return changes
         kept = []
@@ -219,7 +235,7 @@ class Recording:
             if change[0] == "DELETED":
                 state.pop(change[1].uid, None)
             else:
-                state[change[1].uid] = change
+                state[change[1].uid] = change[0], change[1], allowed_part(kind, change[2])
         if kind in _WITH_OWNERS:
             self._owners.hear(changes)
 

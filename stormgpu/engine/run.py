@@ -20,13 +20,13 @@ from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder
-from stormgpu.capture.sieve import Sieve, redacted, without_environment, without_secrets
 from stormgpu.capture.tape import Tape
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.chaos.scene import Scene
 from stormgpu.engine.crew import Crew
 from stormgpu.engine.ending import await_end
 from stormgpu.engine.guard import Guard
+from stormgpu.engine.logs import log_folder
 from stormgpu.engine.serving import Serving
 from stormgpu.engine.stages import Stages
 from stormgpu.engine.submit import Submitter
@@ -46,9 +46,10 @@ from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.site import AbortWhen
 from stormgpu.target import installation, scraping
+from stormgpu.target.cleanup import Unclean
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
-from stormgpu.target.leaders import ALL_LEASE_NAMES
-from stormgpu.target.visit import Unclean, Visit, open_visit
+from stormgpu.target.leaders import without_other_leases
+from stormgpu.target.visit import Visit, open_visit
 
 _SOURCE = "run"
 _CATCH_UP_S = 30
@@ -104,10 +105,8 @@ class Run:
         self.manifest = Manifest(
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
-            command=[without_environment(word) for word in command],
-            profile=without_secrets(
-                replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load])
-            ),
+            command=command,
+            profile=replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load]),
             seed=plan.profile.seed,
             scheduler=plan.profile.scheduler,
             promises=self._scheduler.promises(),
@@ -144,7 +143,7 @@ class Run:
                 try:
                     self._store_plan()
                     with self._interruptible:
-                        async with self._open() as cluster:
+                        async with log_folder(self.directory) as logs, self._open(logs) as cluster:
                             await self._prepare(cluster)
                             scheduler, api, tape, crew = self._scheduler, cluster.api, self._tape, self._crew
                             async with (
@@ -168,10 +167,10 @@ class Run:
             failure = failure or error
         return failure
 
-    def _open(self) -> AbstractAsyncContextManager[Cluster]:
+    def _open(self, logs: Path) -> AbstractAsyncContextManager[Cluster]:
         if self._visit:
-            return open_visit(self._visit, self._scheduler, self.directory, self._display.say)
-        return open_cluster(self._scheduler, self.directory.logs, self._display.say)
+            return open_visit(self._visit, self._scheduler, self.directory, logs, self._display.say)
+        return open_cluster(self._scheduler, logs, self._display.say)
 
     def _scene(self, cluster: Cluster) -> tuple[Scene, Recorder]:
         visit, scheduler, profile = self._visit, self._scheduler, self._plan.profile
@@ -186,9 +185,11 @@ class Run:
             self._live.hear(kind, changes, complete)
             admission.hear(kind, changes, complete)
 
-        sift, late_s = (Sieve(scheduler.owns, ALL_LEASE_NAMES), profile.watch_skew_s) if visit else (None, math.inf)
+        sift, late_s = (without_other_leases, profile.watch_skew_s) if visit else (None, math.inf)
         site = visit.site if visit else None
-        scene = Scene(scheduler, cluster, self._live, neighbours, admission, profile.fault_image, site)
+        scene = Scene(
+            scheduler, cluster, self._live, neighbours, admission, profile.fault_image, site, self._display.say
+        )
         return scene, Recorder(cluster.observer, self._tape, scheduler.watches, hear, sift, late_s)
 
     async def _prepare(self, cluster: Cluster) -> None:
@@ -313,6 +314,6 @@ class Run:
             jobs.append(tuple(getattr(job, column) for column in columns))
         jobs.close()
         for inject in self._plan.faults:
-            fault, spec = inject.fault, msgspec.json.encode(redacted(msgspec.to_builtins(inject), theirs=False))
+            fault, spec = inject.fault, msgspec.json.encode(self.directory.redact(inject))
             faults.append((inject.at_s, inject.id, fault.kind, fault.target, fault.for_s, spec))
         faults.close()

@@ -21,7 +21,7 @@ async def keep_pushed(store: Store, say: Callable[[str], None]) -> None:
         await trio.sleep(pause_s)
         began = time.monotonic()
         try:
-            await trio.to_thread.run_sync(store.push, "*.arrows", "manifest.json")
+            await trio.to_thread.run_sync(store.push, "*.crc", "*.arrows", "manifest.json")
             failing = False
         except ToolError as error:
             if not failing:

@@ -71,7 +71,7 @@ def run_checks(db: Database, extra: Sequence[Check], cost: Overhead | None) -> l
             doubt = _gap(db, kind) if result.verdict == "pass" else None
         else:
             doubt = _doubt(db, kind, result, broken, cost) or (_UNMET if unmet and kind.role == "threshold" else None)
-        if doubt:
+        if doubt := doubt or (db.unseen if result.verdict == "pass" else None):
             result.doubt(doubt)
     for _, result in measured:
         del result.rows[ROWS_KEPT:]

@@ -18,12 +18,13 @@ from stormgpu.judge.definitions import definitions
 from stormgpu.judge.model import Model
 from stormgpu.judge.schedulers import at_work, folders
 from stormgpu.judge.stored import register
-from stormgpu.judge.window import Span, Window, span
+from stormgpu.judge.window import Span, Window, clock, span
 from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.formats import implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import bytes_on_disk
+from stormgpu.spec import quantities
 from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
 
@@ -52,6 +53,12 @@ class Database:
     unclosed: str | None
     # Whether rows that were written are missing.
     damaged: bool
+
+    @property
+    def unseen(self) -> str | None:
+        """Why nothing can be said of all the time that was asked for."""
+        covered = f"from {clock(self.manifest, self.start_s)} to {clock(self.manifest, self.end_s)}"
+        return f"of the time that was asked for, it was recorded only {covered}" if self.clipped else None
 
     @functools.cached_property
     def _gaps(self) -> list[Gap]:
@@ -100,13 +107,14 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
     )
     with sandbox(small=small) as sql:
         rows: dict[Path, int] = {}
+        corrupt: set[Path] = set()
         for name, schema in tables.PLAN.items():
-            rows |= register(sql, f"_plan_{name}", schema, {run.plan / name: 0})
+            rows |= register(sql, f"_plan_{name}", schema, {run.plan / name: 0}, corrupt)
         for name, schema in tables.CAPTURE.items():
             read = list(sources.items())[: 1 if name == "state" else None]
             offsets = {run.capture / source / name: about.offset_s for source, about in read}
-            rows |= register(sql, f"_stored_{name}", schema, offsets)
-        damage = _damage(rows, run, manifest, sources)
+            rows |= register(sql, f"_stored_{name}", schema, offsets, corrupt)
+        damage = _damage(rows, corrupt, run, manifest, sources)
         cut = cut or Span(0, _end_s(sql, manifest))
         model = Model(sql, definitions(schedulers), path)
         database = Database(path, manifest, model, *cut, _cut_short(manifest) or damage, bool(damage))
@@ -139,9 +147,11 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             end_s=database.end_s,
             ended=manifest.ended or "killed",
             unclosed=database.unclosed,
+            damage=damage,
             event_count=sum(count for folder, count in rows.items() if folder.name in ("events", "state")),
             watched=manifest.watched,
             watch_skew_s=manifest.profile.watch_skew_s,
+            quantity_suffix=quantities.SUFFIX,
             options="{}",
             stat="max",
             named=False,
@@ -149,6 +159,7 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
         timers = {name: timer.seconds for name, timer in manifest.timers.items()}
         for name, mapping, of in (
             ("timers", timers, "DOUBLE"),
+            ("quantity_factors", quantities.FACTORS, "DOUBLE"),
             ("implied_groups", implied_groups(manifest), "VARCHAR"),
         ):
             sql.execute(f"SET VARIABLE {name} = MAP(?::VARCHAR[], ?::{of}[])", [list(mapping), list(mapping.values())])
@@ -184,8 +195,12 @@ def _cut_short(manifest: Manifest) -> str | None:
     return None
 
 
-def _damage(stored: dict[Path, int], run: RunDir, manifest: Manifest, sources: dict[str, Source]) -> str | None:
+def _damage(
+    stored: dict[Path, int], corrupt: set[Path], run: RunDir, manifest: Manifest, sources: dict[str, Source]
+) -> str | None:
     """Only a source that closed its tables says how many rows they had."""
+    if corrupt:
+        return f"files are damaged: {min(corrupt).relative_to(run.path)} does not match its checksums"
     if not manifest.recording and (manifest.ended is None or manifest.started_at is None):
         return None
     expected = {run.plan / "jobs": manifest.planned_jobs, run.plan / "faults": manifest.planned_faults}

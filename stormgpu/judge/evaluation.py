@@ -10,6 +10,7 @@ import msgspec
 
 from stormgpu.judge.database import Database
 from stormgpu.judge.definitions import define, statements
+from stormgpu.judge.evidence import empty_view
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, SetAside, Tally
 from stormgpu.spec.catalog import CheckKind
@@ -112,4 +113,6 @@ def evaluate_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
     result.measured = result.violations
     result.examined = db.sql.execute("SELECT count(submitted_s) FROM jobs").fetchall()[0][0]
     _decide(result, kind)
+    if result.verdict == "pass" and (view := empty_view(db, check.sql)):
+        result.doubt(f"the view {view} is empty; if that is as it should be, add the line `-- may be empty: {view}`")
     return kind, result

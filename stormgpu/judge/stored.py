@@ -45,17 +45,17 @@ class _Stream:
 
 
 def register(
-    sql: duckdb.DuckDBPyConnection, name: str, schema: pa.Schema, folders: dict[Path, float]
+    sql: duckdb.DuckDBPyConnection, name: str, schema: pa.Schema, folders: dict[Path, float], damaged: set[Path]
 ) -> dict[Path, int]:
-    """`folders` hold segments, each with its clock's offset. Returns the rows in each."""
+    """`folders` hold segments, each with its clock's offset. Returns the rows in each, and adds to `damaged`."""
     if name == "_stored_events" and sum(map(bytes_on_disk, folders)) > _LARGE_EVENTS_BYTES:
-        return _register_by_kind(sql, name, schema, folders)
+        return _register_by_kind(sql, name, schema, folders, damaged)
 
     rows = dict.fromkeys(folders, 0)
 
     def read() -> Iterator[pa.RecordBatch]:
         for folder, offset_s in folders.items():
-            for batch in read_batches(folder, schema):
+            for batch in read_batches(folder, schema, damaged):
                 rows[folder] += batch.num_rows
                 yield tables.shifted(batch, offset_s)
 
@@ -81,10 +81,10 @@ def _kept(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Callable[[], 
 
 
 def _register_by_kind(
-    sql: duckdb.DuckDBPyConnection, name: str, schema: pa.Schema, folders: dict[Path, float]
+    sql: duckdb.DuckDBPyConnection, name: str, schema: pa.Schema, folders: dict[Path, float], damaged: set[Path]
 ) -> dict[Path, int]:
     """A union in which each part has a constant kind, so that a scan for one kind decompresses no other."""
-    indexes = {folder: list(index_batches(folder, schema, "kind")) for folder in folders}
+    indexes = {folder: list(index_batches(folder, schema, "kind", damaged)) for folder in folders}
 
     def read(kind: str) -> Iterator[pa.RecordBatch]:
         for folder, index in indexes.items():

@@ -69,8 +69,6 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
 
 def _notes(db: Database) -> list[str]:
     notes = []
-    if db.clipped:
-        notes.append("The recording covers only part of the time that was asked for.")
     lag, retries = db.sql.execute(
         "SELECT max(sent_s - due_s) FILTER (attempt = 1), count_if(attempt > 1) FROM requests WHERE verb = 'create'"
     ).fetchall()[0]

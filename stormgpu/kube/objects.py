@@ -1,24 +1,11 @@
 """The parts of API objects that are read during a run. msgspec skips the rest without building it."""
 
-import re
 from datetime import UTC, datetime
 
 import msgspec
 
 from stormgpu.kube import labels
-
-_QUANTITY = re.compile(r"(.*?)([KMGTPE]i|[numkMGTPE])?", re.DOTALL)
-_SUFFIXES = {
-    **{f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)},
-    **{letter: 1000.0**power for power, letter in enumerate("num kMGTPE", -3)},
-}
-
-
-def quantity(text: str) -> float:
-    """The value of a quantity as the API server writes it: 8, 500m, 16Gi, 1k, 2e3."""
-    match = _QUANTITY.fullmatch(text)
-    assert match
-    return float(match[1]) * _SUFFIXES[match[2] or " "]
+from stormgpu.spec.quantities import quantity
 
 
 def timestamp() -> str:

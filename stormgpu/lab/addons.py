@@ -1,6 +1,7 @@
 """Kueue and Volcano in the cache: their programs, and the definitions that they need in the cluster."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,6 +52,8 @@ class Addon(msgspec.Struct, kw_only=True):
     objects: list[Json]
     # It has a program named after each component.
     folder: str = ""
+    # It came from the project's own module or images.
+    official: bool = False
 
     def of_kind(self, *kinds: str) -> list[Json]:
         return [each for each in self.objects if each["kind"] in kinds]
@@ -103,7 +106,7 @@ async def _build_kueue(version: str, say: Say) -> None:
         objects = _definitions("kueue", text, f"Kueue {version}")
         say(f"Building Kueue {version} from its Go module. This takes about 5 minutes on 2 cores, once")
         await sources.go_install("sigs.k8s.io/kueue/cmd/kueue", version, made, scratch, say)
-        _finish(Addon(versions={"kueue": version}, objects=objects), made, _folder("kueue", version))
+        _finish(Addon(versions={"kueue": version}, objects=objects, official=True), made, _folder("kueue", version))
 
 
 async def install(
@@ -112,6 +115,9 @@ async def install(
     """Replaces whatever is installed under that version, but only once all of the new one is at hand."""
     require_linux()
     release, target = RELEASES[name], _folder(name, version)
+    official = not folder and all(_mirrors(image, release, version) for image in images)
+    if not official:
+        _check_own_name(name, version, from_source=bool(folder))
     manifest = manifest or release.manifest.format(version)
     async with workshop(target, say) as scratch:
         objects = _definitions(name, await sources.read_manifest(manifest, say), manifest)
@@ -130,8 +136,24 @@ async def install(
             Path(shutil.copyfile(program, made / component)).chmod(0o755)
             with program.open("rb") as file:
                 versions[component] = f"{version} (sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:12]})"
-        _finish(Addon(versions=versions, objects=objects), made, target)
+        _finish(Addon(versions=versions, objects=objects, official=official), made, target)
     return target
+
+
+def _mirrors(image: str, release: _Release, version: str) -> bool:
+    """It is an official image, or a copy of one under the same path in another registry."""
+    return any(image.partition("/")[2].endswith(each.format(version).partition("/")[2]) for each in release.images)
+
+
+def _check_own_name(name: str, version: str, *, from_source: bool) -> None:
+    """stormgpu cannot build Volcano, so a user's build of a release may stand in while no official one is there."""
+    present = installed(name, version)
+    stand_in = name == "volcano" and from_source and not (present and present.official)
+    if re.fullmatch(r"v\d+\.\d+\.\d+", version) and not stand_in:
+        raise InputError(
+            f"{version} is the name of an official release, which every profile would then take this build for",
+            f"Name it with --version {version}-mine, and run it with --set lab.{name}={version}-mine.",
+        )
 
 
 def _finish(addon: Addon, made: Path, target: Path) -> None:

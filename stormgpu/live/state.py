@@ -15,6 +15,7 @@ from stormgpu.live.replicas import Replicas
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.spec.names import prefix_of
+from stormgpu.spec.quantities import quantity
 
 # The first two come before Complete and Failed, which wait for pods that a dead node will never release.
 _ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
@@ -254,7 +255,7 @@ class Live:
         if gone:
             self.nodes.pop(node.metadata.name, None)
         else:
-            gpus = int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
+            gpus = int(quantity(node.status.allocatable.get(labels.GPU, "0")))
             gpus += sum(self._devices.get(node.metadata.name, {}).values())
             dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
             self.nodes[node.metadata.name] = LiveNode(

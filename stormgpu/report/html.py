@@ -43,7 +43,7 @@ def _plotly() -> str:
     return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 
 
-def render(page: str, data: Any, **context: Any) -> bytes:
+def render(page: str, /, data: Any, **context: Any) -> bytes:
     # In a script element, only "<" can end the text.
     embedded = None if data is None else to_json(data).decode().replace("<", "\\u003c")
     text = _pages().get_template(page).render(data=embedded, plotly=embedded and _plotly(), **context)
@@ -56,8 +56,8 @@ def _sql(check: CheckResult, own: list[Check]) -> str:
     return catalog()[check.name].sql.strip() if check.name in catalog() else ""
 
 
-def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
-    """Without `db`, it is of a set of repeats, whose own reports have the charts."""
+def report(result: Result, db: Database | None, extra: list[Check], page: str = "report.html") -> bytes:
+    """Without `db`, it is of a set of repeats, each of which has its charts in its own `page`."""
     own = [*extra, *(db.manifest.profile.checks if db else ())]
     order = ["fail", "inconclusive", "pass"]
     checks = sorted(result.checks, key=lambda check: order.index(check.verdict))
@@ -66,6 +66,7 @@ def report(result: Result, db: Database | None, extra: list[Check]) -> bytes:
         "report.html",
         Series(db).all() if db and db.manifest.started_at is not None else None,
         result=result,
+        page_name=page,
         heading=terminal.heading(result),
         ending=terminal.ending(result),
         partial=db.unclosed if db else None,

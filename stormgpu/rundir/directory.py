@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -10,10 +11,13 @@ from pathlib import Path
 import msgspec
 
 from stormgpu.errors import InputError, ToolError
+from stormgpu.redaction.redactor import Redactor
 from stormgpu.rundir import tables
-from stormgpu.rundir.journal import Journal
+from stormgpu.rundir.journal import RunJournal
 from stormgpu.rundir.manifest import FORMAT, Manifest
 from stormgpu.rundir.segments import TableWriter
+from stormgpu.spec.limits import RECORD_BYTES
+from stormgpu.spec.profile import Profile
 
 _RESERVE_BYTES = 256 << 10
 
@@ -41,6 +45,8 @@ def replace_file(path: Path, content: bytes) -> None:
     """Leaves either the old content or the new, whenever the process dies."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        # Whoever wrote the folder may have left a link under that name.
+        partial.unlink(missing_ok=True)
         partial.write_bytes(content)
         partial.replace(path)
     except OSError as error:
@@ -49,21 +55,39 @@ def replace_file(path: Path, content: bytes) -> None:
         raise ToolError(f"cannot write {path}: {error.strerror}") from error
 
 
+@contextlib.contextmanager
+def locked(path: Path, name: str) -> Iterator[None]:
+    """The lock on a folder ends with the process, however that ends."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{name} is still in use by another stormgpu", "Stop that one first.") from None
+        except OSError:  # Not every network file system has locks.
+            pass
+        yield
+    finally:
+        os.close(folder)
+
+
 class RunDir:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, profile: Profile | None = None) -> None:
+        """A writer gives the profile, whose secrets are to be kept out."""
         self.path = path
+        self.redact = Redactor(profile)
         # What its user calls it.
         self.name = str(path)
         self.logs = path / "logs"
         self.capture = path / "capture"
         self.plan = path / "plan"
-        self.journal = Journal(path / "undo.jsonl")
+        self.journal = RunJournal(path / "undo.jsonl")
         self._manifest = path / "manifest.json"
 
     @classmethod
     def create(cls, path: Path, manifest: Manifest) -> "RunDir":
         claim(path)
-        run = cls(path)
+        run = cls(path, manifest.profile)
         try:
             run.logs.mkdir()  # Of two runs that found the folder empty, one fails here.
         except OSError as error:
@@ -72,10 +96,12 @@ class RunDir:
         return run
 
     def write_manifest(self, manifest: Manifest) -> None:
-        replace_file(self._manifest, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        replace_file(self._manifest, msgspec.json.format(msgspec.json.encode(self.redact(manifest))) + b"\n")
 
     def read_manifest(self) -> Manifest:
         try:
+            if self._manifest.stat().st_size > RECORD_BYTES or not self._manifest.is_file():
+                raise InputError(f"{self._manifest} is no plain file of at most {RECORD_BYTES >> 20} MiB")
             text = self._manifest.read_bytes()
             found = msgspec.json.decode(text, type=_Format).format
             if found > FORMAT:
@@ -88,7 +114,7 @@ class RunDir:
                 f"{self.path} is not a run directory: cannot read manifest.json ({error.strerror})",
                 "Give the folder that `stormgpu run` printed.",
             ) from error
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"{self._manifest} is damaged, or not stormgpu's: {error}") from error
 
     def plan_writer(self, table: str) -> TableWriter:
@@ -96,24 +122,18 @@ class RunDir:
 
     def capture_writers(self, source: str) -> dict[str, TableWriter]:
         return {
-            name: TableWriter(self.capture / source / name, schema, "kind" if name == "events" else None)
+            name: TableWriter(
+                self.capture / source / name,
+                schema,
+                "kind" if name == "events" else None,
+                functools.partial(self.redact, table=name),
+            )
             for name, schema in tables.CAPTURE.items()
         }
 
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Held by whoever writes to the run or acts for it. It ends with the process, however that ends."""
-        folder = os.open(self.path, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{self.path} is still in use by another stormgpu", "Stop that one first.") from None
-            except OSError:  # Not every network file system has locks.
-                pass
-            yield
-        finally:
-            os.close(folder)
+    def in_use(self) -> contextlib.AbstractContextManager[None]:
+        """Held by whoever writes to the run or acts for it."""
+        return locked(self.path, str(self.path))
 
     @contextlib.contextmanager
     def reserve_space(self) -> Iterator[None]:

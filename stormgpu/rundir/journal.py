@@ -3,43 +3,56 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
 
 from stormgpu.errors import InputError, ToolError
+from stormgpu.spec.limits import RECORD_BYTES
+
+# These become parts of requests, and anyone may have written them.
+_NAME = r"\w[\w.:%-]*"
+_Name = Annotated[str, msgspec.Meta(pattern=rf"\A{_NAME}\Z")]
+_Version = Annotated[str, msgspec.Meta(pattern=rf"\A({_NAME}/)?v\w+\Z")]
+_ObjectPath = Annotated[
+    str, msgspec.Meta(pattern=rf"\A/(api|apis/{_NAME})/v\w+(/namespaces/{_NAME})?/(?!proxy/)\w+/{_NAME}\Z")
+]
 
 
 class Uncordon(msgspec.Struct, frozen=True, tag="uncordon"):
-    node: str
+    node: _Name
 
 
 class Untaint(msgspec.Struct, frozen=True, tag="untaint"):
-    node: str
+    node: _Name
 
 
 class Remove(msgspec.Struct, frozen=True, tag="remove"):
-    path: str
+    path: _ObjectPath
     # Its finalizer does the healing, so healing is not over until it is gone.
     wait: bool = False
 
 
 class Command(msgspec.Struct, frozen=True, tag="command"):
-    words: list[str]
-    folder: str
+    """A run directory says only that there is one."""
+
+    words: list[str] = []
+    folder: str = ""
 
 
 Step = Uncordon | Untaint | Remove | Command
+Role = Literal["work", "setup", "user"]
 
 
 class Made(msgspec.Struct, frozen=True):
     """A kind of which the run makes objects, in one namespace or in any."""
 
     kind: str
-    api_version: str
-    plural: str
-    namespace: str | None = None
+    api_version: _Version
+    plural: _Name
+    namespace: _Name | None = None
     # Jobs and what belongs to them go first. The user's own kinds get longer to run their finalizers.
-    role: str = "setup"
+    role: Role = "setup"
 
 
 class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -53,7 +66,17 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     steps: list[Step] = []
     healed: bool = False
     # Unix time until which its nodes stay cut off, whatever we do.
-    silent_until: float | None = None
+    silent_until: Annotated[float, msgspec.Meta(lt=1e11)] | None = None
+
+
+def unhealed(entries: list[Entry]) -> list[Entry]:
+    """The latest first."""
+    healed = {entry.fault for entry in entries if entry.healed}
+    return [entry for entry in reversed(entries) if entry.steps and entry.fault not in healed]
+
+
+def _unless_a_link(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
 
 
 class Journal:
@@ -65,7 +88,7 @@ class Journal:
     def append(self, entry: Entry) -> None:
         """Returns once the entry is on disk."""
         try:
-            with self._path.open("ab+") as file:
+            with open(self._path, "ab+", opener=_unless_a_link) as file:
                 file.seek(max(0, file.tell() - 1))
                 file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + msgspec.json.encode(entry) + b"\n")
                 file.flush()
@@ -79,17 +102,26 @@ class Journal:
     def read(self) -> list[Entry]:
         """A line that was cut short is left out: what it announced was never done."""
         entries = []
+        if self._path.exists() and (self._path.stat().st_size > RECORD_BYTES or not self._path.is_file()):
+            raise InputError(f"{self._path} is no plain file of at most {RECORD_BYTES >> 20} MiB")
         for number, line in enumerate(self._path.read_bytes().splitlines() if self._path.exists() else (), 1):
             try:
                 entries.append(msgspec.json.decode(line, type=Entry))
             except msgspec.ValidationError as error:
                 raise InputError(f"{self._path}:{number} is damaged: {error}") from error
-            except ValueError:
+            except (ValueError, RecursionError):
                 continue
         return entries
 
-    def unhealed(self) -> list[Entry]:
-        """The latest first."""
-        entries = self.read()
-        healed = {entry.fault for entry in entries if entry.healed}
-        return [entry for entry in reversed(entries) if entry.steps and entry.fault not in healed]
+
+class RunJournal(Journal):
+    """That of a run directory. Commands go to `private`, if there is one, and never here."""
+
+    private: Journal | None = None
+
+    def append(self, entry: Entry) -> None:
+        commanded = any(isinstance(step, Command) for step in entry.steps)
+        if self.private and (commanded or (entry.healed and entry.fault in {e.fault for e in self.private.read()})):
+            self.private.append(entry)
+        steps = [Command() if isinstance(step, Command) else step for step in entry.steps]
+        super().append(msgspec.structs.replace(entry, steps=steps))

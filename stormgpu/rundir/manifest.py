@@ -1,6 +1,6 @@
 """manifest.json: what was run, on what, and how it ended."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -15,6 +15,7 @@ FORMAT = 3
 Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error", "stopped"]
 # From this share of busy CPU on, times measure the machine as well as the scheduler.
 _SATURATED = 0.85
+_Folder = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+(-[0-9]{1,9})?\Z")]
 
 
 class Component(msgspec.Struct, kw_only=True):
@@ -93,7 +94,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     timers: dict[str, Timer] = {}
     # Whether the API servers' audit logs were captured in `writes`.
     audited: bool = False
-    sources: dict[str, Source] = {}
+    sources: dict[_Folder, Source] = {}
     # Unix time of second 0. None if the run never got that far.
     started_at: float | None = None
     # None while the run goes on, and for ever if it was killed.

@@ -6,38 +6,43 @@ Streams rather than IPC files, because a file is unreadable until its footer is 
 import contextlib
 import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from stormgpu.errors import ToolError
+from stormgpu.rundir.checksums import SummedFile, damaged_stretches
 from stormgpu.rundir.tables import conformed
 
 _BATCH_ROWS = 2048
 _APART_ROWS = 16
-_SEGMENT_BYTES = 64 << 20
+_SEGMENT_BYTES = _BATCH_BYTES = 64 << 20
+Row = tuple[Any, ...]
 _OPTIONS = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", compression_level=1), use_threads=False)
 
 
 class TableWriter:
     """Buffers rows, given as tuples in the schema's order. What `flush` has written survives the process."""
 
-    def __init__(self, folder: Path, schema: pa.Schema, apart: str | None = None) -> None:
+    def __init__(
+        self, folder: Path, schema: pa.Schema, apart: str | None = None, redact: Callable[[Row], Row] = tuple
+    ) -> None:
         """When many rows come at once, each value of the column `apart` gets a batch of its own."""
         self._apart = operator.itemgetter(schema.names.index(apart)) if apart else None
         self._folder = folder
         self._schema = schema
+        self._redact = redact
         self._rows: list[tuple[Any, ...]] = []
         self._batches: list[pa.RecordBatch] = []
         self._segments = 0
-        self._open: tuple[BinaryIO, pa.ipc.RecordBatchStreamWriter] | None = None
+        self._open: tuple[SummedFile, pa.ipc.RecordBatchStreamWriter] | None = None
         self._broken = False
         self.rows = 0
 
     def append(self, row: tuple[Any, ...]) -> None:
-        self._rows.append(row)
+        self._rows.append(self._redact(row))
         if len(self._rows) >= _BATCH_ROWS:
             self.flush()
 
@@ -62,11 +67,13 @@ class TableWriter:
             columns = [pa.array(*pair) for pair in zip(zip(*rows, strict=True), self._schema.types, strict=True)]
             batches.append(pa.record_batch(columns, schema=self._schema))
         batch = pa.concat_batches(batches) if batches[1:] else batches[0]
+        most_rows = max(1, batch.num_rows * _BATCH_BYTES // max(batch.nbytes, 1))
         try:
             file, stream = self._open or self._start_segment()
-            stream.write_batch(batch)
-            file.flush()
-            if file.tell() >= _SEGMENT_BYTES:
+            for start in range(0, batch.num_rows, most_rows):
+                stream.write_batch(batch.slice(start, most_rows))
+                file.end_batch()
+            if file.size >= _SEGMENT_BYTES:
                 self._end_segment()
         except OSError as error:
             raise self._failure(error) from error
@@ -82,9 +89,9 @@ class TableWriter:
                 if not self._broken:
                     raise self._failure(error) from error
 
-    def _start_segment(self) -> tuple[BinaryIO, pa.ipc.RecordBatchStreamWriter]:
+    def _start_segment(self) -> tuple[SummedFile, pa.ipc.RecordBatchStreamWriter]:
         self._folder.mkdir(parents=True, exist_ok=True)
-        file = (self._folder / f"{self._segments:06}.arrows").open("xb")
+        file = SummedFile(self._folder / f"{self._segments:06}.arrows")
         self._segments += 1
         self._open = file, pa.ipc.new_stream(file, self._schema, options=_OPTIONS)
         return self._open
@@ -92,9 +99,10 @@ class TableWriter:
     def _end_segment(self) -> None:
         if self._open:
             (file, stream), self._open = self._open, None
-            with file:
+            with contextlib.closing(file):
                 if not self._broken:
                     stream.close()
+                    file.end_batch()
 
     def _failure(self, error: OSError) -> ToolError:
         self._broken = True
@@ -103,16 +111,30 @@ class TableWriter:
         )
 
 
-def read_batches(folder: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    """Every whole batch of a table. A segment that was cut short gives what it has."""
-    for path in sorted(folder.glob("*.arrows")):
-        try:
-            with pa.OSFile(str(path)) as file:
-                for batch in pa.ipc.open_stream(file):
-                    if batch.schema.names == schema.names[: batch.num_columns]:
-                        yield conformed(batch, schema)
-        except (pa.ArrowException, OSError):
-            continue
+def _intact(
+    folder: Path, damaged: set[Path] | None, options: pa.ipc.IpcReadOptions | None = None
+) -> Iterator[tuple[Path, int, pa.RecordBatch]]:
+    """Each whole batch, with its place. A segment that was cut short gives what it has."""
+    for path in sorted(filter(Path.is_file, folder.glob("*.arrows"))):
+        with contextlib.suppress(pa.ArrowException, OSError, StopIteration), pa.OSFile(str(path)) as file:
+            if (stretches := damaged_stretches(path)) and damaged is not None:
+                damaged.add(folder)
+            # The first holds the schema.
+            if 0 in stretches:
+                continue
+            stream = pa.ipc.open_stream(file, options=options)
+            while True:
+                while (offset := file.tell()) in stretches:
+                    file.seek(stretches.pop(offset))
+                yield path, offset, stream.read_next_batch()
+
+
+def read_batches(folder: Path, schema: pa.Schema, damaged: set[Path] | None = None) -> Iterator[pa.RecordBatch]:
+    """Adds `folder` to `damaged` if a batch does not match its checksum."""
+    for _, _, batch in _intact(folder, damaged):
+        if batch.schema.names == schema.names[: batch.num_columns]:
+            with contextlib.suppress(pa.ArrowException):
+                yield conformed(batch, schema)
 
 
 def bytes_on_disk(folder: Path) -> int:
@@ -133,19 +155,12 @@ class Indexed(NamedTuple):
     values: frozenset[str]
 
 
-def index_batches(folder: Path, schema: pa.Schema, column: str) -> Iterator[Indexed]:
+def index_batches(folder: Path, schema: pa.Schema, column: str, damaged: set[Path]) -> Iterator[Indexed]:
     """Of the batches that `read_batches` gives, decompressing no other column."""
     options = pa.ipc.IpcReadOptions(included_fields=[schema.names.index(column)], use_threads=False)
-    for path in sorted(folder.glob("*.arrows")):
-        try:
-            with pa.OSFile(str(path)) as file:
-                stream = pa.ipc.open_stream(file, options=options)
-                offset = file.tell()
-                for batch in stream if stream.schema.names == [column] else ():
-                    yield Indexed(path, offset, batch.num_rows, frozenset(batch[0].unique().to_pylist()))
-                    offset = file.tell()
-        except (pa.ArrowException, OSError):
-            continue
+    for path, offset, batch in _intact(folder, damaged, options):
+        if batch.schema.names == [column]:
+            yield Indexed(path, offset, batch.num_rows, frozenset(batch[0].unique().to_pylist()))
 
 
 def read_indexed(index: Sequence[Indexed], schema: pa.Schema) -> Iterator[pa.RecordBatch]:

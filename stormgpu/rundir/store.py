@@ -135,7 +135,9 @@ class Store:
 
     def push(self, *patterns: str) -> None:
         """What has changed, of all or of the files that match. The manifest goes last, for the same reason."""
-        paths = [path for pattern in patterns or ("[!.]*",) for path in self.folder.rglob(pattern) if self.remote]
+        paths = [
+            path for pattern in patterns or ("*.crc", "[!.]*") for path in self.folder.rglob(pattern) if self.remote
+        ]
         for path in sorted(filter(Path.is_file, paths), key=lambda path: path.name == "manifest.json"):
             name, stamp = path.relative_to(self.folder).as_posix(), _stamp(path)
             if self._same.get(name) != stamp:

@@ -28,3 +28,5 @@ class Fit(msgspec.Struct, frozen=True, kw_only=True):
     requirements: list[Requirement] = []
     preempts: Literal["anyone", "own", "nobody"] = "own"
     existing: dict[str, Existing] = {}
+    # The labels without which the scheduler ignores a namespace. None if its settings could not be read.
+    opt_in: dict[str, str] | None = {}

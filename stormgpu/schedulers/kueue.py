@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
+import trio
+
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
@@ -13,6 +15,7 @@ from stormgpu.kube.resources import (
     CLUSTER_QUEUES,
     COHORTS,
     FLAVORS,
+    JOBS,
     LOCAL_QUEUES,
     NAMESPACES,
     PODS,
@@ -31,6 +34,7 @@ from stormgpu.spec.policies import Tenant
 
 _KUEUE = "kueue.x-k8s.io"
 _STOCK_BACKOFF_S = 60
+_NOTICE_S = 30
 
 
 def _active(status: Json) -> bool:
@@ -74,7 +78,8 @@ class Kueue(Adapter):
         if {bool(shape.bypass) for shape in self.plan.survey.shapes if shape.tenant == tenant} == {True}:
             return {}
         openshift = {"kueue.openshift.io/managed": "true"} if self.fit and self.fit.openshift else {}
-        return openshift | ({labels.MANAGED: "true"} if "opt-in" in self.uses else {})
+        opt_in = (self.fit.opt_in or {}) if self.fit else {}
+        return openshift | opt_in | ({labels.MANAGED: "true"} if "opt-in" in self.uses else {})
 
     def timers(self) -> dict[str, Timer]:
         if self.fit or not (timeout_s := self._settings.pods_ready_timeout_s):
@@ -127,6 +132,9 @@ class Kueue(Adapter):
     async def prepare(self, api: Api) -> None:
         """A Kueue that does not manage bare pods would let ours straight through."""
         await super().prepare(api)
+        for tenant in self.plan.tenants if self.fit and self.fit.opt_in is None else ():
+            if any(shape.tenant == tenant and not shape.bypass for shape in self.plan.survey.shapes):
+                await self._await_notice(api, tenant)
         shapes = self.plan.survey.shapes if self.fit else ()
         bare = {shape.tenant for shape in shapes if shape.kind == "Pod" and not shape.bypass}
         for tenant in sorted(bare):
@@ -137,6 +145,32 @@ class Kueue(Adapter):
                     f"this cluster's Kueue does not manage the bare pods of tenant {tenant}",
                     "Use `kind: Job`, or turn on Kueue's pod integration.",
                 )
+
+    async def _await_notice(self, api: Api, tenant: str) -> None:
+        """Shows that Kueue manages the tenant's namespace, with a Job for no queue, which can never start."""
+        _, body = self.manifest(Submit(at_s=0, job="probe", load="probe", tenant=tenant, gpus=0))
+        namespace, name = self.namespaces[tenant], self.named("probe")
+        body["metadata"]["name"] = body["metadata"]["labels"][f"{_KUEUE}/queue-name"] = name
+
+        async def noticed() -> bool:
+            workloads = await api.items(WORKLOADS.path(namespace), names_only=True)
+            return any(name in each["metadata"]["name"] for each in workloads)
+
+        # A site's policy may refuse it, and then nothing is shown either way.
+        if not (await api.call("POST", JOBS.path(namespace), body, allow=(400, 403, 422))).is_success:
+            return
+        with trio.move_on_after(_NOTICE_S) as patience:
+            while not await noticed():
+                await trio.sleep(0.1)
+        await api.call("DELETE", JOBS.path(namespace, name), {"propagationPolicy": "Background"}, allow=(404,))
+        if patience.cancelled_caught:
+            raise ToolError(
+                f"this cluster's Kueue ignores the jobs of tenant {tenant}, in {namespace}",
+                "Let stormgpu read Kueue's ConfigMap, or give the tenant a `namespace` that Kueue manages.",
+            )
+        with trio.move_on_after(_NOTICE_S):
+            while await noticed():
+                await trio.sleep(0.1)
 
     def template(self, job: Submit) -> Json:
         """With one pod priority for all: kube-scheduler would preempt behind Kueue's back."""
@@ -161,6 +195,8 @@ class Kueue(Adapter):
             metadata["labels"][f"{_KUEUE}/priority-class"] = self.plan.tenants[job.tenant].priority_class
         elif job.priority:
             metadata["labels"][f"{_KUEUE}/priority-class"] = self.named(job.priority)
+        elif self.fit:
+            metadata["labels"][f"{_KUEUE}/priority-class"] = self._queues.plain_class(job.tenant)[0]
         if job.kind == "Job":
             body["spec"]["suspend"] = True
         if job.min_pods:

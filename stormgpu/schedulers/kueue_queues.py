@@ -61,6 +61,13 @@ class Queues:
             return "jobs"
         return self._plan.tenants[tenant].queue or self._adapter.named(tenant)
 
+    def plain_class(self, tenant: str) -> tuple[str, int]:
+        """For jobs that name no priority, to which Kueue would give a class called `default` if the cluster has one."""
+        adapter = self._adapter
+        if (theirs := adapter.existing(tenant).priority) is not None:
+            return f"{adapter.prefix}.{tenant}", theirs
+        return adapter.prefix, adapter.priorities.get(None, 0)
+
     def unsupported(self) -> Iterator[str]:
         if not (tenants := self._tenants):
             return
@@ -91,6 +98,9 @@ class Queues:
         for name in self._plan.priorities:
             metadata = adapter.metadata(adapter.named(name))
             yield WORKLOAD_PRIORITIES, {"metadata": metadata, "value": adapter.priorities[name]}
+        plain = (name for name in self._plan.tenants if adapter.fit and not adapter.existing(name).for_workloads)
+        for name, value in dict(map(self.plain_class, plain)).items():
+            yield WORKLOAD_PRIORITIES, {"metadata": adapter.metadata(name), "value": value}
         if self._tenants:
             yield from self._quotas()
         for name, namespace in adapter.namespaces.items():

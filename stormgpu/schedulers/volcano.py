@@ -41,6 +41,7 @@ class Volcano(Adapter):
         super().__init__(plan, run_id, fit)
         self._settings = settings = plan.profile.volcano
         self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
+        self._on_real_nodes = bool(fit and not fit.simulated)
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
         owed = self._shares == "proportion" or any(tenant.quota for tenant in plan.tenants_ever)
         self._evictions = [
@@ -133,7 +134,7 @@ class Volcano(Adapter):
             return template
         template["spec"]["schedulerName"] = "volcano"
         # A vcjob has no deadline of its own.
-        template["spec"] |= {"activeDeadlineSeconds": job.time_limit_s} if job.time_limit_s else {}
+        template["spec"] |= self.deadline(job) if self._on_real_nodes or job.time_limit_s else {}
         template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.account(job.tenant)
         return keep_together(template, job) if job.topology == "node" else template
 
@@ -145,7 +146,9 @@ class Volcano(Adapter):
 
     def job_spec(self, job: Submit, template: Json) -> Json:
         """With all that Volcano's webhook would fill in."""
-        restart_on = ["PodEvicted"] if job.fails or job.time_limit_s else ["PodEvicted", "PodFailed"]
+        # A restart would give its pods a new deadline, and so keep an abandoned job's GPUs for ever.
+        final = job.fails or job.time_limit_s or self._on_real_nodes
+        restart_on = ["PodEvicted"] if final else ["PodEvicted", "PodFailed"]
         spec = {
             "schedulerName": "volcano",
             "queue": self.account(job.tenant),

@@ -10,6 +10,9 @@ FOREIGN_NESTING = 100
 KUBECONFIG_BYTES = 32 << 20
 TRACE_BYTES = 2048 << 20
 NODE_LIST_BYTES = 256 << 20
+# Of a run directory: its manifest or journal, and one column of one batch.
+RECORD_BYTES = 64 << 20
+COLUMN_BYTES = 256 << 20
 TRACE_ROWS = 2_000_000
 JOBS = 5_000_000
 NODES = 20_000

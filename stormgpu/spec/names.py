@@ -93,3 +93,7 @@ MODEL = NameRule("model", 63, "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?", "lette
 def prefix_of(run_id: str) -> str:
     """What the names of a run's objects begin with."""
     return f"storm-{run_id.rpartition('-')[2]}"
+
+
+def is_run_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{6}", text))

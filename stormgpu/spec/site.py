@@ -30,6 +30,8 @@ class Site(msgspec.Struct, frozen=True, kw_only=True):
     simulate_nodes: bool = False
     allow_preemption: bool = False
     allow_disruption: bool = False
+    allow_node_repair: bool = False
+    allow_scale_up: bool = False
     workers: Workers | None = None
 
 

@@ -65,8 +65,8 @@ def in_words(needs: Iterable[Need]) -> list[str]:
     ]
 
 
-def rbac(needs: Iterable[Need], namespace: str, name: str) -> Iterator[Json]:
-    """A service account, and the roles that give it exactly these."""
+def rbac(needs: Iterable[Need], namespace: str, name: str, *, purpose: str = "") -> Iterator[Json]:
+    """A service account, and the roles that give it exactly these. Those of another `purpose` stand beside them."""
     yield {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": namespace}}
     rules: dict[str, list[Json]] = defaultdict(list)
     for each, verbs in _verbs(needs).items():
@@ -74,7 +74,7 @@ def rbac(needs: Iterable[Need], namespace: str, name: str) -> Iterator[Json]:
         rules[each.namespace].append({"apiGroups": [each.group], "resources": [each.resource], **only, "verbs": verbs})
     for scope, granted in sorted(rules.items()):
         kind = "Role" if scope else "ClusterRole"
-        metadata = {"name": f"{namespace}:{name}", **({"namespace": scope} if scope else {})}
+        metadata = {"name": f"{namespace}:{name}:{purpose}".rstrip(":"), **({"namespace": scope} if scope else {})}
         yield {"apiVersion": f"{_RBAC}/v1", "kind": kind, "metadata": metadata, "rules": granted}
         yield {
             "apiVersion": f"{_RBAC}/v1",

@@ -10,6 +10,7 @@ from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects, selectors
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Node
+from stormgpu.spec.quantities import quantity
 from stormgpu.spec.site import Site
 
 
@@ -20,6 +21,8 @@ class Capacity:
     # The GPUs that others hold on the usable nodes, and why nodes were left out.
     held: Counter[str]
     left_out: Counter[str]
+    # The requirements name its nodes, so that no new one would do.
+    pinned: bool
 
 
 def _obstacle(node: objects.Node, gpus: int, tolerations: list[Json]) -> str | None:
@@ -38,6 +41,8 @@ def measure(
     tolerations: list[Json],
     named: Collection[str],
     wanted_gpus: int,
+    *,
+    autoscaled: bool = False,
 ) -> Capacity:
     """`devices` are each node's GPUs under DRA. Nodes that faults name are the first to be kept under --max-gpus."""
     requirements = selectors.parse(site.node_selector) if site.node_selector else []
@@ -52,7 +57,7 @@ def measure(
         if not selectors.selects(requirements, tags) or (site.nodes and name not in site.nodes):
             left_out["not selected"] += 1
             continue
-        offers = {key: objects.quantity(value) for key, value in each.status.allocatable.items()}
+        offers = {key: quantity(value) for key, value in each.status.allocatable.items()}
         gpus = int(offers.get(labels.GPU, 0)) if devices is None else devices[name]
         if obstacle := _obstacle(each, gpus or not wanted_gpus, tolerations):
             left_out[obstacle] += 1
@@ -71,7 +76,9 @@ def measure(
                 occupied=name in occupied,
             )
         )
-    if site.nodes and hostnames:
+    # A cloud's own autoscaler may not show in the API.
+    pinned = not site.allow_scale_up and (autoscaled or any(each.spec.provider_id for each in found))
+    if (site.nodes or pinned) and hostnames:
         requirements.append(selectors.requirement(labels.HOSTNAME, *sorted(hostnames.values())))
     usable = [node for node in nodes if node.usable]
     if site.max_gpus is not None and usable and wanted_gpus > site.max_gpus:
@@ -80,7 +87,7 @@ def measure(
         nodes = [replace(node, usable=node.name in kept) for node in nodes if node.name in kept or not node.usable]
         requirements.append(selectors.requirement(labels.HOSTNAME, *sorted(hostnames[name] for name in kept)))
     return Capacity(
-        nodes, requirements, Counter({node.name: held[node.name] for node in nodes if node.usable}), +left_out
+        nodes, requirements, Counter({node.name: held[node.name] for node in nodes if node.usable}), +left_out, pinned
     )
 
 

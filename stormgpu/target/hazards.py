@@ -1,8 +1,10 @@
-"""What a run could set off beyond itself: autoscalers, and webhooks that fail closed."""
+"""What a run could set off beyond itself: autoscalers, repairs of nodes, and webhooks that fail closed."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from stormgpu.kube.api import Api, Json
+from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import ENDPOINT_SLICES, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Resource
 from stormgpu.target.access import need
 from stormgpu.target.contact import Contact
@@ -11,6 +13,24 @@ _CONFIG_MAPS = Resource("ConfigMap", "v1", "configmaps")
 _STATUS = "kube-system", "cluster-autoscaler-status"
 AUTOSCALER_NEEDS = need(_CONFIG_MAPS, "get", _STATUS[0], name=_STATUS[1])
 WEBHOOK_NEEDS = need(MUTATING_WEBHOOKS, "list") | need(VALIDATING_WEBHOOKS, "list") | need(ENDPOINT_SLICES, "list")
+
+
+class Repair(NamedTuple):
+    by: str
+    after_s: int
+
+
+# By the label that marks its nodes, when each service says that it repairs one that is not Ready.
+_REPAIRS = {
+    "kubernetes.azure.com/agentpool": Repair("AKS", 300),
+    "cloud.google.com/gke-nodepool": Repair("GKE", 600),
+    "eks.amazonaws.com/nodegroup": Repair("EKS", 1800),
+    "karpenter.sh/nodepool": Repair("Karpenter", 1800),
+}
+
+
+def repair_of(node: Node) -> Repair | None:
+    return next((repair for label, repair in _REPAIRS.items() if label in node.metadata.labels), None)
 
 
 async def autoscalers(api: Api, contact: Contact, named: list[Json]) -> list[str]:

@@ -11,6 +11,7 @@ from stormgpu.kube import labels, objects
 from stormgpu.kube.api import open_api
 from stormgpu.kube.resources import NODES, SLICES
 from stormgpu.spec import names
+from stormgpu.spec.quantities import quantity
 from stormgpu.spec.site import Site
 from stormgpu.spec.workload import NodePool
 from stormgpu.target.contact import greet, login_for
@@ -35,12 +36,12 @@ async def pools(site: Site) -> list[dict[str, Any]]:
 
 
 def _gpus(node: objects.Node) -> int:
-    return int(objects.quantity(node.status.allocatable.get(labels.GPU, "0")))
+    return int(quantity(node.status.allocatable.get(labels.GPU, "0")))
 
 
 def _kind(node: objects.Node, gpus: int) -> tuple[Any, ...]:
     """Alike nodes differ by a little memory, so that is rounded down."""
-    offers = {key: objects.quantity(node.status.allocatable.get(key, "0")) for key in ("cpu", "memory", "pods")}
+    offers = {key: quantity(node.status.allocatable.get(key, "0")) for key in ("cpu", "memory", "pods")}
     pool = re.sub(r"[^a-z0-9]+", "-", node.pool.lower())[: names.POOL.max_length - 10].strip("-")
     size = {
         "gpus": gpus,

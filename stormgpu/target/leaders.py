@@ -1,4 +1,4 @@
-"""The controllers of a user's cluster, found from their Leases in whichever namespace they are."""
+"""The controllers of a user's cluster, found from their Leases or labels in whichever namespace they are."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.resources import LEADER_LEASES, LEASES, PODS
+from stormgpu.kube.watch import Change
 
 # Each component's lease as it is usually installed, and as the lab names it.
 LEASE_NAMES = {
@@ -15,6 +16,8 @@ LEASE_NAMES = {
     "volcano-scheduler": ("volcano", "volcano-scheduler"),
     "volcano-controller": ("vc-controller-manager", "volcano-controller"),
 }
+# As it ships, Volcano elects no leader. These are its pods' label `app`.
+_UNELECTED = ("volcano-scheduler", "volcano-controller")
 # On the mirror of a static pod, the UID by which its kubelet knows it.
 MIRROR = "kubernetes.io/config.mirror"
 # A lease of their name anywhere else is that of a second scheduler, or of a hosted control plane.
@@ -22,12 +25,12 @@ _CORE = ("kube-scheduler", "controller-manager")
 _CORE_NAMESPACES = ("kube-system", "openshift-kube-scheduler", "openshift-kube-controller-manager")
 # One that has not been renewed for this long, while another has, is left over from an earlier install.
 _ABANDONED = timedelta(minutes=5)
-ALL_LEASE_NAMES = frozenset(name for names in LEASE_NAMES.values() for name in names)
+_ALL_NAMES = frozenset(name for names in LEASE_NAMES.values() for name in names)
 
 
 @dataclass(frozen=True)
 class Leader:
-    lease: Json
+    lease: Json | None
     # The leader's pod, and those of the other replicas. A managed control plane shows none.
     pod: Json | None
     followers: list[Json]
@@ -36,7 +39,13 @@ class Leader:
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.lease["metadata"]["namespace"], self.lease["metadata"]["name"]
+        """Its namespace, and the name of its lease if it has one."""
+        metadata = (self.lease or self.pod or {})["metadata"]
+        return metadata["namespace"], metadata["name"] if self.lease else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return _arguments(self.pod) if self.pod else []
 
     @property
     def static(self) -> bool:
@@ -49,6 +58,10 @@ class Leader:
         return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
 
 
+def without_other_leases(kind: str, changes: list[Change], listed: bool = False) -> list[Change]:
+    return [change for change in changes if change[1].name in _ALL_NAMES] if kind == "Lease" else changes
+
+
 async def leases(api: Api) -> list[Json]:
     return await api.items(LEASES.path(), fieldSelector=LEADER_LEASES)
 
@@ -59,12 +72,31 @@ async def find(api: Api, component: str, key: tuple[str, str]) -> Leader | None:
     return leader_of(component, own, await api.items(PODS.path(), fieldSelector="status.phase=Running"))
 
 
+def _arguments(pod: Json) -> list[str]:
+    container = pod["spec"]["containers"][0]
+    return [*container.get("command", ()), *container.get("args", ())]
+
+
+def _unelected(component: str, pods: list[Json]) -> Leader | None:
+    found = [
+        pod
+        for pod in pods
+        if pod["metadata"].get("labels", {}).get("app") == component and "deletionTimestamp" not in pod["metadata"]
+        if component in _UNELECTED and "--leader-elect=false" in _arguments(pod)
+    ]
+    return (
+        Leader(None, found[0], found[1:], len({pod["metadata"]["namespace"] for pod in found}) > 1) if found else None
+    )
+
+
 def _renewed(lease: Json) -> datetime:
     return datetime.fromisoformat(lease["spec"].get("renewTime") or "1970-01-01T00:00:00Z")
 
 
 def leader_of(component: str, all_leases: Iterable[Json], pods: list[Json]) -> Leader | None:
     """A holder is `<host name>_<id>`. The host name is the pod's own, or on the host's network its node's."""
+    if unelected := _unelected(component, pods):
+        return unelected
     own = [each for each in all_leases if each["metadata"]["name"] in LEASE_NAMES[component]]
     own = [each for each in own if component not in _CORE or each["metadata"]["namespace"] in _CORE_NAMESPACES]
     if not (lease := max(own, key=_renewed, default=None)):

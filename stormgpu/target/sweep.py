@@ -1,7 +1,6 @@
-"""Takes back all that a run did to a user's cluster, from its journal alone."""
+"""Removes the objects that a run made on a user's cluster."""
 
-import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import trio
@@ -10,18 +9,22 @@ from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
 from stormgpu.kube.resources import Resource
-from stormgpu.rundir.journal import Command, Entry, Journal, Made
+from stormgpu.rundir.journal import Made
 from stormgpu.schedulers.manifests import Place, made_by
 from stormgpu.spec.names import prefix_of
-from stormgpu.target.undo import Hands
 
 _AT_ONCE = 16
-# How long nothing may go before finalizers are taken off, by role, and before we give up.
+# How long nothing may go before an object counts as stuck, by role, and before we give up.
 _STALL_S = {"work": 10, "setup": 10, "user": 120}
 _GIVE_UP_S = 300
+# These guard nothing but a scheduler's own books. Any other may stand for something outside the cluster.
+_SCHEDULERS_FINALIZERS = ("kueue.x-k8s.io/", "volcano.sh/", "batch.kubernetes.io/job-tracking")
+# This one keeps a device from being handed out again, which is safe to ignore only if the device is simulated.
+_CLAIM_FINALIZER = "resource.kubernetes.io/delete-protection"
+UNLABELLED = ("Workload", "PodGroup", "Event")
 
 
-class _Left(NamedTuple):
+class _Found(NamedTuple):
     made: Made
     metadata: Json
 
@@ -30,100 +33,109 @@ class _Left(NamedTuple):
         resource = Resource(self.made.kind, self.made.api_version, self.made.plural)
         return Place(resource, self.metadata.get("namespace"), self.metadata["name"]).path
 
+    def __str__(self) -> str:
+        return f"{self.made.kind} {'/'.join(filter(None, (self.metadata.get('namespace'), self.metadata['name'])))}"
+
 
 class Sweep:
-    def __init__(self, api: Api, run_id: str, journal: Journal, say: Callable[[str], None]) -> None:
-        self._api, self._run_id, self._journal, self._say = api, run_id, journal, say
+    def __init__(self, api: Api, run_id: str, made: list[Made], say: Callable[[str], None]) -> None:
+        self._api, self._run_id, self._made, self._say = api, run_id, made, say
         self._prefix = prefix_of(run_id)
-        self._made = list(dict.fromkeys(made for entry in journal.read() for made in entry.made))
-        # Its pods were on simulated nodes, which may no longer be there to confirm that they have stopped.
-        self._simulated = any(made.kind == "Node" and made.role == "setup" for made in self._made)
+        self._simulated: set[str] = set()
         self._seen: set[str] = set()
+        # By UID, those that were told to go and that we will not force, each with what holds it.
+        self._held: dict[str, tuple[_Found, str]] = {}
 
-    async def clean(self, env: Mapping[str, str], commands: bool) -> int:
-        """Returns how many objects were removed. What cannot be undone does not keep the rest from being."""
+    async def remove(self) -> int:
+        """Returns how many objects went, once it has seen that none is left."""
         problems = []
-        hands = Hands(self._api, self._run_id, env)
-        for entry in self._journal.unhealed():
-            self._say(f"Healing {entry.fault}: {entry.undo}")
-            failed = []
-            for step in entry.steps:
-                if isinstance(step, Command):
-                    self._say(f"  {'' if commands else 'skipped: '}{shlex.join(step.words)}")
-                    if not commands:
-                        continue
-                try:
-                    await hands.undo(step)
-                except ToolError as error:
-                    failed.append(f"{entry.fault}: {error}")
-            problems += failed
-            if not failed:
-                self._note(Entry(fault=entry.fault, healed=True))
-        # Work is looked for again at the end, since a create may have been on its way when the load stopped.
-        for work in (True, False, True):
+        # All is looked for again at the end, since a create may have been on its way when the load stopped.
+        for roles in (["work"], ["setup", "user"], list(_STALL_S)):
             try:
-                await self._remove([made for made in self._made if (made.role == "work") == work])
+                await self._remove([made for made in self._made if made.role in roles])
             except ToolError as error:
                 problems.append(str(error))
+        if held := [f"{each} ({why})" for each, why in self._held.values()]:
+            problems.append(f"{len(held):,} objects are left: {', '.join(held[:5])}{', ...' * (len(held) > 5)}")
         if problems:
             raise ToolError("; ".join(dict.fromkeys(problems)))
         return len(self._seen)
 
-    def _note(self, entry: Entry) -> None:
-        try:
-            self._journal.append(entry)
-        except ToolError as error:
-            self._say(f"Warning: {error}")
-
     async def _remove(self, kinds: list[Made]) -> None:
         fewest, moved_at, said_at = None, trio.current_time(), trio.current_time()
-        while left := [each for made in kinds for each in await self._list(made)]:
+        for made in self._made if not self._simulated else ():
+            if made.kind == "Node":
+                self._simulated |= {each.metadata["name"] for each in await self._list(made)}
+        while left := await self._still_going(kinds):
             now = trio.current_time()
             self._seen.update(each.metadata["uid"] for each in left)
             if fewest is None or len(left) < fewest:
                 fewest, moved_at = len(left), now
             if now - moved_at > _GIVE_UP_S:
-                raise ToolError(f"{len(left):,} objects will not go, such as {left[0].path}")
+                self._held |= {each.metadata["uid"]: (each, "it will not go") for each in left}
+                return
             if now - said_at > 15:
                 said_at = now
-                self._say(f"Waiting for {len(left):,} objects to go, such as {left[0].path}")
+                self._say(f"Waiting for {len(left):,} objects to go, such as {left[0]}")
             waiting = iter(left)
             async with trio.open_nursery() as nursery:
                 for _ in range(_AT_ONCE):
                     nursery.start_soon(self._press_all, waiting, now - moved_at)
             await trio.sleep(0.3)
 
-    async def _list(self, made: Made) -> list[_Left]:
+    async def _still_going(self, kinds: list[Made]) -> list[_Found]:
+        found = {each.metadata["uid"]: each for made in kinds for each in await self._list(made)}
+        self._held = {uid: each for uid, each in self._held.items() if uid in found or each[0].made not in kinds}
+        return [each for uid, each in found.items() if uid not in self._held]
+
+    async def _list(self, made: Made) -> list[_Found]:
         path = Resource(made.kind, made.api_version, made.plural).path(made.namespace)
         # Controllers copy no label to these, so they are known by their names.
-        unlabelled = made.kind in ("Workload", "PodGroup", "Event") and made.role != "user"
+        unlabelled = made.kind in UNLABELLED and made.role != "user"
         query = {} if unlabelled else {"labelSelector": f"{labels.RUN}={self._run_id}"}
         return [
-            _Left(made, each["metadata"])
+            _Found(made, each["metadata"])
             for each in await self._api.items(path, names_only=True, **query)
             if made_by(each, self._run_id)
             or (unlabelled and self._prefix in f"{each['metadata'].get('namespace')}/{each['metadata']['name']}")
         ]
 
-    async def _press_all(self, waiting: Iterator[_Left], stalled_s: float) -> None:
+    async def _press_all(self, waiting: Iterator[_Found], stalled_s: float) -> None:
         for each in waiting:
             await self._press(each, stalled_s)
 
-    async def _press(self, left: _Left, stalled_s: float) -> None:
-        metadata, kind = left.metadata, left.made.kind
-        options: Json = {"propagationPolicy": "Background", "preconditions": {"uid": metadata["uid"]}}
+    async def _press(self, found: _Found, stalled_s: float) -> None:
+        metadata, kind = found.metadata, found.made.kind
+        # What a user's object owns bears no label of ours, so its owner must stay in sight until that has gone.
+        policy = "Foreground" if found.made.role == "user" else "Background"
+        options: Json = {"propagationPolicy": policy, "preconditions": {"uid": metadata["uid"]}}
         grace_s = metadata.get("deletionGracePeriodSeconds", 0)
-        at_once = {"gracePeriodSeconds": 0} if kind == "Pod" and self._simulated else {}
+        # Simulated nodes may no longer be there to confirm that a pod has stopped. A real one must.
+        ours = kind == "Pod" and self._simulated and labels.JOB in metadata.get("labels", {})
+        at_once = {"gracePeriodSeconds": 0} if ours else {}
         if "deletionTimestamp" not in metadata or (at_once and grace_s):
-            await self._api.call("DELETE", left.path, options | at_once, allow=(404, 409))
-        elif stalled_s > _STALL_S[left.made.role] + grace_s:
-            if metadata.get("finalizers"):
-                patch = {"metadata": {"uid": metadata["uid"], "finalizers": None}}
-                await self._api.call("PATCH", left.path, patch, content_type=MERGE_PATCH, allow=(404, 409))
-            elif grace_s:
-                await self._api.call("DELETE", left.path, options | {"gracePeriodSeconds": 0}, allow=(404, 409))
-            elif kind == "Namespace":
-                await self._finalize(left.path)
+            await self._api.call("DELETE", found.path, options | at_once, allow=(404, 409))
+        elif stalled_s > _STALL_S[found.made.role] + grace_s:
+            await self._unstick(found)
+
+    async def _unstick(self, found: _Found) -> None:
+        metadata = found.metadata
+        removable = (*_SCHEDULERS_FINALIZERS, *([_CLAIM_FINALIZER] if self._simulated else []))
+        finalizers = metadata.get("finalizers") or []
+        others = [each for each in finalizers if not each.startswith(removable)]
+        if others != finalizers:
+            patch = {"metadata": {"resourceVersion": metadata["resourceVersion"], "finalizers": others or None}}
+            await self._api.call("PATCH", found.path, patch, content_type=MERGE_PATCH, allow=(404, 409))
+        elif others:
+            self._held[metadata["uid"]] = found, f"held by the finalizer {others[0]}"
+        elif found.made.kind == "Pod":
+            self._held[metadata["uid"]] = found, "its node has not said that it stopped"
+        elif found.made.kind != "Namespace":
+            return
+        elif any(each.metadata.get("namespace") == metadata["name"] for each, _ in self._held.values()):
+            self._held[metadata["uid"]] = found, "not empty"
+        else:
+            await self._finalize(found.path)
 
     async def _finalize(self, path: str) -> None:
         """One aggregated API that is down keeps every namespace from going, even once it is empty."""

@@ -3,9 +3,12 @@
 from typing import Literal
 
 from stormgpu.errors import InputError, ToolError
+from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.resources import CLUSTER_QUEUES, LOCAL_QUEUES, NAMESPACES, QUEUES, WORKLOAD_PRIORITIES, Resource
+from stormgpu.kube.selectors import requirement, selects
 from stormgpu.plan.build import Plan
+from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import FLOOR, Existing
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.policies import Tenant
@@ -64,6 +67,30 @@ async def find(api: Api, plan: Plan, classes: list[Json]) -> tuple[dict[str, Exi
             for_workloads=for_workloads,
         )
     return found, risks
+
+
+async def opt_in(api: Api, adapter: Adapter, config: Json | None) -> dict[str, str] | None:
+    """The labels that the run's namespaces need for Kueue to manage their jobs."""
+    if adapter.profile.scheduler != "kueue":
+        return {}
+    if config is None:
+        return None
+    selector = config.get("managedJobsNamespaceSelector") or {}
+    wanted = [requirement(key, value) for key, value in (selector.get("matchLabels") or {}).items()]
+    wanted += selector.get("matchExpressions") or ()
+    given = {
+        each["key"]: (each.get("values") or ["true"])[0] for each in wanted if each["operator"] in ("In", "Exists")
+    }
+    given.pop(labels.NAMESPACE, None)
+    for tenant in {shape.tenant for shape in adapter.plan.survey.shapes if not shape.bypass}:
+        name = adapter.namespaces[tenant]
+        theirs = await api.get(NAMESPACES.path(None, name)) if tenant in adapter.guests else None
+        if not selects(wanted, theirs["metadata"]["labels"] if theirs else given | {labels.NAMESPACE: name}):
+            raise InputError(
+                f"tenant {tenant}: this cluster's Kueue ignores jobs in {name}, by its managedJobsNamespaceSelector",
+                "Give the tenant a `namespace` that Kueue manages.",
+            )
+    return given
 
 
 async def _queue(api: Api, name: str, tenant: Tenant, scheduler: str) -> Json | None:

@@ -22,8 +22,10 @@ _REMOVAL_S = 120
 class Hands:
     """`env` is what the user's commands get beyond our own environment."""
 
-    def __init__(self, api: Api, run_id: str, env: Mapping[str, str], patience_s: float = 30) -> None:
-        self._api, self._run_id, self._env, self._patience_s = api, run_id, env, patience_s
+    def __init__(
+        self, api: Api, run_id: str, env: Mapping[str, str], say: Callable[[str], None], patience_s: float = 30
+    ) -> None:
+        self._api, self._run_id, self._env, self._say, self._patience_s = api, run_id, env, say, patience_s
 
     async def cordon(self, name: str) -> None:
         """One that is cordoned already gets no mark, and so stays cordoned."""
@@ -52,8 +54,11 @@ class Hands:
                         f"the heal command {problem} (If nothing is broken, `clean --skip-commands` says so.)"
                     )
 
-    async def run(self, words: Sequence[str], folder: str) -> str | None:
-        """What went wrong, if anything. The terminal's Ctrl-C does not reach it, since healing must go on."""
+    async def run(self, words: Sequence[str], folder: str, *, quiet: bool = False) -> str | None:
+        """How it failed, if it did. Its words and its output are only said, since the answer is stored.
+
+        The terminal's Ctrl-C does not reach it, since healing must go on.
+        """
 
         async def end(process: trio.Process) -> None:
             os.killpg(process.pid, signal.SIGKILL)
@@ -72,11 +77,14 @@ class Hands:
                     check=False,
                 )
         except (OSError, trio.TooSlowError) as error:
-            return f"`{shlex.join(words)}` failed: {getattr(error, 'strerror', f'no end after {COMMAND_S} s')}"
-        said = done.stderr[-300:].decode(errors="replace").strip()
-        return (
-            f"`{shlex.join(words)}` exited with status {done.returncode}. {said}".strip() if done.returncode else None
-        )
+            problem, said = f"failed: {getattr(error, 'strerror', f'no end after {COMMAND_S} s')}", ""
+        else:
+            if not done.returncode:
+                return None
+            problem, said = f"exited with status {done.returncode}", done.stderr[-300:].decode(errors="replace")
+        if not quiet:
+            self._say(f"`{shlex.join(words)}` {problem}. {said}".strip())
+        return problem
 
     def _uncordoned(self, node: Json) -> Json | None:
         if node["metadata"].get("annotations", {}).get(labels.CORDONED) != self._run_id:

@@ -27,7 +27,7 @@ class Stage:
         self.plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], faults=faults))))
         cluster = SimpleNamespace(observer=None, run_id="x", command_env={})
         adapter, neighbours = adapter_for(self.plan), Neighbours(shares_queues=False)
-        self.scene = Scene(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"))
+        self.scene = Scene(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"), print)
         self.scene.live.expect(next(self.plan.jobs()))
         self.outage = "", 0
         self.node("gpu-0")

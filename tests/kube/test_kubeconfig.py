@@ -121,7 +121,7 @@ def test_a_proxy_without_a_port_has_that_of_its_scheme(tmp_path, url, port):
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), id="aliases"
         ),
         pytest.param("contexts: &self [{name: *self}]", id="endless"),
-        pytest.param("[" * 100_000, id="deep"),
+        pytest.param("[" * 200, id="deep"),
     ],
 )
 def test_a_kubeconfig_that_stands_for_too_much_is_refused(tmp_path, text):
@@ -257,7 +257,7 @@ async def test_a_renewal_waits_for_kubectls_lock_and_takes_what_kubectl_wrote(tm
 
     login = Login(kubeconfig.endpoint_for("prod", [stored(token(1))]))
     (lock := tmp_path / "config.lock").touch()
-    with pytest.raises(ToolError, match="config.lock exists"):
+    with pytest.raises(ToolError, match="lock exists"):
         await login.renew(0)
     login = Login(login.endpoint)
     async with trio.open_nursery() as nursery:

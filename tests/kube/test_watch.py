@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stormgpu.kube.api import ApiError, open_api
-from stormgpu.kube.objects import quantity
 from stormgpu.kube.watch import Watch
+from stormgpu.spec.quantities import quantity
 from tests.servers import chunked, reply, serve
 
 

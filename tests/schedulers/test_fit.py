@@ -3,8 +3,8 @@
 import json
 
 import pytest
-
 from stormgpu.capture.sieve import Sieve, without_environment, without_secrets
+
 from stormgpu.cli.cluster import print_yaml
 from stormgpu.errors import InputError
 from stormgpu.kube.objects import decode_node

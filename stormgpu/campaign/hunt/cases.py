@@ -9,6 +9,7 @@ import yaml
 
 from stormgpu.plan.build import Plan, make_plan
 from stormgpu.plan.operations import Submit
+from stormgpu.redaction.redactor import Redactor
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.catalog import catalog
@@ -50,17 +51,28 @@ class Case:
     def faults(self) -> list[Document]:
         return list(self.document.get("faults", ()))
 
+    @property
+    def redacted_text(self) -> str:
+        return _written(Redactor()(self.document))
+
+
+def _written(document: Document) -> str:
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120, allow_unicode=True)
+
 
 def make_case(document: Document) -> Case:
     """Raises InputError if it is no valid profile."""
     document = {key: value for key, value in copy.deepcopy(document).items() if value not in ([], {}, None)}
-    text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=120, allow_unicode=True)
-    plan = make_plan(parse_profile(text, "case"))
+    plan = make_plan(parse_profile(text := _written(document), "case"))
     return Case(document, text, plan, adapter_for(plan))
 
 
+def runs_commands(fault: Document) -> bool:
+    return "inject" in fault or isinstance(fault.get("confirm"), list)
+
+
 def for_invariants(document: Document) -> Document:
-    """Thresholds suit only the load that they were written for, and probes would reach beyond the lab."""
+    """Thresholds suit only the load that they were written for, and probes and commands reach beyond the lab."""
 
     def is_invariant(check: str | Document) -> bool:
         name = check if isinstance(check, str) else next(iter(check))
@@ -68,6 +80,9 @@ def for_invariants(document: Document) -> Document:
 
     dropped = ("description", "scenario", "requires", "repeat", "probes")
     kept = {key: value for key, value in document.items() if key not in dropped}
+    kept["faults"] = [fault for fault in document.get("faults") or () if not runs_commands(fault)]
+    if isinstance(kept.get("metrics"), dict):
+        kept["metrics"] = {key: value for key, value in kept["metrics"].items() if key != "urls"} or True
     return kept | {"checks": list(filter(is_invariant, document.get("checks") or ()))}
 
 

@@ -115,7 +115,7 @@ class Finding:
             shutil.rmtree(folder / "evidence", ignore_errors=True)
             shutil.copytree(self.smallest.folder / "run", folder / "evidence")
             self._copied = self.smallest
-        replace_file(folder / "profile.yaml", case.text.encode())
+        replace_file(folder / "profile.yaml", case.redacted_text.encode())
         replace_file(folder / "report.md", "\n".join([*_draft(self), ""]).encode())
         return Summary(
             check=self.symptom.check,
@@ -153,7 +153,9 @@ def _draft(finding: Finding) -> Iterator[str]:
     yield f"## What happened\n\nThe invariant `{kind.name}` failed: {kind.violation}. Times are seconds into the run.\n"
     yield from _table(check.rows[:_ROWS_SHOWN])
     yield "\n## To reproduce\n\nSave this as `profile.yaml`, and run `stormgpu run profile.yaml`.\n"
-    yield from (f"    {line}" for line in values.printable(trial.case.text).splitlines())
+    yield from (f"    {line}" for line in values.printable(trial.case.redacted_text).splitlines())
+    if trial.case.redacted_text != trial.case.text:
+        yield "\nWhere it says `[redacted]`, the profile that the hunt began with has the value."
     reruns, first = finding.reruns, finding.first_reruns
     yield f"\nIt recurred in {reruns[True]} of {reruns.total()} reruns." if reruns else "\nIt has not been run again."
     if first and trial is not finding.first:

@@ -84,7 +84,7 @@ class Bench:
         self.runs += 1
         trial = Trial(self.runs, case, self._folder / f"{self.runs:04}")
         claim(trial.folder)
-        replace_file(trial.folder / "profile.yaml", case.text.encode())
+        replace_file(trial.folder / "profile.yaml", case.redacted_text.encode())
         # The first may have to install programs, which is worth hearing of.
         display = _Muted(self._say if self.runs == 1 else lambda text: None)
         self._current = Run(case.plan, None, new_id(), trial.folder / "run", self._command, display)

@@ -9,6 +9,7 @@ from stormgpu.kube import labels, objects
 from stormgpu.plan.operations import Node
 from stormgpu.plan.traces.naming import Renamer
 from stormgpu.spec import limits, names
+from stormgpu.spec.quantities import quantity
 from stormgpu.spec.workload import NodePool, NodeTrace
 
 
@@ -31,7 +32,7 @@ def listed_nodes(trace: NodeTrace, text: str) -> tuple[list[Node], list[str]]:
 
 
 def _offer(node: objects.Node, resource: str, most: float = limits.GPUS_PER_POD) -> float:
-    if not 0 <= (offer := objects.quantity(node.status.allocatable.get(resource, "0"))) <= most:
+    if not 0 <= (offer := quantity(node.status.allocatable.get(resource, "0"))) <= most:
         raise ValueError(f"the {resource} of a node must be from 0 to {most:,.0f}")
     return offer
 

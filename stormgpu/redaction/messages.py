@@ -1,0 +1,33 @@
+"""The messages that are kept: a scheduler's own words on why a job waits, or was evicted."""
+
+import re
+
+from stormgpu.redaction.text import REDACTED, without_credentials
+
+_CONDITIONS = {"PodScheduled", "QuotaReserved", "Evicted", "Preempted", "Unschedulable"}
+_EVENTS = {"FailedScheduling", "Unschedulable", "Pending", "Preempted", "Evict"}
+# A refusal can quote any part of the object, and a webhook can say anything.
+_REFUSALS = {"FailedCreate", "FailedResourceClaimCreation"}
+_NAME, _AMOUNTS = r"[\w.:-]+", r"[\w./=,-]+"
+_PHRASES = re.compile(
+    rf"""Error\ creating(?:\ pods)?|(?:[\w.]+\ "{_NAME}"\ is\ )?forbidden|(?:\w+\ "{_NAME}"\ )?is\ invalid
+    |exceeded\ quota(?::\ [\w.-]+(?:,\ requested:\ {_AMOUNTS}(?:\ used:\ {_AMOUNTS}\ limited:\ {_AMOUNTS})?)?)?
+    |status\ unknown\ for\ quota|failed\ quota:\ {_NAME}\ must\ specify\ {_AMOUNTS}
+    |(?:admission\ webhook\ "{_NAME}"\ )?denied\ the\ request|failed\ calling\ webhook\ "{_NAME}"
+    |ValidatingAdmissionPolicy\ '{_NAME}'\ with\ binding\ '{_NAME}'\ denied\ request|violates\ PodSecurity\ "{_NAME}"
+    |(?:max|min)imum\ {_AMOUNTS}\ usage\ per\ \w+\ is\ {_AMOUNTS}\ but\ \w+\ is\ [\w.]+
+    |no\ PriorityClass\ with\ name\ {_NAME}\ was\ found|\w+\ "{_NAME}"\ (?:not\ found|already\ exists)""",
+    re.VERBOSE,
+)
+
+
+def of_condition(kind: str, reason: str, message: str) -> str | None:
+    """A scheduler's error is whatever it was told by others."""
+    return without_credentials(message) if kind in _CONDITIONS and reason != "SchedulerError" else None
+
+
+def of_event(reason: str, message: str) -> str | None:
+    if reason not in _REFUSALS:
+        return without_credentials(message) if reason in _EVENTS else None
+    known = _PHRASES.findall(message)
+    return ": ".join(known if known and message.endswith(known[-1]) else [*known, REDACTED])

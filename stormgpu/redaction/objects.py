@@ -1,0 +1,52 @@
+"""Objects of a cluster, cut down to their allowed fields."""
+
+import functools
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, Raw, UnsetType
+
+from stormgpu.redaction import messages
+from stormgpu.redaction.fields import ANY_KIND, KINDS, Fields
+from stormgpu.redaction.text import without_credentials
+
+# What decides how much of a message stays.
+_TEXTS = ("type", "reason", "message")
+
+
+def _trim_message(part: Any) -> None:
+    if not isinstance(message := part.message, str):
+        return
+    if hasattr(part, "involvedObject"):
+        part.message = messages.of_event(part.reason, message) or UNSET
+    elif hasattr(part, "type"):
+        part.message = messages.of_condition(part.type, part.reason, message) or UNSET
+    else:
+        part.message = without_credentials(message)
+
+
+def _struct(fields: Fields) -> Any:
+    """Decoding skips whatever a struct has no field for."""
+    types: dict[str, Any] = {name: str | None | UnsetType if name in _TEXTS else Raw for name in fields.plain}
+    for name, nested in fields.nested.items():
+        inner = _struct(nested)
+        types[name] = inner | GenericAlias(list, inner) | None | UnsetType
+    names = {name: name if name.isidentifier() else f"field_{index}" for index, name in enumerate(types)}
+    return msgspec.defstruct(
+        "Kept",
+        [(names[name], each, msgspec.field(default=UNSET, name=name)) for name, each in types.items()],
+        namespace={"__post_init__": _trim_message} if "message" in types else {},
+        gc=False,
+    )
+
+
+@functools.cache
+def _decoder(kind: str) -> Callable[[bytes | str], object]:
+    return msgspec.json.Decoder(_struct(KINDS.get(kind, ANY_KIND))).decode
+
+
+def allowed_part(kind: str, whole: bytes | str) -> bytes:
+    """Of a kind that has no list, only the metadata."""
+    return msgspec.json.encode(_decoder(kind)(whole))

@@ -1,0 +1,81 @@
+"""What a user writes freely in a profile. It keeps its shape, and each text that is not allowed is masked."""
+
+from typing import Any
+
+import msgspec
+
+from stormgpu.redaction.objects import allowed_part
+from stormgpu.redaction.text import REDACTED, without_credentials
+
+# Of the schedulers' configuration files. Others name servers, with what it takes to sign in to them.
+_SETTINGS = """
+    apiVersion kind clientConnection leaderElection profiles parallelism percentageOfNodesToScore
+    podInitialBackoffSeconds podMaxBackoffSeconds actions tiers configurations integrations fairSharing
+    admissionFairSharing waitForPodsReady managedJobsNamespaceSelector featureGates resources objectRetentionPolicies
+    controller
+""".split()  # noqa: SIM905
+# What lies under these is also looked for in logs and messages.
+_PRIVATE = ("env", "command", "args", "httpHeaders", "path", "annotations", "data", "binaryData", "stringData")
+
+
+class Mask:
+    def __init__(self) -> None:
+        self.secrets: list[str] = []
+
+    def whole(self, value: Any) -> Any:
+        return self._except(value, None, private=True)
+
+    def url(self, url: str) -> str:
+        kept = without_credentials(url)
+        if kept != url:
+            address, _, query = url.partition("://")[2].replace("#", "?").partition("?")
+            self.secrets += [address.rpartition("@")[0], *(each.rpartition("=")[2] for each in query.split("&"))]
+        return kept
+
+    def object(self, kind: object, value: Any) -> Any:
+        try:
+            allowed = msgspec.json.decode(allowed_part(str(kind), msgspec.json.encode(value)))
+        except msgspec.ValidationError:  # The server will refuse it too, and say why.
+            return self.whole(value)
+        return self._except(value, allowed, private=False)
+
+    def manifests(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(self.manifests, value))
+        return self.object(value.get("kind"), value)
+
+    def patch(self, kind: str, patch: Any) -> Any:
+        """A merge patch, or the steps of a JSON patch."""
+        if not isinstance(patch, list):
+            return self.object(kind, patch)
+        return [step | {"value": self._at(kind, step)} if "value" in step else step for step in patch]
+
+    def config(self, config: dict[str, Any]) -> Any:
+        return self._except(config, {key: config[key] for key in _SETTINGS if key in config}, private=True)
+
+    def _at(self, kind: str, step: dict[str, Any]) -> Any:
+        keys = [each.replace("~1", "/").replace("~0", "~") for each in str(step.get("path", "")).split("/")[1:]]
+        value = step["value"]
+        for key in reversed(keys):
+            value = [value] if key.isdecimal() or key == "-" else {key: value}
+        value = self.object(kind, value)
+        for key in keys:
+            value = value[0] if isinstance(value, list) else value[key]
+        return value
+
+    def _except(self, value: Any, allowed: Any, *, private: bool) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: self._except(each, (allowed or {}).get(key), private=private or key in _PRIVATE)
+                for key, each in value.items()
+            }
+        if isinstance(value, list):
+            pairs = zip(value, allowed or [None] * len(value), strict=True)
+            return [self._except(each, kept, private=private) for each, kept in pairs]
+        if not isinstance(value, str) or not value:
+            return value
+        url = self.url(value)
+        if allowed == value:
+            return url
+        self.secrets += [value] if private else []
+        return REDACTED
