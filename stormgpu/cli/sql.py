@@ -3,6 +3,7 @@
 import csv
 import itertools
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,6 +17,8 @@ from stormgpu.cli.stores import local, shown
 from stormgpu.errors import InputError
 
 _TABLE_ROWS = 1000
+# JSON lets these stand, and a terminal obeys them.
+_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 
 
 @click.command()
@@ -101,9 +104,13 @@ def _print_table(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _print_csv(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    from stormgpu.report.values import printable
+
     def inert(value: object) -> object:
-        """A spreadsheet would run such text as a formula."""
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        """A spreadsheet would run some text as a formula, and a terminal would obey other."""
+        if not isinstance(value, str):
+            return value
+        return printable(f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value)
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerows(map(inert, row) for row in itertools.chain([columns], rows))
@@ -117,5 +124,6 @@ def _print_json(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
     out = sys.stdout.buffer
     out.write(b"[")
     for index, row in enumerate(rows):
-        out.write((b",\n" if index else b"") + to_json(dict(zip(columns, row, strict=True))))
+        text = to_json(dict(zip(columns, row, strict=True)))
+        out.write((b",\n" if index else b"") + _C1_CONTROL.sub(lambda found: b"\\u%04x" % found[0][1], text))
     out.write(b"]\n")

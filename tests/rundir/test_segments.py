@@ -36,7 +36,7 @@ def test_an_open_segment_is_readable_by_plain_pyarrow(tmp_path):
 def test_segments_follow_each_other_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(segments, "_SEGMENT_BYTES", 1)
     write(tmp_path, 12).close()
-    assert len(list(tmp_path.iterdir())) == 12
+    assert len(list(tmp_path.glob("*.arrows"))) == 12
     assert numbers(tmp_path) == list(range(120))
 
 

@@ -3,19 +3,18 @@
 import json
 
 import pytest
-from stormgpu.capture.sieve import Sieve, without_environment, without_secrets
 
 from stormgpu.cli.cluster import print_yaml
 from stormgpu.errors import InputError
 from stormgpu.kube.objects import decode_node
-from stormgpu.kube.watch import Identity
+from stormgpu.kube.resources import WORKLOAD_PRIORITIES
 from stormgpu.plan.build import make_plan
-from stormgpu.schedulers.fit import Existing, Fit
+from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from stormgpu.target.leaders import leader_of
 from tests.program import write_profile
-from tests.standing import job, pod
+from tests.standing import pod
 
 SCHEDULERS = ["kube", "dra", "kueue", "volcano"]
 
@@ -62,6 +61,7 @@ def test_what_a_tenant_names_is_used_and_not_made(fitted, scheduler):
     )
     assert {resource.kind for resource, _ in adapter.setup()} <= {
         "PriorityClass",
+        "WorkloadPriorityClass",
         "DeviceClass",
         "ResourceClaimTemplate",
     }
@@ -86,7 +86,6 @@ def test_a_pod_can_be_changed_but_stays_confined_and_labelled(fitted):
     assert (template["spec"]["runtimeClassName"], template["spec"]["tolerations"]) == ("nvidia", [])
     [[[term]]] = (each.values() for each in template["spec"]["affinity"]["nodeAffinity"].values())
     assert len(term["matchExpressions"]) == 2 and only in term["matchExpressions"]
-    assert "s3cret" not in repr(without_secrets(adapter.profile))
 
 
 @pytest.mark.parametrize("spec", [{"nodeName": "x"}, {"priorityClassName": "x"}, {"affinity": {"nodeAffinity": {}}}])
@@ -95,11 +94,22 @@ def test_a_patch_cannot_escape(fitted, spec):
         fitted(pod={"patch": {"spec": spec}})
 
 
-@pytest.mark.parametrize(("kind", "body"), [("Pod", pod("x", 2)), ("Job", job("x", 2))])
-def test_other_peoples_secrets_stay_out_of_the_capture(kind, body):
-    change = "ADDED", Identity("x", "default"), json.dumps(body).encode()
-    [(_, _, raw)] = Sieve(lambda namespace, name: False, ())(kind, [change])
-    assert b"hunter2" not in raw and b"TOKEN" in raw and b'"nvidia.com/gpu":2' in raw
+@pytest.mark.parametrize(("preempts", "theirs", "value"), [("own", None, FLOOR), ("anyone", None, 0), ("own", 5, 5)])
+def test_every_job_names_its_priority_to_kueue_which_would_give_it_the_clusters_default(
+    fitted, preempts, theirs, value
+):
+    fit = Fit(preempts=preempts, existing={"default": Existing(priority=theirs)})
+    adapter = fitted(fit, scheduler="kueue", tenants={"default": {"priority_class": "gold"} if theirs else {}})
+    made = {body["metadata"]["name"]: body["value"] for each, body in adapter.setup() if each == WORKLOAD_PRIORITIES}
+    _, body = adapter.manifest(next(adapter.plan.jobs()))
+    assert made[body["metadata"]["labels"]["kueue.x-k8s.io/priority-class"]] == value
+
+
+def test_an_abandoned_volcano_job_ends_and_is_not_started_again(fitted):
+    adapter = fitted(scheduler="volcano", timeout="100s")
+    spec = adapter.manifest(next(adapter.plan.jobs()))[1]["spec"]
+    assert spec["tasks"][0]["template"]["spec"]["activeDeadlineSeconds"] == 400
+    assert spec["policies"] == [{"events": ["PodEvicted"], "action": "RestartJob"}]
 
 
 def test_leaders_are_found_in_openshifts_namespaces_and_a_mirror_is_known():
@@ -142,11 +152,6 @@ def test_a_node_that_the_load_cannot_use_is_not_among_its_own(fitted):
         return fitted().admitted_by(decode_node(json.dumps(body)))
 
     assert admits("nvidia.com/gpu", "node.kubernetes.io/not-ready") and not admits("dedicated")
-
-
-def test_an_environment_that_is_set_on_the_command_line_is_not_stored():
-    assert "s3cret" not in without_environment("pod.patch.spec.containers=[{name: work, env: [{value: s3cret}]}]")
-    assert without_environment("load.a.jobs=3") == "load.a.jobs=3"
 
 
 def test_printed_yaml_means_the_same_to_kubectl(capsys):

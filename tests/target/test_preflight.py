@@ -78,7 +78,8 @@ def test_it_asks_first_and_a_dry_run_prints_manifests_that_the_cluster_takes(clu
 @pytest.mark.parametrize(
     ("more", "words"),
     [
-        ({"faults": [{"kind": "controller-kill", "target": "scheduler"}]}, "a managed control plane rules"),
+        ({"faults": [{"kind": "controller-kill", "target": "scheduler"}]}, "pass --allow-disruption"),
+        ({"faults": [{"kind": "partition", "nodes": "h100-0", "for": "20s"}]}, "test nothing"),
         ({"faults": [{"kind": "controller-kill", "target": "etcd"}]}, "cannot be done through the API"),
         ({"faults": [{"kind": "node-loss", "method": "taint", "nodes": "h100-3"}]}, "other people's pods"),
         ({"faults": [{"kind": "node-drain", "count": 3}]}, "3 nodes at once"),
@@ -90,6 +91,24 @@ def test_it_asks_first_and_a_dry_run_prints_manifests_that_the_cluster_takes(clu
 def test_what_would_do_harm_or_cannot_be_done_is_refused(cluster, tmp_path, more, words):
     code, said = refused(run(tmp_path, ONE | more, "--yes", *cluster.context(tmp_path)))
     assert code == 2 and words in said
+
+
+def test_a_controller_that_is_out_of_sight_cannot_be_killed(cluster, tmp_path):
+    profile = ONE | {"faults": [{"kind": "controller-kill", "target": "scheduler"}]}
+    code, said = refused(run(tmp_path, profile, "--yes", "--allow-disruption", *cluster.context(tmp_path)))
+    assert code == 2 and "a managed control plane rules" in said
+
+
+def test_under_an_autoscaler_pods_fit_only_the_nodes_that_are_there(cluster, tmp_path):
+    def affinity(*more):
+        dry = stormgpu("run", write_profile(tmp_path, **ONE), "--dry-run", *more, *cluster.context(tmp_path))
+        return str(list(yaml.safe_load_all(dry.stdout))[-1]["spec"]["template"]["spec"].get("affinity"))
+
+    assert affinity() == "None"
+    status = {"name": "cluster-autoscaler-status", "namespace": "kube-system"}
+    with cluster.having({"apiVersion": "v1", "kind": "ConfigMap", "metadata": status}):
+        assert "['h100-0', 'h100-1', 'h100-2', 'h100-3']" in affinity()
+        assert affinity("--allow-scale-up") == "None"
 
 
 def test_a_queue_that_would_preempt_for_us_needs_leave(cluster, tmp_path):
@@ -106,7 +125,7 @@ def test_autoscalers_and_closed_webhooks_are_named(cluster, tmp_path):
     fault = {"kind": "exec", "target": "kueue", "inject": ["true"], "heal": ["true"], "confirm": "leader-changed"}
     with cluster.having(status):
         said = run(tmp_path, ONE | {"scheduler": "kueue", "faults": [fault]}, *cluster.context(tmp_path)).output
-    assert "cluster-autoscaler may add nodes" in said
+    assert "cluster-autoscaler may take nodes" in said
     assert "MutatingWebhookConfiguration stormgpu-kueue (" in said
 
 

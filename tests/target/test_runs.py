@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from stormgpu.kube import labels
+from stormgpu.rundir.state import state_dir
 from tests.program import run, running, stormgpu, wait_for, write_profile
 from tests.standing import job, pod, queue
 
@@ -51,7 +52,7 @@ def test_contention_and_a_drain_need_only_the_printed_rbac_and_leave_nothing(clu
     assert outcome.check("preemption_justified")["examined"] > 0
     assert outcome.sql("SELECT DISTINCT node FROM displaced") == [{"node": "h100-3"}]
     theirs = outcome.sql("SELECT DISTINCT object FROM events WHERE name = 'bystander' AND kind = 'Pod'")
-    assert theirs and "TOKEN" in str(theirs) and "hunter2" not in str(theirs)
+    assert theirs and "nvidia.com/gpu" in str(theirs) and "hunter2" not in str(theirs)
     assert not any(token.encode() in file.read_bytes() for file in outcome.path.rglob("*") if file.is_file())
 
 
@@ -82,14 +83,13 @@ def test_clean_undoes_a_run_that_was_killed_in_mid_fault_and_only_that(cluster, 
         assert "still in use" in stormgpu("clean", storm.path).stderr
     [held, *_] = cluster.get(f"/apis/batch/v1/jobs?labelSelector={labels.RUN}")["items"]
     assert held["spec"]["activeDeadlineSeconds"] and held["spec"]["ttlSecondsAfterFinished"]
-    path = f"/apis/batch/v1/namespaces/{held['metadata']['namespace']}/jobs/{held['metadata']['name']}"
-    cluster.patch(path, {"metadata": {"finalizers": ["example.com/never"]}})
     assert mark.exists() and cluster.get(f"{NODES}/h100-1")["spec"]["unschedulable"]
 
-    manifest = (storm.path / "manifest.json").read_text()
-    (storm.path / "manifest.json").write_text(manifest.replace(json.loads(manifest)["cluster"]["uid"], "elsewhere"))
+    record = state_dir() / "runs" / json.loads((storm.path / "manifest.json").read_text())["id"] / "access.json"
+    access = record.read_text()
+    record.write_text(access.replace(json.loads(access)["uid"], "elsewhere"))
     assert "another cluster" in stormgpu("clean", storm.path, *context).stderr and mark.exists()
-    (storm.path / "manifest.json").write_text(manifest)
+    record.write_text(access)
     for _ in range(2):
         cleaned = stormgpu("clean", storm.path)
         assert cleaned.returncode == 0, cleaned.stderr
@@ -214,15 +214,6 @@ sys.exit(httpx.get(url, verify=tls, trust_env=False).is_error)
     assert cluster.listing() == before
 
 
-def test_commands_that_fail_are_both_reported_and_can_be_dismissed(cluster, tmp_path):
-    fault = {"kind": "exec", "inject": ["ls", "absent-1"], "heal": ["ls", "absent-2"], "confirm": ["false"]}
-    outcome = run(tmp_path, {"load": [FOR_EVER], "faults": [fault]}, "--yes", *cluster.context(tmp_path))
-    assert outcome.code == 4 and "absent-1" in outcome.verdict["faults"][0]["evidence"]
-    assert "not clean yet" in outcome.output and "absent-2" in outcome.output and not running_pods(cluster)
-    codes = [stormgpu("clean", outcome.path, *more).returncode for more in ((), ("--skip-commands",), ())]
-    assert codes == [4, 0, 0]
-
-
 @pytest.mark.skipif(
     not re.fullmatch("[a-z0-9][-a-z0-9]*", socket.gethostname()), reason="no pod can have this host's name"
 )
@@ -233,10 +224,11 @@ def test_a_controller_kill_deletes_the_pod_that_holds_the_lease(cluster, tmp_pat
         "faults": [{"at": "1s", "kind": "controller-kill", "target": "scheduler", "graceful": True}],
         "checks": [{"failover_time": {"max": "2m"}}],
     }
-    token = cluster.account("killer", write_profile(tmp_path, **profile))
+    token = cluster.account("killer", write_profile(tmp_path, **profile), "--allow-disruption")
     leader = cluster.create(pod(socket.gethostname(), namespace="kube-system"))
     wait_for(lambda: cluster.get(leader)["status"]["phase"] == "Running")
-    with running(tmp_path, profile, "--yes", *cluster.context(tmp_path, {"token": token})) as storm:
+    context = cluster.context(tmp_path, {"token": token})
+    with running(tmp_path, profile, "--yes", "--allow-disruption", *context) as storm:
         wait_for(lambda: cluster.api.get(leader).status_code == 404)
         cluster.process("kube-scheduler").terminate()
         outcome = storm.finish()

@@ -58,13 +58,13 @@ def _headers(headers: dict[str, Header], at: Cursor) -> dict[str, Header]:
         if name.lower() in _FRAMING:
             raise at.child(name).mistake("the client sets this; remove it")
         if _SECRET.search(name) and not header.variable:
-            raise at.child(name).mistake("a profile is stored with the run, so take this from {env: VARIABLE}")
+            raise at.child(name).mistake("a profile gets passed on, so take this from {env: VARIABLE}")
     return headers
 
 
 def _url(url: str, _: Cursor) -> str:
     if _SECRET_PARAMETER.search(url):
-        raise ValueError("a URL is stored with the run, so it holds no secret; use `headers` with {env: VARIABLE}")
+        raise ValueError("a URL is shown, so it holds no secret; use `headers` with {env: VARIABLE}")
     return url
 
 

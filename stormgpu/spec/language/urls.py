@@ -1,4 +1,4 @@
-"""URLs, which are stored with the run and so hold no password."""
+"""URLs, which are shown and passed on with their profile, and so hold no password."""
 
 from urllib.parse import urlsplit
 
@@ -15,7 +15,7 @@ def url_shape(example: str, instead_of_password: str) -> Scalar:
             bad_port = True
         # A slash in a password makes its first part look like a port.
         if parts.username or parts.password or (bad_port and "@" in text):
-            raise ValueError(f"a URL is stored with the run, so it holds no password; {instead_of_password}")
+            raise ValueError(f"a URL is shown, so it holds no password; {instead_of_password}")
         plain = text.isascii() and text.isprintable() and " " not in text
         if parts.scheme not in ("http", "https") or not parts.hostname or bad_port or not plain:
             raise ValueError(f"expected a URL such as {example}, got {quote(text)}")

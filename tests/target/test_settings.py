@@ -1,0 +1,99 @@
+"""What is read of a scheduler as it is really installed."""
+
+import pytest
+
+from stormgpu.engine.fault_limits import check_faults
+from stormgpu.errors import InputError
+from stormgpu.kube.objects import Metadata, Node
+from stormgpu.plan.build import make_plan
+from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.load import load_profile
+from stormgpu.spec.site import Site
+from stormgpu.target import settings
+from stormgpu.target.leaders import Leader, leader_of
+from tests.program import write_profile
+from tests.standing import pod
+
+
+def planned(folder, **profile):
+    return make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], **profile))))
+
+
+def controller(name, version, *arguments):
+    body = pod(f"{name}-1", namespace="system")
+    body["metadata"]["labels"] = {"app": name}
+    body["spec"]["containers"][0] |= {"image": f"registry.test/{name}:{version}", "args": list(arguments)}
+    return body
+
+
+def test_a_stock_volcano_is_found_without_a_lease_and_can_be_killed_but_not_cut_off(tmp_path):
+    pods = [controller(name, "v1.15.1", "--leader-elect=false") for name in ("volcano-scheduler", "volcano-admission")]
+    leader = leader_of("volcano-scheduler", [], pods)
+    assert (leader.pod, leader.version, leader.key) == (pods[0], "v1.15.1", ("system", ""))
+    assert leader_of("volcano-scheduler", [], [controller("volcano-scheduler", "v1.15.1")]) is None
+
+    def tried(kind):
+        plan = planned(tmp_path, scheduler="volcano", faults=[{"kind": kind, "target": "scheduler", "for": "1m"}])
+        site = Site(context="c", allow_disruption=True)
+        return list(check_faults(plan, site, {"volcano-scheduler": leader}, [], ()))
+
+    assert tried("controller-kill") == []
+    with pytest.raises(InputError, match="elects no leader"):
+        tried("partition")
+
+
+@pytest.mark.parametrize(
+    ("actions", "version", "risky"),
+    [
+        ("enqueue, allocate, reclaim, gangpreempt", "v1.15.1", False),
+        ("enqueue, allocate, gangreclaim", "v1.15.1", True),
+        (None, "v1.14.4", False),
+        (None, "v1.15.0", True),
+        (None, "latest", True),
+    ],
+)
+def test_gangreclaim_would_evict_for_our_jobs(actions, version, risky):
+    leader = Leader(None, controller("volcano-scheduler", version), [])
+    assert bool(settings.evictions("volcano", actions and {"actions": actions}, leader)) == risky
+
+
+@pytest.mark.parametrize(
+    ("version", "config", "arguments", "state"),
+    [
+        ("v0.18.1", {}, [], "off"),
+        ("v0.18.1", {"waitForPodsReady": {}}, [], "on"),
+        ("v0.19.2", {}, [], "on"),
+        ("v0.19.2", {"waitForPodsReady": {}, "featureGates": {"DisableWaitForPodsReady": True}}, [], "off"),
+        ("v0.19.2", {}, ["--feature-gates=A=false,DisableWaitForPodsReady=true"], "off"),
+        ("main", {}, [], "unknown"),
+    ],
+)
+def test_wait_for_pods_ready_is_on_by_default_from_kueue_0_19(tmp_path, version, config, arguments, state):
+    adapter = adapter_for(planned(tmp_path, scheduler="kueue", kueue={"wait_for_pods_ready": "10s"}), "run-x", Fit())
+    found = settings.compare(adapter, config, Leader(None, controller("kueue", version, *arguments), []))
+    assert ("off" if found.off else "unknown" if found.unknown else "on") == state
+
+
+@pytest.mark.parametrize(
+    ("label", "lasting", "allowed", "refusal"),
+    [
+        ("kubernetes.azure.com/agentpool", "4m", False, None),
+        ("kubernetes.azure.com/agentpool", "6m", False, "AKS reboots"),
+        ("kubernetes.azure.com/agentpool", "6m", True, None),
+        ("cloud.google.com/gke-nodepool", "6m", False, None),
+        ("site.test/pool", "1h", False, None),
+        ("site.test/pool", "50s", True, "test nothing"),
+    ],
+)
+def test_a_node_is_silenced_for_long_enough_to_show_and_too_briefly_to_be_repaired(
+    tmp_path, label, lasting, allowed, refusal
+):
+    plan = planned(tmp_path, faults=[{"kind": "node-loss", "method": "kubelet", "for": lasting}])
+    nodes = [Node(Metadata(name=node.name, labels={label: "a"})) for node in plan.nodes]
+    checked = check_faults(plan, Site(context="c", allow_node_repair=allowed), {}, nodes, ())
+    if refusal:
+        with pytest.raises(InputError, match=refusal):
+            list(checked)
+    else:
+        assert list(checked) == []
