@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from stormgpu.judge.matrix import Cell, Column, Matrix, Row
 from stormgpu.report import matrix as matrix_files
@@ -147,3 +148,13 @@ def test_two_gangs_deadlock_on_kube_and_not_on_kueue(tmp_path):
 @pytest.mark.lab
 def test_a_broken_configuration_is_noticed(tmp_path):
     assert_it_fails(tmp_path, "namespace-quota")
+
+
+def test_the_roles_of_a_whole_suite_a_run_and_a_recording_stand_side_by_side():
+    printed = [
+        stormgpu(*command)
+        for command in (["suite", "--print-rbac", "--scheduler", "kube"], ["rbac", "smoke"], ["record", "--print-rbac"])
+    ]
+    assert [each.returncode for each in printed] == [0, 0, 0], printed[0].stderr
+    roles = [body for each in printed for body in yaml.safe_load_all(each.stdout) if body["kind"] == "ClusterRole"]
+    assert len({body["metadata"]["name"] for body in roles}) == 3

@@ -1,6 +1,7 @@
 """Recordings: other people's jobs, windows, chapters and replay."""
 
 import shutil
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -20,7 +21,7 @@ from stormgpu.spec.load import load_thresholds
 from stormgpu.spec.policies import Tenant
 from tests.judge.history import GPU, History, Thing, check, column
 from tests.judge.night import Night, clock
-from tests.program import write_profile
+from tests.program import stormgpu, write_profile
 
 STARVATION = check("starvation", max=30)
 
@@ -40,6 +41,23 @@ def test_starvation_is_of_gpu_jobs_and_an_open_wait_within_the_limit_is_no_doubt
 
 def test_a_quiet_recording_is_no_pass(h):
     assert h.judged().not_passed() == {"gpu_overcommit": "inconclusive"}
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "limit", "verdict"),
+    [(5, 60, 50, "pass"), (-3600, 60, 50, "inconclusive"), (5, 3600, 50, "inconclusive"), (-3600, 60, 5, "fail")],
+)
+def test_time_that_was_not_recorded_does_not_pass(h, since, until, limit, verdict):
+    h.pod(10, "a").run(40)
+    assert h.judged(check("starvation", max=limit), since=since, until=until).verdict == verdict
+
+
+def test_the_report_of_a_window_leaves_the_recordings_own_alone(h):
+    h.pod(10, "a").run(40)
+    own = Path(stormgpu("report", h.save()).stdout.strip())
+    before = own.read_bytes()
+    part = Path(stormgpu("report", h.path, "--from", clock(20)).stdout.strip())
+    assert (own.name, own.read_bytes()) == ("report.html", before) and part.read_bytes() != before
 
 
 def test_a_check_that_needs_a_plan_says_so(h):

@@ -104,13 +104,24 @@ def test_from_a_folder_and_a_file_under_a_name_of_ones_own(cli, build, cache):
 
 @pytest.mark.lab
 def test_from_images_and_a_url(cli, registry, web):
-    manifest = ["--manifest", f"{web}/release.yaml"]
+    manifest = ["--manifest", f"{web}/release.yaml", "--version", "mine"]
     images = [word for program in PROGRAMS for word in ("--image", f"{registry}/{program}:mine")]
     assert installed(cli("lab", "install", "volcano", *images, *manifest)) == list(PROGRAMS)
     half = cli("lab", "install", "volcano", *images[:2], *manifest)
     assert (half.returncode, "found no program vc-controller-manager" in half.stderr) == (2, True)
     absent = cli("lab", "install", "volcano", "--image", f"{registry}/nothing:here", *manifest)
     assert (absent.returncode, "cannot pull" in absent.stderr) == (4, True)
+
+
+def test_a_build_of_ones_own_does_not_take_the_name_of_a_release(cli, build, cache):
+    for arguments in (["kueue", "--image", "127.0.0.1:1/kueue:patched"], ["kueue", "--from", build]):
+        done = cli("lab", "install", *arguments, "--manifest", build / "release.yaml")
+        assert (done.returncode, "Name it with --version" in done.stderr) == (2, True)
+    install = functools.partial(cli, "lab", "install", "volcano", "--from", build, "--manifest", build / "release.yaml")
+    assert installed(install()) == list(PROGRAMS)
+    [record] = cache.glob("volcano-*/addon.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"official": True}))
+    assert install().returncode == 2
 
 
 def test_an_install_that_fails_leaves_the_last_one_as_it_was(cli, build, cache, web):

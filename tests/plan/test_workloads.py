@@ -1,5 +1,7 @@
 """Classes, pipelines, services and probes, from the profile to each scheduler's objects."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -112,7 +114,7 @@ def test_the_default_timeout_leaves_a_pipeline_its_time(tmp_path):
 @pytest.mark.parametrize("url", ["me:hunter2@127.0.0.1/", "me:hunter2/x@127.0.0.1/", "127.0.0.1/?a=1&api_key=hunter2"])
 def test_a_secret_in_a_url_is_refused_and_not_repeated(tmp_path, url):
     said = refusal(tmp_path, f"{LOAD}probes: [{{name: a, url: 'http://{url}'}}]")
-    assert "stored with the run" in said and "hunter2" not in said
+    assert re.search("holds no|gets passed on", said) and "hunter2" not in said
 
 
 def test_a_url_may_only_look_like_a_secret(tmp_path):

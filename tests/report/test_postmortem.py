@@ -219,7 +219,7 @@ def test_damage_is_marked_and_what_is_no_run_is_refused(story, tmp_path, command
         page = (copy / "report.html").read_text() if command[0] == "report" and not done.returncode else ""
         return done.returncode, done.stdout + done.stderr + page
 
-    [segment] = (copy / "capture/run/events").iterdir()
+    [segment] = (copy / "capture/run/events").glob("*.arrows")
     segment.write_bytes(segment.read_bytes()[: segment.stat().st_size // 2])
     shutil.rmtree(copy / "capture/run/fault_steps")
     code, said = asked()

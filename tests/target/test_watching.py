@@ -3,15 +3,20 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from stormgpu.engine.recording import Recording
+from stormgpu.errors import ToolError
 from stormgpu.schedulers.manifests import guess
+from stormgpu.spec.site import Site, Telemetry
 from tests.gpus import TOKEN, Machine, exporter, metrics, needs_compiler
 from tests.program import PROGRAM, Outcome, run, stormgpu, wait_for
 from tests.standing import job, pod, queue
@@ -141,6 +146,27 @@ def test_pods_are_grouped_by_their_topmost_owner(cluster, watcher, tmp_path):
     assert night.sql("SELECT job, kind, pods, gpus, state FROM jobs WHERE job <> 'default/bystander'") == [
         {"job": "default/tune", "kind": "RayJob", "pods": 3, "gpus": 6, "state": "running"}
     ]
+
+
+def test_a_resumed_recording_deletes_nothing_unasked(watcher, tmp_path):
+    def record(*more):
+        done = stormgpu("record", *watcher, "--out", tmp_path / "night", *more)
+        assert done.returncode == 0, done.stderr
+        return done.stderr, set((tmp_path / "night" / "capture").iterdir())
+
+    said, before = record("--retain", "1s", "--for", "1s")
+    assert "Keeping the last 1 s" in said
+    said, after = record("--for", "4s")
+    assert "Keeping all history; last time --retain kept 1 s" in said and before < after
+    assert "Keeping all history\n" in record("--for", "1s", "--retain", "all")[0]
+
+
+async def test_a_recording_stops_before_the_disk_is_full(watcher, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=1 << 40, free=1 << 29))
+    site = Site(context="prod", kubeconfig=[str(watcher[-1])])
+    with pytest.raises(ToolError, match="nearly full"):
+        await Recording(site, Telemetry(), tmp_path / "night", None, print).execute([], None)
+    assert json.loads((tmp_path / "night" / "manifest.json").read_text())["ended"] == "stopped"
 
 
 @needs_compiler
