@@ -22,7 +22,7 @@ class Capacity:
     held: Counter[str]
     left_out: Counter[str]
     # The requirements name its nodes, so that no new one would do.
-    pinned: bool
+    pinned: bool = False
 
 
 def _obstacle(node: objects.Node, gpus: int, tolerations: list[Json]) -> str | None:
