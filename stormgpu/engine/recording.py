@@ -198,6 +198,7 @@ class Recording:
                 self._say(f"Warning: the watch of {kind} has been down for {down_s:.0f} s; see the view `requests`")
             self._complained = bool(kind)
         self._tape.flush()
+        manifest.sources[self._chapter].rows = self._tape.rows()
         self.directory.write_manifest(manifest)
 
     def _turn_page(self) -> None:

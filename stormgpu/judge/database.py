@@ -198,7 +198,7 @@ def _cut_short(manifest: Manifest) -> str | None:
 def _damage(
     stored: dict[Path, int], corrupt: set[Path], run: RunDir, manifest: Manifest, sources: dict[str, Source]
 ) -> str | None:
-    """Only a source that closed its tables says how many rows they had."""
+    """Only a recording, and a source that closed its tables, say how many rows they had."""
     if corrupt:
         return f"files are damaged: {min(corrupt).relative_to(run.path)} does not match its checksums"
     if not manifest.recording and (manifest.ended is None or manifest.started_at is None):
@@ -208,7 +208,8 @@ def _damage(
         closed = source.rows or not (manifest.recording or source.lost)
         expected |= {run.capture / name / table: source.rows.get(table, 0) for table in tables.CAPTURE if closed}
     for folder, rows in stored.items():
-        if rows != expected.get(folder, rows):
+        # A recording counts as it goes, and may have written more since.
+        if rows < expected.get(folder, rows) or (rows > expected.get(folder, rows) and not manifest.recording):
             name = f"{folder.relative_to(run.path).parts[0]}/{folder.name}"
             return f"files are damaged: {name} has {rows:,} of its {expected[folder]:,} rows"
     return None

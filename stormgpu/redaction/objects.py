@@ -29,7 +29,8 @@ def _trim_message(part: Any) -> None:
 
 def _struct(fields: Fields) -> Any:
     """Decoding skips whatever a struct has no field for."""
-    types: dict[str, Any] = {name: str | None | UnsetType if name in _TEXTS else Raw for name in fields.plain}
+    texts = _TEXTS if "message" in fields.plain else ()
+    types: dict[str, Any] = {name: str | None | UnsetType if name in texts else Raw for name in fields.plain}
     for name, nested in fields.nested.items():
         inner = _struct(nested)
         types[name] = inner | GenericAlias(list, inner) | None | UnsetType

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from stormgpu.errors import InputError
-from stormgpu.spec.limits import COLUMN_BYTES
+from stormgpu.spec.limits import COLUMN_BYTES, RECORD_BYTES
 
 _ENTRY = struct.Struct("<QI")
 # In a batch, each compressed column states its size, and Arrow believes it.
@@ -41,24 +41,26 @@ class SummedFile:
 
 
 def damaged_stretches(segment: Path) -> dict[int, int]:
-    """The end of each, by its start. Raises InputError if the segment would take too much memory."""
+    """The end of each, by its start. Raises InputError if the segment would take too much memory.
+
+    One that was only cut short has none: the manifest's counts tell whether rows are missing.
+    """
     sums, damaged, start = segment.with_suffix(".crc"), dict[int, int](), 0
+    stored = sums.read_bytes() if sums.is_file() and sums.stat().st_size <= RECORD_BYTES else b""
+    entries = list(_ENTRY.iter_unpack(stored[: len(stored) - len(stored) % _ENTRY.size]))
     size = segment.stat().st_size
-    entries = sums.read_bytes() if sums.is_file() and sums.stat().st_size <= size else b""
-    # A writer at work may have gone on since, and one that was killed may have left a batch without its sum.
-    size = segment.stat().st_size
+    if entries != sorted(entries):
+        # The sums themselves are damaged, which is no reason to leave out a batch.
+        damaged[size], entries = size + 1, []
     with segment.open("rb") as file:
-        for end, expected in _ENTRY.iter_unpack(entries[: len(entries) - len(entries) % _ENTRY.size]):
-            if not start <= end <= size:
-                return damaged | {start: size}
+        # A writer that is at work, or was killed, may have left a batch without its sum.
+        for end, expected in [*(each for each in entries if each[0] <= size), (size, None)]:
             crc, oversized = _read(file, end - start)
-            if crc != expected:
+            if expected not in (crc, None):
                 damaged[start] = end
             elif oversized:
                 raise _too_large(segment)
             start = end
-        if _read(file, size - start)[1]:
-            raise _too_large(segment)
     return damaged
 
 

@@ -37,7 +37,8 @@ class Source(msgspec.Struct, kw_only=True):
     offset_s: float = 0.0
     # For a chapter of a recording, the time from which it knows all.
     from_s: float = 0.0
-    # Rows written to each table, once it is closed. A reader that finds fewer knows that files are damaged.
+    # Rows written to each table, once it is closed or, in a recording, so far.
+    # A reader that finds fewer knows that files are damaged.
     rows: dict[str, int] = {}
     # It is a shard that did not see its part through.
     lost: bool = False

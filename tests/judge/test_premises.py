@@ -235,6 +235,7 @@ def test_a_capture_too_large_to_keep_in_memory_is_judged_alike(h, monkeypatch):
 
 
 def test_an_object_that_is_not_json_is_reported_as_damage(h, monkeypatch):
+    monkeypatch.setattr("stormgpu.redaction.redactor.allowed_part", lambda kind, whole: whole)
     monkeypatch.setattr(h, "_events", lambda: [(0, "Pod", "ADDED", "a", "x", "uid", "1", False, '{"spec":', "")])
     with pytest.raises(InputError, match="is damaged"):
         h.judge()
