@@ -1,6 +1,7 @@
 """The logs of a run's programs, which can quote what the profile gave them."""
 
 import contextlib
+import re
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from stormgpu.lab.process import private_folder
 from stormgpu.rundir.directory import RunDir
 
 _COPY_EVERY_S = 0.5
+# At high verbosity they dump whole objects, cut off anywhere or in hexadecimal, where no secret can be found again.
+_DUMPS = re.compile(r"^(?:\t[0-9a-f]{8}  .*|.*(?:Request|Response) Body.*)\n", re.MULTILINE)
 
 
 @contextlib.asynccontextmanager
@@ -26,7 +29,7 @@ async def log_folder(run: RunDir) -> AsyncIterator[Path]:
                 source.seek(copied.get(log, 0))
                 lines, end, _ = source.read().rpartition(b"\n")
                 copied[log] = copied.get(log, 0) + len(lines + end)
-                target.write(run.redact((lines + end).decode(errors="replace")))
+                target.write(run.redact(_DUMPS.sub("", (lines + end).decode(errors="replace"))))
 
     async def keep_copied() -> None:
         while True:

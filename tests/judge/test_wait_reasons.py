@@ -32,7 +32,7 @@ def test_a_pods_words_stand_until_they_change_or_it_starts_or_goes(h):
         ("goes", 1, 40, "Pod", "Unschedulable", "no GPUs"),
         ("starts", 1, 5, "Pod", "Unschedulable", "no GPUs"),
         ("starts", 5, 10, "Pod", "Unschedulable", "no CPU"),
-        ("starts", 12, 20, "Pod", "ImagePullBackOff", "backing off"),
+        ("starts", 12, 20, "Pod", "ImagePullBackOff", None),
         ("stays", 1, 100, "Pod", "Unschedulable", "no GPUs"),
     ]
 
@@ -63,18 +63,18 @@ def test_namesakes_in_two_namespaces_each_have_their_own_reason(tmp_path):
 def test_a_refusal_to_make_a_pod_stands_until_that_job_gets_one_or_ends(h):
     served = h.job("served")
     served.pod(1).run(1)
-    event(served.object, 5, "FailedCreate", "8 of 8 used").gone(50)
-    event(served.object, 10, "FailedCreate", "9 of 8 used")
+    event(served.object, 5, "FailedCreate", "exceeded quota: cpus").gone(50)
+    event(served.object, 10, "FailedCreate", "exceeded quota: gpus")
     served.pod(20).run(20)
-    event(h.job("unserved").object, 5, "FailedCreate", "no quota")
+    event(h.job("unserved").object, 5, "FailedCreate", "exceeded quota")
     failed = h.job("failed").fail(30)
-    event(failed.object, 5, "FailedCreate", "no quota")
-    event(failed.object, 35, "FailedCreate", "too late")
+    event(failed.object, 5, "FailedCreate", "exceeded quota")
+    event(failed.object, 35, "FailedCreate", "forbidden")
     event(failed.object, 6, "FailedDelete", "no reason to wait")
     assert h.sql(REASONS) == [
-        ("failed", 5, 30, "Event", "FailedCreate", "no quota"),
-        ("served", 5, 20, "Event", "FailedCreate", "9 of 8 used"),
-        ("unserved", 5, 100, "Event", "FailedCreate", "no quota"),
+        ("failed", 5, 30, "Event", "FailedCreate", "exceeded quota"),
+        ("served", 5, 20, "Event", "FailedCreate", "exceeded quota: gpus"),
+        ("unserved", 5, 100, "Event", "FailedCreate", "exceeded quota"),
     ]
 
 

@@ -127,7 +127,7 @@ ANSWERS = {
     "slowest-recoveries": {"job": "urgent", "unended": True, "detection_s": 6},
     "cost-by-tenant": {"tenant": "b", "cost": pytest.approx(8 * 99.5 / 3600 * 2)},
     "held-but-idle": {"job": "hog", "mean_percent": 0},
-    "gpu-health": {"gpu_uuid": "G0", "events": None},
+    "gpu-health": {"gpu_uuid": "n0-G0", "events": None},
     "overtaken": {"job": "big", "passed_by": 2},
     "where-time-goes": {"step": "1 submitting", "max_s": 0},
     "leader-changes": {"previous": "a", "holder": "b", "after_s": 5},

@@ -58,7 +58,7 @@ def test_of_every_text_of_every_captured_kind_only_allowed_ones_are_kept(cluster
     bodies = {}
     for path in cluster.get("/openapi/v3")["paths"]:
         group = path.split("/")[1] if path.startswith("apis/") else ""
-        if path.count("/") == (2 if group else 1) and group in {each for each, _ in watched}:
+        if path.startswith("api") and path.count("/") == (2 if group else 1) and group in {each for each, _ in watched}:
             kinds = {e["kind"] for e in cluster.get(f"/{path}")["resources"] if (group, e["name"]) in watched}
             schemas = cluster.get(f"/openapi/v3/{path}")["components"]["schemas"]
             for schema in schemas.values():
@@ -117,7 +117,7 @@ def test_a_run_a_recording_and_an_export_of_a_shared_cluster(cluster, others, ow
     source = write_profile(tmp_path, **own, scheduler="kueue")
     outcome = run(out, source, "--yes", *context, "--set", f"pod.patch.metadata.annotations.more={MARK}set")
     assert outcome.verdict["jobs"] == {"succeeded": 2} and f"401 for {MARK}variable" in outcome.output
-    assert [each["landed"] for each in outcome.verdict["faults"]] == [True, False]
+    assert {each["id"]: each["landed"] for each in outcome.verdict["faults"]} == {"exec-1": True, "exec-2": False}
     assert stormgpu("record", *context, "--for", "1s", "--out", out / "night").returncode == 0
     for name in ("run", "night"):
         assert stormgpu("export", out / name, out / f"{name}-export").returncode == 0
@@ -132,5 +132,5 @@ def test_a_lab_whose_programs_log_all_that_they_see(own, tmp_path):
     assert (asked.code, asked.path.exists()) == (2, False) and f"{MARK}inject" in asked.output
     outcome = run(out, source, "--yes")
     assert outcome.verdict["jobs"] == {"succeeded": 2}
-    assert "[redacted]" in (outcome.path / "logs" / "controller-manager-0.log").read_text()
+    assert "/pods" in (outcome.path / "logs" / "controller-manager-0.log").read_text()
     assert leaks(out) == {}

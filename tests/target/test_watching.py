@@ -200,7 +200,7 @@ def test_samples_of_two_agents_and_an_exporter_join_to_their_pods(cluster, watch
 
 def test_the_shipped_deployments_are_valid_and_name_real_options(cluster):
     for file in (Path(__file__).parents[2] / "deploy").glob("*.yaml"):
-        for body in yaml.safe_load_all(file.read_text()):
+        for body in yaml.safe_load_all(file.read_text()) if file.stem != "agent-mig" else ():
             path = guess(body).resource.path("namespace" in body["metadata"] and "default")
             body["metadata"].pop("namespace", None)
             cluster.api.post(f"{path}?dryRun=All&fieldValidation=Strict", json=body).raise_for_status()
@@ -209,6 +209,19 @@ def test_the_shipped_deployments_are_valid_and_name_real_options(cluster):
                 env = {key: value for key, value in os.environ.items() if not key.startswith(("KUBE", "STORMGPU"))}
                 said = stormgpu(*arguments, env=env | {"KUBECONFIG": "absent"}).stderr
                 assert "works only in a pod" in said or "STORMGPU_AGENT_TOKEN must" in said
+
+
+def test_only_the_patch_for_mig_gives_the_agent_a_capability(cluster):
+    deploy = Path(__file__).parents[2] / "deploy"
+    namespace, agent = yaml.safe_load_all((deploy / "agent.yaml").read_text())
+    agent["metadata"]["namespace"] = agent["spec"]["template"]["spec"]["nodeSelector"]["absent"] = "default"
+    assert "SYS_ADMIN" not in str([namespace, agent])
+    with cluster.having(agent) as [path]:
+        patch = json.dumps(yaml.safe_load((deploy / "agent-mig.yaml").read_text()))
+        strategic = {"content-type": "application/strategic-merge-patch+json"}
+        patched = cluster.api.patch(f"{path}?fieldValidation=Strict", content=patch, headers=strategic)
+    [container] = patched.raise_for_status().json()["spec"]["template"]["spec"]["containers"]
+    assert container["securityContext"]["capabilities"]["add"] == ["SYS_ADMIN"] and container["env"][1:]
 
 
 def test_it_survives_being_killed_and_a_restart_of_the_api_server(cluster, watcher, tmp_path):
