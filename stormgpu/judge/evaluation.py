@@ -1,6 +1,9 @@
 """Runs one check's SQL, and accounts for each subject that it names."""
 
+import contextlib
 import itertools
+import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,12 +11,14 @@ from typing import Any, NamedTuple
 import duckdb
 import msgspec
 
+from stormgpu.errors import InputError
 from stormgpu.judge.database import Database
 from stormgpu.judge.definitions import define, statements
 from stormgpu.judge.evidence import empty_view
 from stormgpu.judge.query import select
 from stormgpu.judge.result import CheckResult, SetAside, Tally
 from stormgpu.spec.catalog import CheckKind
+from stormgpu.spec.limits import QUERY_S
 from stormgpu.spec.profile import Check
 
 ROWS_KEPT = 20
@@ -96,6 +101,30 @@ def evaluate(db: Database, kind: CheckKind, check: Check, *, named: bool) -> Eva
     return Evaluated(result, applies)
 
 
+@contextlib.contextmanager
+def _time_limit(db: Database, name: str) -> Iterator[None]:
+    """A run directory brings its own checks, which anyone may have written."""
+    [(events,)] = db.sql.execute("SELECT getvariable('event_count')").fetchall()
+    limit_s, over = QUERY_S + events / 5000, threading.Event()
+    began = time.monotonic()
+
+    def keep_interrupting() -> None:
+        over.wait(limit_s)
+        while not over.wait(0.1):
+            db.sql.interrupt()
+
+    (watchdog := threading.Thread(target=keep_interrupting)).start()
+    try:
+        yield
+    except (InputError, RuntimeError) as error:
+        if time.monotonic() - began < limit_s:
+            raise
+        raise InputError(f"{name}.sql: no answer within the limit of {limit_s:.0f} s", "Simplify it.") from error
+    finally:
+        over.set()
+        watchdog.join()
+
+
 def evaluate_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
     """We cannot tell what it reads, so every gap touches it, and the jobs are what it examined."""
     assert check.sql is not None
@@ -108,8 +137,9 @@ def evaluate_users(db: Database, check: Check) -> tuple[CheckKind, CheckResult]:
         reads=[*db.manifest.watched, *(["GpuSample"] if "gpu_" in check.sql.lower() else [])],
     )
     result = CheckResult(name=check.name, verdict="pass", limit=0, premise=check.premise)
-    columns, rows = select(db.sql, check.sql, f"{check.name}.sql", alone=True)
-    _account(result, (dict(zip(columns, row, strict=True)) for row in rows), ROWS_KEPT)
+    with _time_limit(db, check.name):
+        columns, rows = select(db.sql, check.sql, f"{check.name}.sql", alone=True)
+        _account(result, (dict(zip(columns, row, strict=True)) for row in rows), ROWS_KEPT)
     result.measured = result.violations
     result.examined = db.sql.execute("SELECT count(submitted_s) FROM jobs").fetchall()[0][0]
     _decide(result, kind)

@@ -22,7 +22,7 @@ class Model:
         self._connection, self._definitions, self._path = connection, definitions, path
         self.built: list[str] = []
         self._variables: dict[str, object] = {}
-        self.extract_statements = connection.extract_statements
+        self.extract_statements, self.interrupt = connection.extract_statements, connection.interrupt
 
     def execute(self, query: str, parameters: object = None) -> duckdb.DuckDBPyConnection:
         self._provide_for(query)

@@ -19,15 +19,26 @@ _PHRASES = re.compile(
     |no\ PriorityClass\ with\ name\ {_NAME}\ was\ found|\w+\ "{_NAME}"\ (?:not\ found|already\ exists)""",
     re.VERBOSE,
 )
+# From here on, a scheduler passes on what someone else said.
+_QUOTED = re.compile(r'(denied the request|failed calling webhook "[^"]*"|AdmissionCheck[^"]*"[^"]*").+', re.DOTALL)
+
+
+def _own_words(message: str) -> str:
+    return without_credentials(_QUOTED.sub(rf"\1: {REDACTED}", message))
+
+
+def of_admission_check(name: str, message: str) -> str | None:
+    """Only of those that stormgpu plays."""
+    return message if re.match(r"storm-[0-9a-f]{6}-", name) else None
 
 
 def of_condition(kind: str, reason: str, message: str) -> str | None:
     """A scheduler's error is whatever it was told by others."""
-    return without_credentials(message) if kind in _CONDITIONS and reason != "SchedulerError" else None
+    return _own_words(message) if kind in _CONDITIONS and reason != "SchedulerError" else None
 
 
-def of_event(reason: str, message: str) -> str | None:
+def of_event(about: str, reason: str, message: str) -> str | None:
     if reason not in _REFUSALS:
-        return without_credentials(message) if reason in _EVENTS else None
+        return _own_words(message) if reason in _EVENTS and about in ("Pod", "Workload", "PodGroup") else None
     known = _PHRASES.findall(message)
     return ": ".join(known if known and message.endswith(known[-1]) else [*known, REDACTED])

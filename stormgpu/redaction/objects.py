@@ -10,26 +10,25 @@ from msgspec import UNSET, Raw, UnsetType
 
 from stormgpu.redaction import messages
 from stormgpu.redaction.fields import ANY_KIND, KINDS, Fields
-from stormgpu.redaction.text import without_credentials
 
 # What decides how much of a message stays.
-_TEXTS = ("type", "reason", "message")
+_TEXTS = ("name", "type", "reason", "message")
 
 
 def _trim_message(part: Any) -> None:
     if not isinstance(message := part.message, str):
         return
     if hasattr(part, "involvedObject"):
-        part.message = messages.of_event(part.reason, message) or UNSET
+        part.message = messages.of_event(getattr(part.involvedObject, "kind", ""), part.reason, message) or UNSET
     elif hasattr(part, "type"):
         part.message = messages.of_condition(part.type, part.reason, message) or UNSET
     else:
-        part.message = without_credentials(message)
+        part.message = messages.of_admission_check(part.name or "", message) or UNSET
 
 
 def _struct(fields: Fields) -> Any:
     """Decoding skips whatever a struct has no field for."""
-    texts = _TEXTS if "message" in fields.plain else ()
+    texts = _TEXTS if "message" in fields.plain else ("kind",)
     types: dict[str, Any] = {name: str | None | UnsetType if name in texts else Raw for name in fields.plain}
     for name, nested in fields.nested.items():
         inner = _struct(nested)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 _NAMES = frozenset(
     """
     accounts admission after after_each agents answers behavior binaries bypass ca category check cohort columns
-    condition context description ended expected fault_image fields id identity image inspect job json kind kubernetes
+    condition context description ended expected fault_image fields id identity image inspect job kind kubernetes
     kueue level load method mode model models name names namespace namespaces needs node_selector nodes object options
     order origin origins parent pick pool priorities priority priority_class promises propagation queue rack
     rate_limits reclaim related replica requirement resource runtime_class scheduler schedulers selector service shares

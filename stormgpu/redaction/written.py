@@ -14,8 +14,19 @@ _SETTINGS = """
     admissionFairSharing waitForPodsReady managedJobsNamespaceSelector featureGates resources objectRetentionPolicies
     controller
 """.split()  # noqa: SIM905
+_PLUGINS = """
+    DefaultPreemption DynamicResources InterPodAffinity NodeAffinity NodeResourcesBalancedAllocation NodeResourcesFit
+    PodTopologySpread VolumeBinding
+""".split()  # noqa: SIM905
 # What lies under these is also looked for in logs and messages.
 _PRIVATE = ("env", "command", "args", "httpHeaders", "path", "annotations", "data", "binaryData", "stringData")
+
+
+def _built_in(value: Any) -> Any:
+    """Without the arguments of kube-scheduler's plugins that are not its own."""
+    if isinstance(value, dict):
+        return {key: _built_in(each) for key, each in value.items() if key != "args" or value.get("name") in _PLUGINS}
+    return list(map(_built_in, value)) if isinstance(value, list) else value
 
 
 class Mask:
@@ -51,7 +62,7 @@ class Mask:
         return [step | {"value": self._at(kind, step)} if "value" in step else step for step in patch]
 
     def config(self, config: dict[str, Any]) -> Any:
-        return self._except(config, {key: config[key] for key in _SETTINGS if key in config}, private=True)
+        return self._except(config, _built_in({key: config[key] for key in _SETTINGS if key in config}), private=True)
 
     def _at(self, kind: str, step: dict[str, Any]) -> Any:
         keys = [each.replace("~1", "/").replace("~0", "~") for each in str(step.get("path", "")).split("/")[1:]]
@@ -73,7 +84,8 @@ class Mask:
             pairs = zip(value, allowed or [None] * len(value), strict=True)
             return [self._except(each, kept, private=private) for each, kept in pairs]
         if not isinstance(value, str) or not value:
-            return value
+            # Unquoted, a PIN is a number.
+            return REDACTED if private and type(value) in (int, float) and allowed != value else value
         url = self.url(value)
         if allowed == value:
             return url

@@ -15,6 +15,7 @@ FORMAT = 3
 Ending = Literal["finished", "settled", "timeout", "interrupted", "aborted", "error", "stopped"]
 # From this share of busy CPU on, times measure the machine as well as the scheduler.
 _SATURATED = 0.85
+_Seconds = Annotated[float, msgspec.Meta(gt=-1e10, lt=1e10)]
 _Folder = Annotated[str, msgspec.Meta(pattern=r"\A[a-z]+(-[0-9]{1,9})?\Z")]
 
 
@@ -34,9 +35,9 @@ class Timer(msgspec.Struct, frozen=True):
 
 class Source(msgspec.Struct, kw_only=True):
     # Added to the source's times to give seconds from the run's start.
-    offset_s: float = 0.0
+    offset_s: _Seconds = 0.0
     # For a chapter of a recording, the time from which it knows all.
-    from_s: float = 0.0
+    from_s: _Seconds = 0.0
     # Rows written to each table, once it is closed or, in a recording, so far.
     # A reader that finds fewer knows that files are damaged.
     rows: dict[str, int] = {}
@@ -97,12 +98,12 @@ class Manifest(msgspec.Struct, kw_only=True):
     audited: bool = False
     sources: dict[_Folder, Source] = {}
     # Unix time of second 0. None if the run never got that far.
-    started_at: float | None = None
+    started_at: _Seconds | None = None
     # None while the run goes on, and for ever if it was killed.
     ended: Ending | None = None
     # When observation ended. Faults that were to last for ever are healed after this.
     # A recording keeps it up to date.
-    end_s: float | None = None
+    end_s: _Seconds | None = None
     error: str | None = None
     # Which of `abort_when` came true.
     aborted: str | None = None

@@ -13,6 +13,10 @@ NODE_LIST_BYTES = 256 << 20
 # Of a run directory: its manifest or journal, and one column of one batch.
 RECORD_BYTES = 64 << 20
 COLUMN_BYTES = 256 << 20
+# Of a user's check, with a second more for every 5,000 events.
+QUERY_S = 30
+LINE_CHARACTERS = 64 << 20
+COLUMNS = 2_000
 TRACE_ROWS = 2_000_000
 JOBS = 5_000_000
 NODES = 20_000

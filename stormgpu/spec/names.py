@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from dataclasses import dataclass
 
 from stormgpu.spec.problems import quote
@@ -21,15 +22,13 @@ class NameRule:
         if not (self.any_script and any(c.isalpha() and not c.isascii() for c in _unaccented(text).casefold())):
             return text
         kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in unicodedata.normalize("NFKC", text[:200]))
-        return "xn--" + "-".join("".join(kept).casefold().split()).encode("punycode").decode()
+        name = "-".join("".join(kept).casefold().split())
+        # One that is too long keeps its beginning, and a number that tells it from others that begin alike.
+        shorter = (f"{name[:end].rstrip('-')}-{zlib.crc32(name.encode()) % 1000}" for end in range(len(name), 0, -1))
+        return next(each for each in map(_punycode, (name, *shorter)) if len(each) <= self.max_length)
 
     def check(self, text: str) -> str:
-        if (spelt := self.spelt(text)) != text and len(spelt) > self.max_length:
-            raise ValueError(
-                f"Kubernetes would need {len(spelt)} characters to spell {quote(text)}, and a {self.what} name has "
-                f"at most {self.max_length}; shorten it"
-            )
-        text = spelt
+        text = self.spelt(text)
         if len(text) > self.max_length:
             raise ValueError(f"a {self.what} name has at most {self.max_length} characters, got {quote(text)}")
         if not re.fullmatch(self.pattern, text):
@@ -53,6 +52,10 @@ class NameRule:
         return re.sub(r"[^a-z0-9]+", "-", _unaccented(text).casefold()).strip("-")
 
 
+def _punycode(name: str) -> str:
+    return f"xn--{name.encode('punycode').decode()}"
+
+
 def _unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
@@ -65,7 +68,7 @@ def shown(text: str) -> str:
             name = match[1].encode().decode("punycode")
         except UnicodeError:
             return match[0]
-        return name if TENANT.spelt(name) == match[0] else match[0]
+        return name if RACK.spelt(name) == match[0] else match[0]
 
     return re.sub(r"(?<![-\w./])xn--([-a-z0-9]{1,59})(?![-\w/]|\.\w)", decoded, text)
 
@@ -81,13 +84,17 @@ SERVICE = NameRule("service", 40)
 PROBE = NameRule("probe", 40)
 JOB = NameRule("job", 52)
 CATEGORY = NameRule("category", 40)
-POOL = NameRule("pool", 40)
+POOL = NameRule("pool", 40, any_script=True)
 RACK = NameRule("rack", 63, any_script=True)
 # A node's name is also the value of its hostname label, hence 63 and not 253.
-NODE = NameRule("node", 63, rf"{TENANT.pattern}(\.{TENANT.pattern})*", "lower-case letters, digits, '-' and '.'")
+NODE = NameRule(
+    "node", 63, rf"{TENANT.pattern}(\.{TENANT.pattern})*", "lower-case letters, digits, '-' and '.'", any_script=True
+)
 OBJECT = NameRule("object", 253, NODE.pattern, NODE.alphabet)
 NAMESPACE = NameRule("namespace", 63)
-MODEL = NameRule("model", 63, "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?", "letters, digits, '-', '_' and '.'")
+MODEL = NameRule(
+    "model", 63, "[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?", "letters, digits, '-', '_' and '.'", any_script=True
+)
 
 
 def prefix_of(run_id: str) -> str:

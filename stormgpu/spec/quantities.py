@@ -13,4 +13,7 @@ _SUFFIX = re.compile(f"{SUFFIX}|$")
 def quantity(text: str) -> float:
     found = _SUFFIX.search(text)
     assert found
-    return float(text[: found.start()]) * FACTORS[found[0]]
+    try:
+        return float(text[: found.start()]) * FACTORS[found[0]]
+    except ValueError:
+        raise ValueError(f"expected a quantity such as 8, 500m or 16Gi, got {text[:60]!r}") from None

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stormgpu.errors import InputError
+from stormgpu.spec.limits import LINE_CHARACTERS
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _CHUNK_BYTES = 1 << 20
@@ -64,8 +65,13 @@ class TextFile:
             yield rest
 
     def _count_lines(self) -> int:
-        count = 0
+        count = length = 0
         for text in self._texts():
+            length = len(text) - text.rfind("\n") - 1 + (0 if "\n" in text else length)
+            if length > LINE_CHARACTERS:
+                raise InputError(
+                    f"{self.path}:{count + 1}: longer than the limit of {LINE_CHARACTERS >> 20} MiB a line"
+                )
             if stray := _STRAY.search(text):
                 line = count + text.count("\n", 0, stray.start()) + 1
                 what = "a NUL byte" if stray[0] == "\0" else f"a byte that is not {self.encoding}"
@@ -85,6 +91,6 @@ class TextFile:
         for number, text in enumerate(codecs.iterdecode(self._chunks(), self.encoding, "surrogateescape")):
             text = held + (text if number else text.lstrip("\ufeff"))
             # What a carriage return means depends on what follows it.
-            held = text[len(body := text.rstrip("\r")) :]
+            held = text[len(body := text.removesuffix("\r").removesuffix("\r")) :]
             yield body.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         yield "\n" * len(held)

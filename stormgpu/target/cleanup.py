@@ -15,7 +15,7 @@ from stormgpu.rundir.state import State
 from stormgpu.spec.names import is_run_id
 from stormgpu.spec.site import Site
 from stormgpu.target.contact import command_env, greet, identify, login_for
-from stormgpu.target.search import Search, search
+from stormgpu.target.search import MARKS, Search, search
 from stormgpu.target.sweep import Sweep
 from stormgpu.target.undo import Hands
 
@@ -45,17 +45,20 @@ class Cleanup:
                         f"the context {self._site.context} leads to another cluster than the run's",
                         "Name the right one with --context and --kubeconfig.",
                     )
-            await self.run(login)
+                found = await search(api, self._run_id)
+            await self.run(login, found)
 
-    async def run(self, login: Login) -> None:
-        """What cannot be undone does not keep the rest from being."""
-        entries, unseen = self._directory.journal.read() if self._directory else [], list[str]()
+    async def run(self, login: Login, found: Search | None = None) -> None:
+        """What cannot be undone does not keep the rest from being. `found` adds to a journal, which may be wrong."""
+        entries = self._directory.journal.read() if self._directory else []
+        journalled = any(entry.made for entry in entries)
+        # The journal of one's own run names all the kinds that its account could make.
+        unseen = found.unseen if found and not (journalled and self.state.access()) else []
+        if found:
+            entries += [Entry(made=found.labelled + ([] if journalled else found.unlabelled)), *found.marks]
         try:
             async with open_api(login) as api:
                 api.entitled = True
-                if not any(entry.made for entry in entries):
-                    found: Search = await search(api, self._run_id)
-                    entries, unseen = [*entries, *found.entries], found.unseen
                 problems = await self._heal(api, entries)
                 made = list(dict.fromkeys(each for entry in entries for each in entry.made))
                 try:
@@ -88,7 +91,7 @@ class Cleanup:
                 except ToolError as error:
                     failed.append(f"{entry.fault}: {error}")
             problems += failed
-            if not failed:
+            if not failed and entry.fault != MARKS:
                 self._note_healed(entry, self.state.journal if entry not in theirs else None)
         return problems
 
@@ -114,6 +117,8 @@ class Cleanup:
             until = f"{datetime.fromtimestamp(entry.silent_until or 0, UTC):%H:%M:%S}Z"
             self._say(f"Warning: {', '.join(entry.targets)} cannot hear us, and will heal on a timer at about {until}")
         left = "nothing else of the run is left" if silent else "nothing of the run is left"
+        if not (removed or self._directory or self.state.access()):
+            left = f"nothing on {self._site.context} bears the id {self._run_id}"
         if unseen:
             left = f"{len(unseen):,} kinds could not be listed, such as {', '.join(unseen[:3])}; the others are clean"
         self._say(f"Removed {removed:,} objects; {left}" if removed else left[0].upper() + left[1:])

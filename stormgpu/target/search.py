@@ -1,4 +1,4 @@
-"""Finds what a run left on a cluster, when there is no journal to say where to look."""
+"""Finds what a run left on a cluster, whatever its journal says."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,22 @@ from stormgpu.kube.resources import BY_KIND, NODES, VOLCANO_JOBS, Resource
 from stormgpu.rundir.journal import Entry, Made, Role, Step, Uncordon, Untaint
 from stormgpu.target.sweep import UNLABELLED
 
+MARKS = "nodes"
 _OURS = {*BY_KIND.values(), VOLCANO_JOBS}
 _WORK = ("Job", "Pod", "Workload", "PodGroup", "ResourceClaim")
 
 
 class Search(NamedTuple):
-    entries: list[Entry]
+    # The kinds of which some object bears the run's label, and those that controllers make without it.
+    labelled: list[Made]
+    unlabelled: list[Made]
+    marks: list[Entry]
     # The kinds and APIs that could not be listed.
     unseen: list[str]
 
 
 async def search(api: Api, run_id: str) -> Search:
-    made, unseen = [], []
+    labelled, unlabelled, unseen = list[Made](), list[Made](), []
     groups = (await api.get("/apis"))["groups"]
     ours = {each.api_version for each in _OURS}
     for version in ["v1", *(_version(group, ours) for group in groups)]:
@@ -39,10 +43,10 @@ async def search(api: Api, run_id: str) -> Search:
                 continue
             if found or (resource in _OURS and resource.kind in (*_WORK, *UNLABELLED)):
                 role: Role = "user" if resource not in _OURS else "work" if resource.kind in _WORK else "setup"
-                made.append(Made(resource.kind, version, resource.plural, role=role))
+                (labelled if found else unlabelled).append(Made(resource.kind, version, resource.plural, role=role))
     steps = await _marks(api, run_id) if "nodes" not in unseen else []
-    marks = [Entry(fault="nodes", undo="lift the run's cordons and taints", steps=steps)] if steps else []
-    return Search([Entry(made=made), *marks], unseen)
+    marks = [Entry(fault=MARKS, undo="lift the run's cordons and taints", steps=steps)] if steps else []
+    return Search(labelled, unlabelled, marks, unseen)
 
 
 def _version(group: dict[str, list[dict[str, str]]], ours: set[str]) -> str:

@@ -17,8 +17,9 @@ _AT_ONCE = 16
 # How long nothing may go before an object counts as stuck, by role, and before we give up.
 _STALL_S = {"work": 10, "setup": 10, "user": 120}
 _GIVE_UP_S = 300
-# These guard nothing but a scheduler's own books. Any other may stand for something outside the cluster.
-_SCHEDULERS_FINALIZERS = ("kueue.x-k8s.io/", "volcano.sh/", "batch.kubernetes.io/job-tracking")
+# By a kind that shows which scheduler is under test, the finalizers that guard nothing but its own books. Any other
+# may stand for something outside the cluster.
+_FINALIZERS = {"Workload": "kueue.x-k8s.io/", "PodGroup": "volcano.sh/", "Job": "batch.kubernetes.io/job-tracking"}
 # This one keeps a device from being handed out again, which is safe to ignore only if the device is simulated.
 _CLAIM_FINALIZER = "resource.kubernetes.io/delete-protection"
 UNLABELLED = ("Workload", "PodGroup", "Event")
@@ -96,9 +97,14 @@ class Sweep:
         return [
             _Found(made, each["metadata"])
             for each in await self._api.items(path, names_only=True, **query)
-            if made_by(each, self._run_id)
-            or (unlabelled and self._prefix in f"{each['metadata'].get('namespace')}/{each['metadata']['name']}")
+            if made_by(each, self._run_id) or (unlabelled and self._named(made, each["metadata"]))
         ]
+
+    def _named(self, made: Made, metadata: Json) -> bool:
+        """Events in the run's own namespaces go with those."""
+        if metadata.get("namespace", "").startswith(self._prefix):
+            return made.kind != "Event"
+        return self._prefix in metadata["name"]
 
     async def _press_all(self, waiting: Iterator[_Found], stalled_s: float) -> None:
         for each in waiting:
@@ -120,7 +126,10 @@ class Sweep:
 
     async def _unstick(self, found: _Found) -> None:
         metadata = found.metadata
-        removable = (*_SCHEDULERS_FINALIZERS, *([_CLAIM_FINALIZER] if self._simulated else []))
+        removable = (
+            *(_FINALIZERS[made.kind] for made in self._made if made.kind in _FINALIZERS),
+            *([_CLAIM_FINALIZER] if self._simulated else []),
+        )
         finalizers = metadata.get("finalizers") or []
         others = [each for each in finalizers if not each.startswith(removable)]
         if others != finalizers:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stormgpu.errors import InputError
 from stormgpu.spec.profile import Check
 
 
@@ -14,6 +15,8 @@ from stormgpu.spec.profile import Check
         ('SELECT 1 FROM jobs, "GPU_Samples"', "inconclusive"),
         ("FROM jobs WHERE job IN (SELECT job FROM workloads)", "inconclusive"),
         ("FROM metrics", "inconclusive"),
+        ("WITH probes AS (FROM probes) FROM probes WHERE latency_s > 1", "inconclusive"),
+        ("FROM query_table('probes') WHERE latency_s > 1", "inconclusive"),
         ("FROM preemptions", "pass"),
         ("FROM faults WHERE NOT landed", "inconclusive"),
         ("-- May be empty: faults\nFROM faults WHERE NOT landed", "pass"),
@@ -26,3 +29,11 @@ from stormgpu.spec.profile import Check
 def test_an_empty_view_is_no_evidence(h, sql, verdict):
     h.job("a-0", 1).pod(1).run(2).exit(5)
     assert h.judge(Check(name="own", sql=sql))["own"].verdict == verdict
+
+
+@pytest.mark.parametrize("rows", ["n < 0", "n > 0"])
+def test_a_query_without_end_is_stopped(h, monkeypatch, rows):
+    monkeypatch.setattr("stormgpu.judge.evaluation.QUERY_S", 0.2)
+    endless = f"WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n % 9 + 1 FROM t) FROM t WHERE {rows}"
+    with pytest.raises(InputError, match="no answer within the limit"):
+        h.judge(Check(name="own", sql=endless))

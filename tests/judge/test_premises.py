@@ -243,7 +243,12 @@ def test_an_object_that_is_not_json_is_reported_as_damage(h, monkeypatch):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 99}, "has format 99"), ({"scheduler": "yarn"}, "yarn, which this"), ({"seed": "x"}, "is damaged")],
+    [
+        ({"format": 99}, "has format 99"),
+        ({"scheduler": "yarn"}, "yarn, which this"),
+        ({"seed": "x"}, "is damaged"),
+        ({"started_at": 1e300}, "is damaged"),
+    ],
 )
 def test_a_manifest_that_cannot_be_judged_is_explained(h, change, message):
     file = h.save() / "manifest.json"

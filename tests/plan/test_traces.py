@@ -230,7 +230,12 @@ def test_a_plan_no_longer_needs_its_file(tmp_path):
         ("num_gpu,creation_time,deletion_time\n1,5,4", "before the job began"),
         ("tenant,gpus\na_b,1\na.b,1", "would both become 'a-b'"),
         ("tenant,gpus\n+++,1", "a tenant name has only"),
-        ("tenant,gpus\n研究視覺語音機器學習平臺開發第一組,1", "shorten it"),
+        (b"tenant,gpus\n\xed\xe0\xf3\xea\xe0,1", "looks garbled"),
+        ("at,gpus\n240301,1\n240302,1", "could be a date or a number of seconds"),
+        ("at,gpus\n01032024,1\n02032024,1", "could be a date or a number of seconds"),
+        ("Eingang,runtime,gpus\n2024-03-01 09:00:00,5s,1", "but one called eingang"),
+        ("at,Laufzeit,gpus\n0,02:00:00,1", "but one called laufzeit"),
+        pytest.param("gpus," + ",".join(map(str, range(limits.COLUMNS))) + "\n1", "columns", id="wide"),
         ("tenant,gpus\na\x1b[0m,1", "control character"),
         ('[{"gpus": 1}]', "JSON array"),
         ('{"gpus": 1}\n{"gpus": 1', "jobs.csv:2: expected one whole JSON object"),
@@ -290,9 +295,15 @@ def test_nodes_as_kubectl_lists_them(tmp_path, indent):
         Node(name="w", pool="train", gpus=4, cpu_milli=63_500, memory_bytes=1_024_000, model="L40S", max_pods=50)
     ]
     assert planned.notes == ["n.json: left out 1 nodes that offer no nvidia.com/gpu"]
-    for damaged in (listed[:-9], listed.replace('"4"', '"many"'), listed.replace('"4"', '"inf"')):
+    for damaged, words in {
+        listed[:-9]: "kubectl get nodes -o json",
+        listed.replace('"4"', '"many"'): "expected a quantity",
+        listed.replace('"4"', '"inf"'): "must be from 0",
+        json.dumps({"items": items * 2}): "two nodes called w",
+        json.dumps({"items": [{}] * (limits.NODES + 1)}): "more than the limit",
+    }.items():
         (tmp_path / "n.json").write_text(damaged)
-        assert "kubectl get nodes -o json" in refusal(tmp_path, text)
+        assert words in refusal(tmp_path, text)
 
 
 @needs_openb
@@ -309,3 +320,36 @@ load:
     assert planned.job_count == 8152 + 9061
     for note in ("timed: 3,078 of its jobs ask for a fraction", "timed: 897 of its jobs never ran", "no arrival times"):
         assert note in "\n".join(planned.notes)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "apart_s"),
+    [
+        ("2024030123", "2024030200", 3600),
+        ("240301s", "240302s", 1),
+        ("240301", "241999", 1698),
+        ("3/13/2024 12:05:00\u202fPM", "3/13/2024 1:05:00\u202fPM", 3600),
+    ],
+)
+def test_times_that_look_alike(tmp_path, first, second, apart_s):
+    assert jobs(tmp_path, f"at,gpus\n{first},1\n{second},1")[1].at_s == apart_s
+
+
+def test_long_names_in_another_script_stay_apart_and_readable(tmp_path):
+    teams = ["Лаборатория машинного обучения", "Лаборатория машинного зрения", "人工智能研究院视觉组"]
+    found = [job.tenant for job in jobs(tmp_path, "tenant,gpus\n" + "".join(f"{each},1\n" for each in teams))]
+    assert found == list(map(names.TENANT.check, teams)) and len(set(found)) == 3
+    assert [cell(each)[:4] for each in found] == [each.lower()[:4] for each in teams]
+
+
+def test_nodes_pools_and_models_keep_their_script(tmp_path):
+    (tmp_path / "nodes.csv").write_text("name,pool,model,gpus\n节点1,训练,昇腾910B,8\nящик-1,训练,昇腾910B,8")
+    found = plan(tmp_path, "nodes: [{trace: nodes.csv}]\n" + LOAD).nodes
+    assert [tuple(map(cell, (each.name, each.pool, each.model))) for each in found] == [
+        (name, "训练", "昇腾910b") for name in ("节点1", "ящик-1")
+    ]
+
+
+def test_a_line_without_end_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("stormgpu.spec.text.LINE_CHARACTERS", 1000)
+    assert "jobs.csv:1: longer than the limit" in refusal(tmp_path, replaying(tmp_path, "gpus" * 251))

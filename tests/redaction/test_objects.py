@@ -93,7 +93,17 @@ QUOTA = (
     ],
 )
 def test_an_event_keeps_only_what_is_known_to_be_safe(reason, message, left):
-    assert kept("Event", {"reason": reason, "message": message}).get("message") == left
+    assert (
+        kept("Event", {"reason": reason, "message": message, "involvedObject": {"kind": "Pod"}}).get("message") == left
+    )
+
+
+def test_what_others_say_is_left_out_even_where_a_scheduler_passes_it_on():
+    evicted = {"type": "Evicted", "message": f'Evicted due to AdmissionCheck in Retry state: "scan" ({MARK})'}
+    checks = [{"name": "scan", "message": MARK}, {"name": "storm-abc123-scan", "message": "ours"}]
+    left = str(kept("Workload", {"status": {"conditions": [evicted], "admissionChecks": checks}}))
+    assert MARK not in left and "ours" in left and "Retry state" in left
+    assert "message" not in kept("Event", {"reason": "Pending", "message": MARK, "involvedObject": {"kind": "Backup"}})
 
 
 def test_every_field_that_the_shipped_sql_parses_is_kept():

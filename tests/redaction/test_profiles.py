@@ -62,7 +62,7 @@ def test_every_text_of_a_manifest_is_kept_but_these():
         *(f"{each}.config" for each in ("Component", "KubeSettings", "KueueSettings", "VolcanoSettings")),
         *("Manifest.command", "Confirm.command", "PodSettings.command", "Fault.inject", "Fault.heal"),
         *("Profile.manifests", "Fault.manifest", "Fault.patch", "PodSettings.patch"),
-        *("Header.text", "Probe.body", "Site.kubeconfig"),
+        *("Header.text", "Probe.body", "Expectation.json", "Site.kubeconfig"),
     }
 
 
@@ -94,6 +94,17 @@ def test_a_json_patch_keeps_only_the_values_of_allowed_fields():
     ]
     *same, last = Mask().patch("Job", steps)
     assert same == steps[:2] and MARK not in str(last) and last["path"] == steps[2]["path"]
+
+
+def test_a_number_can_be_a_secret():
+    patch = {"spec": {"priority": 7, "containers": [{"name": "c", "env": [{"name": "PIN", "value": 48291733}]}]}}
+    assert "48291733" not in str(kept := Mask().patch("Pod", patch)) and kept["spec"]["priority"] == 7
+
+
+def test_only_kube_schedulers_own_plugins_keep_their_arguments():
+    own, other = {"name": "NodeResourcesFit", "args": {"type": "Most"}}, {"name": "Load", "args": {"token": MARK}}
+    [profile] = Mask().config({"profiles": [{"pluginConfig": [own, other]}]})["profiles"]
+    assert profile["pluginConfig"] == [own, {"name": "Load", "args": {"token": "[redacted]"}}]
 
 
 def test_a_schedulers_settings_are_kept_but_not_how_it_signs_in():

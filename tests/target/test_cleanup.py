@@ -66,10 +66,23 @@ def test_someone_elses_run_directory_chooses_no_command_and_no_kubeconfig(cluste
     assert stormgpu("clean", path, "--skip-commands").returncode == 0 and not (tmp_path / "planted").exists()
 
 
+def test_a_journal_that_names_too_little_hides_nothing(cluster, tmp_path):
+    before = cluster.listing()
+    path, _ = killed(cluster, tmp_path, {"load": [HOG], "manifests": [DEPLOYMENT]})
+    made = [{"kind": "Job", "api_version": "batch/v1", "plural": "jobs", "role": "work"}]
+    (path / "undo.jsonl").write_text(json.dumps({"made": made}))
+    assert stormgpu("clean", path).returncode == 0
+    wait_for(lambda: cluster.listing() == before)
+    mistyped = stormgpu("clean", "--id", "20260101-000000-abcdef", *cluster.context(tmp_path))
+    assert mistyped.stderr == "Nothing on prod bears the id 20260101-000000-abcdef\n"
+
+
 def test_only_the_schedulers_finalizers_are_taken_off(cluster, tmp_path):
     before = cluster.listing()
     patch = {"metadata": {"finalizers": ["kueue.x-k8s.io/managed", "site.test/volume"]}}
-    with running(tmp_path, {"load": [HOG], "settle": "3s"}, "--yes", *cluster.context(tmp_path)) as storm:
+    with running(
+        tmp_path, {"scheduler": "kueue", "load": [HOG], "settle": "3s"}, "--yes", *cluster.context(tmp_path)
+    ) as storm:
         [held, *_] = wait_for(lambda: cluster.get(f"/apis/batch/v1/jobs?labelSelector={labels.RUN}")["items"])
         path = f"/apis/batch/v1/namespaces/{held['metadata']['namespace']}/jobs/{held['metadata']['name']}"
         cluster.patch(path, patch)

@@ -86,7 +86,7 @@ def test_of_every_text_of_every_captured_kind_only_allowed_ones_are_kept(cluster
         for text in texts(json.loads(allowed_part(kind, json.dumps(body))))
     }
     others = {(kind, text) for kind, text in kept if not allowed(text) and ".topologyAssignment." not in text}
-    assert others == {("Workload", "status.admissionChecks.message")}
+    assert others == set()
 
 
 @pytest.fixture

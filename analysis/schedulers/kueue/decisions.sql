@@ -14,7 +14,8 @@ changes AS (
     FROM flavored
     WINDOW w AS (PARTITION BY uid ORDER BY rv, t_s)
     UNION ALL
-    SELECT t_s, rv, uid, job, flavor, reserved_in, [lower(c.state), _unprefixed(c.name) || ': ' || c.message],
+    SELECT t_s, rv, uid, job, flavor, reserved_in,
+        [lower(c.state), concat_ws(': ', _unprefixed(c.name), c.message)],
         '/f:status/f:admissionChecks/k:{"name":"' || c.name || '"}/f:state'
     FROM (SELECT *, unnest(checks) AS c FROM flavored)
     QUALIFY c.state <> 'Pending' AND c.state IS DISTINCT

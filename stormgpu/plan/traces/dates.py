@@ -11,8 +11,10 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _PART = r"([0-9]{1,2}|[A-Za-z]{3,9})"
 _YEAR_LAST = re.compile(rf"{_PART}([-/. ]){_PART},?\2([0-9]{{4}})\b[,T ]*(.*)")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?![0-9])[,T ]*(.*)")
-_COMPACT = re.compile(r"(199[0-9]|20[0-9]{2})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[T _]?((?:[0-9]{2}){2,3}Z?|)")
-_TIME = re.compile(r"([0-9]{1,2})(:[0-9:.,]+) ?([AP]M)?(.*)", re.IGNORECASE)
+_COMPACT = re.compile(r"(199[0-9]|20[0-9]{2})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[T _]?((?:[0-9]{2}){1,3}Z?|)")
+_DAY, _MONTH = "(0[1-9]|[12][0-9]|3[01])", "(0[1-9]|1[0-2])"
+_PERHAPS_COMPACT = re.compile(rf"[12][0-9]{_MONTH}{_DAY}|({_DAY}{_MONTH}|{_MONTH}{_DAY})20[0-3][0-9]")
+_TIME = re.compile(r"([0-9]{1,2})(:[0-9:.,]+)\s?([AP]M)?(.*)", re.IGNORECASE)
 
 
 def is_compact(text: str) -> bool:
@@ -48,6 +50,11 @@ class Dates:
             return iso(*match.groups())
         if match := _YEAR_LAST.fullmatch(text):
             return self._year_last(match)
+        if _PERHAPS_COMPACT.fullmatch(text) and self._all_perhaps_compact:
+            raise ValueError(
+                f"{quote(text)} could be a date or a number of seconds; give the load a `time_format` such as "
+                f"'%y%m%d' or '%d%m%Y', or write the unit, as in {text.lstrip('0')}s"
+            )
         return expanded(text) if is_compact(text) and self._all_compact else text
 
     def _year_last(self, match: re.Match[str]) -> str:
@@ -79,3 +86,7 @@ class Dates:
     def _all_compact(self) -> bool:
         """One number of seconds may look like a date, but a whole column does not."""
         return all(is_compact(text) for text in self._texts() if re.search("[1-9]", text))
+
+    @functools.cached_property
+    def _all_perhaps_compact(self) -> bool:
+        return all(_PERHAPS_COMPACT.fullmatch(text) for text in self._texts() if re.search("[0-9]", text))

@@ -1,5 +1,6 @@
 """A trace of jobs: its rows as jobs, and what must hold across them."""
 
+import itertools
 import math
 import re
 from collections import Counter
@@ -26,6 +27,11 @@ _LIKE_ARRIVAL = re.compile(r"submi|arriv|creat|queued|(^|_)(start|started|begin|
 _LIKE_RUNTIME = re.compile(
     r"durat|elaps|wall|length|took|(^|_)(run|end(ed)?|finish(ed)?|time|sec(ond)?s|min(ute)?s|hours)(_|$)"
 )
+# By column, the values that give away such a column, whatever it is called.
+_VALUES = {
+    "at": re.compile(r"([0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4})([T ,].*)?"),
+    "runtime": re.compile(r"([0-9]+-)?[0-9]+(:[0-9]{2}){1,2}|[0-9.]+ ?(s|min|h)"),
+}
 
 
 def numeric_priority(name: str) -> int | None:
@@ -179,7 +185,8 @@ class _Reader:
 
     def _refuse_to_ignore(self, pattern: re.Pattern[str], what: str, column: str, key: str, problems: Problems) -> None:
         field = "at" if column == "at" else "runtime_s"
-        if not self._table.gives(field) and (name := next(filter(pattern.search, self._table.ignored), None)):
+        alike = itertools.chain(filter(pattern.search, self._table.ignored), self._table.ignored_with(_VALUES[column]))
+        if not self._table.gives(field) and (name := next(alike, None)):
             problems.add(
                 self._table.path,
                 f"has no column of {what}, but one called {name}; if that is it, call it `{column}`, or give the load "

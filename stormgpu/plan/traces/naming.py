@@ -6,8 +6,10 @@ import unicodedata
 from stormgpu.spec.names import NameRule
 from stormgpu.spec.problems import quote
 
-# A character of UTF-8, read as two or three of Windows-1252.
-_GARBLED = re.compile(rb"[\xc3-\xc5\xce-\xd1][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# A character of UTF-8, read as two or three of Windows-1252; or a word of another code page, read as that.
+_GARBLED = re.compile(
+    rb"[\xc3-\xc5\xce-\xd1][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xc0-\xff]{4}|[\xa3\xa5\xaf\xb3\xb9][a-z\xe0-\xff]"
+)
 
 
 class Renamer:
@@ -21,7 +23,9 @@ class Renamer:
         if re.search(r"[\x00-\x1f]", text):
             raise ValueError(f"{quote(text)} holds a line break or another control character; remove it")
         if _GARBLED.search(text.encode("cp1252", "replace")):
-            raise ValueError(f"{quote(text)} looks garbled, as in a file of mixed encodings; save it as UTF-8 text")
+            raise ValueError(
+                f"{quote(text)} looks garbled, as in a file of mixed or rare encodings; save it as UTF-8 text"
+            )
         text = unicodedata.normalize("NFKC", text)
         name = self._rule.normalise(text)
         if (first := self._originals.setdefault(name, text)).lower() != text.lower():

@@ -1,6 +1,7 @@
 """The GPU nodes in the output of `kubectl get nodes -o json`."""
 
 import math
+from collections import Counter
 
 import msgspec
 
@@ -14,17 +15,23 @@ from stormgpu.spec.workload import NodePool, NodeTrace
 
 
 class _List(msgspec.Struct):
-    items: list[objects.Node]
+    items: list[msgspec.Raw]
 
 
 def listed_nodes(trace: NodeTrace, text: str) -> tuple[list[Node], list[str]]:
     """The nodes, and notes on how they were read."""
-    name = Renamer(names.NODE)
+    name, decode = Renamer(names.NODE), msgspec.json.Decoder(objects.Node).decode
     try:
         found = msgspec.json.decode(text, type=_List).items
-        nodes = [_node(each, trace, name) for each in found if _offer(each, labels.GPU)]
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        if len(found) > limits.NODES:
+            raise ValueError(f"more than the limit of {limits.NODES:,} nodes; select some with kubectl's -l")
+        nodes = [_node(each, trace, name) for each in map(decode, found) if _offer(each, labels.GPU)]
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{trace.trace}: {error}; save the whole output of `kubectl get nodes -o json`") from None
+    except ValueError as error:
+        raise InputError(f"{trace.trace}: {error}") from None
+    if repeated := [each for each, count in Counter(node.name for node in nodes).items() if count > 1]:
+        raise InputError(f"{trace.trace}: there are two nodes called {repeated[0]}; remove one")
     if not nodes:
         raise InputError(f"{trace.trace}: none of its {len(found):,} nodes offers {labels.GPU}; write them as pools")
     others = len(found) - len(nodes)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from stormgpu.errors import InputError
 from stormgpu.plan.traces import swf
+from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems
 from stormgpu.spec.text import TextFile
 
@@ -59,6 +60,8 @@ class Rows:
             self.delimiter, self._header_line = self._find_header()
             self._heading = next(line for number, line in self._lines() if number == self._header_line)
             self.header = _headings(self._heading[:100_000], self.delimiter)
+            if self._heading.rstrip().rstrip(self.delimiter).count(self.delimiter) >= limits.COLUMNS:
+                raise InputError(f"{label}:{self._header_line}: more than the limit of {limits.COLUMNS:,} columns")
 
     def read(self, problems: Problems) -> Iterator[Row]:
         if self.is_swf:

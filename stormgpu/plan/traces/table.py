@@ -3,6 +3,7 @@
 import difflib
 import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -99,6 +100,16 @@ class Table:
             f"{name} is empty in {self._empty[name]:,} of its rows, which take the default" for name in sizes
         ]
 
+    def ignored_with(self, values: re.Pattern[str]) -> Iterator[str]:
+        """The columns that were ignored, and whose first cells are like that."""
+        rows = itertools.islice(self._rows.read(_Unreported()), 5)
+        return (
+            name
+            for row in rows
+            for name, text in zip(row.columns, row.cells, strict=True)
+            if name in self.ignored and values.fullmatch(text)
+        )
+
     def has(self, column: str) -> bool:
         """Whether any row read so far has this column."""
         return column in self._present
@@ -137,6 +148,8 @@ class Table:
         return fields if valid else None
 
     def _find_layout(self, names: tuple[str, ...]) -> list[tuple[int, str]]:
+        if len(names) > limits.COLUMNS:
+            raise ValueError(f"more than the limit of {limits.COLUMNS:,} columns")
         by_field: dict[str, tuple[int, str]] = {}
         self.headings.update(names if self._foreign else ())
         for index, name in enumerate(names):

@@ -70,7 +70,7 @@ class _Manifest:
             identity = body.get("apiVersion"), body.get("kind"), body["metadata"].get("name")
             if all(part and isinstance(part, str) for part in identity):
                 if body["kind"] == "Secret":
-                    raise at.mistake("a profile gets passed on, so it holds no Secret; create that yourself")
+                    raise at.mistake("a profile gets passed on, so it holds no credentials; create the Secret yourself")
                 return [body]
         raise at.mistake("expected a Kubernetes object with apiVersion, kind and metadata.name")
 
