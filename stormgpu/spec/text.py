@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stormgpu.errors import InputError
-from stormgpu.spec.limits import LINE_CHARACTERS
+from stormgpu.spec.limits import LINE_CHARACTERS, TRACE_ROWS
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _CHUNK_BYTES = 1 << 20
@@ -65,7 +65,7 @@ class TextFile:
             yield rest
 
     def _count_lines(self) -> int:
-        count = length = 0
+        count = length = empty = 0
         for text in self._texts():
             length = len(text) - text.rfind("\n") - 1 + (0 if "\n" in text else length)
             if length > LINE_CHARACTERS:
@@ -76,7 +76,9 @@ class TextFile:
                 line = count + text.count("\n", 0, stray.start()) + 1
                 what = "a NUL byte" if stray[0] == "\0" else f"a byte that is not {self.encoding}"
                 raise InputError(f"{self.path}:{line}: holds {what}, so it is damaged or mixed; save it as UTF-8 text")
-            count += text.count("\n")
+            count, empty = count + text.count("\n"), empty + text.count("\n\n")
+            if empty > TRACE_ROWS:
+                raise InputError(f"{self.path}: more than the limit of {TRACE_ROWS:,} empty lines; remove them")
         return count
 
     def _chunks(self) -> Iterator[bytes]:
