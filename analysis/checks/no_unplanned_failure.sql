@@ -23,6 +23,7 @@ WITH by_pods AS (
 SELECT job, j.finished_s, last_failure, CASE
         WHEN fails THEN 'it was planned to fail'
         WHEN j.finished_s >= CASE WHEN queued THEN admitted_s ELSE submitted_s END + time_limit_s - 1 - skew_s()
+            OR (time_limit_s IS NULL AND job IN (SELECT job FROM workloads WHERE out_of_time))
             THEN 'it reached its time limit'
         WHEN job IN (SELECT job FROM answers WHERE answer = 'Rejected') THEN 'an admission check rejected it'
         WHEN job IN (SELECT job FROM workloads WHERE out_of_retries)
@@ -31,7 +32,8 @@ SELECT job, j.finished_s, last_failure, CASE
             THEN 'faults or evictions took more pods than it replaces'
         WHEN bypass = 'scheduler' AND refused THEN 'it named a node that had no room'
         WHEN EXISTS (
-            FROM edits e WHERE e.job = j.job AND verb = 'patch' AND NOT cosmetic AND e.t_s <= j.finished_s + skew_s()
+            FROM edits e WHERE e.job = j.job AND verb = 'patch' AND NOT (cosmetic OR suspending)
+                AND e.t_s <= j.finished_s + skew_s()
         ) THEN 'an operator had changed its spec or status'
     END AS excused
 FROM jobs j JOIN job_specs USING (job) LEFT JOIN job_objects USING (job) LEFT JOIN by_pods USING (job)

@@ -24,16 +24,23 @@ FROM victims;
 -- The API server lowers the grace period to 0 only once the pod has ended, so the first that is seen counts.
 WITH overfull AS (
     SELECT node, bound_rv AS rv, bound_s FROM bindings JOIN nodes USING (node) WHERE resource = gpu() AND used > gpus
+),
+judged_victims AS (
+    SELECT job, pod, deleting_s, CASE
+            WHEN ran AND first_s < grace_s THEN 'it got ' || first_s || ' s of its grace period of ' || grace_s || ' s'
+            WHEN ran AND ended_s - deleting_s < needed_s - skew_s() AND NOT done
+                THEN format('it was gone after {:.1f} s, and needed {:.1f} s', ended_s - deleting_s, needed_s)
+            WHEN EXISTS (
+                FROM overfull n
+                WHERE n.node = v.node AND n.rv > v.deleting_rv AND n.bound_s < coalesce(v.ended_s, end_s())
+            ) THEN 'its GPUs were given away before it had exited'
+            WHEN kind = 'Job' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
+        END AS problem
+    FROM victims v
 )
-SELECT job, pod, deleting_s, CASE
-        WHEN ran AND first_s < grace_s THEN 'it got ' || first_s || ' s of its grace period of ' || grace_s || ' s'
-        WHEN ran AND ended_s - deleting_s < needed_s - skew_s() AND NOT done
-            THEN format('it was gone after {:.1f} s, and needed {:.1f} s', ended_s - deleting_s, needed_s)
-        WHEN EXISTS (
-            FROM overfull n WHERE n.node = v.node AND n.rv > v.deleting_rv AND n.bound_s < coalesce(v.ended_s, end_s())
-        ) THEN 'its GPUs were given away before it had exited'
-        WHEN kind = 'Job' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
-    END AS problem
-FROM victims v
+SELECT *, CASE WHEN problem = 'its job was not requeued' AND job IN (SELECT job FROM stops)
+        THEN 'an operator deleted its job'
+    END AS excused
+FROM judged_victims
 WHERE problem IS NOT NULL
 ORDER BY deleting_s, pod;

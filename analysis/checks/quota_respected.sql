@@ -11,8 +11,13 @@ recorded: true
 CREATE TABLE own AS FROM new_charges WHERE account IN (SELECT unnest([account, namespace]) FROM job_specs
     WHERE judged(job));
 
+-- A job that was kept out for asking more than its whole quota is evidence too.
 CREATE VIEW summary AS
-SELECT count(DISTINCT (charged, rv)) AS examined, bool_or(exceeds(total, maximum)) AS suspects,
+SELECT count(DISTINCT (charged, rv)) + (
+        SELECT count(*) FROM jobs JOIN tenants USING (tenant)
+        WHERE gpus // pods > quota + borrow AND state = 'pending' AND submitted_s < end_s() - skew_s()
+    ) AS examined,
+    bool_or(exceeds(total, maximum)) AS suspects,
     count(*) > 0 OR EXISTS (FROM jobs JOIN tenants USING (tenant)
         WHERE gpus > 0 AND quota + borrow IS NOT NULL) AS applies
 FROM own;

@@ -5,10 +5,10 @@
   finished_s, deactivated_s: When it ended, or was turned down for good.
   reason: Its last word on why it waited, or was deactivated.
   priority, min_pods, min_gpus: Its priority class, and the least that it may run with, as it was first seen.
-  out_of_retries: It was deactivated for having been requeued too often.
+  out_of_retries, out_of_time: It was deactivated for having been requeued too often, or for having run too long.
 */
 CREATE TABLE workloads (
     job VARCHAR, workload VARCHAR, queue VARCHAR, created_s DOUBLE, reserved_s DOUBLE, admitted_s DOUBLE,
     finished_s DOUBLE, deactivated_s DOUBLE, reason VARCHAR, priority VARCHAR, min_pods BIGINT, min_gpus BIGINT,
-    out_of_retries BOOLEAN
+    out_of_retries BOOLEAN, out_of_time BOOLEAN
 );

@@ -43,7 +43,11 @@ SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS ask
         WHEN trait('restarts_whole') AND failures > 0 AND EXISTS (FROM idle)
             THEN 'it was restarted, and other jobs wait too'
     END AS obstacle, r.most < needed OR job IN (FROM refused) AS hopeless
-FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) r USING (namespace, shape) 
+FROM _unstarted LEFT JOIN (
+    SELECT job, least(a.most, b.most) AS most, greatest(a.full_s, b.full_s) AS full_s
+    FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) a USING (namespace, shape)
+    LEFT JOIN _refused_demands b USING (job)
+) r USING (job)
 WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
     -- One that is back in line, as after a restart, gets no pods until it is let in again.
     AND job NOT IN (SELECT job FROM _asks WHERE yields)

@@ -2,14 +2,23 @@
   t_s, verb: When, and which of the three.
   kind, name, tenant: The object, by the profile's name for it.
   orphaning: A deletion that left its dependents behind.
-  cosmetic: A patch of nothing but metadata.
+  cosmetic, suspending: A patch of nothing but metadata, and one of nothing but a Job's `suspend`.
   job: For an object of a job, that job.
 */
 CREATE TABLE edits AS
+WITH planned AS (
+    SELECT id, spec ->> '$.fault.tenant' AS tenant, (spec ->> '$.fault.propagation') = 'Orphan' AS orphaning,
+        spec -> '$.fault.patch' AS patch,
+        CASE json_type(patch) WHEN 'ARRAY' THEN patch ->> '$[*].path' WHEN 'OBJECT' THEN list_concat(
+            ['/' || key FOR key IN json_keys(patch) IF key <> 'spec'],
+            ['/spec/' || key FOR key IN json_keys(patch, '$.spec')]
+        ) END AS paths
+    FROM _plan_faults
+)
 SELECT injected_s AS t_s, substr(f.kind, 8) AS verb, split_part(object, '/', 1) AS kind,
-    split_part(object, '/', 2) AS name, spec ->> '$.fault.tenant' AS tenant,
-    coalesce((spec ->> '$.fault.propagation') = 'Orphan', false) AS orphaning,
-    coalesce(NOT regexp_matches(spec ->> '$.fault.patch', '["/](spec|status)["/]'), false) AS cosmetic,
+    split_part(object, '/', 2) AS name, tenant, orphaning IS TRUE AS orphaning,
+    list_bool_and([starts_with(path, '/metadata') FOR path IN paths]) IS TRUE AS cosmetic,
+    list_bool_and([path = '/spec/suspend' FOR path IN paths]) IS TRUE AS suspending,
     CASE WHEN split_part(object, '/', 1) IN ('Job', 'Pod', 'Workload', 'PodGroup') THEN name END AS job
 FROM (SELECT *, unnest(targets) AS object FROM faults WHERE kind LIKE 'object-%' AND confirmed_s IS NOT NULL) f
-JOIN (SELECT id, spec FROM _plan_faults) USING (id);
+JOIN planned USING (id);

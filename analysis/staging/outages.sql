@@ -1,4 +1,5 @@
-/** outages: A stretch in which a fault kept part of the control plane from its work. A standby's fault is none.
+/** outages: A stretch in which a fault kept part of the control plane from its work. A standby's fault is none,
+    and nor is a `latency` so short that twenty of them fit into `watch_skew`.
   fault, kind, resource, delay_s, lasting: As in `fault_targets`.
   components: A list of the controllers that it hindered. For the API server, etcd or an unaimed fault, all.
   from_s, over_s: When it was injected, and seen to be well again.
@@ -13,7 +14,7 @@ WITH renewals AS (
 aimed AS (
     SELECT id, kind, component, resource, delay_s, lasting, injected_s, over_s
     FROM fault_targets h
-    WHERE component <> 'operator' AND (
+    WHERE component <> 'operator' AND (kind = 'latency' AND 20 * delay_s < skew_s()) IS NOT TRUE AND (
         SELECT arg_max(replica, received_s) FILTER (received_s <= injected_s) <> h.target
             AND NOT bool_or(replica = h.target AND received_s > injected_s)
         FROM renewals r

@@ -213,6 +213,19 @@ class Lease(Part):
     spec: LeaseSpec
 
 
+class Subject(Part):
+    kind: str = ""
+    namespace: str = ""
+    name: str = ""
+
+
+class Event(Part):
+    involved_object: Subject
+    reason: str = ""
+    message: str = ""
+
+
+decode_event = msgspec.json.Decoder(Event).decode
 decode_pod = msgspec.json.Decoder(Pod).decode
 decode_job = msgspec.json.Decoder(Job).decode
 decode_slice = msgspec.json.Decoder(Slice).decode

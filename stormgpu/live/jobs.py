@@ -66,6 +66,8 @@ class LiveJob:
     altered: bool = False
     # Its Job was deleted, but its pods were left to run.
     orphaned: bool = False
+    # The namespace in which the API server last refused it a pod, and the monotonic instant, until it gets one.
+    refused: tuple[str, float] | None = None
 
     def count(self, stage: Stage) -> int:
         """Pods at that stage. A running pod is bound too."""

@@ -1,6 +1,7 @@
 """What the cluster is doing right now. A job is forgotten once it finishes, so memory follows the backlog."""
 
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ _SUCCESSES = ("SuccessCriteriaMet", "Complete")
 _VOLCANO_ENDINGS = ("Completed", "Failed", "Terminated", "Aborted")
 # Longer than the Job controller waits after a refusal.
 _OWED_S = 75
+_REFUSAL = re.compile("forbidden(?!: status unknown for quota)|denied the request|is invalid")
 
 
 class LiveNode(NamedTuple):
@@ -71,6 +73,9 @@ class Live:
         self.changed = trio.Event()
         # An operator has edited some object, so a pod that seems to be owed may never come.
         self.edited = False
+        # By namespace, the monotonic instant at which a ResourceQuota last changed.
+        self._requoted: dict[str | None, float] = {}
+        self._skew_s = plan.profile.watch_skew_s
         self._finished = 0
         self._finished_pods: Counter[str] = Counter()
         # Kept only for the jobs that a trigger names.
@@ -112,6 +117,10 @@ class Live:
                 self._hear_node(objects.decode_node(raw), gone)
             elif kind == "ResourceSlice":
                 self._hear_slice(identity.name, objects.decode_slice(raw).spec, gone)
+            elif kind == "Event" and b"FailedCreate" in raw and not gone:
+                self._hear_refusal(objects.decode_event(raw))
+            elif kind == "ResourceQuota":
+                self._requoted[identity.namespace] = time.monotonic()
             elif kind == "Lease":
                 holder = objects.decode_lease(raw).spec.holder_identity
                 self.leases[identity.namespace, identity.name] = holder, time.monotonic()
@@ -183,6 +192,7 @@ class Live:
             or (
                 job.standing == "admitted"
                 and job.missing > 0
+                and not self._kept_out(job)
                 and pods[job.plan.tenant] < self._max_pods.get(job.plan.tenant, math.inf)
                 and (
                     (quota := self._quotas[job.plan.tenant]) is None
@@ -191,6 +201,20 @@ class Live:
             )
             for job in self.jobs.values()
         )
+
+    def _kept_out(self, job: LiveJob) -> bool:
+        """A refusal stands, unless a quota has changed since and the controller has yet to try again."""
+        if not job.refused:
+            return False
+        namespace, at = job.refused
+        changed = self._requoted.get(namespace, -math.inf)
+        return changed < at - self._skew_s or time.monotonic() - changed > _OWED_S
+
+    def _hear_refusal(self, event: objects.Event) -> None:
+        about = event.involved_object
+        ours = about.kind == "Job" and prefix_of(self._run_id) in f"{about.namespace}/{about.name}"
+        if ours and _REFUSAL.search(event.message) and (job := self.jobs.get(self._named(about.name))):
+            job.refused = about.namespace, time.monotonic()
 
     def _hear_job(self, heard: objects.Job, gone: bool) -> None:
         status, job = heard.status, self.jobs.get(heard.metadata.labels.get(labels.JOB, ""))
@@ -211,6 +235,7 @@ class Live:
                 job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
             )
         elif not pod.held_back and (live := LivePod.of(pod)) != job.pods.get(live.uid):
+            job.refused = job.refused if live.uid in job.pods else None
             job.pods[live.uid] = live
             self.moved_at = time.monotonic()
 

@@ -73,5 +73,6 @@ def set_aside(check: CheckResult) -> list[str]:
         for tally in (each for each in tallies if each.reason != check.reason):
             names = subjects.get((status, tally.reason), [])
             whom = f" ({', '.join(names)}{', ...' * (tally.count > len(names))})" if names else ""
-            lines.append(f"{tally.count:,} {words}: {tally.reason}{whom}")
+            if whom or not check.reason.endswith(tally.reason):
+                lines.append(f"{tally.count:,} {words}: {tally.reason}{whom}")
     return lines

@@ -103,3 +103,21 @@ def test_a_pod_that_a_relist_lacks_has_ended(tmp_path):
     cluster.pod("p", "Running")
     cluster.live.hear("Pod", [], True)
     assert not cluster.live.jobs
+
+
+@pytest.mark.parametrize(
+    ("namespace", "message", "requoted", "moves"),
+    [
+        ("storm-t", "pods is forbidden: exceeded quota: cpu", False, False),
+        ("storm-t", "pods is forbidden: exceeded quota: cpu", True, True),
+        ("theirs", "pods is forbidden: exceeded quota: cpu", False, True),
+        ("storm-t", "pods is forbidden: status unknown for quota: cpu", False, True),
+        ("storm-t", "failed calling webhook", False, True),
+    ],
+)
+def test_a_job_whose_pods_are_refused_is_not_waited_for(tmp_path, namespace, message, requoted, moves):
+    cluster, about = Cluster(tmp_path), {"kind": "Job", "namespace": namespace, "name": "a-0"}
+    event = json.dumps({"reason": "FailedCreate", "message": message, "involvedObject": about}).encode()
+    cluster.live.hear("Event", [("ADDED", Identity(), event)], False)
+    cluster.live.hear("ResourceQuota", [("MODIFIED", Identity(namespace="storm-t"), b"{}")] * requoted, False)
+    assert cluster.live.will_move() == moves

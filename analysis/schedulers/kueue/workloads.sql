@@ -7,7 +7,8 @@ SELECT any_value(w.job) AS job, any_value(w.name) AS workload,
         AS reason,
     any_value(l.priority) AS priority,
     list_sum([coalesce(s.minCount, s.count) FOR s IN arg_min(w.asked, w.rv)]) AS min_pods,
-    contains(any_value(l.evicted.reason), 'RequeuingLimit') AS out_of_retries
+    contains(any_value(l.evicted.reason), 'RequeuingLimit') AS out_of_retries,
+    contains(any_value(l.evicted.reason), 'MaximumExecutionTimeExceeded') AS out_of_time
 FROM _kueue_workloads w JOIN _kueue_last l USING (uid)
 GROUP BY uid
 ORDER BY min(w.rv);
