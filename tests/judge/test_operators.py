@@ -62,7 +62,7 @@ def test_a_time_limit_that_the_plan_does_not_know_is_a_cause(k, reason, planned,
 @pytest.mark.parametrize(("stopped", "expected"), [("victim", "excused"), ("other", "fail")])
 def test_a_victim_that_an_operator_deletes_need_not_run_again(h, stopped, expected):
     victim = h.job("victim")
-    victim.pod().run(1).evict(10).exit(11, 143)
+    victim.pod().run(1).preempt(10)
     victim.object.gone(15)
     h.fault("job-stop", stopped, 15, 15)
     assert outcome(h.only("preemption_graceful")) == expected
