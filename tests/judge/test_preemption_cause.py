@@ -200,9 +200,9 @@ class TestTheRoom:
         duel(k, "cohort-patched", 70, wait=None)
         k.fault("queue-pause", "paused", 32)
         k.fault("queue-pause", "paused-later", 50)
-        k.edit(33, "patch", "Job/for-patched", patch='{"spec": {"suspend": true}}')
-        k.edit(34, "patch", "Job/for-labelled", patch='{"metadata": {"labels": {"a": "b"}}}')
-        k.edit(72, "patch", "Cohort/cohort-patched", patch='{"spec": {"parentName": "other"}}')
+        k.edit(33, "patch", "Job/for-patched", patch={"spec": {"suspend": True}})
+        k.edit(34, "patch", "Job/for-labelled", patch={"metadata": {"labels": {"a": "b"}}})
+        k.edit(72, "patch", "Cohort/cohort-patched", patch={"spec": {"parentName": "other"}})
         changed = "excused: an operator changed its preemptor, or that one's quota"
         excused = dict.fromkeys(["paused", "patched", "cohort-patched"], changed)
         assert said(k) == excused | dict.fromkeys(["paused-later", "labelled", "untouched"], NEVER)
