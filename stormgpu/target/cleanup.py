@@ -55,7 +55,8 @@ class Cleanup:
         # The journal of one's own run names all the kinds that its account could make.
         unseen = found.unseen if found and not (journalled and self.state.access()) else []
         if found:
-            entries += [Entry(made=found.labelled + ([] if journalled else found.unlabelled)), *found.marks]
+            unlabelled = [each for each in found.unlabelled if each.kind == "Event" or not journalled]
+            entries += [Entry(made=found.labelled + unlabelled), *found.marks]
         try:
             async with open_api(login) as api:
                 api.entitled = True

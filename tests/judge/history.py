@@ -72,6 +72,9 @@ class Thing:
     def __init__(self, history, at, kind, namespace, name, **body):
         self.history, self.kind, self.namespace, self.name = history, kind, namespace, name
         self.uid, self.group = f"uid-{len(history.changes)}", history.groups[kind]
+        for _, other, _ in history.changes if "involvedObject" in body else ():
+            if other.uid == body["involvedObject"].get("uid"):
+                body["involvedObject"] = {"kind": other.kind, **body["involvedObject"]}
         self.patch(at, **_merge({"kind": kind, "metadata": {"name": name, "namespace": namespace}}, body))
 
     def patch(self, at, **patch):

@@ -113,7 +113,7 @@ class TestTimeLimit:
         h.job("preempted", time_limit_s=20).pod().run(0).preempt(5)
         h.job("never-started", time_limit_s=20).fail(20).pod().bind(1).exit(20, 143)
         result = h.only("time_limit_kept")
-        assert (outcome(result), result.examined) == ("kept", 1)
+        assert (result.verdict, result.examined, [each.count for each in result.excused]) == ("pass", 1, [1])
 
     def test_a_wait_for_admission_does_not_shorten_the_hold(self, k):
         for name, until in {"on-time": 70, "early": 60}.items():
