@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.history import column, outcome
+from tests.judge.history import column
 
 LOST = "faults or evictions took more pods than it replaces"
 
