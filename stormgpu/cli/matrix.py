@@ -18,7 +18,7 @@ from stormgpu.engine.run import Progress, new_id
 from stormgpu.errors import InputError
 from stormgpu.judge.matrix import Cell
 
-_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting", "`")
+_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting")
 
 
 class _Brief:

@@ -25,7 +25,12 @@ async def log_folder(run: RunDir) -> AsyncIterator[Path]:
 
     def copy() -> None:
         for log in folder.iterdir():
-            with log.open("rb") as source, (run.logs / log.name).open("a", encoding="utf-8") as target:
+            # A full disk ends the run through its capture, and the run is still judged.
+            with (
+                contextlib.suppress(OSError),
+                log.open("rb") as source,
+                (run.logs / log.name).open("a", encoding="utf-8") as target,
+            ):
                 source.seek(copied.get(log, 0))
                 lines, end, _ = source.read().rpartition(b"\n")
                 copied[log] = copied.get(log, 0) + len(lines + end)

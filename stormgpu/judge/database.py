@@ -57,8 +57,10 @@ class Database:
     @property
     def unseen(self) -> str | None:
         """Why nothing can be said of all the time that was asked for."""
+        if not self.clipped:
+            return None
         covered = f"from {clock(self.manifest, self.start_s)} to {clock(self.manifest, self.end_s)}"
-        return f"of the time that was asked for, it was recorded only {covered}" if self.clipped else None
+        return f"of the time that was asked for, it was recorded only {covered}"
 
     @functools.cached_property
     def _gaps(self) -> list[Gap]:

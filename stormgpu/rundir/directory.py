@@ -15,8 +15,8 @@ from stormgpu.redaction.redactor import Redactor
 from stormgpu.rundir import tables
 from stormgpu.rundir.journal import RunJournal
 from stormgpu.rundir.manifest import FORMAT, Manifest
+from stormgpu.rundir.records import read_record
 from stormgpu.rundir.segments import TableWriter
-from stormgpu.spec.limits import RECORD_BYTES
 from stormgpu.spec.profile import Profile
 
 _RESERVE_BYTES = 256 << 10
@@ -100,9 +100,7 @@ class RunDir:
 
     def read_manifest(self) -> Manifest:
         try:
-            if self._manifest.stat().st_size > RECORD_BYTES or not self._manifest.is_file():
-                raise InputError(f"{self._manifest} is no plain file of at most {RECORD_BYTES >> 20} MiB")
-            text = self._manifest.read_bytes()
+            text = read_record(self._manifest)
             found = msgspec.json.decode(text, type=_Format).format
             if found > FORMAT:
                 raise InputError(

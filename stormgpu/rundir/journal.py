@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from stormgpu.errors import InputError, ToolError
-from stormgpu.spec.limits import RECORD_BYTES
+from stormgpu.rundir.records import read_record
 
 # These become parts of requests, and anyone may have written them.
 _NAME = r"\w[\w.:%-]*"
@@ -102,9 +102,7 @@ class Journal:
     def read(self) -> list[Entry]:
         """A line that was cut short is left out: what it announced was never done."""
         entries = []
-        if self._path.exists() and (self._path.stat().st_size > RECORD_BYTES or not self._path.is_file()):
-            raise InputError(f"{self._path} is no plain file of at most {RECORD_BYTES >> 20} MiB")
-        for number, line in enumerate(self._path.read_bytes().splitlines() if self._path.exists() else (), 1):
+        for number, line in enumerate(read_record(self._path).splitlines() if self._path.exists() else (), 1):
             try:
                 entries.append(msgspec.json.decode(line, type=Entry))
             except msgspec.ValidationError as error:

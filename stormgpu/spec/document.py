@@ -13,7 +13,7 @@ import yaml
 from stormgpu.errors import InputError
 from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems, quote
-from stormgpu.spec.text import read_text
+from stormgpu.spec.text import read_text, unfenced
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))}
@@ -61,7 +61,7 @@ def parse_document(text: str, source: Source, problems: Problems) -> Value:
 
 def parse_documents(text: str, source: Source, problems: Problems) -> list[Value]:
     # Text pasted from a web page is indented with no-break spaces, which YAML would take for part of a key.
-    text = text.replace("\xa0", " ")
+    text = unfenced(text).replace("\xa0", " ")
     try:
         return _Builder(yaml.parse(text, yaml.SafeLoader), source, problems).documents()
     except yaml.MarkedYAMLError as error:

@@ -14,12 +14,18 @@ from stormgpu.spec.limits import LINE_CHARACTERS, TRACE_ROWS
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _CHUNK_BYTES = 1 << 20
 _STRAY = re.compile("[\0\udc00-\udcff]")
+_FENCE = re.compile(r"^```[\w-]* *$", re.MULTILINE)
 _ARCHIVES = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip data", b"PAR1": "a Parquet file"}
 
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's text, with `\\n` line ends and no byte-order mark."""
     return "".join(TextFile(path, max_bytes).lines())
+
+
+def unfenced(text: str) -> str:
+    """Empties the lines that open and close a block of code in Markdown, which get copied with it."""
+    return _FENCE.sub("", text) if "```" in text else text
 
 
 def _encoding(sample: bytes) -> str | None:

@@ -83,7 +83,7 @@ class Hands:
                 return None
             problem, said = f"exited with status {done.returncode}", done.stderr[-300:].decode(errors="replace")
         if not quiet:
-            self._say(f"`{shlex.join(words)}` {problem}. {said}".strip())
+            self._say(f"Warning: `{shlex.join(words)}` {problem}. {said}".strip())
         return problem
 
     def _uncordoned(self, node: Json) -> Json | None:

@@ -62,6 +62,9 @@ SAVED = {
     "joined": PLAIN.replace("notebook", f"{HEADER}\nnotebook"),
     "unsorted": "\n".join([HEADER, *reversed(BODY.splitlines())]),
     "units": PLAIN.replace("3600", "1 h").replace("1500", "0:25:00").replace("Gi", " GiB").replace("1200", "1 200"),
+    "fenced": f"```csv\n{PLAIN}```\n",
+    "ruled": f"{HEADER}\n{re.sub('[^,]+', '---', HEADER)}\n{BODY}",
+    "full-width": PLAIN.replace("3600", "\uff13\uff16\uff10\uff10"),
     "letter-case": PLAIN.replace("vision", "Vision", 1).replace("true", "TRUE"),
 }
 
@@ -79,6 +82,8 @@ def test_the_same_jobs_however_saved(tmp_path, form):
         ("gpus;runtime\n1;1.250\n1;0.5", 1.25),
         ("gpus;runtime\n1;1.250,5", 1250.5),
         ('gpus,runtime\n1,"1,250,000"', 1_250_000),
+        ('gpus,runtime\n1,"1,250"\n1,"5,400.5"', 1250),
+        ("gpus;runtime\n1;1.250\n1;1.048.576", 1250),
         ("gpus,runtime\n1,1-01:00:00", 90_000),
         ("gpus,runtime\n1,forever", None),
         ("num_gpu,creation_time,scheduled_time,deletion_time\n1,0,5,", None),
@@ -86,6 +91,12 @@ def test_the_same_jobs_however_saved(tmp_path, form):
 )
 def test_run_times(tmp_path, content, runtime_s):
     assert jobs(tmp_path, content)[0].runtime_s == runtime_s
+
+
+def test_a_row_of_totals_that_adds_up_is_skipped_and_said(tmp_path):
+    planned = plan(tmp_path, replaying(tmp_path, "name,gpus,runtime\na,1,5\nb,0.5,5\nc,8,5\nTotal,9.5,15"))
+    assert [job.gpus for job in planned.jobs()] == [1, 1, 8]
+    assert "skipped the row of totals on line 5" in "\n".join(planned.notes)
 
 
 def test_timestamps(tmp_path):
@@ -201,6 +212,8 @@ def test_a_plan_no_longer_needs_its_file(tmp_path):
         ("at,gpus\n0,5,1", "this row has 3"),
         ('name,gpus\n"a,1\nb,1', "jobs.csv:2: not valid CSV"),
         ("name,gpus\na,1\nTotal,1", "jobs.csv:3: this looks like a row of totals"),
+        ("name,gpus\na,1\nb,2\nSum,4", "jobs.csv:4: this looks like a row of totals"),
+        ("runtime;gpus\n1.250;1\n1.048.576;0.5", "could be 1250 or 1.25"),
         ("at,gpus\n0,", "number of GPUs is missing"),
         ("at,gpus\n0,1\n,1", "jobs.csv:3: has no arrival time"),
         ("runtime,gpus\n,1\n1,1", "jobs.csv:2: has no run time"),

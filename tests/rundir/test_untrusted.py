@@ -51,7 +51,8 @@ def test_damage_is_a_gap_and_no_invariant_passes(story):
     content = bytearray(segment.read_bytes())
     content[-1] ^= 1
     segment.write_bytes(content)
-    assert judged(story.path).not_passed().keys() >= {"capture_complete", "no_stuck_jobs", "jobs_accounted"}
+    # That one reads only the requests, which are whole.
+    assert [name for name, check in judged(story.path).items() if check.verdict == "pass"] == ["load_delivered"]
     gaps = json.loads(stormgpu("sql", story.path, "FROM gaps WHERE kind = 'Pod'", "--format", "json").stdout)
     assert [(each["from_s"], "checksums" in each["reason"]) for each in gaps] == [(0, True)]
 

@@ -26,6 +26,7 @@ TEXT = "description: Café\nload:\n  - name: train\n    jobs: 10\n"
         TEXT.replace("  ", "\xa0\xa0"),
         TEXT.replace("10", '"10"'),
         TEXT + "faults:\nchecks:\n---\n",
+        f"```yaml\n{TEXT}```\n",
         '{"description": "Café", "load": [{"name": "train", "jobs": 10}]}',
     ],
 )

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stormgpu.spec import limits, names, units
 from stormgpu.spec.problems import quote
@@ -15,27 +15,34 @@ _GROUPED = re.compile(r"([1-9][0-9]{0,2}([.,'\u2019\s])[0-9]{3}(?:\2[0-9]{3})*)(
 _CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,5}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
 # Late enough for Unix time in seconds, and too early for Unix time in milliseconds.
 _LATEST_S = 10**10
+# East Asian keyboards type digits, marks and letters in full width.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
+Use = Literal["decimals", "thousands"]
 
 
-def decimal_mark(text: str) -> str | None:
-    """The mark that this cell uses for decimals, if it leaves no doubt."""
-    match = _DIGITS_AND_UNIT.fullmatch(text)
-    marked = match and not _EITHER_WAY.fullmatch(match[1]) and re.fullmatch(r"[0-9]+([.,])[0-9]+", match[1])
-    return marked[1] if marked else None
+def mark_shown(text: str) -> tuple[str, Use] | None:
+    """A point or a comma of this cell and what it is for, if the cell leaves no doubt."""
+    match = _DIGITS_AND_UNIT.fullmatch(text.translate(_NARROW))
+    if not match or _EITHER_WAY.fullmatch(match[1]):
+        return None
+    if decimal := re.fullmatch(r"[0-9]+([.,])[0-9]+", match[1]):
+        return decimal[1], "decimals"
+    return (grouped[2], "thousands") if (grouped := _GROUPED.fullmatch(match[1])) else None
 
 
-def plain_number(text: str, is_decimal_mark: Callable[[str], bool]) -> str:
+def plain_number(text: str, use_of: Callable[[str], Use | None]) -> str:
     """`text` with a decimal point, and without digit groups or leading zeros."""
-    if not (match := _DIGITS_AND_UNIT.fullmatch(text)):
+    if not (match := _DIGITS_AND_UNIT.fullmatch(text.translate(_NARROW))):
         return text
     digits, unit = match[1], match[2] or ""
-    if doubtful := _EITHER_WAY.fullmatch(digits):
-        if not is_decimal_mark(doubtful[1]):
-            raise ValueError(
-                f"{quote(text)} could be {digits.replace(doubtful[1], '')} or {float(digits.replace(',', '.')):g}; "
-                "save the file without thousands separators, as comma-separated values with decimal points"
-            )
-    elif grouped := _GROUPED.fullmatch(digits):
+    use = use_of(doubtful[1]) if (doubtful := _EITHER_WAY.fullmatch(digits)) else "thousands"
+    if doubtful and not use:
+        raise ValueError(
+            f"{quote(text)} could be {digits.replace(doubtful[1], '')} or {float(digits.replace(',', '.')):g}; "
+            "save the file without thousands separators, as comma-separated values with decimal points"
+        )
+    if use == "thousands" and (grouped := _GROUPED.fullmatch(digits)):
         digits = grouped[1].replace(grouped[2], "") + (f".{grouped[3]}" if grouped[3] else "")
     return re.sub(r"^0+(?=[0-9])", "", digits.replace(",", ".")) + unit
 

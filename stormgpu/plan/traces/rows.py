@@ -11,7 +11,7 @@ from stormgpu.errors import InputError
 from stormgpu.plan.traces import swf
 from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems
-from stormgpu.spec.text import TextFile
+from stormgpu.spec.text import TextFile, unfenced
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
@@ -75,7 +75,7 @@ class Rows:
         return notes
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        return enumerate(self._text.lines(), 1)
+        return enumerate(map(unfenced, self._text.lines()), 1)
 
     def _find_header(self) -> tuple[str, int]:
         lone_heading = None
@@ -117,8 +117,8 @@ class Rows:
                 cells = [cell.strip() for cell in raw]
                 if bare and free is not None and (extra := len(cells) - len(header)) > 0:
                     cells[free : free + extra + 1] = ["|".join(cells[free : free + extra + 1])]
-                # The header comes again where files were joined.
-                if not any(cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+                # A row of dashes is a rule. The header comes again where files were joined.
+                if not any(cell.strip("-=") for cell in cells) or [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
                     continue
                 # A name may begin with `#`, but a number may not: that row was commented out.
                 if cells[0].startswith("#") and (len(cells) < width or any(cells[width:])):

@@ -1,8 +1,10 @@
 """Reads the columns that a kind of trace knows, and reports the rest."""
 
+import contextlib
 import difflib
 import functools
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -18,6 +20,7 @@ from stormgpu.spec.problems import Problems, quote, unknown
 
 # How databases write a missing value. Not NaN, which is a failed calculation, nor NA, which can be a tenant.
 _MISSING = {"", "NULL", "null", "\\N", "-"}
+_GPUS = {"gpus", "total_gpus"}
 _TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 
 
@@ -71,6 +74,7 @@ class Table:
         self._given: set[str] = set()
         # Of all the rows that have been read.
         self.headings = set(rows.header)
+        self._totals: list[int] = []
         self._empty: Counter[str] = Counter()
         self._columns = columns
         self._unused = unused
@@ -83,17 +87,20 @@ class Table:
         too_many = InputError(f"{self.path}: more than the limit of {most:,} rows; take the first ones with `limit`")
         if limit is None and self._rows.line_count > 2 * limits.TRACE_ROWS and not self._foreign:
             raise too_many
-        count = 0
+        count, gpus = 0, 0.0
         for count, row in enumerate(itertools.islice(self._rows.read(problems), limit), 1):
             if count > most:
                 raise too_many
-            if (fields := self._fields(row, problems)) is not None:
+            if self._looks_like_totals(row):
+                self._skip_totals(row, gpus if count > 2 else None, problems)
+            elif (fields := self._fields(row, problems)) is not None:
+                gpus += _gpus(fields)
                 yield f"{self.path}:{row.line}", fields
         if not count:
             problems.add(self.path, "has no rows of data")
 
     def notes(self) -> list[str]:
-        notes = self._rows.notes()
+        notes = self._rows.notes() + [f"skipped the row of totals on line {line}" for line in self._totals]
         notes += [f"ignored the columns {', '.join(list(self.ignored)[:20])}"] if self.ignored else []
         sizes = (name for name in (*SIZE_COLUMNS, "pods") if self._empty[name])
         return notes + [
@@ -117,19 +124,30 @@ class Table:
     def gives(self, field: str) -> bool:
         return field in self._given
 
+    def _looks_like_totals(self, row: Row) -> bool:
+        spreadsheet = self._rows.delimiter and not self._rows.unquoted
+        return bool(spreadsheet) and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS
+
+    def _skip_totals(self, row: Row, gpus_above: float | None, problems: Problems) -> None:
+        """A job or a tenant may be called `sum`, so the row must also add up."""
+        if self._sums(row, gpus_above):
+            self._totals.append(row.line)
+        else:
+            problems.add(f"{self.path}:{row.line}", "this looks like a row of totals; remove it, or rename it if not")
+
+    def _sums(self, row: Row, gpus_above: float | None) -> bool:
+        for name, text in zip(row.columns, row.cells, strict=True):
+            if gpus_above and text and name in self._columns and self._columns[name].field in _GPUS:
+                with contextlib.suppress(ValueError):
+                    return math.isclose(units.number(cells.plain_number(text, self._use_of)), gpus_above)
+        return False
+
     def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
         try:
             layout = self._layout(row.columns)
         except ValueError as error:
             place = f"{self.path}: header" if self._rows.delimiter else f"{self.path}:{row.line}"
             raise InputError(f"{place}: {error}") from None
-        if (
-            self._rows.delimiter
-            and not self._rows.unquoted
-            and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS
-        ):
-            problems.add(f"{self.path}:{row.line}", "this looks like a row of totals; remove it, or rename it if not")
-            return None
         fields, valid = {}, True
         for index, name in layout:
             if (text := row.cells[index]) in _MISSING:
@@ -142,7 +160,7 @@ class Table:
                     valid = False
         if self._rows.is_swf and "gpus" not in fields:
             fields.setdefault("total_gpus", 0)
-        if valid and not self._rows.unquoted and not fields.keys() & {"gpus", "total_gpus"}:
+        if valid and not self._rows.unquoted and not fields.keys() & _GPUS:
             problems.add(f"{self.path}:{row.line}", "the number of GPUs is missing; write 0 for none")
             valid = False
         return fields if valid else None
@@ -176,25 +194,31 @@ class Table:
         column = self._columns[name]
         if column.dated and (date := self._dates.as_iso(text)) != text:
             return column.parse(date)
-        return column.parse(cells.plain_number(text, self._is_decimal_mark) if column.numeric else text)
+        return column.parse(cells.plain_number(text, self._use_of) if column.numeric else text)
 
-    def _is_decimal_mark(self, mark: str) -> bool:
+    def _use_of(self, mark: str) -> cells.Use | None:
         """Settles `1,234` and `1.234` by the file's other numbers, or else by its format."""
         if self._rows.delimiter is None:
-            return mark == "."
+            return "decimals" if mark == "." else None
+        decimal = {each for each, use in self._marks_shown if use == "decimals"}
+        if (mark, "thousands") in self._marks_shown:
+            return None if mark in decimal else "thousands"
         # Spreadsheets choose semicolons where the comma is the decimal mark, so there a point proves nothing.
         usual = set() if self._rows.delimiter == ";" else {"."}
-        return (self._marks_seen or usual) == {mark}
+        return "decimals" if (decimal or usual) == {mark} else None
 
     @functools.cached_property
-    def _marks_seen(self) -> set[str]:
-        texts = set(self._cells(self._rows.numeric, 20_000))
-        return {mark for mark in map(cells.decimal_mark, texts) if mark}
+    def _marks_shown(self) -> set[tuple[str, cells.Use]]:
+        return set(filter(None, map(cells.mark_shown, set(self._cells(self._rows.numeric, 20_000)))))
 
     def _cells(self, columns: Collection[str], most_rows: int | None = None) -> Iterator[str]:
         # The main pass reports broken rows; this one only looks ahead.
         for row in itertools.islice(self._rows.read(_Unreported()), most_rows):
             yield from (text for name, text in zip(row.columns, row.cells, strict=True) if name in columns)
+
+
+def _gpus(fields: Mapping[str, Any]) -> float:
+    return float(fields.get("gpus", fields.get("total_gpus", 0)))
 
 
 class _Unreported(Problems):
