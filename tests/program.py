@@ -20,7 +20,8 @@ PATIENCE_S = 300
 # The first run on Kueue builds it.
 FIRST_RUN_S = 1800
 needs_volcano = pytest.mark.skipif(
-    not installed("volcano", LabSettings().volcano), reason="Volcano is absent: run `stormgpu lab install volcano`"
+    not installed("volcano", LabSettings().version_of("volcano")),
+    reason="Volcano is absent: run `stormgpu lab install volcano`",
 )
 OPENB = Path(os.environ.get("OPENB_TRACES", "absent")).absolute()
 needs_openb = pytest.mark.skipif(not OPENB.is_dir(), reason="set OPENB_TRACES to a folder with Alibaba's openb trace")

@@ -1,4 +1,4 @@
-/** admission_checks: One of Kueue's admission checks during a reservation, up to its first answer.
+/** admission_checks: An admission check during a reservation, up to its first answer.
   job, nth: The reservation.
   name: The check.
   asked_s, answered_s: When it became Pending, and stopped being.

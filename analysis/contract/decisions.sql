@@ -1,4 +1,4 @@
-/** decisions: A reservation, answer, admission or eviction by Kueue or its checks.
+/** decisions: A reservation, answer, admission or eviction by a queue or its admission checks.
   t_s, job: When, and about whom.
   decision, reason: What, and why.
   actor: The field manager that wrote it.

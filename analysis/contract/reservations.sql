@@ -1,4 +1,4 @@
-/** reservations: A time that Kueue reserved quota for a job.
+/** reservations: A time that a queue reserved quota for a job.
   job, nth: The job, and which of its reservations.
   queue, flavor, pods, gpus: What was granted, and where. `charges` has every resource and flavor.
   reserved_s, admitted_s, evicted_s, released_s: Its life.

@@ -5,7 +5,7 @@
   pods, gpus: Its size. GPUs are for all its pods.
   state: `unsent`, `unknown` (no answer came), `refused`, `pending`, `running`, `succeeded`, `failed` or `deleted`.
   due_s, submitted_s: When it was to be sent, and was accepted.
-  admitted_s: When Kueue or Volcano first admitted it; elsewhere, when all its pods existed.
+  admitted_s: When a queue first admitted it; without queues, when all its pods existed.
   started_s: When all the pods that it needs first ran.
   finished_s: When it ended.
   preemptions: How often it was preempted.
@@ -40,7 +40,7 @@ joined AS (
             ELSE p.creations[least(s.pods, o.fewest_pods)] END AS let_in_s,
         -- One that ran before we looked says since when.
         CASE WHEN r.started_s <= start_s() THEN least(r.started_s, s.running_s) ELSE r.started_s END AS started_s,
-        -- A workload that Kueue has deactivated stays suspended for good.
+        -- A workload that was deactivated stays suspended for good.
         least(q.deactivated_s, CASE
             WHEN o.job IS NOT NULL THEN least(o.succeeded_s, o.failed_s, o.deleted_s)
             -- Of someone else's job we may see only its pods, and its place in a queue.

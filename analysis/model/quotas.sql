@@ -1,6 +1,6 @@
 /** quotas: A tenant's GPU quota over a stretch of time. `limits` has every resource and flavor.
   tenant: Whose.
-  namespace: Its namespace, or on Kueue and Volcano its queue.
+  namespace: Its namespace, or its queue where the scheduler has queues.
   from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
   quota: The most that it may hold, with borrowing. NULL is no limit.
   nominal: The part that it need not borrow.

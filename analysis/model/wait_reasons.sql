@@ -70,7 +70,7 @@ FROM (
 ASOF LEFT JOIN freed f ON f.job = c.job AND f.t_s >= c.t_s
 GROUP BY c.job, reason, f.t_s
 UNION ALL
--- So does Volcano, of a job that it does not enqueue. Each message stands until a new one is first heard.
+-- So does a gang scheduler, of a job that it does not enqueue. Each message stands until a new one is first heard.
 SELECT job, min(t_s), least(w.admitted_s, w.finished_s, end_s(), min(min(t_s)) OVER later), 'Event', c.reason, message
 FROM complaints c JOIN owners USING (uid) JOIN workloads w USING (job)
 WHERE c.reason = 'Unschedulable' AND t_s < coalesce(w.admitted_s, end_s()) AND NOT contains(message, 'tasks in gang')

@@ -1,4 +1,4 @@
--- ResourceQuotas or Volcano's Queues, each as it first stood. A queue that is owed nothing only borrows.
+-- ResourceQuotas or Queues, each as it first stood. A queue that is owed nothing only borrows.
 WITH weights AS (
     SELECT name, arg_min(object ->> '$.spec.weight', t_s)::BIGINT AS weight FROM _capture_events WHERE kind = 'Queue'
         GROUP BY name

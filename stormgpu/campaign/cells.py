@@ -15,11 +15,10 @@ from stormgpu.judge.matrix import Cell, Column, Figure
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.plan.build import Plan, make_plan
 from stormgpu.report import values
-from stormgpu.schedulers.registry import lacks
-from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.scenario import FEATURES
+from stormgpu.spec.schedulers import scheduler_named
 from stormgpu.spec.site import Site, Telemetry
 
 
@@ -38,7 +37,7 @@ class Target:
     insecure_metrics: bool = False
 
     def why_unsupported(self, profile: Profile) -> str | None:
-        lacking = lacks(self.column.scheduler)
+        lacking = scheduler_named(self.column.scheduler).lacks
         missing = next((each for each in profile.scenario.needs if each in lacking), None) if profile.scenario else None
         return missing and f"it cannot express {FEATURES[missing]}: {lacking[missing]}"
 
@@ -87,11 +86,12 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
         raise Obstacle(f"it needs {' and '.join(found.settings.off)}, which is off")
     if profile.metrics and not profile.metrics.urls:
         raise Obstacle("it needs the scheduler's metrics: pass --metrics URL")
-    decider = DECIDERS[profile.scheduler]
+    decider = profile.under_test.decider.name
     if profile.lab.copies(decider) > 1 and not (decider in found.leaders and found.leaders[decider].followers):
         raise Obstacle(f"it needs a second replica of {decider}, and none is in sight")
-    if profile.scheduler == "volcano" and "lend" in found.adapter.uses:
-        raise Obstacle("it needs a guarantee, which would keep GPUs from everyone in the cluster")
+    for feature, why in found.adapter.inspection().unsafe.items():
+        if feature in found.adapter.uses:
+            raise Obstacle(why)
     preempting = any(rank.preempts for rank in found.plan.priorities.values()) and "preemption" in found.adapter.uses
     if found.visit.fit.preempts == "nobody" and (preempting or "weight" in found.adapter.uses):
         raise Obstacle("its jobs must preempt, and here that could hit other people's: pass --allow-preemption")

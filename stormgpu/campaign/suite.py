@@ -22,7 +22,6 @@ from stormgpu.redaction.redactor import Redactor
 from stormgpu.report import matrix as matrix_files
 from stormgpu.report.filing import judge_and_file
 from stormgpu.rundir.directory import RunDir, claim, repeats_in
-from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import Profile
 from stormgpu.target.cleanup import Cleanup, Unclean
@@ -114,9 +113,10 @@ class Suite:
                 return replace(cell, reason=words(error), error=True), stop
             cell = cells.summarise(cell, result, profile, found.settings.unknown if found else [])
             manifest = RunDir((repeats_in(path) or [path])[-1]).read_manifest()
-            shown = {"apiserver": "Kubernetes", DECIDERS[manifest.scheduler]: manifest.scheduler}
+            shown = {"apiserver": "Kubernetes"} | {
+                each.name: manifest.scheduler for each in profile.under_test.programs[:1]
+            }
             versions = {shown[key]: each.version for key, each in manifest.components.items() if key in shown}
-            versions = {key: each for key, each in versions.items() if key not in ("kube", "dra")}
             self._matrix.add_column(replace(target.column, versions=versions, simulated_nodes=manifest.simulated_nodes))
             cell.unfinished = bool(manifest.aborted) and cell.verdict != "fail"
             if manifest.aborted and target.site:

@@ -17,13 +17,15 @@ from stormgpu.kube import labels
 from stormgpu.kube.endpoint import Endpoint
 from stormgpu.kube.transport import Pool
 from stormgpu.redaction.text import without_credentials
+from stormgpu.spec.schedulers import schedulers
 from stormgpu.spec.site import Metrics
 
 _TOKEN = "STORMGPU_METRICS_TOKEN"
 _ANSWER_S = 5
-# Left out: the Go runtime, histograms' buckets, and the series that Volcano makes for every plugin and job.
+# Left out: the Go runtime, histograms' buckets, and the series that a scheduler makes for every plugin and job.
 _WANTED = re.compile(
-    r"^(?:(?:scheduler|kueue|volcano)_(?!\w*_bucket\{|plugin_|framework_|\w*\{[^}]*job_(?:id|name)=)"
+    rf"^(?:(?:scheduler|{'|'.join(re.escape(each.name) for each in schedulers() if each.programs)})_"
+    r"(?!\w*_bucket\{|plugin_|framework_|\w*\{[^}]*job_(?:id|name)=)"
     rf'|kube_pod_resource_request\{{[^}}]*"{re.escape(labels.GPU)}").*',
     re.MULTILINE,
 )

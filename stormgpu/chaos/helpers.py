@@ -16,7 +16,7 @@ from stormgpu.kube.resources import ENDPOINT_SLICES, NAMESPACES, PODS
 from stormgpu.rundir.journal import Remove, Step
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.names import prefix_of
-from stormgpu.target.leaders import LEASE_NAMES
+from stormgpu.spec.schedulers import programs
 
 # A helper waits this long before it acts, so that its node can still say that it has started.
 LEAD_S = 3
@@ -81,7 +81,7 @@ def kill(program: str, pod_uid: str, *, graceful: bool) -> list[str]:
 def example(fault: Fault) -> list[str]:
     """A helper's command, with addresses that are reserved for documentation."""
     if fault.kind == "controller-kill":
-        return kill(LEASE_NAMES[str(fault.target)][0], "UID", graceful=fault.graceful)
+        return kill(programs()[str(fault.target)].leases[0], "UID", graceful=fault.graceful)
     if fault.kind == "node-loss":
         return stop_kubelet(fault.for_s or 0)
     return partition(

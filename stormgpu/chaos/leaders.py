@@ -6,9 +6,9 @@ import trio
 
 from stormgpu.chaos import helpers
 from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.kube import leaders
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import PODS
-from stormgpu.target import leaders
 
 
 class _LeaderFault(Injection):

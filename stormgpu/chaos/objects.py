@@ -5,9 +5,9 @@ import math
 from stormgpu.chaos.scene import Injection, Missed
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, ApiError, Json, explanation
-from stormgpu.kube.resources import BY_KIND, Resource
+from stormgpu.kube.resources import BUILT_IN, Resource
 from stormgpu.schedulers import manifests
-from stormgpu.spec.faults import OF_JOBS
+from stormgpu.spec.schedulers import job_kinds
 
 _JSON_PATCH = "application/json-patch+json"
 
@@ -19,7 +19,7 @@ class _Edit(Injection):
         pass
 
     async def _write(self, method: str, path: str, body: object, content_type: str = "application/json") -> None:
-        """A refusal is final, whereas Kueue's webhook may only be down for a while."""
+        """A refusal is final, whereas a webhook may only be down for a while."""
         self.live.edited = True
         refusals = [status for status in range(400, 500) if status != 429]
         reply = await self.cluster.observer.call(
@@ -68,10 +68,8 @@ class _OfExisting(_Edit):
 
     async def _resource(self) -> Resource:
         profile = self.scene.adapter.profile
-        if self._kind == "Job":
-            return self.scene.adapter.job_resource
-        if self._kind in BY_KIND:
-            return BY_KIND[self._kind]
+        if known := [each for each in (*profile.under_test.resources, *BUILT_IN) if each.kind == self._kind]:
+            return known[0]
         written = [*profile.manifests, *(body for fault in profile.faults for body in fault.manifest)]
         try:
             like = next(body for body in written if body["kind"] == self._kind)
@@ -93,7 +91,7 @@ class ObjectPatch(_OfExisting):
         path = "/".join(filter(None, (self._path, self.fault.subresource)))
         content_type = _JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
         await self._write("PATCH", f"{path}?fieldValidation=Strict", patch, content_type)
-        if self._kind in OF_JOBS:
+        if self._kind in job_kinds():
             self.live.alter(self._name)
 
     async def landed(self) -> str:

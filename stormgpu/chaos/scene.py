@@ -19,9 +19,9 @@ from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.policies import Tenant
+from stormgpu.spec.schedulers import programs
 from stormgpu.spec.site import Site
 from stormgpu.target.cluster import Cluster
-from stormgpu.target.leaders import LEASE_NAMES
 from stormgpu.target.undo import Hands
 
 
@@ -88,7 +88,7 @@ class Injection(abc.ABC):
     def lease(self) -> tuple[str, float]:
         """The holder of the target's lease, and the monotonic instant of its last renewal."""
         target = str(self.fault.target)
-        in_lab = LEASE_NAMESPACE, LEASE_NAMES.get(target, ("",))[-1]
+        in_lab = LEASE_NAMESPACE, programs()[target].leases[-1] if target in programs() else ""
         return self.live.leases.get(self.cluster.leases.get(target, in_lab), ("", 0))
 
     async def lease_lost(self, holder: str) -> str:

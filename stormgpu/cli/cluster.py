@@ -135,8 +135,9 @@ def print_rbac(
     profiles: Iterable["Profile"], site: "Site", telemetry: "Telemetry", account: list[str], purpose: str = ""
 ) -> None:
     from stormgpu.engine import footprint
+    from stormgpu.kube import access
     from stormgpu.schedulers.manifests import guess
-    from stormgpu.target import access, settings
+    from stormgpu.target import settings
     from stormgpu.target.observation import telemetry_needs
 
     needs = telemetry_needs(telemetry)

@@ -63,7 +63,7 @@ def status() -> int:
 
 
 @lab.command()
-@click.argument("source", metavar="[kueue|volcano|PROFILE]", default="smoke")
+@click.argument("source", metavar="[SCHEDULER|PROFILE]", default="smoke")
 @click.option(
     "--from",
     "folder",
@@ -73,9 +73,7 @@ def status() -> int:
 )
 @click.option("--image", "images", multiple=True, metavar="REF", help="Take them out of this image. May be repeated.")
 @click.option("--manifest", metavar="FILE|URL", help="Take the CRDs from this release manifest.")
-@click.option(
-    "--version", metavar="NAME", help="Its name under lab.kueue or lab.volcano. A build of your own needs one."
-)
+@click.option("--version", metavar="NAME", help="Its name under lab.SCHEDULER. A build of your own needs one.")
 @_set_option
 @scheduler_option
 def install(
@@ -89,21 +87,24 @@ def install(
 ) -> None:
     """Install programs into the cache, and print their folder.
 
-    With kueue or volcano: that scheduler, by default from its official images and manifest at the pinned version.
+    With a SCHEDULER: its programs, by default from its official images and manifest at the pinned version.
     With a PROFILE: what a run of it would install by itself.
     """
     import trio
 
     from stormgpu.lab import addons
     from stormgpu.lab.install import binaries
+    from stormgpu.schedulers.registry import adapter_class
     from stormgpu.spec.language.lab import release
-    from stormgpu.spec.profile import LabSettings
+    from stormgpu.spec.plugins import scheduler_plugins
 
-    if source not in addons.RELEASES:
+    releases = {name: own for name in scheduler_plugins() if (own := adapter_class(name).release)}
+    if source not in releases:
         if folder or images or manifest or version:
-            raise click.UsageError("--from, --image, --manifest and --version go with kueue or volcano.")
+            raise click.UsageError(f"--from, --image, --manifest and --version go with {' or '.join(releases)}.")
         profile = read_profile(source, overrides + scheduler)
-        trio.run(addons.addon_for, profile.scheduler, profile.lab, say)
+        if profile.scheduler in releases:
+            trio.run(addons.addon_for, releases[profile.scheduler], profile.lab, say)
         click.echo(trio.run(binaries, profile.lab, say))
         return
     if (folder and images) or overrides or scheduler:
@@ -111,7 +112,7 @@ def install(
             "Give either --from or --image." if folder and images else "--set and --scheduler go with a PROFILE."
         )
     try:
-        version = release(version or getattr(LabSettings(), source))
+        version = release(version or str(releases[source].scheduler.version))
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--version") from None
-    click.echo(trio.run(addons.install, source, version, folder, images, manifest, say))
+    click.echo(trio.run(addons.install, releases[source], version, folder, images, manifest, say))

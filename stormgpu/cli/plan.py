@@ -4,11 +4,11 @@ import heapq
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from stormgpu.spec.components import SchedulerName
+from stormgpu.spec.plugins import scheduler_plugins
 
 if TYPE_CHECKING:
     from stormgpu.plan.build import Plan
@@ -24,7 +24,7 @@ def _as_override(context: click.Context, _: click.Parameter, name: str | None) -
 
 scheduler_option = click.option(
     "--scheduler",
-    type=click.Choice(get_args(SchedulerName)),
+    type=click.Choice(list(scheduler_plugins())),
     callback=_as_override,
     help="The scheduler to test.  [default: the profile's, or kube]",
 )

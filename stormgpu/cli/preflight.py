@@ -8,11 +8,11 @@ from stormgpu.chaos.ways import Impossible, way_for
 from stormgpu.cli.summary import fault_row
 from stormgpu.engine.footprint import ways
 from stormgpu.engine.preflight import Preflight
+from stormgpu.kube.access import in_words
 from stormgpu.schedulers import containers
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.spec.components import DECIDERS
+from stormgpu.spec.schedulers import scheduler_named
 from stormgpu.spec.site import AbortWhen
-from stormgpu.target.access import in_words
 
 _SHOWN = 20
 _PREEMPTS = {
@@ -59,7 +59,7 @@ def _autoscalers(found: Preflight) -> Iterator[str]:
 
 
 def _scheduler(found: Preflight, scheduler: str) -> str:
-    decider = DECIDERS[scheduler]
+    decider = scheduler_named(scheduler).decider.name
     if not (leader := found.leaders.get(decider)):
         return f"{scheduler}: no lease of {decider} was found, so it may not be running"
     version = leader.version or (found.contact.version if decider == "kube-scheduler" else "of unknown version")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,14 +13,14 @@ from stormgpu.cli.cluster import account_option, kubeconfig_option, limit_option
 from stormgpu.cli.judging import console
 from stormgpu.cli.messages import say
 from stormgpu.cli.telemetry import telemetry_from, telemetry_options
-from stormgpu.spec.components import SchedulerName
+from stormgpu.spec.plugins import scheduler_plugins
 
 if TYPE_CHECKING:
     from stormgpu.campaign.cells import Target
     from stormgpu.judge.matrix import Matrix
     from stormgpu.spec.site import Site, Telemetry
 
-_SCHEDULERS = get_args(SchedulerName)
+_SCHEDULERS = tuple(scheduler_plugins())
 # Real nodes pull images and start containers, and real control planes have stock timers.
 _REAL_STRETCH = 4.0
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -44,7 +44,7 @@ def _listed(*choices: str) -> Any:
     multiple=True,
     metavar="NAME[,NAME]",
     callback=_listed(*_SCHEDULERS),
-    help="Of kube, dra, kueue and volcano.  [default: all four in the lab]",
+    help=f"Of {', '.join(_SCHEDULERS)}.  [default: all in the lab]",
 )
 @click.option("--only", multiple=True, metavar="ID[,ID]", callback=_listed(), help="Only these scenarios.")
 @click.option("--skip", multiple=True, metavar="ID[,ID]", callback=_listed(), help="Not these scenarios.")

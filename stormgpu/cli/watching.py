@@ -85,7 +85,8 @@ def record(
     import trio
 
     from stormgpu.engine.recording import Recording
-    from stormgpu.target import access, observation
+    from stormgpu.kube import access
+    from stormgpu.target import observation
 
     telemetry = telemetry_from(sources, needs_token=not print_rbac)
     if print_rbac:

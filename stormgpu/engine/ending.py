@@ -36,7 +36,9 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
     after_fault_s = _verdict_time_s(plan) if broken else 0
     # After faults, leave time for what finished jobs held to be seen to return. Quota returns just after the last job
     # ends, and no_leaks counts its patience from then.
-    quotas = profile.scheduler == "kueue" or any(tenant.ceiling is not None for tenant in plan.tenants.values())
+    quotas = profile.under_test.traits.reserves_quota or any(
+        tenant.ceiling is not None for tenant in plan.tenants.values()
+    )
     linger_s = profile.watch_skew_s + (_leak_time_s(plan) if quotas else 0) if broken else 0
     began = time.monotonic()
     while True:

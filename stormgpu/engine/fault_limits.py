@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from stormgpu.chaos.ways import Impossible, way_for
 from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects
+from stormgpu.kube.leaders import Leader
 from stormgpu.lab.settings import stock_timers
 from stormgpu.plan.build import Plan
 from stormgpu.plan.injections import most_nodes_at_once
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.schedulers import programs
 from stormgpu.spec.site import Site
 from stormgpu.target import hazards
-from stormgpu.target.leaders import LEASE_NAMES, Leader
 
 
 def check_faults(
@@ -64,7 +65,7 @@ def _check_real_nodes(plan: Plan, site: Site, nodes: Sequence[objects.Node]) -> 
 
 
 def _check_leader(fault: Fault, leader: Leader | None) -> None:
-    if fault.target not in LEASE_NAMES:
+    if fault.target not in programs():
         return
     if leader and leader.ambiguous:
         raise Impossible(f"several live leases could be {fault.target}'s, so we cannot tell which to break")

@@ -11,10 +11,11 @@ from stormgpu.chaos.nodes import NodeDrain, NodeTaint
 from stormgpu.chaos.ways import Impossible, Way, way_for
 from stormgpu.errors import InputError
 from stormgpu.kube import resources as r
+from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import make_plan, on_real_nodes
 from stormgpu.rundir.journal import Made, Role
-from stormgpu.schedulers import identities, manifests, services
+from stormgpu.schedulers import manifests, rights, services
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Existing, Fit
 from stormgpu.schedulers.manifests import Place
@@ -25,13 +26,10 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.spec.workload import NodePool
 from stormgpu.target import hazards, installation, workers
-from stormgpu.target.access import Need, need
 from stormgpu.target.contact import IDENTIFY_NEEDS
 from stormgpu.target.observation import telemetry_needs
 
 _SCC = r.Resource("SecurityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints")
-# What controllers make for a job.
-_OFFSPRING = (r.WORKLOADS, r.POD_GROUPS, r.CLAIMS)
 
 
 def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
@@ -41,7 +39,7 @@ def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
             f"{profile.origin('services', 0)}: services run only in the lab, which simulates their pods and metrics",
             "Leave out --context, or pass --set services=null.",
         )
-    queued = profile.scheduler in ("kueue", "volcano")
+    queued = profile.under_test.traits.has_queue
     existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}
     fit = Fit(simulated=site.simulate_nodes, preempts="anyone" if site.allow_preemption else "own", existing=existing)
     loads = [replace(load, topology="node") if load.topology == "rack" else load for load in profile.load]
@@ -75,7 +73,7 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], site: Site
     """`places` are those of the profile's manifests."""
     assert adapter.fit
     scopes = {_scope(namespace, adapter) for namespace in adapter.namespaces.values()}
-    work = adapter.job_resource, r.PODS, *(each for each in _OFFSPRING if each in adapter.own_kinds)
+    work = adapter.job_resource, r.PODS, *adapter.offspring
     kinds = [
         _made(each, scope, "work")
         for each in work
@@ -85,8 +83,7 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], site: Site
         _made(each, _scope(body["metadata"].get("namespace"), adapter), "setup") for each, body in adapter.setup()
     ]
     kinds += [_made(place.resource, _scope(place.namespace, adapter), "user") for place in places]
-    if profile.scheduler == "volcano" and any(load.topology == "rack" for load in profile.load):
-        kinds.append(_made(r.HYPER_NODES, None, "setup"))
+    kinds += [_made(each, None, "setup") for each in adapter.inspection().also_made(profile)]
     if team := site.workers:
         kinds += [_made(each, team.namespace, "work") for each in (r.JOBS, r.PODS)]
     if privileged:
@@ -120,17 +117,15 @@ def needs(
         if resource == r.EVENTS and each.role != "user":
             verbs = "list delete"
         elif each.role == "work":
-            verbs = "list patch delete" if resource in _OFFSPRING else "create list patch delete"
+            verbs = "list patch delete" if resource in adapter.offspring else "create list patch delete"
         else:
             verbs = "create get list patch delete"
         wanted |= need(resource, verbs, each.namespace)
         wanted |= need(r.NAMESPACES, "update", part="finalize") if resource == r.NAMESPACES else set()
-    wanted |= _of_tenants(adapter)
+    wanted |= _of_tenants(adapter) | adapter.inspection().needs()
     if adapter.fit and adapter.fit.simulated:
         wanted |= need(r.NODES, "patch", part="status") | need(r.PODS, "patch", part="status") | need(r.PODS, "delete")
         wanted |= need(r.CLAIMS, "get") if r.CLAIMS in adapter.own_kinds else set()
-    if profile.scheduler == "kueue" and profile.admission_checks:
-        wanted |= need(r.ADMISSION_CHECKS, "patch", part="status") | need(r.WORKLOADS, "patch", part="status")
     for place in applied:
         wanted |= need(place.resource, "create get delete", _scope(place.namespace, adapter))
     for fault, way in faults:
@@ -139,18 +134,12 @@ def needs(
 
 
 def _of_tenants(adapter: Adapter) -> set[Need]:
-    wanted, scheduler = set[Need](), adapter.profile.scheduler
+    wanted = set[Need]()
     for tenant in adapter.plan.tenants.values():
         if tenant.own_identity:
-            wanted |= need(r.SERVICE_ACCOUNTS, "create", part="token", name=identities.ACCOUNT)
+            wanted |= need(r.SERVICE_ACCOUNTS, "create", part="token", name=rights.ACCOUNT)
         if tenant.namespace:
             wanted |= need(r.NAMESPACES, "get", name=tenant.namespace)
-        if tenant.queue and scheduler == "kueue":
-            wanted |= need(r.CLUSTER_QUEUES, "get") | need(r.LOCAL_QUEUES, "get list", tenant.namespace)
-        if tenant.queue and scheduler == "volcano":
-            wanted |= need(r.QUEUES, "get", name=tenant.queue)
-        if tenant.priority_class and scheduler == "kueue":
-            wanted |= need(r.WORKLOAD_PRIORITIES, "list")
     return wanted
 
 

@@ -8,8 +8,9 @@ import msgspec
 from stormgpu.engine import footprint
 from stormgpu.engine.fault_limits import check_faults
 from stormgpu.errors import InputError, StormError, ToolError
-from stormgpu.kube import labels, objects
+from stormgpu.kube import access, labels, leaders, objects
 from stormgpu.kube.api import Api, ApiError, Json, open_api
+from stormgpu.kube.leaders import Leader
 from stormgpu.kube.resources import DEVICE_CLASSES, NODES, PODS, PRIORITY_CLASSES, SLICES
 from stormgpu.lab.settings import stock_timers
 from stormgpu.plan.build import Plan, make_plan
@@ -18,13 +19,11 @@ from stormgpu.schedulers import containers, manifests
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.registry import adapter_for
-from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
-from stormgpu.target import access, capacity, hazards, leaders, settings, tenancy
+from stormgpu.target import capacity, hazards, settings, tenancy
 from stormgpu.target.capacity import Capacity
 from stormgpu.target.contact import Contact, greet, identify, login_for, serves
-from stormgpu.target.leaders import Leader
 from stormgpu.target.settings import Settings
 from stormgpu.target.visit import Visit
 
@@ -44,7 +43,7 @@ class Preflight:
     autoscalers: list[str] = field(default_factory=list)
     webhooks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    settings: Settings = field(default_factory=lambda: Settings([], []))
+    settings: Settings = field(default_factory=lambda: Settings([], [], {}))
     missing: list[access.Need] = field(default_factory=list)
     obstacle: StormError | None = None
 
@@ -85,7 +84,7 @@ class _Survey:
         await self._check_access(())
 
         pods, leases = await api.items(PODS.path(), fieldSelector="status.phase=Running"), await leaders.leases(api)
-        known = {each: leaders.leader_of(each, leases, pods) for each in controllers(profile.scheduler)}
+        known = {each: leaders.leader_of(each, leases, pods) for each in rough.scheduler.controllers}
         found.leaders = {component: leader for component, leader in known.items() if leader}
         found.autoscalers = await hazards.autoscalers(api, found.contact, [*pods, *leases])
         if static := frozenset(component for component, leader in found.leaders.items() if leader.static):
@@ -94,17 +93,18 @@ class _Survey:
         nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
         found.plan = plan = make_plan(profile) if site.simulate_nodes else await self._on_real(nodes)
         classes = await api.items(PRIORITY_CLASSES.path())
-        existing, risks = await tenancy.find(api, plan, classes)
+        inspection = rough.inspection()
+        existing, risks = await tenancy.find(api, inspection, plan, classes)
         config = await settings.read(api, profile.scheduler, found.leaders)
-        decider = found.leaders.get(DECIDERS[profile.scheduler])
-        risks += settings.evictions(profile.scheduler, config, decider)
+        decider = found.leaders.get(rough.scheduler.decider.name)
+        risks += inspection.evictions(config, decider)
         fit = Fit(
             openshift=found.contact.openshift,
             simulated=site.simulate_nodes,
             requirements=found.capacity.requirements if found.capacity else [],
-            preempts=tenancy.preempts(plan, classes, allowed=site.allow_preemption),
+            preempts=tenancy.preempts(inspection, plan, classes, allowed=site.allow_preemption),
             existing=existing,
-            opt_in=await tenancy.opt_in(api, rough, config),
+            opt_in=await inspection.opt_in(api, config),
         )
         found.adapter = adapter_for(plan, rough.run_id, fit)
         found.settings = settings.compare(found.adapter, config, decider)
@@ -205,7 +205,7 @@ class _Survey:
     def _timers(self) -> dict[str, Timer]:
         """Only the lease can be read from the API."""
         timers = stock_timers()
-        leader = self._found.leaders.get(DECIDERS[self._profile.scheduler])
+        leader = self._found.leaders.get(self._rough.scheduler.decider.name)
         seconds = [
             each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values() if each.lease
         ]

@@ -19,6 +19,7 @@ from stormgpu.errors import InputError, ToolError
 from stormgpu.judge.history import span
 from stormgpu.kube import objects
 from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.leaders import without_other_leases
 from stormgpu.kube.watch import Change
 from stormgpu.redaction.objects import allowed_part
 from stormgpu.rundir import chapters
@@ -26,17 +27,16 @@ from stormgpu.rundir.directory import RunDir, claim
 from stormgpu.rundir.manifest import FORMAT, Component, Manifest, Recorded, Source, UsersCluster
 from stormgpu.schedulers import containers
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.schedulers import job_kinds
 from stormgpu.spec.site import Site, Telemetry
 from stormgpu.target import observation
 from stormgpu.target.contact import greet, identify, login_for
-from stormgpu.target.leaders import without_other_leases
 
 _VOUCH_EVERY_S = 1.0
 _OUTAGE_STEP_S = 10.0
 _CATCH_UP_S = 5
 # It stops with this much of the disk free, or a twentieth of a small one.
 _SPARE_BYTES = 1 << 30
-_WITH_OWNERS = ("Pod", "Job", "Workload", "PodGroup")
 
 
 class Recording:
@@ -208,7 +208,7 @@ class Recording:
         manifest.sources[self._chapter].rows = tape.rows()
         self._chapter = chapters.next_name(self.directory, manifest)
         tape.tables = self.directory.capture_writers(self._chapter)
-        owned = (each for kind in _WITH_OWNERS for each in self._state.get(kind, {}).values())
+        owned = (each for kind in job_kinds() for each in self._state.get(kind, {}).values())
         state = {kind: list(changes.values()) for kind, changes in self._state.items()}
         for kind, changes in {**state, owners.KIND: self._owners.keep_those_of(owned)}.items():
             for _, who, raw in changes:
@@ -237,7 +237,7 @@ class Recording:
                 state.pop(change[1].uid, None)
             else:
                 state[change[1].uid] = change[0], change[1], allowed_part(kind, change[2])
-        if kind in _WITH_OWNERS:
+        if kind in job_kinds():
             self._owners.hear(changes)
 
     def _record_owners(self, changes: list[Change]) -> None:

@@ -33,6 +33,7 @@ from stormgpu.engine.submit import Submitter
 from stormgpu.engine.windows import keep_windows
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.api import Api
+from stormgpu.kube.leaders import without_other_leases
 from stormgpu.kube.watch import Change
 from stormgpu.lab.machine import CpuMeter, cpu_s
 from stormgpu.live.neighbours import Neighbours
@@ -42,13 +43,12 @@ from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.schedulers import identities
-from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.schedulers import job_kinds
 from stormgpu.spec.site import AbortWhen
 from stormgpu.target import installation, scraping
 from stormgpu.target.cleanup import Unclean
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
-from stormgpu.target.leaders import without_other_leases
 from stormgpu.target.visit import Visit, open_visit
 
 _SOURCE = "run"
@@ -174,11 +174,11 @@ class Run:
 
     def _scene(self, cluster: Cluster) -> tuple[Scene, Recorder]:
         visit, scheduler, profile = self._visit, self._scheduler, self._plan.profile
-        admission = AdmissionChecks(scheduler, cluster.api, self._tape)
-        neighbours = Neighbours(shares_queues=any(scheduler.existing(name).queue for name in self._plan.tenants))
+        admission = scheduler.admission_checks(cluster.api, self._tape)
+        neighbours = Neighbours(scheduler)
 
         def hear(kind: str, changes: list[Change], complete: bool) -> None:
-            if visit and kind in ("Pod", "Job", "Workload", "PodGroup"):
+            if visit and kind in job_kinds():
                 ours = [scheduler.owns(who.namespace, who.name) for _, who, _ in changes]
                 neighbours.hear(kind, [each for each, own in zip(changes, ours, strict=True) if not own], complete)
                 changes = list(itertools.compress(changes, ours))
@@ -201,7 +201,7 @@ class Run:
 
     async def _storm(self, cluster: Cluster, apis: dict[str, Api]) -> None:
         manifest, tape, lab = self.manifest, self._tape, cluster.lab
-        scraped = await scraping.sources(cluster, self._plan.profile)
+        scraped = await scraping.sources(cluster, self._scheduler)
         scene, recorder = self._scene(cluster)
         serving = Serving(scene, tape)
         await recorder.snapshot()

@@ -16,7 +16,6 @@ from msgspec.structs import asdict
 from stormgpu.errors import InputError
 from stormgpu.judge.definitions import definitions
 from stormgpu.judge.model import Model
-from stormgpu.judge.schedulers import at_work, folders
 from stormgpu.judge.stored import register
 from stormgpu.judge.window import Span, Window, clock, span
 from stormgpu.rundir import chapters, tables
@@ -25,8 +24,9 @@ from stormgpu.rundir.formats import implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec import quantities
-from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.names import prefix_of
+from stormgpu.spec.plugins import scheduler_plugins
+from stormgpu.spec.schedulers import at_work, scheduler_named
 
 # Beyond this DuckDB spills to disk.
 _MEMORY = "2500MB"
@@ -125,12 +125,12 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             manifest=msgspec.json.encode(manifest).decode(),
             run_id=manifest.id,
             scheduler=manifest.scheduler,
-            trait_decider=DECIDERS[manifest.scheduler],
-            **{f"trait_{name}": value for name, value in asdict(folders()[manifest.scheduler].traits).items()},
+            trait_decider=scheduler_named(manifest.scheduler).decider.name,
+            **{f"trait_{name}": value for name, value in asdict(scheduler_named(manifest.scheduler).traits).items()},
             other_binders=[
                 traits.scheduler_name
-                for traits in (folders()[each].traits for each in schedulers)
-                if traits.binder != folders()["kube"].traits.binder
+                for traits in (scheduler_named(each).traits for each in schedulers)
+                if traits.binder != "kube-scheduler"
             ],
             saturated=manifest.saturated,
             # In a lab, only a manifest or a fault can bring a job that is in no plan.
@@ -171,8 +171,11 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
 def _schedulers(manifest: Manifest, path: Path) -> tuple[str, ...]:
     """A recording can have several."""
     named = [manifest.scheduler, *(manifest.recording.schedulers if manifest.recording else ())]
-    if unknown := [each for each in named if each not in folders()]:
-        raise InputError(f"{path} is a run on {unknown[0]}, which this stormgpu does not know", "Upgrade stormgpu.")
+    if unknown := [each for each in named if each not in scheduler_plugins()]:
+        raise InputError(
+            f"{path} is a run on {unknown[0]}, which this stormgpu does not know",
+            "Upgrade stormgpu, or install the package that describes it.",
+        )
     return at_work(named)
 
 

@@ -4,8 +4,8 @@ import functools
 import re
 from typing import NamedTuple
 
-from stormgpu.judge.schedulers import folders
 from stormgpu.spec import shipped
+from stormgpu.spec.schedulers import scheduler_named
 
 _COMMENT = re.compile(r"'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/", re.DOTALL)
 # A relation follows FROM or JOIN, or is handed to a table macro by name. A macro is called.
@@ -54,8 +54,9 @@ def definitions(schedulers: tuple[str, ...]) -> dict[str, Definition]:
     texts = {file.stem: file.read_text(encoding="utf-8") for layer in shipped.LAYERS for file in layer.glob("*.sql")}
     contract = {name for name, text in texts.items() if f"CREATE TABLE {name} (" in text}
     for scheduler in schedulers:
-        files = {file.stem: file.read_text(encoding="utf-8") for file in (shipped.SCHEDULERS / scheduler).glob("*.sql")}
-        if missing := (contract - files.keys()).symmetric_difference(folders()[scheduler].has_no):
+        described = scheduler_named(scheduler)
+        files = {file.stem: file.read_text(encoding="utf-8") for file in described.analysis.glob("*.sql")}
+        if missing := (contract - files.keys()).symmetric_difference(described.contract.has_no):
             raise LookupError(f"{scheduler} must have a file for each of {sorted(missing)}, or list it under has_no")
         for name, text in files.items():
             if name in contract:

@@ -18,6 +18,7 @@ from stormgpu.rundir.manifest import Manifest
 from stormgpu.spec import names, shipped
 from stormgpu.spec.policies import Cohort, Priority, Tenant
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.schedulers import scheduler_named
 from stormgpu.spec.workload import Load, NodePool, Template
 
 Row = dict[str, Any]
@@ -26,7 +27,6 @@ Row = dict[str, Any]
 _HEAD_START_S, _STARTS_PER_S = 3.0, 10
 # Between jobs that were waiting then, to keep their order.
 _SPACING_S = 0.05
-_POLICIES = "within_queue", "reclaim", "while_borrowing"
 
 
 def recordings(profile: Profile) -> list[Load]:
@@ -91,14 +91,17 @@ class _Replay:
         self._cohort, self._node = _Namer(names.COHORT.max_length), _Namer(names.NODE.max_length - 13)
         self._priorities: dict[str, Priority] = {}
         self._notes: list[str] = []
+        self._scheduler = scheduler_named(db.manifest.scheduler)
         db.set(until_s=until_s)
 
     def _rows(self, query: str) -> list[Row]:
-        return self._db.rows((shipped.REPLAY / f"{query}.sql").read_text())
+        """The scheduler may have a query of its own."""
+        own = self._scheduler.analysis / "replay" / f"{query}.sql"
+        return self._db.rows((own if own.exists() else shipped.REPLAY / own.name).read_text())
 
     def profile(self) -> Profile:
         db, profile, load = self._db, self._profile, self._load
-        queues = self._rows("kueue-queues" if db.manifest.scheduler == "kueue" else "queues")
+        queues = self._rows("queues")
         tenants, cohorts = self._shares(queues)
         nodes = list(self._nodes())
         jobs, head_s = self._jobs()
@@ -115,7 +118,7 @@ class _Replay:
             0
         ]:
             self._notes.append(f"the recording has {gaps} gaps, in which jobs may have come and gone unseen")
-        if db.manifest.scheduler in ("kueue", "volcano"):
+        if self._scheduler.traits.has_queue:
             [left] = self._rows("unqueued")
             if left["jobs"]:
                 self._notes.append(f"{left['jobs']:,} of its jobs went through no queue, and here they must")
@@ -130,7 +133,7 @@ class _Replay:
             tenants=tenants,
             cohorts=cohorts | profile.cohorts,
             priorities=self._priorities | profile.priorities,
-            kueue=replace(profile.kueue, **self._policies(queues)),
+            sections=profile.sections | self._policies(queues),
             load=[replace(load, recorded=jobs, notes=notes) if each is load else each for each in profile.load],
             lasts_s=lasts_s,
         )
@@ -150,16 +153,19 @@ class _Replay:
                 tenants[self._tenant(row["name"])] = Tenant(cohort=parent, **share)
         return tenants, cohorts
 
-    def _policies(self, queues: list[Row]) -> dict[str, str]:
+    def _policies(self, queues: list[Row]) -> dict[str, dict[str, Any]]:
         """A profile has one setting for all queues."""
-        found = {}
-        for key in _POLICIES:
+        name, section = self._scheduler.name, self._scheduler.section
+        if not section:
+            return {}
+        found = dict(self._profile.sections.get(name, {}))
+        for key, written in section.replayed.items():
             used = [row[key] for row in queues if row.get(key)]
-            if used and f"kueue.preemption.{key}" not in self._profile.written:
+            if used and f"{name}.{written}" not in self._profile.written:
                 found[key] = statistics.mode(used)
                 if len(set(used)) > 1:
                     self._notes.append(f"its queues differ in the preemption policy {key}, and all get {found[key]}")
-        return found
+        return {name: changes} if (changes := section.changes(found)) else {}
 
     def _nodes(self) -> Iterable[NodePool]:
         pools: dict[tuple[Any, ...], list[str]] = defaultdict(list)

@@ -33,9 +33,13 @@ class Metadata(Part):
     deletion_grace_period_seconds: int = 0
     owner_references: tuple[Owner, ...] = ()
 
+    @property
+    def owner_name(self) -> str:
+        return self.owner_references[0].name if self.owner_references else ""
+
 
 class Condition(Part):
-    # Those of a Volcano job have no type.
+    # Those of a scheduler's own job may have no type.
     type: str = ""
     status: str = ""
     reason: str = ""
@@ -143,7 +147,7 @@ class JobStatus(Status):
 
 
 class Job(Part):
-    """A batch Job, or Volcano's."""
+    """A batch Job, or a scheduler's own."""
 
     metadata: Metadata
     status: JobStatus = msgspec.field(default_factory=JobStatus)

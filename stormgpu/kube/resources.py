@@ -1,26 +1,6 @@
-"""The kinds of object we use, and their paths."""
+"""Kubernetes' own kinds of object, as far as we use them."""
 
-from typing import Any, NamedTuple
-
-
-class Resource(NamedTuple):
-    kind: str
-    api_version: str
-    plural: str
-
-    def path(self, namespace: str | None = None, name: str | None = None) -> str:
-        root = "/apis" if "/" in self.api_version else "/api"
-        scope = f"/namespaces/{namespace}" if namespace else ""
-        return f"{root}/{self.api_version}{scope}/{self.plural}{f'/{name}' if name else ''}"
-
-    @property
-    def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
-
-    def typed(self, body: dict[str, Any]) -> dict[str, Any]:
-        """Custom resources must name their own type."""
-        return {"apiVersion": self.api_version, "kind": self.kind, **body}
-
+from stormgpu.spec.resource import Resource as Resource
 
 EVENTS = Resource("Event", "v1", "events")
 JOBS = Resource("Job", "batch/v1", "jobs")
@@ -61,20 +41,4 @@ CLAIM_TEMPLATES = Resource("ResourceClaimTemplate", _DRA, "resourceclaimtemplate
 DEVICE_CLASSES = Resource("DeviceClass", _DRA, "deviceclasses")
 SLICES = Resource("ResourceSlice", _DRA, "resourceslices")
 
-_KUEUE = "kueue.x-k8s.io/v1beta2"
-ADMISSION_CHECKS = Resource("AdmissionCheck", _KUEUE, "admissionchecks")
-CLUSTER_QUEUES = Resource("ClusterQueue", _KUEUE, "clusterqueues")
-COHORTS = Resource("Cohort", _KUEUE, "cohorts")
-FLAVORS = Resource("ResourceFlavor", _KUEUE, "resourceflavors")
-LOCAL_QUEUES = Resource("LocalQueue", _KUEUE, "localqueues")
-TOPOLOGIES = Resource("Topology", _KUEUE, "topologies")
-WORKLOADS = Resource("Workload", _KUEUE, "workloads")
-WORKLOAD_PRIORITIES = Resource("WorkloadPriorityClass", _KUEUE, "workloadpriorityclasses")
-
-HYPER_NODES = Resource("HyperNode", "topology.volcano.sh/v1alpha1", "hypernodes")
-POD_GROUPS = Resource("PodGroup", "scheduling.volcano.sh/v1beta1", "podgroups")
-QUEUES = Resource("Queue", "scheduling.volcano.sh/v1beta1", "queues")
-VOLCANO_JOBS = Resource("Job", "batch.volcano.sh/v1alpha1", "jobs")
-
-# Volcano's Job shares its kind with the batch one.
-BY_KIND = {each.kind: each for each in list(globals().values()) if isinstance(each, Resource) and each != VOLCANO_JOBS}
+BUILT_IN = tuple(each for each in list(globals().values()) if isinstance(each, Resource))

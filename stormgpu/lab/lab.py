@@ -15,29 +15,32 @@ from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json, open_api
 from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.resources import CONFIG_MAPS, CRDS, Resource
-from stormgpu.lab import install, kueue, volcano, wiring
-from stormgpu.lab.addons import Addon, addon_for, terse
+from stormgpu.lab import install, wiring
+from stormgpu.lab.addons import addon_for, terse
 from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.external_metrics import ExternalMetrics
 from stormgpu.lab.probes import Probe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
-from stormgpu.lab.settings import Flags, behaviour, elects
+from stormgpu.lab.release import Addon, Launch, Release, Replica
+from stormgpu.lab.settings import Behaviour, Tuning, behaviour, elects
 from stormgpu.lab.tap import Tap
 from stormgpu.rundir.manifest import Component, Timer
-from stormgpu.spec.components import DECIDERS, controllers
 from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.schedulers import scheduler_named
 
 _START_TIMEOUT_S = 90
 _GOGC = "400"
 _MEMORY_FOLDER = Path("/dev/shm")
 
 
-class Needs(msgspec.Struct, frozen=True, kw_only=True):
+class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     """What a plan asks of the lab beyond its settings."""
 
     scheduler: str
+    # None for a scheduler that is part of Kubernetes.
+    release: Release | None = None
     timers: dict[str, Timer]
     # By component, what its configuration file should say.
     configs: dict[str, Json] = {}
@@ -58,7 +61,7 @@ class Lab:
     def __init__(
         self,
         settings: LabSettings,
-        needs: Needs,
+        needs: Requirements,
         binaries: Path,
         addon: Addon | None,
         logs: Path,
@@ -69,16 +72,14 @@ class Lab:
         self._versions = addon.versions if addon else {}
         self._programs = {component: binaries / name for component, name in install.PROGRAMS.items()}
         self._programs |= {component: Path(addon.folder, component) for component in addon.versions} if addon else {}
-        self._behaviour = {
-            component: behaviour(component, needs.scheduler, settings, needs.timers, needs.configs.get(component, {}))
-            for component in self._programs
-        }
+        self._behaviour = {component: self._behaviour_of(component) for component in self._programs}
+        self._scheduler = scheduler_named(needs.scheduler)
         # etcd syncs every write, and a slow disk would be measured as a slow scheduler.
         roomy = os.access(_MEMORY_FOLDER, os.W_OK) and shutil.disk_usage(_MEMORY_FOLDER).free > 3 << 30
         self._folder = stack.enter_context(private_folder(_MEMORY_FOLDER if roomy else None))
         self._ca, self._etcd_ca = Authority(self._folder, "cluster"), Authority(self._folder, "etcd")
         self._webhook_ports: list[int] = []
-        self.controllers = controllers(needs.scheduler)
+        self.controllers = self._scheduler.controllers
         self.probes: dict[Process, Probe] = {}
         self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
         self.relays: dict[str, Relay] = {}
@@ -97,13 +98,13 @@ class Lab:
         for component, index in replicas:
             self._add_controller(component, index, servers)
         self._definitions: list[tuple[Resource, Json]] = []
-        if addon and needs.scheduler == "kueue":
-            self._definitions = kueue.objects(addon, self._webhook_port(), self._ca, self._behaviour["kueue"].config)
-        elif addon:
-            self._definitions = volcano.objects(addon)
-        if (decider := DECIDERS[needs.scheduler]) in wiring.CONFIG_NAMES:
-            metadata = {"name": wiring.CONFIG_NAMES[decider], "namespace": wiring.LEASE_NAMESPACE}
-            text = msgspec.yaml.encode(self._behaviour[decider].config).decode()
+        decider = self._scheduler.decider
+        config = self._behaviour[decider.name].config
+        if addon and needs.release:
+            self._definitions = needs.release.objects(addon, self._ca, config, self._webhook_port())
+        if decider.config_map:
+            metadata = {"name": decider.config_map, "namespace": wiring.LEASE_NAMESPACE}
+            text = msgspec.yaml.encode(config).decode()
             self._definitions.append((CONFIG_MAPS, {"metadata": metadata, "data": {"config.yaml": text}}))
         self.endpoint = self._ca.endpoint("stormgpu", servers)
         self.observer = self._ca.endpoint("stormgpu", observer)
@@ -134,6 +135,13 @@ class Lab:
             )
             for component, program in self._programs.items()
         }
+
+    def _behaviour_of(self, component: str) -> Behaviour:
+        needs, settings = self._needs, self._settings
+        tuning = Tuning(elects(component, needs.scheduler, settings), settings.rate_limits == "lifted", needs.timers)
+        tuned = needs.release.behaviour if needs.release and component in self._versions else behaviour
+        flags, config = tuned(component, tuning, needs.configs.get(component, {}))
+        return Behaviour(flags | settings.flags.get(component, {}), config)
 
     def _start_all(self, components: Collection[str]) -> list[Process]:
         starting = [process for process in self.probes if process.component in components]
@@ -184,20 +192,19 @@ class Lab:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         return int(holder.getsockname()[1])
 
-    def _add(self, component: str, index: int, port: int | None, flags: Flags, role: str | None = None) -> None:
+    def _add(self, component: str, index: int, port: int | None, launch: Launch, role: str | None = None) -> None:
         command = [str(self._programs[component])]
-        command += [f"--{name}={value}" for name, value in (self._behaviour[component].flags | flags).items()]
+        command += [f"--{name}={value}" for name, value in (self._behaviour[component].flags | launch.flags).items()]
         # The user's environment could hold proxies or ETCD_* settings.
-        env = {"GOGC": _GOGC, "HOME": str(self._folder), "PATH": os.environ.get("PATH", os.defpath)}
-        if component == "volcano-scheduler":
-            env["DEBUG_SOCKET_DIR"] = str(self._folder / f"{component}-{index}")
+        env = {"GOGC": _GOGC, "HOME": str(self._folder), "PATH": os.environ.get("PATH", os.defpath), **launch.env}
         if os.uname().machine == "aarch64":
             env["ETCD_UNSUPPORTED_ARCH"] = "arm64"
         process = Process(role or component, index, command, env, self._logs)
         self._stack.callback(process.stop)
         ca, user = (self._etcd_ca, "client") if component == "etcd" else (self._ca, "stormgpu")
         elected = elects(component, self._needs.scheduler, self._settings)
-        self.probes[process] = Probe(process, ca.endpoint(user, [(LOOPBACK, port)]) if port else None, elects=elected)
+        endpoint = ca.endpoint(user, [(LOOPBACK, port)]) if port else None
+        self.probes[process] = Probe(process, endpoint, elects=elected, webhook=bool(launch.webhook_port))
         if not role:
             self.processes[component].append(process)
 
@@ -205,7 +212,8 @@ class Lab:
         members = range(self._settings.copies("etcd"))
         clients, peers = [self._port() for _ in members], [self._port() for _ in members]
         for index in members:
-            self._add("etcd", index, clients[index], wiring.etcd(index, clients, peers, self._etcd_ca, self._folder))
+            flags = wiring.etcd(index, clients, peers, self._etcd_ca, self._folder)
+            self._add("etcd", index, clients[index], Launch(flags))
         return clients
 
     def _add_apiserver(self, index: int, etcd_ports: list[int], audited: list[str], role: str | None = None) -> Address:
@@ -215,7 +223,7 @@ class Lab:
         if audited:
             self.audit_logs.append(self._folder / f"audit-{index}.log")
             flags |= wiring.audit(self.audit_logs[-1], audited)
-        self._add("apiserver", index, port, flags, role)
+        self._add("apiserver", index, port, Launch(flags), role)
         return LOOPBACK, port
 
     def _add_controller(self, component: str, index: int, servers: list[Address]) -> None:
@@ -230,35 +238,33 @@ class Lab:
             self.relays[name] = Relay(server, servers)
         kubeconfig, folder = self._ca.kubeconfig(name, server), self._folder / name
         folder.mkdir()
-        metrics = None
-        if self._needs.metrics and component in self._versions:
-            metrics = self._port()
-            # Kueue makes up a certificate, and Volcano has none.
-            self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=component != "kueue", insecure=True)
-        if component.startswith("volcano"):
-            self._add(component, index, None, volcano.flags(component, config, metrics, kubeconfig, folder))
+        if (release := self._needs.release) and component in self._versions:
+            if metrics := self._port() if self._needs.metrics else None:
+                # It makes up its certificate, if it has one.
+                plain = not release.guards_metrics
+                self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=plain, insecure=True)
+            launch = release.launch(Replica(component, config, kubeconfig, folder, self._ca, metrics, self._port))
+            self._webhook_ports += filter(None, [launch.webhook_port])
+            self._add(component, index, launch.webhook_port, launch)
             return
         port = self._port()
-        if component == "kube-scheduler" == DECIDERS[self._needs.scheduler]:
+        if component == self._scheduler.decider.name:
             self.metrics[name] = self._ca.endpoint("stormgpu", [(LOOPBACK, port)])
-        if component == "kueue":
-            self._webhook_ports.append(port)
-            self._add(component, index, port, kueue.flags(config, port, metrics, self._ca, kubeconfig, folder))
-        else:
-            self._add(component, index, port, wiring.controller(component, config, port, self._ca, kubeconfig, folder))
+        flags = wiring.controller(component, config, port, self._ca, kubeconfig, folder)
+        self._add(component, index, port, Launch(flags))
 
-    def _webhook_port(self) -> int:
+    def _webhook_port(self) -> int | None:
         """With several replicas, a relay stands in for their Service."""
-        if len(self._webhook_ports) == 1:
-            return self._webhook_ports[0]
+        if len(self._webhook_ports) <= 1:
+            return next(iter(self._webhook_ports), None)
         address = LOOPBACK, self._port()
         self.relays["webhook"] = Relay(address, [(LOOPBACK, port) for port in self._webhook_ports])
         return address[1]
 
 
 @contextlib.asynccontextmanager
-async def open_lab(settings: LabSettings, needs: Needs, logs: Path, say: Say) -> AsyncIterator[Lab]:
-    addon = await addon_for(needs.scheduler, settings, say)
+async def open_lab(settings: LabSettings, needs: Requirements, logs: Path, say: Say) -> AsyncIterator[Lab]:
+    addon = await addon_for(needs.release, settings, say) if needs.release else None
     binaries = await install.binaries(settings, say)
     say("Starting the control plane")
     with contextlib.ExitStack() as stack:

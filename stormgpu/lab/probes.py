@@ -15,24 +15,25 @@ _LEADER_GAUGES = {
     "controller-manager": b'\nleader_election_master_status{name="kube-controller-manager"} 1\n',
     "kube-scheduler": b'\nleader_election_master_status{name="kube-scheduler"} 1\n',
 }
-# Kueue's and Volcano's probes would serve anyone, so they are off, and client-go's log has to tell instead.
+# The probes of a scheduler's own programs would serve anyone, so they are off, and client-go's log has to tell instead.
 _STANDS = b"attempting to acquire leader lease"
 _ELECTED = b"successfully acquired lease"
 
 
 class Probe:
-    def __init__(self, process: Process, endpoint: Endpoint | None, *, elects: bool) -> None:
+    def __init__(self, process: Process, endpoint: Endpoint | None, *, elects: bool, webhook: bool = False) -> None:
         self._process = process
         self._endpoint = endpoint
         self._elects = elects
+        # From a webhook server, any answer will do.
+        self._webhook = webhook
 
     async def healthy(self) -> bool:
         component = self._process.component
         if not self._endpoint:
             return not self._process.frozen and self._process.has_logged(_STANDS if self._elects else b"")
         reply = await self._ask(self._endpoint, _HEALTH.get(component, "/readyz"))
-        # Kueue's port is its webhook server, where any answer will do.
-        return reply is not None and (reply.status == 200 or component == "kueue")
+        return reply is not None and (reply.status == 200 or self._webhook)
 
     async def answers(self) -> bool:
         return bool(self._endpoint and await self._ask(self._endpoint, "/version"))

@@ -4,17 +4,16 @@ import contextlib
 from typing import NamedTuple
 
 from stormgpu.kube.api import Json
-from stormgpu.kube.merge import merged
 from stormgpu.rundir.manifest import Timer
 from stormgpu.spec import units
-from stormgpu.spec.components import DECIDERS
 from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.schedulers import scheduler_named
 
 Flags = dict[str, str]
 
-_QPS = 5000
-_WORKERS = 16
-_WORKER_FLAGS = {"controller-manager": "concurrent-job-syncs", "volcano-controller": "worker-threads"}
+# With rate limits lifted.
+QPS = 5000
+WORKERS = 16
 _STOCK = {
     "node_heartbeat": 10.0,
     "node_grace": 50.0,
@@ -53,7 +52,9 @@ def heartbeat_s(nodes: int) -> float:
 
 
 def elects(component: str, scheduler: str, settings: LabSettings) -> bool:
-    return component != "apiserver" and (settings.leader_election or component != DECIDERS[scheduler])
+    return component != "apiserver" and (
+        settings.leader_election or component != scheduler_named(scheduler).decider.name
+    )
 
 
 def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Timer]:
@@ -94,49 +95,41 @@ class Behaviour(NamedTuple):
     config: Json
 
 
-def behaviour(
-    component: str, scheduler: str, settings: LabSettings, timers: dict[str, Timer], config: Json
-) -> Behaviour:
-    """`config` is what the scheduler's adapter asks of that component."""
+class Tuning(NamedTuple):
+    """What the lab's settings come to for one component."""
 
-    def duration(name: str) -> str:
-        return f"{timers[name].seconds:g}s"
+    elects: bool
+    lifted: bool
+    timers: dict[str, Timer]
 
-    elected = elects(component, scheduler, settings)
-    lifted = settings.rate_limits == "lifted"
-    lease, deadline, retry = map(duration, ("leader_lease", "leader_renew_deadline", "leader_retry"))
-    flags: Flags = {}
+    def duration(self, timer: str) -> str:
+        return f"{self.timers[timer].seconds:g}s"
+
+    def flags(self, workers: str | None = None) -> Flags:
+        """As Kubernetes' own controllers name them. `workers` is the flag for the number of those."""
+        flags = {"leader-elect": str(self.elects).lower()}
+        flags |= {flag: self.duration(name) for name, flag in _ELECTION_FLAGS.items()}
+        if self.lifted:
+            flags |= {"kube-api-qps": str(QPS), "kube-api-burst": str(QPS)}
+            flags |= {workers: str(WORKERS)} if workers else {}
+        return flags
+
+
+def behaviour(component: str, tuning: Tuning, config: Json) -> Behaviour:
+    """Of one of Kubernetes' own. `config` is what the scheduler's adapter asks of it."""
+    timers, flags = tuning.timers, Flags()
     if component == "apiserver":
         toleration = f"{timers['eviction_toleration'].seconds:g}"
         flags = {f"default-{taint}-toleration-seconds": toleration for taint in ("not-ready", "unreachable")}
-    elif component == "kueue":
-        # Kueue's release manifest raises its built-in rate limit and workers to the lower of these.
-        workers = dict.fromkeys(("Job.batch", "Pod", "Workload.kueue.x-k8s.io"), _WORKERS if lifted else 5)
-        ours = {
-            "leaderElection": {
-                "leaderElect": elected,
-                "leaseDuration": lease,
-                "renewDeadline": deadline,
-                "retryPeriod": retry,
-            },
-            "clientConnection": {"qps": _QPS, "burst": _QPS} if lifted else {"qps": 50, "burst": 100},
-            "controller": {"groupKindConcurrency": workers},
-        }
-        config = merged(ours, config)
-    elif component != "etcd":
-        flags = {"leader-elect": str(elected).lower()} | {
-            flag: duration(name) for name, flag in _ELECTION_FLAGS.items()
-        }
-        if lifted:
-            flags |= {"kube-api-qps": str(_QPS), "kube-api-burst": str(_QPS)}
-            flags |= {_WORKER_FLAGS[component]: str(_WORKERS)} if component in _WORKER_FLAGS else {}
-            if component == "kube-scheduler" and config:  # With a file it ignores those flags.
-                config = {**config, "clientConnection": {"qps": _QPS, "burst": _QPS}}
-    if component == "controller-manager":
-        flags |= {
-            "node-monitor-period": duration("node_monitor_period"),
-            "node-monitor-grace-period": duration("node_grace"),
+    elif component == "kube-scheduler":
+        flags = tuning.flags()
+        if tuning.lifted and config:  # With a file it ignores those flags.
+            config = {**config, "clientConnection": {"qps": QPS, "burst": QPS}}
+    elif component == "controller-manager":
+        flags = tuning.flags(workers="concurrent-job-syncs") | {
+            "node-monitor-period": tuning.duration("node_monitor_period"),
+            "node-monitor-grace-period": tuning.duration("node_grace"),
             "node-eviction-rate": f"{1 / timers['node_eviction_interval'].seconds:g}",
         }
-        flags |= {flag: duration(name) for name, (flag, _, _) in _AUTOSCALER.items() if name in timers}
-    return Behaviour(flags | settings.flags.get(component, {}), config)
+        flags |= {flag: tuning.duration(name) for name, (flag, _, _) in _AUTOSCALER.items() if name in timers}
+    return Behaviour(flags, config)

@@ -4,6 +4,7 @@ import os
 import shutil
 import tarfile
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import httpx
@@ -19,34 +20,40 @@ from stormgpu.spec.text import read_text
 GO_VERSION = "1.26.3"
 CRANE_VERSION = "0.21.6"
 _MANIFEST_BYTES = 64 << 20
-_GO_HINT = "Check lab.kueue and the network, or bring a build with `stormgpu lab install kueue`."
 
 
 class _Module(msgspec.Struct, rename="pascal"):
     dir: str
 
 
-async def _go(arguments: list[str], scratch: Path, say: Say, failure: str, **env: str) -> str:
-    env |= {"CGO_ENABLED": "0", "GO111MODULE": "on", "GOWORK": "off"}
-    go: str | Path | None = shutil.which("go")
-    if not go:
-        hint = "Check the network, or put Go on PATH."
-        go = await conda_programs(f"go-{GO_VERSION}", [f"go-nocgo=={GO_VERSION}"], ["go"], say, hint) / "go"
-        # Someone without Go has no use for several GB of its caches, so these go with the scratch folder.
-        env |= {"GOPATH": str(scratch / "go"), "GOCACHE": str(scratch / "go-build"), "GOFLAGS": "-modcacherw"}
-    return await run_tool([go, "-C", scratch, *arguments], say, failure, _GO_HINT, env)
+@dataclass(frozen=True)
+class Go:
+    scratch: Path
+    say: Say
+    # What to do about a failure.
+    hint: str
 
+    async def download(self, module: str, version: str) -> Path:
+        """The folder of its source."""
+        self.say(f"Downloading {module}@{version}")
+        output = await self._run(["mod", "download", "-json", f"{module}@{version}"], f"cannot download {module}")
+        return Path(msgspec.json.decode(output[output.index("{") :], type=_Module).dir)
 
-async def go_module(module: str, version: str, scratch: Path, say: Say) -> Path:
-    """The folder of its source."""
-    say(f"Downloading {module}@{version}")
-    output = await _go(["mod", "download", "-json", f"{module}@{version}"], scratch, say, f"cannot download {module}")
-    return Path(msgspec.json.decode(output[output.index("{") :], type=_Module).dir)
+    async def install(self, package: str, version: str, program: Path) -> None:
+        arguments = ["install", "-ldflags=-s -w", f"{package}@{version}"]
+        await self._run(arguments, f"cannot build {package}@{version}", GOBIN=str(program.parent))
+        program.with_name(package.rpartition("/")[2]).rename(program)
 
-
-async def go_install(package: str, version: str, into: Path, scratch: Path, say: Say) -> None:
-    arguments = ["install", "-ldflags=-s -w", f"{package}@{version}"]
-    await _go(arguments, scratch, say, f"cannot build {package}@{version}", GOBIN=str(into))
+    async def _run(self, arguments: list[str], failure: str, **env: str) -> str:
+        scratch, say = self.scratch, self.say
+        env |= {"CGO_ENABLED": "0", "GO111MODULE": "on", "GOWORK": "off"}
+        go: str | Path | None = shutil.which("go")
+        if not go:
+            hint = "Check the network, or put Go on PATH."
+            go = await conda_programs(f"go-{GO_VERSION}", [f"go-nocgo=={GO_VERSION}"], ["go"], say, hint) / "go"
+            # Someone without Go has no use for several GB of its caches, so these go with the scratch folder.
+            env |= {"GOPATH": str(scratch / "go"), "GOCACHE": str(scratch / "go-build"), "GOFLAGS": "-modcacherw"}
+        return await run_tool([go, "-C", scratch, *arguments], say, failure, self.hint, env)
 
 
 async def unpack(image: str, names: Collection[str], into: Path, say: Say) -> None:

@@ -11,8 +11,6 @@ from stormgpu.lab.settings import Flags
 
 # Every controller's leader Lease is here, so that one watch sees them all.
 LEASE_NAMESPACE = "kube-system"
-# Where a release keeps its settings, beside its lease. The lab puts a copy there.
-CONFIG_NAMES = {"kueue": "kueue-manager-config", "volcano-scheduler": "volcano-scheduler-configmap"}
 
 
 def config_file(folder: Path, config: Json) -> str:

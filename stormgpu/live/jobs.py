@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stormgpu.kube import labels, objects
+from stormgpu.kube import objects
 from stormgpu.plan.operations import Submit
+from stormgpu.schedulers.progress import QueueState
 
 Stage = Literal["pending", "bound", "running", "finished"]
-# Under a queueing layer, `held` waits for room or for an answer, and `moving` for a backoff or an eviction.
-Standing = Literal["admitted", "held", "moving"]
 _STARTING = ("ContainerCreating", "PodInitializing")
 
 
@@ -30,9 +29,8 @@ class LivePod(NamedTuple):
     rank: int
 
     @classmethod
-    def of(cls, pod: objects.Pod) -> "LivePod":
-        notes = pod.metadata.annotations
-        rank = notes.get(labels.GANG_INDEX) or notes.get(labels.VOLCANO_INDEX, "")
+    def of(cls, pod: objects.Pod, rank_annotation: str) -> "LivePod":
+        rank = pod.metadata.annotations.get(rank_annotation, "")
         return cls(
             rank=int(rank) if rank.isdecimal() else 0,
             uid=pod.metadata.uid,
@@ -57,7 +55,7 @@ class LiveJob:
     plan: Submit
     pods: dict[str, LivePod] = field(default_factory=dict)
     succeeded: set[str] = field(default_factory=set)
-    standing: Standing = "admitted"
+    queue_state: QueueState = "admitted"
     # Set when it was admitted with fewer pods than it asked for.
     granted: int | None = None
     # Its pods that have failed for good.

@@ -3,18 +3,20 @@
 import re
 import time
 
-from stormgpu.kube import labels, objects, queueing
+from stormgpu.kube import labels, objects
 from stormgpu.kube.watch import Change
+from stormgpu.schedulers.adapter import Adapter
 
 # What a scheduler says when it is short of room, or of nodes that a fault of ours has taken.
 _CROWDED = re.compile(rf"Insufficient|Too many pods|were unschedulable|{re.escape(labels.LOST)}")
 
 
 class Neighbours:
-    def __init__(self, *, shares_queues: bool) -> None:
-        self._shares_queues = shares_queues
+    def __init__(self, adapter: Adapter) -> None:
+        self._reader, group = adapter.reader, adapter.scheduler.group
+        self._shares_queues = any(adapter.existing(name).queue for name in adapter.plan.tenants)
         # By kind and UID: what waits, and since which monotonic instant.
-        self._waiting: dict[str, dict[str, tuple[str, float]]] = {"Pod": {}, "Workload": {}, "PodGroup": {}}
+        self._waiting: dict[str, dict[str, tuple[str, float]]] = {"Pod": {}} | ({group.kind: {}} if group else {})
         # What waited before the run is not waiting because of it.
         self._before: dict[str, set[str]] = {}
         self._nodes: dict[str, str] = {}
@@ -48,12 +50,9 @@ class Neighbours:
             waiting.clear()
 
     def _waits(self, kind: str, uid: str, raw: bytes, gone: bool) -> bool:
-        if kind == "Workload":
-            workload = queueing.decode_workload(raw)
-            over = gone or workload.status.has("Finished") or not workload.spec.active
-            return self._shares_queues and not over and not workload.status.has("QuotaReserved")
-        if kind == "PodGroup":
-            return not gone and queueing.decode_pod_group(raw).status.phase == "Pending"
+        if kind != "Pod":
+            where = self._reader.group(raw, gone=gone).waits_in
+            return where == "cluster" or (where == "queue" and self._shares_queues)
         pod = objects.decode_pod(raw)
         if pod.spec.node_name and not (gone or pod.terminal or pod.of_its_node):
             self._nodes[uid] = pod.spec.node_name

@@ -9,19 +9,17 @@ from typing import NamedTuple
 
 import trio
 
-from stormgpu.kube import labels, objects, queueing
+from stormgpu.kube import labels, objects
 from stormgpu.kube.watch import Change
-from stormgpu.live.jobs import LiveJob, LivePod, Stage, Standing
+from stormgpu.live.jobs import LiveJob, LivePod, Stage
 from stormgpu.live.replicas import Replicas
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
+from stormgpu.schedulers.progress import Group
+from stormgpu.schedulers.registry import adapter_class
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.quantities import quantity
 
-# The first two come before Complete and Failed, which wait for pods that a dead node will never release.
-_ENDINGS = ("SuccessCriteriaMet", "FailureTarget", "Complete", "Failed")
-_SUCCESSES = ("SuccessCriteriaMet", "Complete")
-_VOLCANO_ENDINGS = ("Completed", "Failed", "Terminated", "Aborted")
 # Longer than the Job controller waits after a refusal.
 _OWED_S = 75
 _REFUSAL = re.compile("forbidden(?!: status unknown for quota)|denied the request|is invalid")
@@ -55,12 +53,14 @@ class Live:
         self._needs_gpus = bool(admits and plan.survey.total.gpus)
         # The nodes that the load could use at some time.
         self.ever_selected: set[str] = set()
-        queued = plan.profile.scheduler in ("kueue", "volcano")
+        scheduler = plan.profile.under_test
+        queued, self._reader = scheduler.traits.has_queue, adapter_class(scheduler.name).reader
+        self._group_kind = scheduler.group.kind if scheduler.group else None
         # Only a ResourceQuota keeps pods from existing without saying so.
         self._queued = queued
         self._quotas = {name: None if queued else tenant.ceiling for name, tenant in plan.tenants.items()}
         self._max_pods = {name: each.max_pods for name, each in plan.tenants.items() if each.max_pods}
-        self._evicts_unready = plan.profile.scheduler == "kueue" and bool(plan.profile.kueue.pods_ready_timeout_s)
+        self._evicts_unready = self._reader.evicts_unready(plan.profile)
         # By node and ResourceSlice, the devices on offer.
         self._devices: dict[str, dict[str, int]] = {}
         self.jobs: dict[str, LiveJob] = {}
@@ -106,13 +106,8 @@ class Live:
                 self._hear_pod(objects.decode_pod(raw), gone)
             elif kind == "Job":
                 self._hear_job(objects.decode_job(raw), gone)
-            elif kind == "Workload":
-                self._hear_workload(queueing.decode_workload(raw))
-            elif kind == "PodGroup":
-                group = queueing.decode_pod_group(raw)
-                self._stand(
-                    self._named(group.job), "held" if group.status.phase == "Pending" and not gone else "admitted"
-                )
+            elif kind == self._group_kind:
+                self._hear_group(self._reader.group(raw, gone=gone))
             elif kind == "Node":
                 self._hear_node(objects.decode_node(raw), gone)
             elif kind == "ResourceSlice":
@@ -162,7 +157,9 @@ class Live:
         """Whether something is certain to happen, however long it has been quiet."""
         if any(job.running and (job.plan.runtime_s is not None or job.plan.time_limit_s) for job in self.jobs.values()):
             return True
-        if self._evicts_unready and any(job.standing == "admitted" and not job.running for job in self.jobs.values()):
+        if self._evicts_unready and any(
+            job.queue_state == "admitted" and not job.running for job in self.jobs.values()
+        ):
             return True
         for _, pod in self.pods():
             # On a live node a deleted pod will exit, and on a dead one any other will be evicted.
@@ -188,9 +185,9 @@ class Live:
             charged[service.tenant] += service.gpus
             pods[service.tenant] += 1
         return any(
-            job.standing == "moving"
+            job.queue_state == "moving"
             or (
-                job.standing == "admitted"
+                job.queue_state == "admitted"
                 and job.missing > 0
                 and not self._kept_out(job)
                 and pods[job.plan.tenant] < self._max_pods.get(job.plan.tenant, math.inf)
@@ -220,8 +217,8 @@ class Live:
         status, job = heard.status, self.jobs.get(heard.metadata.labels.get(labels.JOB, ""))
         if not job or (job.orphaned and job.pods):
             return
-        if gone or status.state.phase in _VOLCANO_ENDINGS or any(map(status.has, _ENDINGS)):
-            self.finish(job.plan.job, succeeded=status.state.phase == "Completed" or any(map(status.has, _SUCCESSES)))
+        if (ending := self._reader.ending(heard)) or gone:
+            self.finish(job.plan.job, succeeded=ending == "succeeded")
         elif status.failed_indexes:
             job.given_up = status.given_up
 
@@ -234,7 +231,7 @@ class Live:
             self._end_pod(
                 job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
             )
-        elif not pod.held_back and (live := LivePod.of(pod)) != job.pods.get(live.uid):
+        elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank)) != job.pods.get(live.uid):
             job.refused = job.refused if live.uid in job.pods else None
             job.pods[live.uid] = live
             self.moved_at = time.monotonic()
@@ -247,27 +244,18 @@ class Live:
         if job.plan.kind == "Pod" or (job.orphaned and not job.pods):
             self.finish(job.plan.job, succeeded=succeeded and job.plan.kind == "Pod")
 
-    def _hear_workload(self, workload: queueing.Workload) -> None:
-        status, name = workload.status, self._named(workload.job)
-        reserved = status.has("QuotaReserved")
-        backs_off = status.requeue_state and status.requeue_state.requeue_at and not status.has("Requeued")
-        answers = {check.state for check in status.admission_checks}
-        if not workload.spec.active and not reserved:
-            self.finish(name)
-        elif (status.has("Evicted") and (reserved or backs_off)) or (reserved and answers & {"Retry", "Rejected"}):
-            self._stand(name, "moving")
-        else:
-            self._stand(name, "admitted" if status.has("Admitted") else "held")
-        if status.admission and (job := self.jobs.get(name)):
-            job.granted = sum(each.count for each in status.admission.pod_set_assignments)
+    def _hear_group(self, group: Group) -> None:
+        if not (job := self.jobs.get(self._named(group.job))):
+            return
+        job.granted = job.granted if group.granted is None else group.granted
+        if not group.state:
+            self.finish(job.plan.job)
+        elif job.queue_state != group.state:
+            job.queue_state, self.moved_at = group.state, time.monotonic()
 
     def _named(self, owner: str) -> str:
         """In a namespace that is not the run's, a job's name has a prefix."""
         return owner.removeprefix(f"{prefix_of(self._run_id)}-")
-
-    def _stand(self, name: str, standing: Standing) -> None:
-        if (job := self.jobs.get(name)) and job.standing != standing:
-            job.standing, self.moved_at = standing, time.monotonic()
 
     def _hear_slice(self, name: str, spec: objects.SliceSpec, gone: bool) -> None:
         offered = self._devices.setdefault(spec.node_name, {})

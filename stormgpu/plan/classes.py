@@ -12,7 +12,7 @@ from stormgpu.spec.profile import Profile
 
 def _keeps_gpus(profile: Profile) -> bool:
     """Whether the scheduler can keep GPUs for a tenant. A ResourceQuota can only hold the others down."""
-    return profile.scheduler in ("kueue", "volcano")
+    return profile.under_test.traits.has_queue
 
 
 def _floors(profile: Profile, t_s: float) -> dict[str, int]:
@@ -25,9 +25,8 @@ def _concurrency(profile: Profile, name: str, survey: Survey) -> tuple[int | Non
     if not own.concurrency or len(sizes) > 1 or any(service.tenant == name for service in profile.services):
         return None, None
     pods = own.concurrency * min(sizes)
-    if profile.scheduler != "volcano":
+    if profile.under_test.counts_pods:
         return pods, None
-    # Volcano ignores the pods in a queue's capability.
     each = {shape.gpus_each for shape in survey.shapes if shape.tenant == name}
     gpus = pods * min(each) if len(each) == 1 else 0
     return (pods, gpus) if gpus >= max(1, *(own.bounds(t_s)[0] for t_s in own.changes)) else (None, None)
@@ -68,7 +67,7 @@ def unexpressed(profile: Profile, by_time: Mapping[float, Mapping[str, Tenant]],
     for name, own in profile.classes.items():
         if own.concurrency and not by_time[0][name].max_pods:
             needs = "jobs of one size and no service"
-            needs += ", with GPUs that add up to its floor" * (profile.scheduler == "volcano")
+            needs += ", with GPUs that add up to its floor" * (not profile.under_test.counts_pods)
             yield f"{cannot} the concurrency of {name}, as it needs {needs}: it is only judged"
         for t_s, tenants in () if _keeps_gpus(profile) else by_time.items():
             rest = sum(gpus if each.ceiling is None else each.ceiling for key, each in tenants.items() if key != name)

@@ -3,23 +3,25 @@
 import math
 from collections.abc import Sequence
 
-from stormgpu.kube.resources import BY_KIND
+from stormgpu.kube.resources import BUILT_IN
 from stormgpu.plan.operations import Node
 from stormgpu.plan.survey import Survey
-from stormgpu.spec.components import controllers
 from stormgpu.spec.faults import Fault, Trigger
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.schedulers import schedulers
 
 
 def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
     if fault.target == "admission-checks":
-        if profile.scheduler != "kueue" or not profile.admission_checks:
-            raise ValueError("admission-outage needs `admission_checks` and the scheduler kueue")
+        able = [each.name for each in schedulers() if "admission checks" not in each.lacks]
+        if profile.scheduler not in able or not profile.admission_checks:
+            raise ValueError(f"admission-outage needs `admission_checks` and the scheduler {' or '.join(able)}")
     elif fault.object:
         written = [*profile.manifests, *(body for each in profile.faults for body in each.manifest)]
-        kinds = sorted({*BY_KIND, *(body["kind"] for body in written)})
+        known = (*BUILT_IN, *profile.under_test.resources)
+        kinds = sorted({*(each.kind for each in known), *(body["kind"] for body in written)})
         if (kind := fault.object.partition("/")[0]) not in kinds:
             raise ValueError(unknown("kind", kind, kinds))
     elif fault.target == "operator":
@@ -27,9 +29,9 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
             raise ValueError(f"{fault.tenant} is a class, whose floor and cap change by its `windows`")
         if fault.tenant and profile.tenants.get(fault.tenant, Tenant()).quota is None:
             raise ValueError(f"{fault.kind} needs a tenant with a `quota`, and {fault.tenant} has none")
-        if fault.tenant and profile.scheduler in ("kube", "dra") and profile.tenants[fault.tenant].ceiling is None:
+        if fault.tenant and not profile.under_test.traits.has_queue and profile.tenants[fault.tenant].ceiling is None:
             raise ValueError(f"{fault.tenant} borrows without limit, so it has no ResourceQuota to change")
-    elif fault.target not in (None, "custom", "apiserver", "etcd", *controllers(profile.scheduler)):
+    elif fault.target not in (None, "custom", "apiserver", "etcd", *profile.under_test.controllers):
         raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
     elif in_lab and fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")

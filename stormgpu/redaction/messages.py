@@ -3,6 +3,7 @@
 import re
 
 from stormgpu.redaction.text import REDACTED, without_credentials
+from stormgpu.spec.schedulers import group_kinds
 
 _CONDITIONS = {"PodScheduled", "QuotaReserved", "Evicted", "Preempted", "Unschedulable"}
 _EVENTS = {"FailedScheduling", "Unschedulable", "Pending", "Preempted", "Evict"}
@@ -39,6 +40,6 @@ def of_condition(kind: str, reason: str, message: str) -> str | None:
 
 def of_event(about: str, reason: str, message: str) -> str | None:
     if reason not in _REFUSALS:
-        return _own_words(message) if reason in _EVENTS and about in ("Pod", "Workload", "PodGroup") else None
+        return _own_words(message) if reason in _EVENTS and about in ("Pod", *group_kinds()) else None
     known = _PHRASES.findall(message)
     return ": ".join(known if known and message.endswith(known[-1]) else [*known, REDACTED])

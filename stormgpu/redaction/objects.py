@@ -9,7 +9,7 @@ import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
 from stormgpu.redaction import messages
-from stormgpu.redaction.fields import ANY_KIND, KINDS, Fields
+from stormgpu.redaction.fields import ANY_KIND, Fields, kinds
 
 # What decides how much of a message stays.
 _TEXTS = ("name", "type", "reason", "message")
@@ -44,7 +44,7 @@ def _struct(fields: Fields) -> Any:
 
 @functools.cache
 def _decoder(kind: str) -> Callable[[bytes | str], object]:
-    return msgspec.json.Decoder(_struct(KINDS.get(kind, ANY_KIND))).decode
+    return msgspec.json.Decoder(_struct(kinds().get(kind, ANY_KIND))).decode
 
 
 def allowed_part(kind: str, whole: bytes | str) -> bytes:

@@ -10,20 +10,20 @@ from stormgpu.redaction.objects import allowed_part
 from stormgpu.redaction.text import REDACTED, forms_of, without_credentials
 from stormgpu.redaction.written import Mask
 from stormgpu.spec.profile import Profile
+from stormgpu.spec.schedulers import sections
 
 T = TypeVar("T")
 
 # The fields of stormgpu's own structs whose text is kept: names, choices, and the user's words about the test.
 _NAMES = frozenset(
     """
-    accounts admission after after_each agents answers behavior binaries bypass ca category check cohort columns
-    condition context description ended expected fault_image fields id identity image inspect job kind kubernetes
-    kueue level load method mode model models name names namespace namespaces needs node_selector nodes object options
-    order origin origins parent pick pool priorities priority priority_class promises propagation queue rack
-    rate_limits reclaim related replica requirement resource runtime_class scheduler schedulers selector service shares
-    sign since sql state stat stormgpu subresource target tenant time_format timers tolerations topology trace trigger
-    turned_off uid until validation variable verb version volcano was_on watched while_borrowing within_queue written
-    account secret
+    account accounts admission after after_each agents answers behavior binaries bypass ca category check cohort
+    columns condition context description ended expected fault_image fields id identity image inspect job kind
+    kubernetes level load method mode model models name names namespace namespaces needs node_selector nodes object
+    options order origin origins parent pick pool priorities priority priority_class promises propagation queue rack
+    rate_limits related replica requirement resource runtime_class scheduler schedulers secret selector service sign
+    since sql stat state stormgpu subresource target tenant time_format timers tolerations topology trace trigger
+    turned_off uid until validation variable verb version versions was_on watched written
     """.split()  # noqa: SIM905
 )
 _URLS = frozenset({"url", "urls", "dcgm", "flags", "server", "out"})
@@ -78,10 +78,21 @@ class Redactor:
             return value and mask.patch((getattr(struct, "object", None) or "Pod").partition("/")[0], value)
         if name == "config":
             return mask.config(value)
+        if name == "sections":
+            return {scheduler: self._section(scheduler, fields) for scheduler, fields in value.items()}
         if name == "command" and hasattr(struct, "stormgpu"):
             return list(map(self.word, value))
         rule = str if name in _NAMES else mask.url if name in _URLS else self if name in _TEXTS else mask.whole
         return self._each_text(value, rule)
+
+    def _section(self, scheduler: str, fields: dict[str, Any]) -> dict[str, Any]:
+        choices, mask = sections()[scheduler].choices if scheduler in sections() else (), self._mask
+        return {
+            key: mask.config(value)
+            if key == "config"
+            else self._each_text(value, str if key in choices else mask.whole)
+            for key, value in fields.items()
+        }
 
     def _each_text(self, value: Any, rule: Callable[[str], str]) -> Any:
         if isinstance(value, list | tuple):
@@ -111,5 +122,5 @@ class Redactor:
             load=lambda loads: [changed(each, pod=pod) for each in loads],
             faults=lambda faults: list(map(fault, faults)),
             **dict.fromkeys(("lab", "metrics"), lambda part: self._each_text(part, mask.url)),
-            **dict.fromkeys(("kube", "kueue", "volcano"), lambda part: changed(part, config=mask.config)),
+            **dict.fromkeys(("kube", *sections()), lambda part: changed(part, config=mask.config)),
         )

@@ -6,14 +6,14 @@ import msgspec
 
 from stormgpu.redaction.objects import allowed_part
 from stormgpu.redaction.text import REDACTED, without_credentials
+from stormgpu.spec.schedulers import sections
 
 # Of the schedulers' configuration files. Others name servers, with what it takes to sign in to them.
 _SETTINGS = """
     apiVersion kind clientConnection leaderElection profiles parallelism percentageOfNodesToScore
-    podInitialBackoffSeconds podMaxBackoffSeconds actions tiers configurations integrations fairSharing
-    admissionFairSharing waitForPodsReady managedJobsNamespaceSelector featureGates resources objectRetentionPolicies
-    controller
+    podInitialBackoffSeconds podMaxBackoffSeconds
 """.split()  # noqa: SIM905
+_SETTINGS += [key for each in sections().values() for key in each.kept_config]
 _PLUGINS = """
     DefaultPreemption DynamicResources InterPodAffinity NodeAffinity NodeResourcesBalancedAllocation NodeResourcesFit
     PodTopologySpread VolumeBinding

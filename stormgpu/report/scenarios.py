@@ -101,11 +101,9 @@ def _policies(profile: Profile) -> Iterator[str]:
 
 def _settings(profile: Profile) -> Iterator[str]:
     """Those that the scenario sets itself. The adapters' own follow from its tenants and loads."""
-    for name in ("kube", "kueue", "volcano"):
-        own = getattr(profile, name)
-        usual = msgspec.structs.asdict(type(own)())
-        if given := {key: value for key, value in msgspec.structs.asdict(own).items() if value != usual[key]}:
-            yield f"For {name}, `{json.dumps(given)}`"
+    own = {"kube": {"config": profile.kube.config}} if profile.kube.config else {}
+    for name, given in (own | profile.sections).items():
+        yield f"For {name}, `{json.dumps(given)}`"
 
 
 def _arrival(load: Load) -> str:

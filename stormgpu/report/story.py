@@ -8,6 +8,7 @@ from stormgpu.judge.database import Database
 from stormgpu.report import waiting
 from stormgpu.report.words import NAMED, WORTH_EXPLAINING_S, Row, count, gist, lasting, some
 from stormgpu.spec.problems import nearest, quote
+from stormgpu.spec.schedulers import scheduler_named
 
 Moment = tuple[float, str]
 
@@ -110,11 +111,12 @@ class _Job:
             return
         late_s = job["submitted_s"] - job["due_s"]
         yield job["submitted_s"], f"Submitted, {lasting(late_s)} after it was due." if late_s >= 0.5 else "Submitted."
+        title = scheduler_named(self._db.manifest.scheduler).title
         for each in self._own("FROM reservations WHERE job = $job"):
-            yield each["reserved_s"], f"Kueue reserved {count(each['gpus'], 'GPU')} for it in {each['queue']}."
+            yield each["reserved_s"], f"{title} reserved {count(each['gpus'], 'GPU')} for it in {each['queue']}."
             if each["evicted_s"] is not None and each["eviction"] != "Preempted":
-                yield each["evicted_s"], f"Kueue evicted it: {each['eviction']}."
-                self._causes.append(f"Kueue evicted it at {each['evicted_s']:.1f} s: {each['eviction']}.")
+                yield each["evicted_s"], f"{title} evicted it: {each['eviction']}."
+                self._causes.append(f"{title} evicted it at {each['evicted_s']:.1f} s: {each['eviction']}.")
         for each in self._own("FROM answers WHERE job = $job"):
             yield each["t_s"], f"The admission check {each['name']} answered {each['answer']}."
         for each in self._own("FROM workloads WHERE job = $job AND admitted_s IS NOT NULL"):

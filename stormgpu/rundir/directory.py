@@ -13,6 +13,7 @@ import msgspec
 from stormgpu.errors import InputError, ToolError
 from stormgpu.redaction.redactor import Redactor
 from stormgpu.rundir import tables
+from stormgpu.rundir.formats import with_sections
 from stormgpu.rundir.journal import RunJournal
 from stormgpu.rundir.manifest import FORMAT, Manifest
 from stormgpu.rundir.records import read_record
@@ -106,7 +107,8 @@ class RunDir:
                 raise InputError(
                     f"{self.path} has format {found}, and this stormgpu reads up to {FORMAT}", "Upgrade stormgpu."
                 )
-            return msgspec.json.decode(text, type=Manifest)
+            manifest = msgspec.json.decode(text, type=Manifest)
+            return with_sections(manifest, text) if found < 3 else manifest
         except OSError as error:
             raise InputError(
                 f"{self.path} is not a run directory: cannot read manifest.json ({error.strerror})",

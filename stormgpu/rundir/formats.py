@@ -1,6 +1,10 @@
 """What older formats left unsaid."""
 
+import msgspec
+from msgspec.structs import replace
+
 from stormgpu.rundir.manifest import Manifest
+from stormgpu.spec.schedulers import scheduler_named, sections
 
 # Formats 1 and 2 stored an event's kind without its API group. These are all the groups that they watched.
 _KINDS = {
@@ -20,3 +24,15 @@ def implied_groups(manifest: Manifest) -> dict[str, str]:
     """By kind, the group of an event that has none. A recording that was resumed can have chapters of both sorts."""
     groups = {kind: group for group, kinds in _KINDS.items() for kind in kinds}
     return groups | ({"Job": "batch.volcano.sh"} if manifest.scheduler == "volcano" and not manifest.recording else {})
+
+
+def with_sections(manifest: Manifest, text: bytes) -> Manifest:
+    """Formats 1 and 2 had each scheduler's section and version among the other fields of the profile and the lab."""
+    stored, changed, versions = msgspec.json.decode(text)["profile"], {}, {}
+    for name in ("kueue", "volcano"):
+        if isinstance(fields := stored.get(name), dict) and (changes := sections()[name].changes(fields)):
+            changed[name] = changes
+        if isinstance(version := stored.get("lab", {}).get(name), str) and version != scheduler_named(name).version:
+            versions[name] = version
+    lab = replace(manifest.profile.lab, versions=versions)
+    return replace(manifest, profile=replace(manifest.profile, sections=changed, lab=lab))

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 
@@ -62,7 +61,7 @@ class UsersCluster(msgspec.Struct, kw_only=True):
 
 
 class Recorded(msgspec.Struct, kw_only=True):
-    schedulers: list[SchedulerName]
+    schedulers: list[str]
     retain_s: float | None = None
 
 

@@ -7,12 +7,14 @@ from typing import ClassVar
 
 import trio
 
+from stormgpu.capture.tape import Tape
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
     AUTOSCALERS,
+    CLAIMS,
     DEPLOYMENTS,
     EVENTS,
     JOBS,
@@ -26,14 +28,18 @@ from stormgpu.kube.resources import (
     Resource,
 )
 from stormgpu.kube.selectors import Requirement, requirement, selects, tolerated
+from stormgpu.lab.release import Release
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan import classes
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
-from stormgpu.schedulers import containers, features, identities, manifests
+from stormgpu.schedulers import containers, features, manifests, rights
+from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
+from stormgpu.schedulers.inspection import Inspection
 from stormgpu.schedulers.pods import pinned, pod_template
+from stormgpu.schedulers.progress import JobReader
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.scenario import FEATURES
@@ -51,15 +57,21 @@ _SLACK_S = 300
 
 
 class Adapter(abc.ABC):
-    job_resource = JOBS
     # Its own kinds, each with the common kinds whose story it tells part of.
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]]
-    # The features of profiles that it cannot express, each with what happens instead.
-    lacks: ClassVar[dict[str, str]]
+    # None if it has no programs of its own.
+    release: ClassVar[Release | None] = None
+    reader: ClassVar[JobReader] = JobReader()
+    # In CEL, every place in which one of its jobs can name a priority.
+    priority_places: ClassVar[tuple[str, ...]] = rights.PRIORITY_PLACES
+    # The pages on which the program that decides serves its metrics.
+    metrics_paths: ClassVar[tuple[str, ...]] = ("/metrics",)
 
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
         """Without `fit`, the cluster is a lab of the run's own."""
         self.plan, self.profile = plan, plan.profile
+        self.scheduler = plan.profile.under_test
+        self.job_resource = self.scheduler.job or JOBS
         self.run_id, self.fit = run_id, fit
         self.prefix = prefix_of(run_id)
         # The tenants that submit to a namespace that is not ours.
@@ -72,7 +84,7 @@ class Adapter(abc.ABC):
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
         self._loads = {load.name: load for load in plan.profile.load}
-        self._pins = pinned(plan) if "bypass" in self.uses - self.lacks.keys() else {}
+        self._pins = pinned(plan) if "bypass" in self.uses - self.scheduler.lacks.keys() else {}
 
     def owns(self, namespace: str | None, name: str) -> bool:
         """Whether a job, or an object made for one, is this run's."""
@@ -106,6 +118,16 @@ class Adapter(abc.ABC):
         return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
 
     @property
+    def offspring(self) -> list[Resource]:
+        """What controllers make for a job, apart from pods."""
+        return [each for each in (self.scheduler.group, CLAIMS) if each and each in self.own_kinds]
+
+    @property
+    def readable(self) -> list[Resource]:
+        """What a tenant may list in its namespace."""
+        return [self.job_resource, PODS, EVENTS, *self.offspring]
+
+    @property
     def related(self) -> dict[str, list[str]]:
         related: dict[str, list[str]] = {}
         for resource, common_kinds in self.own_kinds.items():
@@ -121,7 +143,7 @@ class Adapter(abc.ABC):
     def unsupported(self) -> list[str]:
         said = [
             f"{self.profile.scheduler} cannot express {FEATURES[feature]}: {instead}"
-            for feature, instead in self.lacks.items()
+            for feature, instead in self.scheduler.lacks.items()
             if feature in self.uses
         ]
         said += classes.unexpressed(self.profile, {0: self.plan.tenants, **self.plan.shifts}, self.plan.gpus)
@@ -139,6 +161,12 @@ class Adapter(abc.ABC):
 
     def timers(self) -> dict[str, Timer]:
         return {}
+
+    def inspection(self) -> Inspection:
+        return Inspection()
+
+    def admission_checks(self, api: Api, tape: Tape) -> AdmissionChecks:
+        return AdmissionChecks()
 
     @abc.abstractmethod
     def objects(self) -> Iterator[Object]:
@@ -165,7 +193,16 @@ class Adapter(abc.ABC):
             if not self.fit:
                 yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
         yield from self.objects()
-        yield from identities.objects(self)
+        for tenant in self.plan.tenants:
+            yield from self._rights(tenant)
+
+    def _rights(self, name: str) -> Iterator[Object]:
+        tenant, namespace, submitted = self.plan.tenants[name], self.namespaces[name], (self.job_resource, PODS)
+        if tenant.own_identity:
+            yield from rights.account(self.metadata(rights.ACCOUNT, namespace), submitted, self.readable)
+        if tenant.priorities is not None:
+            allowed = ["", self.prefix, *map(self.named, tenant.priorities)]
+            yield from rights.priority_policy(self.metadata(namespace), submitted, self.priority_places, allowed)
 
     def namespace_labels(self, tenant: str) -> dict[str, str]:
         return {}
@@ -288,7 +325,7 @@ class Adapter(abc.ABC):
                 reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
                 problem = "" if reply.is_success else explanation(reply.content)
                 # Quota has the last word, and what it says of a pod that asks for nothing does not matter.
-                if not problem or "quota" in problem or identities.NOT_GRANTED in problem:
+                if not problem or "quota" in problem or rights.NOT_GRANTED in problem:
                     return
                 if "violates PodSecurity" in problem or "denied the request" in problem:
                     raise ToolError(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")

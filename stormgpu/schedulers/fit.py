@@ -13,10 +13,10 @@ FLOOR = -2_000_000_000
 class Existing(msgspec.Struct, frozen=True, kw_only=True):
     """What was found of the queue and the priority class that a tenant names."""
 
-    # The ClusterQueue, or Volcano's Queue.
+    # Where its jobs are booked.
     queue: str | None = None
     priority: int | None = None
-    # It is Kueue's WorkloadPriorityClass, and not a PriorityClass.
+    # It is of a kind of the scheduler's own, and not a PriorityClass.
     for_workloads: bool = False
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from stormgpu.spec.components import Component
+from stormgpu.spec.schedulers import job_kinds
 
 FaultKind = Literal[
     "node-loss",
@@ -37,8 +37,6 @@ Propagation = Literal["Background", "Foreground", "Orphan"]
 ON_REQUESTS = ("request-hold", "request-fail", "answer-loss")
 ON_WATCHES = ("watch-delay", "relist")
 EDITS = ("object-create", "object-patch", "object-delete")
-# The kinds of object that go by the name of their job.
-OF_JOBS = ("Job", "Pod", "Workload", "PodGroup")
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
 
@@ -75,7 +73,8 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     jitter_s: float = 0.0
 
     # A component and which of its replicas. Without a target the fault hits nodes, or pods for pod-kill.
-    target: Component | Literal["admission-checks", "custom", "operator"] | None = None
+    # It is `admission-checks`, `custom` or `operator` for the faults that hit none of these.
+    target: str | None = None
     replica: Literal["leader", "follower", "all"] = "leader"
 
     nodes: list[str] = []
@@ -140,7 +139,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def named_job(self) -> str | None:
         kind, _, name = (self.object or "").partition("/")
-        return name if kind in OF_JOBS else self.job
+        return name if kind in job_kinds() else self.job
 
     @property
     def on_nodes(self) -> bool:

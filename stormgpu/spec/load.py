@@ -22,6 +22,7 @@ from stormgpu.spec.plain import plain
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Check, LabSettings, Profile
 from stormgpu.spec.scenario import Rating
+from stormgpu.spec.schedulers import scheduler_named, sections
 from stormgpu.spec.shapes import Cursor, Fields, Invalid
 from stormgpu.spec.workload import DEFAULT_TENANT, NodePool
 
@@ -261,10 +262,14 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
         raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
     scheduler = fields.get("scheduler", "kube")
     fields["lab"] = for_scheduler(fields.get("lab", LabSettings()), scheduler)
-    if scheduler == "volcano":  # There the only Jobs that are watched are its own.
+    if scheduler_named(scheduler).job:  # There the only Jobs that are watched are its own.
         fields["load"] = [msgspec.structs.replace(each, kind="Pod") if each.bypass else each for each in fields["load"]]
+    given = {
+        key: own.changes(msgspec.structs.asdict(fields.pop(key))) for key, own in sections().items() if key in fields
+    }
     return Profile(
         name=name,
+        sections={key: changes for key, changes in given.items() if changes},
         **fields,
         timeout_follows_plan="timeout_s" not in fields,
         faults=[fault.resolve(fields["lab"], scheduler) for fault in faults],

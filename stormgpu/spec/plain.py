@@ -6,11 +6,12 @@ from typing import Any
 
 from stormgpu.spec.document import Value
 from stormgpu.spec.language.raw import typed
+from stormgpu.spec.schedulers import sections
 
 # Where a profile can name a file. A list's items have the place of the list.
 _PATHS = {"load.trace", "nodes.trace", "lab.binaries", "manifests", "faults.manifest", "checks.sql", "requires.sql"}
-_VERBATIM = {"faults.patch", "pod.patch", "load.pod.patch", "kube.config", "kueue.config", "volcano.config"}
-_VERBATIM |= {"services.autoscale.behavior"}
+_VERBATIM = {"faults.patch", "pod.patch", "load.pod.patch"}
+_VERBATIM |= {"services.autoscale.behavior", *(f"{name}.config" for name in ("kube", *sections()))}
 _WORDS = {"checks", "faults.kind", "faults.target"}
 _NAMES = {"name", "pool", "load", "job", "tenant", "class", "priority"}
 

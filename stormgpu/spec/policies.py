@@ -1,4 +1,4 @@
-"""Who may have how many GPUs, and the settings of each scheduler, once they are resolved."""
+"""Who may have how many GPUs, once that is resolved."""
 
 from typing import Any, Literal
 
@@ -64,27 +64,4 @@ class AdmissionCheck(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class KubeSettings(msgspec.Struct, frozen=True, kw_only=True):
-    config: dict[str, Any] = {}
-
-
-class KueueSettings(msgspec.Struct, frozen=True, kw_only=True):
-    # The three preemption policies of every ClusterQueue, in Kueue's words.
-    within_queue: str = "LowerPriority"
-    reclaim: str = "Any"
-    while_borrowing: str = "LowerPriority"
-    # None: on if a tenant has a weight, or a load a topology.
-    fair_sharing: bool | None = None
-    topology_aware: bool | None = None
-    pods_ready_timeout_s: float | None = None
-    config: dict[str, Any] = {}
-
-
-class VolcanoSettings(msgspec.Struct, frozen=True, kw_only=True):
-    # None: proportion if a tenant has a weight, and otherwise capacity.
-    shares: Literal["capacity", "proportion"] | None = None
-    preempt: bool = True
-    reclaim: bool = True
-    # None is on, but the profile does not rely on that.
-    binpack: bool | None = None
-    sla_s: float | None = None
     config: dict[str, Any] = {}

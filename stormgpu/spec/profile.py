@@ -1,34 +1,33 @@
 """A profile once it is resolved: defaults filled in, times in seconds, CPU in millicores, memory in bytes."""
 
 import itertools
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from stormgpu.spec.classes import WorkloadClass
-from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.policies import (
     AdmissionCheck,
     Cohort,
     KubeSettings,
-    KueueSettings,
     Priority,
     Tenant,
-    VolcanoSettings,
 )
 from stormgpu.spec.scenario import Scenario
+from stormgpu.spec.schedulers import Scheduler, scheduler_named
 from stormgpu.spec.serving import Probe, Service
 from stormgpu.spec.site import AbortWhen, Metrics, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
 
+_Settings = TypeVar("_Settings", bound=msgspec.Struct)
 Section = Literal["nodes", "load", "services", "probes", "faults", "checks"]
 
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     kubernetes: str = "1.34.3"
-    kueue: str = "v0.17.8"
-    volcano: str = "v1.14.4"
+    # By scheduler, where it is not the one that its description names.
+    versions: dict[str, str] = {}
     # An absolute path: a folder that holds etcd and the three kube-* programs, used instead of installing them.
     binaries: str | None = None
     # By component. One that is not named has one.
@@ -40,6 +39,9 @@ class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     restart_delay_s: float = 2.0
     # Extra flags by component, each without its dashes.
     flags: dict[str, dict[str, str]] = {}
+
+    def version_of(self, scheduler: str) -> str:
+        return self.versions.get(scheduler) or str(scheduler_named(scheduler).version)
 
     def copies(self, component: str) -> int:
         return self.replicas.get(component, 1)
@@ -68,7 +70,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     description: str = ""
     scenario: Scenario | None = None
-    scheduler: SchedulerName = "kube"
+    scheduler: str = "kube"
     seed: int = 0
     repeat: int = 1
     timeout_s: float = 600.0
@@ -88,8 +90,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     cohorts: dict[str, Cohort] = {}
     admission_checks: dict[str, AdmissionCheck] = {}
     kube: KubeSettings = KubeSettings()
-    kueue: KueueSettings = KueueSettings()
-    volcano: VolcanoSettings = VolcanoSettings()
+    # By scheduler, the fields of its section that differ from their defaults.
+    sections: dict[str, dict[str, Any]] = {}
     manifests: list[dict[str, Any]] = []
     pod: PodSettings = PodSettings()
     # For faults that act on a real node. It needs sh, nft, nsenter and pgrep.
@@ -107,6 +109,14 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     origins: dict[str, list[str]] = {}
     # With a recording as its trace, the dotted keys that it sets itself, which come before the recording's.
     written: list[str] = []
+
+    @property
+    def under_test(self) -> Scheduler:
+        return scheduler_named(self.scheduler)
+
+    def settings(self, kind: type[_Settings]) -> _Settings:
+        """The section of the scheduler under test."""
+        return msgspec.convert(self.sections.get(self.scheduler, {}), kind)
 
     @property
     def watched_until_s(self) -> float:

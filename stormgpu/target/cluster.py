@@ -12,12 +12,11 @@ from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
-from stormgpu.lab.lab import Lab, Needs, open_lab
+from stormgpu.lab.lab import Lab, Requirements, open_lab
 from stormgpu.lab.settings import autoscaler_timers, timers
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.sim.protocol import Setup
-from stormgpu.spec.components import controllers
 from stormgpu.target.simulator import Simulator, open_simulator
 
 MAX_IN_FLIGHT = 64
@@ -64,14 +63,15 @@ class _Admitted:
         pass
 
 
-def _needs(adapter: Adapter) -> Needs:
+def _needs(adapter: Adapter) -> Requirements:
     plan, settings = adapter.plan, adapter.profile.lab
     faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
-    replicated = any(settings.copies(component) > 1 for component in controllers(plan.profile.scheduler))
+    replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
     autoscaling = any(service.autoscale for service in plan.profile.services)
     own_timers = adapter.timers() | (autoscaler_timers(settings) if autoscaling else {})
-    return Needs(
+    return Requirements(
         scheduler=plan.profile.scheduler,
+        release=adapter.release,
         timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
         configs=adapter.configs(),
         relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
@@ -111,7 +111,7 @@ async def simulated_nodes(
         run_id=adapter.run_id,
         nodes=plan.nodes,
         heartbeat_s=heartbeat_s,
-        dra=plan.profile.scheduler == "dra",
+        dra=adapter.scheduler.traits.claims_gpus,
         tainted=bool(adapter.fit),
     )
     async with open_simulator(setup, logs) as nodes:

@@ -8,11 +8,11 @@ import httpx
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import kubeconfig
+from stormgpu.kube.access import need
 from stormgpu.kube.api import Api, explanation
 from stormgpu.kube.login import Login
 from stormgpu.kube.resources import NAMESPACES, Resource
 from stormgpu.spec.site import Site
-from stormgpu.target.access import need
 
 _ANSWER_S = 8
 _FIRST_NAMESPACE = "kube-system"

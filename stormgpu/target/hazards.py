@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from stormgpu.kube.access import need
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import ENDPOINT_SLICES, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Resource
-from stormgpu.target.access import need
 from stormgpu.target.contact import Contact
 
 _CONFIG_MAPS = Resource("ConfigMap", "v1", "configmaps")

@@ -1,16 +1,18 @@
 """Counts what a scheduler adds to a cluster, and what it asks of tenants and their jobs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
 
 from stormgpu.kube import labels
 from stormgpu.kube import resources as r
+from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.kube import Kube
-from stormgpu.spec.components import controllers
+from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.spec.profile import Profile
-from stormgpu.target.access import Need, need
 from stormgpu.target.cluster import Cluster
 
 _KINDS = r.CRDS, r.MUTATING_WEBHOOKS, r.VALIDATING_WEBHOOKS
@@ -26,7 +28,7 @@ async def count(adapter: Adapter, cluster: Cluster) -> dict[str, int]:
     if not needs(adapter.profile):
         return {}
     scheduler, job = adapter.profile.scheduler, next(adapter.plan.jobs())
-    added = len(controllers(scheduler)) - len(controllers("kube"))
+    added = len(adapter.scheduler.programs)
     crds, *hooks = [await _installed(kind, scheduler, cluster) if added else [] for kind in _KINDS]
     namespace = adapter.namespaces[job.tenant]
     own = [
@@ -53,7 +55,11 @@ async def _installed(kind: r.Resource, scheduler: str, cluster: Cluster) -> list
 
 def changed_fields(adapter: Adapter, job: Submit) -> list[str]:
     """What is added to a plain Job, or changed in it. A pod template that only moves is not changed."""
-    plain = Kube(adapter.plan, adapter.run_id, adapter.fit)
+    plain = Kube(
+        replace(adapter.plan, profile=msgspec.structs.replace(adapter.profile, scheduler="kube")),
+        adapter.run_id,
+        adapter.fit,
+    )
     (_, before), (_, after) = plain.manifest(job), adapter.manifest(job)
     for body in (before, after):
         body["spec"].pop("template", None)

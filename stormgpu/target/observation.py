@@ -4,44 +4,34 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stormgpu.errors import ToolError
-from stormgpu.kube import labels
+from stormgpu.kube import access, labels
 from stormgpu.kube import resources as r
+from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api
-from stormgpu.spec.components import SchedulerName
+from stormgpu.schedulers.registry import adapter_class
+from stormgpu.spec.schedulers import schedulers
 from stormgpu.spec.site import Pods, Telemetry
-from stormgpu.target import access
-from stormgpu.target.access import Need, need
 from stormgpu.target.contact import IDENTIFY_NEEDS, Contact, serves
 
-# The first that is present is the one that a recording is said to be of.
-SCHEDULERS: tuple[SchedulerName, ...] = ("kueue", "volcano", "dra", "kube")
 _COMMON = r.JOBS, r.PODS, r.NODES, r.EVENTS, r.LEASES, r.PRIORITY_CLASSES
-_KINDS = {
-    "kueue": (r.WORKLOADS, r.CLUSTER_QUEUES, r.LOCAL_QUEUES, r.COHORTS, r.FLAVORS),
-    "volcano": (r.POD_GROUPS, r.QUEUES),
-    "dra": (r.SLICES, r.CLAIMS, r.CLAIM_TEMPLATES),
-    "kube": (r.QUOTAS,),
-}
-_RELATED = {
-    "Job": ("Workload", "PodGroup"),
-    "Node": ("ResourceSlice",),
-    "Pod": ("ResourceClaimTemplate",),
-    "ResourceQuota": ("Workload", "ClusterQueue", "Cohort", "Queue", "ResourceClaim"),
-}
 # Kinds that stand between a pod and the job that it is part of. A recorder can do without.
 _OWNERS = {
     "apps": ("deployments", "replicasets", "statefulsets"),
-    "batch.volcano.sh": ("jobs",),
     "jobset.x-k8s.io": ("jobsets",),
     "kubeflow.org": ("*",),
     "leaderworkerset.x-k8s.io": ("leaderworkersets",),
     "ray.io": ("rayclusters", "rayjobs", "rayservices"),
     "trainer.kubeflow.org": ("trainjobs",),
-}
+} | {each.job.group: (each.job.plural,) for each in schedulers() if each.job}
+_KINDS = {each.name: each.recorded for each in schedulers() if each.recorded}
+# The first that is present is the one that a recording is said to be of.
+SCHEDULERS = [
+    each.name for each in sorted(schedulers(), key=lambda one: (not one.programs, not one.contract.builds_on))
+]
 
 
 class Survey(NamedTuple):
-    schedulers: list[SchedulerName]
+    schedulers: list[str]
     resources: list[r.Resource]
     related: dict[str, list[str]]
     # Every node is a lab's.
@@ -68,9 +58,11 @@ def every_need(telemetry: Telemetry) -> set[Need]:
 async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
     """Every recent cluster serves DRA's kinds, so DRA counts as present only if it has GPUs."""
     kinds = {name: [each for each in own if await serves(api, contact, each)] for name, own in _KINDS.items()}
-    present = [name for name in SCHEDULERS if _KINDS[name][0] in kinds[name]]
-    if "kueue" not in present and any(each.startswith(f"{r.WORKLOADS.group}/") for each in contact.apis):
-        raise ToolError(f"this cluster's Kueue does not serve {r.WORKLOADS.api_version}", "Upgrade Kueue.")
+    present = [name for name in SCHEDULERS if name in _KINDS and _KINDS[name][0] in kinds[name]]
+    for absent in (each for each in schedulers() if each.programs and each.recorded and each.name not in present):
+        kind, title = absent.recorded[0], absent.title
+        if any(each.startswith(f"{kind.group}/") for each in contact.apis):
+            raise ToolError(f"this cluster's {title} does not serve {kind.api_version}", f"Upgrade {title}.")
     needs = _to_watch([*_COMMON, *(each for name in present for each in kinds[name])]) | telemetry_needs(telemetry)
     if missing := await access.missing(api, needs):
         raise ToolError(
@@ -80,11 +72,15 @@ async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
     if "dra" in present and not await api.items(r.SLICES.path(), fieldSelector=f"spec.driver={labels.DRIVER}"):
         present.remove("dra")
     resources = [*_COMMON, *(each for name in present for each in kinds[name])]
-    watched = {resource.kind for resource in resources}
+    related: dict[str, list[str]] = {}
+    for name in present:
+        for resource, common_kinds in adapter_class(name).own_kinds.items():
+            for common in common_kinds if resource in kinds[name] else ():
+                related.setdefault(common, []).append(resource.kind)
     nodes = await api.items(r.NODES.path(), names_only=True)
     return Survey(
         schedulers=present,
         resources=resources,
-        related={kind: [each for each in own if each in watched] for kind, own in _RELATED.items()},
+        related=related,
         simulated=bool(nodes) and all(labels.SIMULATED in each["metadata"].get("labels", {}) for each in nodes),
     )

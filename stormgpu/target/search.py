@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, ApiError
-from stormgpu.kube.resources import BY_KIND, NODES, VOLCANO_JOBS, Resource
+from stormgpu.kube.resources import BUILT_IN, NODES, Resource
 from stormgpu.rundir.journal import Entry, Made, Role, Step, Uncordon, Untaint
+from stormgpu.spec.schedulers import job_kinds, schedulers
 from stormgpu.target.sweep import UNLABELLED
 
 MARKS = "nodes"
-_OURS = {*BY_KIND.values(), VOLCANO_JOBS}
-_WORK = ("Job", "Pod", "Workload", "PodGroup", "ResourceClaim")
+_OURS = {*BUILT_IN, *(resource for each in schedulers() for resource in each.resources)}
+_WORK = (*job_kinds(), "ResourceClaim")
 
 
 class Search(NamedTuple):

@@ -12,6 +12,7 @@ from stormgpu.kube.resources import Resource
 from stormgpu.rundir.journal import Made
 from stormgpu.schedulers.manifests import Place, made_by
 from stormgpu.spec.names import prefix_of
+from stormgpu.spec.schedulers import group_kinds, schedulers
 
 _AT_ONCE = 16
 # How long nothing may go before an object counts as stuck, by role, and before we give up.
@@ -19,10 +20,13 @@ _STALL_S = {"work": 10, "setup": 10, "user": 120}
 _GIVE_UP_S = 300
 # By a kind that shows which scheduler is under test, the finalizers that guard nothing but its own books. Any other
 # may stand for something outside the cluster.
-_FINALIZERS = {"Workload": "kueue.x-k8s.io/", "PodGroup": "volcano.sh/", "Job": "batch.kubernetes.io/job-tracking"}
+_FINALIZERS = {
+    (each.group.api_version, each.group.kind): each.finalizer for each in schedulers() if each.group and each.finalizer
+}
+_JOB_FINALIZER = "batch.kubernetes.io/job-tracking"
 # This one keeps a device from being handed out again, which is safe to ignore only if the device is simulated.
 _CLAIM_FINALIZER = "resource.kubernetes.io/delete-protection"
-UNLABELLED = ("Workload", "PodGroup", "Event")
+UNLABELLED = (*group_kinds(), "Event")
 
 
 class _Found(NamedTuple):
@@ -127,7 +131,8 @@ class Sweep:
     async def _unstick(self, found: _Found) -> None:
         metadata = found.metadata
         removable = (
-            *(_FINALIZERS[made.kind] for made in self._made if made.kind in _FINALIZERS),
+            *filter(None, (_FINALIZERS.get((made.api_version, made.kind)) for made in self._made)),
+            *(_JOB_FINALIZER for made in self._made if made.kind == "Job"),
             *([_CLAIM_FINALIZER] if self._simulated else []),
         )
         finalizers = metadata.get("finalizers") or []

@@ -22,7 +22,7 @@ from stormgpu.live.state import Live
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.segments import read_batches
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.kube.adapter import Kube
 from tests.bench.usage import usage_of
 
 

@@ -15,7 +15,7 @@ import trio
 from stormgpu.kube.resources import PODS
 from stormgpu.live.state import Live
 from stormgpu.plan.build import make_plan
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.spec.load import load_profile
 from stormgpu.target.cluster import MAX_IN_FLIGHT, open_cluster
 from tests.bench.clients import Clients, Cost

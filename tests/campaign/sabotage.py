@@ -40,7 +40,7 @@ PROTECTIONS = [
 
 def assert_it_fails(folder, scenario, *case):
     scheduler, check, broken = case or CASES[scenario]
-    if scheduler == "volcano" and not installed("volcano", LabSettings().volcano):
+    if scheduler == "volcano" and not installed("volcano", LabSettings().version_of("volcano")):
         pytest.skip("Volcano is absent: run `stormgpu lab install volcano`")
     done = stormgpu("suite", "--only", scenario, "--scheduler", scheduler, "--set", broken, "--out", folder / "suite")
     assert done.returncode == 1, done.stderr + done.stdout

@@ -26,7 +26,7 @@ class Stage:
         faults = [{"kind": "partition", "nodes": "gpu-0"}]
         self.plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], faults=faults))))
         cluster = SimpleNamespace(observer=None, run_id="x", command_env={})
-        adapter, neighbours = adapter_for(self.plan), Neighbours(shares_queues=False)
+        neighbours = Neighbours(adapter := adapter_for(self.plan))
         self.scene = Scene(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"), print)
         self.scene.live.expect(next(self.plan.jobs()))
         self.outage = "", 0

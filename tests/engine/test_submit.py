@@ -11,7 +11,7 @@ from stormgpu.plan.build import make_plan
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.segments import read_batches
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.spec.load import load_profile
 from tests.program import write_profile
 from tests.servers import reply, serve

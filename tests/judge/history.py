@@ -6,20 +6,19 @@ next resourceVersion.
 
 import copy
 import json
-from typing import get_args
 
 from stormgpu.judge.database import open_database
 from stormgpu.judge.evaluation import evaluate
 from stormgpu.judge.query import select
 from stormgpu.judge.verdict import judge
-from stormgpu.kube.resources import BY_KIND
+from stormgpu.kube.resources import BUILT_IN
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Component, Manifest, Source, Timer
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.components import Controller
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.profile import Check, Profile
+from stormgpu.spec.schedulers import programs, schedulers
 
 RUN = "20260101-000000-abc123"
 STARTED_AT = 1_767_225_600.0
@@ -32,7 +31,9 @@ TIMERS = {
 }
 
 
-GROUPS = {kind: resource.group for kind, resource in BY_KIND.items()} | {"Owner": "stormgpu.io"}
+GROUPS = {r.kind: r.group for r in (*(r for each in schedulers() for r in each.resources), *BUILT_IN)} | {
+    "Owner": "stormgpu.io"
+}
 RANKS = {"low": 1, "high": 9}
 
 
@@ -278,7 +279,7 @@ class History:
     def fault(self, kind, target, at, until=None, *, steps=("injected", "confirmed", "healed", "restored"), **keys):
         """Without `until` it lasts for ever. Either way it is healed, at the latest just after the end."""
         component = target.rpartition("-")[0]
-        component = component if component in (*get_args(Controller), "apiserver", "etcd") else None
+        component = component if component in (*programs(), "apiserver", "etcd") else None
         component = "operator" if kind in ("quota-change", "queue-pause", "job-stop") else component
         name = f"{kind}-{len(self.plan['faults']) + 1}"
         self.plan["faults"].append(

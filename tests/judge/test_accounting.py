@@ -12,7 +12,6 @@ from stormgpu.judge.window import Window
 from stormgpu.rundir.manifest import UsersCluster
 from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.site import Site
-from stormgpu.target.settings import Settings
 from tests.judge.history import History, check, column
 from tests.program import stormgpu
 
@@ -67,9 +66,9 @@ def test_a_saturated_machine_shows_no_regression(tmp_path, busy, finding):
     assert compare((tmp_path / "before", tmp_path / "after"), (Window(), Window())).finding == finding
 
 
-@pytest.mark.parametrize(("off", "verdict"), [("action preempt", "inconclusive"), ("plugin gang", "fail")])
+@pytest.mark.parametrize(("off", "verdict"), [("preemption", "inconclusive"), ("gangs", "fail")])
 def test_only_a_feature_that_a_check_needs_makes_it_inconclusive_by_being_off(h, off, verdict):
-    turned_off = Settings([f"volcano's {off}"], []).features_off
+    turned_off = {off: "a setting"}
     h.manifest["cluster"] = UsersCluster(site=Site(context="c"), server="", identity="", turned_off=turned_off)
     h.job("x")
     h.ran("y", start=30)

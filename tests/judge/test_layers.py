@@ -3,19 +3,20 @@
 import graphlib
 import re
 import shutil
-from typing import get_args
+from dataclasses import replace
 
 import pytest
 
 from stormgpu.judge.database import open_database
 from stormgpu.judge.definitions import define, definitions, statements, without_comments
-from stormgpu.judge.schedulers import Traits, at_work, folders
 from stormgpu.spec import shipped
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.components import SchedulerName
+from stormgpu.spec.plugins import scheduler_plugins
+from stormgpu.spec.schedulers import at_work, scheduler_named, schedulers
+from stormgpu.spec.traits import Traits
 from stormgpu.spec.views import views
 
-EVERY = definitions(at_work(list(folders())))
+EVERY = definitions(at_work(scheduler_plugins()))
 STAGING, CONTRACT, MODEL = ({file.stem for file in layer.glob("*.sql")} for layer in shipped.LAYERS)
 FILES = [*(file for layer in shipped.LAYERS for file in layer.glob("*.sql")), *shipped.SCHEDULERS.glob("*/*.sql")]
 
@@ -50,15 +51,16 @@ def test_checks_read_only_what_is_public_and_name_no_scheduler():
 
 
 def test_every_scheduler_declares_every_trait_that_is_read_and_cites_real_checks():
-    assert folders().keys() == set(get_args(SchedulerName))
+    assert {each.name for each in shipped.SCHEDULERS.iterdir()} == scheduler_plugins().keys()
     texts = [*(file.read_text() for file in FILES), *(kind.sql for kind in catalog().values())]
     assert set(re.findall(r"trait\('(\w+)'\)", " ".join(texts))) == {"decider", *Traits.__struct_fields__}
-    assert {name for folder in folders().values() for name in folder.promises} <= catalog().keys()
+    assert {name for each in schedulers() for name in each.contract.promises} <= catalog().keys()
 
 
 def test_a_relation_that_a_scheduler_forgets_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(shipped, "SCHEDULERS", shutil.copytree(shipped.SCHEDULERS, tmp_path / "schedulers"))
-    (shipped.SCHEDULERS / "kueue/limits.sql").unlink()
+    copy = replace(scheduler_named("kueue"), analysis=shutil.copytree(shipped.SCHEDULERS / "kueue", tmp_path / "kueue"))
+    (copy.analysis / "limits.sql").unlink()
+    monkeypatch.setattr("stormgpu.judge.definitions.scheduler_named", lambda _: copy)
     with pytest.raises(LookupError, match=r"kueue must have a file for each of \['limits'\]"):
         definitions.__wrapped__(("kueue",))
 

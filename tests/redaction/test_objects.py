@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stormgpu.redaction.fields import KINDS
+from stormgpu.redaction.fields import kinds
 from stormgpu.redaction.objects import allowed_part
 from stormgpu.spec import shipped
 from tests.secrets import MARK, annotations, container
@@ -37,9 +37,9 @@ def test_of_an_unknown_kind_only_the_metadata_is_kept():
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.data(), st.sampled_from(sorted(KINDS)), st.from_regex(r"new[A-Z][a-z]{1,8}", fullmatch=True))
+@given(st.data(), st.sampled_from(sorted(kinds())), st.from_regex(r"new[A-Z][a-z]{1,8}", fullmatch=True))
 def test_a_field_that_a_later_version_adds_is_left_out(data, kind, name):
-    fields, body = KINDS[kind], {}
+    fields, body = kinds()[kind], {}
     part = body
     while fields.nested and data.draw(st.booleans()):
         step = data.draw(st.sampled_from(sorted(fields.nested)))
@@ -118,4 +118,4 @@ def test_every_field_that_the_shipped_sql_parses_is_kept():
             parsed |= set(re.findall(r'"([^"]+)":', shape)) if '"fault"' not in shape else set()
     whole = {"string", "int", "stormgpu.io/tenant", "stormgpu.io/job", "stormgpu.io/service"}
     assert len(parsed) > 150
-    assert parsed - whole - set().union(*map(names, KINDS.values())) == set()
+    assert parsed - whole - set().union(*map(names, kinds().values())) == set()

@@ -57,9 +57,9 @@ def test_every_text_of_a_manifest_is_kept_but_these():
         return [leaf for each in parts for leaf in inner(each)] or [kind]
 
     texts = msgspec.inspect.StrType, msgspec.inspect.LiteralType, msgspec.inspect.AnyType
-    free = "manifest", "manifests", "patch", "config"
+    free = "manifest", "manifests", "patch", "config", "sections"
     assert set(masked(msgspec.inspect.type_info(Manifest), set())) == {
-        *(f"{each}.config" for each in ("Component", "KubeSettings", "KueueSettings", "VolcanoSettings")),
+        *("Component.config", "KubeSettings.config", "Profile.sections"),
         *("Manifest.command", "Confirm.command", "PodSettings.command", "Fault.inject", "Fault.heal"),
         *("Profile.manifests", "Fault.manifest", "Fault.patch", "PodSettings.patch"),
         *("Header.text", "Probe.body", "Expectation.json", "Site.kubeconfig"),

@@ -66,7 +66,9 @@ def test_of_every_text_of_every_captured_kind_only_allowed_ones_are_kept(cluster
                     if about["kind"] in kinds and about["group"] == group:
                         bodies[path, about["kind"]] = planted(schema, schemas)
     for crd in (
-        volcano.of_kind("CustomResourceDefinition") if (volcano := installed("volcano", LabSettings().volcano)) else ()
+        volcano.of_kind("CustomResourceDefinition")
+        if (volcano := installed("volcano", LabSettings().version_of("volcano")))
+        else ()
     ):
         if (crd["spec"]["group"], crd["spec"]["names"]["plural"]) in watched:
             bodies["volcano", crd["spec"]["names"]["kind"]] = planted(

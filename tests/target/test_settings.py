@@ -4,6 +4,7 @@ import pytest
 
 from stormgpu.engine.fault_limits import check_faults
 from stormgpu.errors import InputError
+from stormgpu.kube.leaders import Leader, leader_of
 from stormgpu.kube.objects import Metadata, Node
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import Fit
@@ -11,7 +12,6 @@ from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.site import Site
 from stormgpu.target import settings
-from stormgpu.target.leaders import Leader, leader_of
 from tests.program import write_profile
 from tests.standing import pod
 

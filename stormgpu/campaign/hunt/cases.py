@@ -13,8 +13,8 @@ from stormgpu.redaction.redactor import Redactor
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.faults import OF_JOBS
 from stormgpu.spec.load import parse_profile
+from stormgpu.spec.schedulers import job_kinds
 from stormgpu.spec.workload import DEFAULT_TENANT, Template
 
 Document = dict[str, Any]
@@ -92,7 +92,9 @@ def seconds(value: float) -> str:
 
 def jobs_named(fault: Document) -> set[str]:
     kind, _, name = fault.get("object", "").partition("/")
-    return set(filter(None, (fault.get("job"), fault.get("when", {}).get("job"), name if kind in OF_JOBS else None)))
+    return set(
+        filter(None, (fault.get("job"), fault.get("when", {}).get("job"), name if kind in job_kinds() else None))
+    )
 
 
 def ingredient(fault: Document) -> str:
@@ -142,4 +144,4 @@ def _renamed(fault: Document, names: dict[str, str]) -> Document:
         if part.get("job") in names:
             part["job"] = names[part["job"]]
     kind, _, name = fault.get("object", "").partition("/")
-    return fault | ({"object": f"{kind}/{names[name]}"} if kind in OF_JOBS and name in names else {})
+    return fault | ({"object": f"{kind}/{names[name]}"} if kind in job_kinds() and name in names else {})

@@ -10,7 +10,8 @@ from stormgpu.campaign.hunt.cases import Document, seconds
 from stormgpu.campaign.hunt.trials import Trial
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
-from stormgpu.spec.faults import OF_JOBS, Propagation
+from stormgpu.spec.faults import Propagation
+from stormgpu.spec.schedulers import job_kinds
 
 # Without these no job could be submitted, whatever the scheduler.
 _PLUMBING = ("Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
@@ -42,7 +43,7 @@ def _targets(parent: Trial, span_s: float) -> Iterator[Target]:
             name = general["metadata"]["name"].removeprefix("${prefix}-")
             yield Target(resource.kind, name, tenants.get(body["metadata"].get("namespace")), general, 0.5, span_s)
     for job, (due_s, started_s, end_s) in sights.lives.items():
-        for kind in (each for each in OF_JOBS if each in sights.samples):
+        for kind in (each for each in job_kinds() if each in sights.samples):
             if (from_s := started_s if kind == "Pod" else due_s + 0.3) is not None and from_s < min(end_s, span_s):
                 yield Target(kind, job, None, sights.samples[kind], from_s, min(end_s, span_s))
 
@@ -63,7 +64,7 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 def _steps(target: Target, peers: list[Target]) -> list[Json]:
     """A number is changed, a truth is denied, and a text is removed or takes that of another object."""
     steps: list[Json] = []
-    others = [leaf for peer in peers for leaf in leaves(peer.body)] if target.kind not in OF_JOBS else []
+    others = [leaf for peer in peers for leaf in leaves(peer.body)] if target.kind not in job_kinds() else []
     for path, value in leaves(target.body):
         if isinstance(value, bool):
             new: list[Any] = [not value, value]
@@ -105,5 +106,5 @@ def edits(parent: Trial, span_s: float, rng: random.Random) -> Iterator[tuple[st
         for propagation in get_args(Propagation) if kind in parent.sights.owners else ["Background"]:
             yield f"delete {kind} {propagation}", functools.partial(delete, kind, propagation)
         yield f"patch {kind}", functools.partial(patch, kind)
-        if kind not in OF_JOBS:
+        if kind not in job_kinds():
             yield f"recreate {kind}", functools.partial(recreate, kind)

@@ -5,15 +5,15 @@ import copy
 import functools
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from stormgpu.campaign.hunt.cases import Case, Document, make_case, seconds
 from stormgpu.campaign.hunt.edits import edits
 from stormgpu.campaign.hunt.trials import Trial
 from stormgpu.errors import InputError
-from stormgpu.spec.components import controllers
 from stormgpu.spec.faults import ON_REQUESTS, ON_WATCHES
+from stormgpu.spec.schedulers import sections
 
 # It changes a document in place.
 Mutation = Callable[[Document], None]
@@ -26,9 +26,8 @@ _TRIES = 100
 _FAMILIES = {"edits": 4, "calls": 2, "faults": 2, "settings": 2}
 # Every component writes these all the time, and the load does not depend on them.
 _NOISE = ("leases", "events", "secrets", "customresourcedefinitions")
-_POLICIES = ["Never", "LowerPriority"]
 # By section of the profile, values to try for its keys.
-_SETTINGS: dict[str, dict[str, list[Any]]] = {
+_SETTINGS: dict[str, Mapping[str, list[Any]]] = {
     "load": {
         "kind": ["Job", "Pod"],
         "pods": [1, 2, 3],
@@ -53,13 +52,7 @@ _SETTINGS: dict[str, dict[str, list[Any]]] = {
     },
     "nodes": {"count": [1, 2, 4], "racks": [1, 2]},
     "lab": {"replicas": [{"scheduler": 2}, {"controller-manager": 2}]},
-    "kueue": {
-        "fair_sharing": [True, False],
-        "topology_aware": [True, False],
-        "wait_for_pods_ready": ["5s"],
-        "preemption": [{"reclaim": one, "within_queue": other} for one in [*_POLICIES, "Any"] for other in _POLICIES],
-    },
-    "volcano": {"shares": ["capacity", "proportion"], "preempt": [False], "reclaim": [False], "binpack": [False]},
+    **{name: section.mutations for name, section in sections().items()},
 }
 
 
@@ -129,7 +122,7 @@ class Mutator:
                     self._timed(kind, (2, 4), **which, count=[1, 3], status=status),
                 )
         watched = sorted({resource.plural for resource, _ in case.adapter.watches} - set(_NOISE))
-        for component in controllers(case.plan.profile.scheduler):
+        for component in case.plan.profile.under_test.controllers:
             for resource in watched:
                 for kind in ON_WATCHES:
                     which = {"target": [component], "resource": [resource]}
@@ -137,7 +130,7 @@ class Mutator:
 
     def _faults(self, parent: Trial) -> Iterator[tuple[str, Maker]]:
         plan = parent.case.plan
-        for target in ([each] for each in controllers(plan.profile.scheduler)):
+        for target in ([each] for each in plan.profile.under_test.controllers):
             yield f"controller-kill {target[0]}", self._timed("controller-kill", (1, 3), target=target)
             yield f"partition {target[0]}", self._timed("partition", (2, 6), target=target, mode=["drop", "reset"])
             yield f"latency {target[0]}", self._timed("latency", (4,), target=target, delay=["100ms", "400ms"])

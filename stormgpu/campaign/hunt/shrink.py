@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from stormgpu.campaign.hunt.cases import Case, Document, jobs_named, make_case, seconds, spread
 from stormgpu.errors import InputError
+from stormgpu.spec.schedulers import sections
 
 Item = TypeVar("Item")
 
@@ -15,7 +16,7 @@ Item = TypeVar("Item")
 _FEW = 40
 # Time enough for a job to start on an empty cluster.
 _LEAD_S = 1.0
-_SECTIONS = ("kueue", "volcano", "kube", "manifests", "admission_checks", "metrics")
+_SECTIONS = (*sections(), "kube", "manifests", "admission_checks", "metrics")
 
 
 class Shrinker:

@@ -1,10 +1,8 @@
 """The top level of a profile and of a fault plan."""
 
 from collections.abc import Callable
-from typing import get_args
 
 from stormgpu.spec import scalars as s
-from stormgpu.spec.components import SchedulerName
 from stormgpu.spec.language import policies
 from stormgpu.spec.language.checks import check_shape
 from stormgpu.spec.language.classes import CLASSES
@@ -18,6 +16,7 @@ from stormgpu.spec.language.raw import MANIFESTS
 from stormgpu.spec.language.scenario import SCENARIO
 from stormgpu.spec.language.services import SERVICE
 from stormgpu.spec.language.site import ABORT_WHEN, POD
+from stormgpu.spec.schedulers import schedulers
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, Record, Scalar, Schema, Shape, Then
 
 SEED = s.whole(0, 2**63 - 1)
@@ -62,7 +61,7 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields], *, serving: 
         {
             "description": _DESCRIPTION,
             "scenario": Key(SCENARIO, "Makes it a scenario for `stormgpu suite`."),
-            "scheduler": Key(s.word("scheduler", *get_args(SchedulerName)), "The scheduler to test."),
+            "scheduler": Key(s.word("scheduler", *(each.name for each in schedulers())), "The scheduler to test."),
             "seed": Key(SEED, "The same profile and seed give the same plan."),
             "repeat": Key(s.whole(1, 1000), "How often the plan is run, each time from a clean state."),
             "timeout": Key(s.INTERVAL, "The run ends by then; by default 10m after the plan's end.", "timeout_s"),
@@ -76,8 +75,11 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields], *, serving: 
             "cohorts": Key(policies.COHORTS, "Groups of tenants that share quota, by name."),
             "admission_checks": Key(policies.ADMISSION_CHECKS, "Checks that every job must pass, by name."),
             "kube": Key(policies.KUBE, "Settings of kube-scheduler."),
-            "kueue": Key(policies.KUEUE, "Settings of Kueue."),
-            "volcano": Key(policies.VOLCANO, "Settings of Volcano."),
+            **{
+                each.name: Key(each.section.shape, f"Settings of {each.title}.")
+                for each in schedulers()
+                if each.section
+            },
             "manifests": Key(MANIFESTS, "Objects, or files of them, to apply before the load."),
             "pod": Key(POD, "What jobs run on real nodes."),
             "fault_image": Key(s.TEXT, "The image of the privileged pods through which faults act on real nodes."),

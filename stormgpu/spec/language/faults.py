@@ -6,7 +6,6 @@ from typing import Any, get_args
 
 from stormgpu.spec import limits, names, units
 from stormgpu.spec import scalars as s
-from stormgpu.spec.components import DECIDERS, Controller
 from stormgpu.spec.faults import (
     ON_REQUESTS,
     ON_WATCHES,
@@ -21,10 +20,11 @@ from stormgpu.spec.faults import (
 from stormgpu.spec.language.raw import MANIFESTS, ONE_MANIFEST, Patch
 from stormgpu.spec.problems import quote
 from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.schedulers import programs, scheduler_named
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, Mistakes, OneKey, Record, Scalar, Schema, Then
 
 _STATES = ("pending", "bound", "running", "finished")
-_RELAYED = ("scheduler", *get_args(Controller))
+_RELAYED = ("scheduler", *programs())
 _COMPONENTS = (*_RELAYED, "apiserver", "etcd")
 
 _TIMING = ("kind", "at", "when", "every", "times", "jitter")
@@ -259,7 +259,7 @@ class WrittenFault:
             elif kind in _CUSTOM and not _about_nodes(self.fields):
                 fields["target"] = "custom"
         if fields["target"] == "scheduler":
-            fields["target"] = DECIDERS[scheduler]
+            fields["target"] = scheduler_named(scheduler).decider.name
         if kind == "controller-kill":
             fields.setdefault("for_s", lab.restart_delay_s)
         fields.setdefault("for_s", 0.0 if fields.get("delete") else _KINDS[kind].lasts_s)

@@ -1,14 +1,14 @@
 """The `lab` section."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
 from msgspec.structs import replace
 
 from stormgpu.spec import scalars as s
-from stormgpu.spec.components import DECIDERS, Controller
 from stormgpu.spec.problems import quote
 from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.schedulers import programs, scheduler_named, schedulers
 from stormgpu.spec.shapes import Key, MapOf, Record, Scalar, Then
 
 _VERSION = r"v?(1\.[0-9]{1,3}(\.[0-9]{1,3})?)"
@@ -40,7 +40,7 @@ def _flag(text: str) -> str:
 
 
 def release(text: str) -> str:
-    """The version of Kueue or Volcano, or the name under which a build of one's own was installed."""
+    """A scheduler's version, or the name under which a build of one's own was installed."""
     if not re.fullmatch(r"[A-Za-z0-9][-A-Za-z0-9._+]{0,63}", text):
         raise ValueError(f"expected a version such as v0.17.8, got {quote(text)}")
     return f"v{text}" if re.match(r"[0-9]+\.", text) else text
@@ -51,12 +51,16 @@ def for_scheduler(lab: LabSettings, scheduler: str) -> LabSettings:
 
     def resolved(by_component: dict[str, Any]) -> dict[str, Any]:
         named = dict(by_component)
-        return {DECIDERS[scheduler]: named.pop("scheduler"), **named} if "scheduler" in named else named
+        return (
+            {scheduler_named(scheduler).decider.name: named.pop("scheduler"), **named}
+            if "scheduler" in named
+            else named
+        )
 
     return replace(lab, replicas=resolved(lab.replicas), flags=resolved(lab.flags))
 
 
-_COPIED = ("scheduler", *get_args(Controller), "apiserver")
+_COPIED = ("scheduler", *programs(), "apiserver")
 _REPLICAS = Record(
     dict,
     {
@@ -70,15 +74,20 @@ _REPLICAS = Record(
 _FLAGS = MapOf(Scalar("a flag's name", _flag, {}), s.TEXT)
 _RELEASE = Scalar("a version", release, {"type": "string"})
 
+
+def _settings(**fields: Any) -> LabSettings:
+    given = {each.name: (fields.pop(each.name, each.version), each.version) for each in schedulers()}
+    return LabSettings(versions={name: own for name, (own, usual) in given.items() if own != usual}, **fields)
+
+
 LAB = Record(
-    LabSettings,
+    _settings,
     {
         "kubernetes": Key(
             Scalar("a version", _version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
             "The Kubernetes version to install.",
         ),
-        "kueue": Key(_RELEASE, "The version of Kueue."),
-        "volcano": Key(_RELEASE, "The version of Volcano."),
+        **{each.name: Key(_RELEASE, f"The version of {each.title}.") for each in schedulers() if each.version},
         "binaries": Key(s.PATH, "A folder with etcd and the three kube-* programs, used instead of installing them."),
         "replicas": Key(_REPLICAS, "How many copies of each component run."),
         "leader_election": Key(s.BOOLEAN, "When false, every replica of the deciding scheduler is active."),

@@ -213,7 +213,7 @@ LOAD = Record(
         "time_limit": TIME_LIMIT,
         "deadline": DEADLINE,
         "bypass": Key(
-            s.word("layer", *get_args(Bypass)), "Its jobs skip Kueue or Volcano, or name their nodes and skip all."
+            s.word("layer", *get_args(Bypass)), "Its jobs skip the queues, or name their nodes and skip all."
         ),
         "utilization": Key(s.SHARE, "How busy its GPUs are on simulated nodes; by default 90%."),
         "pod": Key(LOADS_POD, "Replaces keys of the profile's `pod` for this load."),

@@ -1,6 +1,6 @@
-"""Priorities, tenants, cohorts, admission checks, and the section of each scheduler."""
+"""Priorities, tenants, cohorts, admission checks, and kube-scheduler's section."""
 
-from typing import Any, get_args
+from typing import get_args
 
 from stormgpu.spec import names, units
 from stormgpu.spec import scalars as s
@@ -10,10 +10,8 @@ from stormgpu.spec.policies import (
     Answer,
     Cohort,
     KubeSettings,
-    KueueSettings,
     Priority,
     Tenant,
-    VolcanoSettings,
 )
 from stormgpu.spec.shapes import Cursor, Either, Fields, Key, ListOf, MapOf, Mistakes, Record, Scalar, Shape, Then
 
@@ -78,7 +76,7 @@ TENANTS = MapOf(
             "cohort": Key(s.reference(names.COHORT), "One of `cohorts`, within which it lends and borrows."),
             "order": Key(s.word("order", "best-effort", "strict"), "Strict: a job that must wait holds up the rest."),
             "namespace": Key(s.name(names.NAMESPACE), "With --context: an existing namespace to submit to."),
-            "queue": Key(s.name(names.OBJECT), "With --context: an existing queue of Kueue or Volcano."),
+            "queue": Key(s.name(names.OBJECT), "With --context: an existing queue of the scheduler's."),
             "priority_class": Key(s.name(names.OBJECT), "With --context: an existing class, for all its jobs."),
             "own_identity": Key(s.BOOLEAN, "It submits as a service account with rights in its namespace only."),
             "priorities": Key(
@@ -139,79 +137,5 @@ KUBE = Record(
         "config": Key(
             Config(("clientConnection", "leaderElection", "extenders")), "More of a KubeSchedulerConfiguration."
         )
-    },
-)
-
-
-def _policy(doc: str, *more: str) -> Key:
-    return Key(s.word("policy", "Never", "LowerPriority", *more), doc)
-
-
-def _kueue(preemption: dict[str, Any] | None = None, **fields: Any) -> KueueSettings:
-    return KueueSettings(**(preemption or {}), **fields)
-
-
-_PREEMPTION = Record(
-    dict,
-    {
-        "within_queue": _policy("Whom a job may evict from its own queue.", "LowerOrNewerEqualPriority"),
-        "reclaim": _policy("Which borrowers a job within its quota may evict.", "Any"),
-        "while_borrowing": _policy("Which borrowers a job that must itself borrow may evict."),
-    },
-)
-KUEUE = Record(
-    _kueue,
-    {
-        "preemption": Key(_PREEMPTION, "The preemption policies of every ClusterQueue."),
-        "fair_sharing": Key(s.BOOLEAN, "Fair sharing; by default on if there are weights."),
-        "topology_aware": Key(s.BOOLEAN, "Topology-aware scheduling; by default on if a load has a topology."),
-        "wait_for_pods_ready": Key(
-            s.INTERVAL, "Admits one job at a time, and evicts it if it is not whole by then.", "pods_ready_timeout_s"
-        ),
-        "config": Key(
-            Config(
-                (
-                    "namespace",
-                    "webhook",
-                    "health",
-                    "metrics",
-                    "pprofBindAddress",
-                    "internalCertManagement",
-                    "leaderElection",
-                    "visibilityServer",
-                )
-            ),
-            "More of Kueue's Configuration.",
-        ),
-    },
-)
-
-
-def _plugin(plugin: dict[str, Any], _: Cursor) -> dict[str, Any]:
-    if not isinstance(plugin.get("name"), str):
-        raise ValueError("a plugin needs a `name`")
-    if plugin["name"] == "extender":
-        raise ValueError("the extender plugin would send the lab's traffic elsewhere; remove it")
-    return plugin
-
-
-_TIER = Record(dict, {"plugins": Key(ListOf(Then(Config(()), _plugin)), "Each is {name: ...}.", required=True)})
-_VOLCANO_CONF = Record(
-    dict,
-    {
-        "actions": Key(s.TEXT, "The actions, separated by commas."),
-        "tiers": Key(ListOf(_TIER), "The tiers of plugins."),
-        "configurations": Key(ListOf(Config(())), "The arguments of actions."),
-    },
-)
-VOLCANO = Record(
-    VolcanoSettings,
-    {
-        "shares": Key(s.word("plugin", "capacity", "proportion"), "The plugin that divides GPUs among queues."),
-        "preempt": Key(s.BOOLEAN, "Whether jobs evict lower ones of their own queue."),
-        "reclaim": Key(s.BOOLEAN, "Whether queues take back their share."),
-        "binpack": Key(s.BOOLEAN, "Whether nodes are filled before others are begun."),
-        "sla": Key(s.INTERVAL, "A job that has waited this long keeps the GPUs that come free.", "sla_s"),
-        "config": Key(_VOLCANO_CONF, "Replaces `actions`, `tiers` or `configurations` of the scheduler's conf."),
     },
 )

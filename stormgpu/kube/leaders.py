@@ -1,5 +1,6 @@
 """The controllers of a user's cluster, found from their Leases or labels in whichever namespace they are."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -7,17 +8,8 @@ from datetime import datetime, timedelta
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.resources import LEADER_LEASES, LEASES, PODS
 from stormgpu.kube.watch import Change
+from stormgpu.spec.schedulers import programs
 
-# Each component's lease as it is usually installed, and as the lab names it.
-LEASE_NAMES = {
-    "kube-scheduler": ("kube-scheduler",),
-    "controller-manager": ("kube-controller-manager",),
-    "kueue": ("c1f6bfd2.kueue.x-k8s.io", "kueue"),
-    "volcano-scheduler": ("volcano", "volcano-scheduler"),
-    "volcano-controller": ("vc-controller-manager", "volcano-controller"),
-}
-# As it ships, Volcano elects no leader. These are its pods' label `app`.
-_UNELECTED = ("volcano-scheduler", "volcano-controller")
 # On the mirror of a static pod, the UID by which its kubelet knows it.
 MIRROR = "kubernetes.io/config.mirror"
 # A lease of their name anywhere else is that of a second scheduler, or of a hosted control plane.
@@ -25,7 +17,7 @@ _CORE = ("kube-scheduler", "controller-manager")
 _CORE_NAMESPACES = ("kube-system", "openshift-kube-scheduler", "openshift-kube-controller-manager")
 # One that has not been renewed for this long, while another has, is left over from an earlier install.
 _ABANDONED = timedelta(minutes=5)
-_ALL_NAMES = frozenset(name for names in LEASE_NAMES.values() for name in names)
+_ALL_NAMES = frozenset(name for each in programs().values() for name in each.leases)
 
 
 @dataclass(frozen=True)
@@ -57,6 +49,11 @@ class Leader:
         image = self.pod["spec"]["containers"][0]["image"] if self.pod else ""
         return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
 
+    @property
+    def release(self) -> tuple[int, int] | None:
+        found = re.match(r"v?(\d+)\.(\d+)", self.version)
+        return (int(found[1]), int(found[2])) if found else None
+
 
 def without_other_leases(kind: str, changes: list[Change], listed: bool = False) -> list[Change]:
     return [change for change in changes if change[1].name in _ALL_NAMES] if kind == "Lease" else changes
@@ -82,7 +79,7 @@ def _unelected(component: str, pods: list[Json]) -> Leader | None:
         pod
         for pod in pods
         if pod["metadata"].get("labels", {}).get("app") == component and "deletionTimestamp" not in pod["metadata"]
-        if component in _UNELECTED and "--leader-elect=false" in _arguments(pod)
+        if programs()[component].may_not_elect and "--leader-elect=false" in _arguments(pod)
     ]
     return (
         Leader(None, found[0], found[1:], len({pod["metadata"]["namespace"] for pod in found}) > 1) if found else None
@@ -97,7 +94,7 @@ def leader_of(component: str, all_leases: Iterable[Json], pods: list[Json]) -> L
     """A holder is `<host name>_<id>`. The host name is the pod's own, or on the host's network its node's."""
     if unelected := _unelected(component, pods):
         return unelected
-    own = [each for each in all_leases if each["metadata"]["name"] in LEASE_NAMES[component]]
+    own = [each for each in all_leases if each["metadata"]["name"] in programs()[component].leases]
     own = [each for each in own if component not in _CORE or each["metadata"]["namespace"] in _CORE_NAMESPACES]
     if not (lease := max(own, key=_renewed, default=None)):
         return None

@@ -14,19 +14,8 @@ from stormgpu.spec.policies import Tenant
 
 class Kube(Adapter):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {}
-    lacks: ClassVar[dict[str, str]] = {
-        "gangs": "their pods are placed one by one",
-        "borrow": "all that a tenant may borrow counts as its own quota, and nothing is reclaimed",
-        "lend": "no GPUs are kept for a tenant",
-        "weight": "they are ignored",
-        "cohorts": "they are ignored",
-        "strict": "a job that fits passes one that does not",
-        "admission checks": "no job is held",
-        "min_pods": "all pods are asked for",
-        "device topology": "a pod gets any GPUs of its node",
-        "max_wait": "it is only judged",
-        "opt-in": "kube-scheduler serves every namespace",
-    }
+    # It tells what pods request on a page of its own.
+    metrics_paths: ClassVar[tuple[str, ...]] = "/metrics", "/metrics/resources"
     quota_key = f"requests.{labels.GPU}"
 
     def promises(self) -> list[str]:

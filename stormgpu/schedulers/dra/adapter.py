@@ -11,7 +11,7 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Object
 from stormgpu.schedulers.fit import Fit
-from stormgpu.schedulers.kube import Kube
+from stormgpu.schedulers.kube.adapter import Kube
 
 _DEVICES_PER_CLAIM = 32
 _ATTRIBUTES = {"nvlink": labels.NVLINK_DOMAIN, "numa": labels.NUMA_NODE}
@@ -23,12 +23,7 @@ class Dra(Kube):
         CLAIM_TEMPLATES: ("Pod",),
         SLICES: ("Node",),
     }
-    lacks: ClassVar[dict[str, str]] = {
-        **{feature: instead for feature, instead in Kube.lacks.items() if feature != "device topology"},
-        "preemption": "kube-scheduler evicts nothing to free a device, so priorities only order the queue",
-        "bypass": "only kube-scheduler allocates a claim, so a pod that names its node would get no device",
-        "usage metrics": "kube-scheduler has no metric of claimed devices",
-    }
+    metrics_paths = ("/metrics",)
     quota_key = f"{labels.DRIVER}.deviceclass.resource.k8s.io/devices"
 
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:

@@ -8,12 +8,17 @@ from msgspec.structs import replace
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.merge import merged
-from stormgpu.kube.resources import HYPER_NODES, POD_GROUPS, PRIORITY_CLASSES, QUEUES, VOLCANO_JOBS, Resource
+from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.pods import keep_together
+from stormgpu.schedulers.volcano.inspection import VolcanoInspection
+from stormgpu.schedulers.volcano.jobs import VolcanoReader
+from stormgpu.schedulers.volcano.lab import VolcanoRelease
+from stormgpu.schedulers.volcano.resources import HYPER_NODES, POD_GROUPS, QUEUES
+from stormgpu.schedulers.volcano.settings import VolcanoSettings
 from stormgpu.spec.policies import Tenant
 
 
@@ -22,24 +27,21 @@ def _sla(seconds: float | None) -> Json:
 
 
 class Volcano(Adapter):
-    job_resource = VOLCANO_JOBS
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {
         POD_GROUPS: ("Job",),
         QUEUES: ("ResourceQuota",),
         PRIORITY_CLASSES: ("Job",),
     }
-    lacks: ClassVar[dict[str, str]] = {
-        "preemption across tenants": "they order and preempt only within a tenant's queue",
-        "cohorts": "every queue borrows from the whole cluster",
-        "strict": "a job that fits passes one that does not",
-        "admission checks": "no job is held",
-        "pod_retries": "a job that loses a pod restarts whole",
-        "device topology": "a pod gets any GPUs of its node",
-    }
+    release = VolcanoRelease()
+    reader = VolcanoReader()
+    priority_places = (
+        *Adapter.priority_places,
+        "object.spec.?tasks.orValue([]).map(task, string(task.?template.?spec.?priorityClassName.orValue('')))",
+    )
 
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
         super().__init__(plan, run_id, fit)
-        self._settings = settings = plan.profile.volcano
+        self._settings = settings = plan.profile.settings(VolcanoSettings)
         self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
         self._on_real_nodes = bool(fit and not fit.simulated)
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
@@ -94,6 +96,9 @@ class Volcano(Adapter):
             *([{"name": "network-topology-aware"}] if self._racked else []),
         ]
         return merged({"actions": ", ".join(actions), "tiers": [{"plugins": plugins}]}, self._settings.config)
+
+    def inspection(self) -> VolcanoInspection:
+        return VolcanoInspection(self)
 
     def objects(self) -> Iterator[Object]:
         yield from self.priority_classes()

@@ -5,34 +5,37 @@ from typing import ClassVar
 
 import trio
 
+from stormgpu.capture.tape import Tape
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
 from stormgpu.kube.merge import merged
 from stormgpu.kube.objects import timestamp
-from stormgpu.kube.resources import (
-    ADMISSION_CHECKS,
-    CLUSTER_QUEUES,
-    COHORTS,
-    FLAVORS,
-    JOBS,
-    LOCAL_QUEUES,
-    NAMESPACES,
-    PODS,
-    TOPOLOGIES,
-    WORKLOADS,
-    Resource,
-)
+from stormgpu.kube.resources import JOBS, NAMESPACES, PODS, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Fit
-from stormgpu.schedulers.kueue_queues import Queues
+from stormgpu.schedulers.kueue.admission import KueueChecks
+from stormgpu.schedulers.kueue.inspection import KueueInspection
+from stormgpu.schedulers.kueue.lab import KueueRelease
+from stormgpu.schedulers.kueue.queues import Queues
+from stormgpu.schedulers.kueue.resources import (
+    ADMISSION_CHECKS,
+    CLUSTER_QUEUES,
+    COHORTS,
+    FLAVORS,
+    GROUP,
+    LOCAL_QUEUES,
+    TOPOLOGIES,
+    WORKLOADS,
+)
+from stormgpu.schedulers.kueue.settings import KueueSettings
+from stormgpu.schedulers.kueue.workloads import WorkloadReader
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 from stormgpu.spec.policies import Tenant
 
-_KUEUE = "kueue.x-k8s.io"
 _STOCK_BACKOFF_S = 60
 _NOTICE_S = 30
 
@@ -51,14 +54,16 @@ class Kueue(Adapter):
         NAMESPACES: ("ResourceQuota",),
         TOPOLOGIES: ("ResourceQuota",),
     }
-    lacks: ClassVar[dict[str, str]] = {
-        "device topology": "a pod gets any GPUs of its node",
-        "max_wait": "it is only judged",
-    }
+    release = KueueRelease()
+    reader = WorkloadReader()
+    priority_places = (
+        *Adapter.priority_places,
+        f"[string(object.metadata.?labels[?'{GROUP}/priority-class'].orValue(''))]",
+    )
 
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
         super().__init__(plan, run_id, fit)
-        self._settings = plan.profile.kueue
+        self._settings = plan.profile.settings(KueueSettings)
         self._queues = Queues(self)
 
     def promises(self) -> list[str]:
@@ -103,6 +108,12 @@ class Kueue(Adapter):
                 "requeuingStrategy": {"backoffBaseSeconds": int(timers["requeue_backoff"].seconds)},
             }
         return {**super().configs(), "kueue": merged(config, self._settings.config)}
+
+    def inspection(self) -> KueueInspection:
+        return KueueInspection(self)
+
+    def admission_checks(self, api: Api, tape: Tape) -> KueueChecks:
+        return KueueChecks(self, api, tape)
 
     def objects(self) -> Iterator[Object]:
         if None in self.priorities:
@@ -150,7 +161,7 @@ class Kueue(Adapter):
         """Shows that Kueue manages the tenant's namespace, with a Job for no queue, which can never start."""
         _, body = self.manifest(Submit(at_s=0, job="probe", load="probe", tenant=tenant, gpus=0))
         namespace, name = self.namespaces[tenant], self.named("probe")
-        body["metadata"]["name"] = body["metadata"]["labels"][f"{_KUEUE}/queue-name"] = name
+        body["metadata"]["name"] = body["metadata"]["labels"][f"{GROUP}/queue-name"] = name
 
         async def noticed() -> bool:
             workloads = await api.items(WORKLOADS.path(namespace), names_only=True)
@@ -180,7 +191,7 @@ class Kueue(Adapter):
         if not self._queues.topology_aware:
             return keep_together(template, job)
         if job.topology in LEVELS:
-            template["metadata"]["annotations"][f"{_KUEUE}/podset-required-topology"] = LEVELS[job.topology]
+            template["metadata"]["annotations"][f"{GROUP}/podset-required-topology"] = LEVELS[job.topology]
         return template
 
     def manifest(self, job: Submit) -> Object:
@@ -189,19 +200,19 @@ class Kueue(Adapter):
             return resource, body
         metadata = body["metadata"]
         if job.time_limit_s:
-            metadata["labels"][f"{_KUEUE}/max-exec-time-seconds"] = str(job.time_limit_s)
-        metadata["labels"][f"{_KUEUE}/queue-name"] = self._queues.local(job.tenant)
+            metadata["labels"][f"{GROUP}/max-exec-time-seconds"] = str(job.time_limit_s)
+        metadata["labels"][f"{GROUP}/queue-name"] = self._queues.local(job.tenant)
         if self.existing(job.tenant).for_workloads:
-            metadata["labels"][f"{_KUEUE}/priority-class"] = self.plan.tenants[job.tenant].priority_class
+            metadata["labels"][f"{GROUP}/priority-class"] = self.plan.tenants[job.tenant].priority_class
         elif job.priority:
-            metadata["labels"][f"{_KUEUE}/priority-class"] = self.named(job.priority)
+            metadata["labels"][f"{GROUP}/priority-class"] = self.named(job.priority)
         elif self.fit:
-            metadata["labels"][f"{_KUEUE}/priority-class"] = self._queues.plain_class(job.tenant)[0]
+            metadata["labels"][f"{GROUP}/priority-class"] = self._queues.plain_class(job.tenant)[0]
         if job.kind == "Job":
             body["spec"]["suspend"] = True
         if job.min_pods:
             metadata["annotations"] = {
-                f"{_KUEUE}/job-min-parallelism": str(job.min_pods),
-                f"{_KUEUE}/job-completions-equal-parallelism": "true",
+                f"{GROUP}/job-min-parallelism": str(job.min_pods),
+                f"{GROUP}/job-completions-equal-parallelism": "true",
             }
         return resource, body

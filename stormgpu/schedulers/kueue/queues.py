@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
-from stormgpu.kube.resources import (
+from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.features import priority_value
+from stormgpu.schedulers.kueue.resources import (
     ADMISSION_CHECKS,
     CLUSTER_QUEUES,
     COHORTS,
@@ -14,8 +16,7 @@ from stormgpu.kube.resources import (
     TOPOLOGIES,
     WORKLOAD_PRIORITIES,
 )
-from stormgpu.schedulers.adapter import Adapter, Object
-from stormgpu.schedulers.features import priority_value
+from stormgpu.schedulers.kueue.settings import KueueSettings
 from stormgpu.schedulers.pods import LEVELS
 from stormgpu.spec.policies import Cohort, Tenant
 
@@ -41,7 +42,8 @@ class Queues:
         # Those that name no existing queue.
         self._tenants = {name: each for name, each in plan.tenants.items() if not adapter.existing(name).queue}
         shapes = plan.survey.shapes
-        fair, aware = profile.kueue.fair_sharing, profile.kueue.topology_aware
+        self._settings = profile.settings(KueueSettings)
+        fair, aware = self._settings.fair_sharing, self._settings.topology_aware
         self.fair_sharing = "weight" in adapter.uses if fair is None else fair
         # Only with it does Kueue see what other pods hold.
         placing = "bypass" in adapter.uses or any(shape.topology in LEVELS for shape in shapes)
@@ -71,7 +73,7 @@ class Queues:
     def unsupported(self) -> Iterator[str]:
         if not (tenants := self._tenants):
             return
-        if "gangs" in self._adapter.uses and not (self.topology_aware or self._profile.kueue.pods_ready_timeout_s):
+        if "gangs" in self._adapter.uses and not (self.topology_aware or self._settings.pods_ready_timeout_s):
             yield "kueue admits a gang whole, but without kueue.wait_for_pods_ready its pods are placed one by one"
         if "weight" in self._adapter.uses and not self.fair_sharing:
             yield "kueue cannot express weights with fair_sharing off: they are ignored"
@@ -189,7 +191,7 @@ class Queues:
         return next((name for name, rank in ranks if not rank.preempts and rank.value > lowest), None)
 
     def _cluster_queue(self, name: str, tenant: Tenant) -> Json:
-        settings, named = self._profile.kueue, self._adapter.named
+        settings, named = self._settings, self._adapter.named
         by_priority = self._preempts(name)
         while_borrowing = by_priority and settings.reclaim != "Never" and not self.fair_sharing
         spec = {

@@ -1,20 +1,15 @@
-"""What each scheduler's folder under analysis/ declares about it."""
-
-import functools
+"""What each scheduler's folder of SQL declares about it."""
 
 import msgspec
-
-from stormgpu.spec import shipped
-from stormgpu.spec.components import Controller
 
 
 class Traits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """SQL reads these with `trait(name)`. None has a default, so a new scheduler must answer for each."""
 
     # The programs that bind pods, create them, and make a job's place in its queue.
-    binder: Controller
-    creator: Controller
-    enqueuer: Controller | None
+    binder: str
+    creator: str
+    enqueuer: str | None
     # What its pods have as `schedulerName`, and what the names of its own scheduling gates start with.
     scheduler_name: str
     gate_prefix: str | None
@@ -32,7 +27,7 @@ class Traits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reprieves_victims: bool
 
 
-class Folder(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Contract(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The schedulers that are at work beneath it.
     builds_on: list[str]
     # The relations of the contract for which it has no file, since it has nothing to put in them.
@@ -40,16 +35,3 @@ class Folder(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     traits: Traits
     # By check, where the scheduler's makers promise what that holds it to.
     promises: dict[str, str]
-
-
-@functools.cache
-def folders() -> dict[str, Folder]:
-    return {
-        path.parent.name: msgspec.yaml.decode(path.read_bytes(), type=Folder)
-        for path in sorted(shipped.SCHEDULERS.glob("*/traits.yaml"))
-    }
-
-
-def at_work(schedulers: list[str]) -> tuple[str, ...]:
-    """These, and all that they build on."""
-    return tuple(dict.fromkeys(each for name in schedulers for each in (name, *folders()[name].builds_on)))

@@ -1,0 +1,91 @@
+"""What a scheduler with programs of its own tells the lab: where they come from, and how to run them outside a pod."""
+
+import abc
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import msgspec
+
+from stormgpu.kube.api import Json
+from stormgpu.kube.resources import CRDS, Resource
+from stormgpu.lab.credentials import Authority
+from stormgpu.lab.settings import Behaviour, Flags, Tuning
+from stormgpu.spec.schedulers import Scheduler
+
+
+class Addon(msgspec.Struct, kw_only=True):
+    # By component: the version, and for a build that was brought along its digest too.
+    versions: dict[str, str]
+    objects: list[Json]
+    # It has a program named after each component.
+    folder: str = ""
+    # It came from the project's own module or images.
+    official: bool = False
+
+    def of_kind(self, *kinds: str) -> list[Json]:
+        return [each for each in self.objects if each["kind"] in kinds]
+
+
+class GoModule(NamedTuple):
+    path: str
+    # By component, the package of its program.
+    packages: Mapping[str, str]
+    # Patterns for the files that define its kinds and webhooks.
+    manifests: tuple[str, ...]
+    # What building takes on 2 cores.
+    minutes: int
+
+
+class Replica(NamedTuple):
+    """One copy of a program that is about to start."""
+
+    component: str
+    config: Json
+    kubeconfig: str
+    # Its own, and empty.
+    folder: Path
+    ca: Authority
+    # Where it is to serve its metrics, if at all.
+    metrics_port: int | None
+    free_port: Callable[[], int]
+
+
+class Launch(NamedTuple):
+    """With these it must listen on no address but loopback."""
+
+    flags: Flags
+    env: Mapping[str, str] = {}
+    # It is well once anything answers there. Without one, its log tells.
+    webhook_port: int | None = None
+
+
+class Release(abc.ABC):
+    scheduler: ClassVar[Scheduler]
+    # For each component, the names that its program goes by.
+    programs: ClassVar[dict[str, tuple[str, ...]]]
+    # The official ones, with {} for the version.
+    images: ClassVar[tuple[str, ...]]
+    manifest: ClassVar[str]
+    # With one, it is built on first use.
+    module: ClassVar[GoModule | None] = None
+    # It serves its metrics over TLS, and only to a token.
+    guards_metrics: ClassVar[bool] = False
+
+    def check(self, objects: list[Json], origin: str) -> None:  # noqa: B027  (most need only their kinds)
+        """Raises InputError for a manifest that lacks something."""
+
+    def behaviour(self, component: str, tuning: Tuning, config: Json) -> Behaviour:
+        return Behaviour(tuning.flags(), config)
+
+    @abc.abstractmethod
+    def launch(self, replica: Replica) -> Launch: ...
+
+    def objects(
+        self, addon: Addon, ca: Authority, config: Json, webhook_port: int | None
+    ) -> list[tuple[Resource, Json]]:
+        """What must exist before its programs start. `config` is that of the one that decides."""
+        return [
+            (CRDS, {"metadata": {"name": crd["metadata"]["name"]}, "spec": crd["spec"]})
+            for crd in addon.of_kind(CRDS.kind)
+        ]

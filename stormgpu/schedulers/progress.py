@@ -1,0 +1,43 @@
+"""Reads from a scheduler's objects how a job is getting on, so that a run knows when it is over."""
+
+from typing import ClassVar, Literal, NamedTuple
+
+from stormgpu.kube import labels, objects
+from stormgpu.spec.profile import Profile
+
+# Under a queueing layer, `held` waits for room or for an answer, and `moving` for a backoff or an eviction.
+QueueState = Literal["admitted", "held", "moving"]
+# The first two come before Complete and Failed, which wait for pods that a dead node will never release.
+_SUCCESSES = "SuccessCriteriaMet", "Complete"
+_FAILURES = "FailureTarget", "Failed"
+
+
+class Group(NamedTuple):
+    """What a scheduler's own object says of the job that it was made for."""
+
+    job: str
+    # None if the scheduler has given the job up.
+    state: QueueState | None
+    # With whom it competes, if it waits for room.
+    waits_in: Literal["queue", "cluster"] | None = None
+    # The pods that it was admitted with.
+    granted: int | None = None
+
+
+class JobReader:
+    # The annotation that gives a pod's place in its gang.
+    rank: ClassVar[str] = labels.GANG_INDEX
+
+    def ending(self, job: objects.Job) -> Literal["succeeded", "failed"] | None:
+        status = job.status
+        return (
+            "succeeded" if any(map(status.has, _SUCCESSES)) else "failed" if any(map(status.has, _FAILURES)) else None
+        )
+
+    def group(self, raw: bytes, *, gone: bool) -> Group:
+        """Of an object of the kind that its description has as `group`."""
+        raise NotImplementedError
+
+    def evicts_unready(self, profile: Profile) -> bool:
+        """Whether an admitted job that does not come to run is evicted in the end."""
+        return False

@@ -1,0 +1,46 @@
+"""Volcano, with its own jobs and its own binder."""
+
+from stormgpu.schedulers.volcano import resources as r
+from stormgpu.schedulers.volcano.settings import SECTION
+from stormgpu.spec import shipped
+from stormgpu.spec.schedulers import Program, Scheduler
+
+VOLCANO = Scheduler(
+    name="volcano",
+    title="Volcano",
+    adapter="stormgpu.schedulers.volcano.adapter:Volcano",
+    analysis=shipped.SCHEDULERS / "volcano",
+    lacks={
+        "preemption across tenants": "they order and preempt only within a tenant's queue",
+        "cohorts": "every queue borrows from the whole cluster",
+        "strict": "a job that fits passes one that does not",
+        "admission checks": "no job is held",
+        "pod_retries": "a job that loses a pod restarts whole",
+        "device topology": "a pod gets any GPUs of its node",
+    },
+    section=SECTION,
+    programs=(
+        Program(
+            "volcano-scheduler",
+            ("volcano", "volcano-scheduler"),
+            may_not_elect=True,
+            config_map="volcano-scheduler-configmap",
+        ),
+        Program("volcano-controller", ("vc-controller-manager", "volcano-controller"), may_not_elect=True),
+    ),
+    version="v1.14.4",
+    resources=(r.POD_GROUPS, r.QUEUES, r.HYPER_NODES, r.VOLCANO_JOBS),
+    job=r.VOLCANO_JOBS,
+    group=r.POD_GROUPS,
+    recorded=(r.POD_GROUPS, r.QUEUES),
+    finalizer="volcano.sh/",
+    kept_fields="stormgpu.schedulers.volcano.fields:KEPT",
+    kept_annotations=(
+        "scheduling.volcano.sh/queue-name",
+        "sla-waiting-time",
+        "volcano.sh/task-index",
+        "volcano.sh/preemptable",
+    ),
+    # It ignores the pods in a queue's capability.
+    counts_pods=False,
+)

@@ -1,0 +1,142 @@
+"""How a scheduler describes itself. All that this holds is data, which planning and judging can read cheaply."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from stormgpu.errors import InputError, ToolError
+from stormgpu.spec.plugins import scheduler_plugins
+from stormgpu.spec.problems import unknown
+from stormgpu.spec.resource import Resource
+from stormgpu.spec.shapes import Shape
+from stormgpu.spec.traits import Contract, Traits
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    # Its leader lease as it is usually installed, and last as the lab names it.
+    leases: tuple[str, ...]
+    # As it ships it may elect no leader, and is then found by its pods' label `app`, which is its name.
+    may_not_elect: bool = False
+    # Where it keeps its settings, beside its lease. The lab puts a copy there.
+    config_map: str | None = None
+
+
+_CORE = Program("kube-scheduler", ("kube-scheduler",)), Program("controller-manager", ("kube-controller-manager",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """The key of a profile that bears the scheduler's name."""
+
+    # Reads it as a struct whose fields all have defaults.
+    shape: Shape
+    settings: type[msgspec.Struct]
+    # What may reach a run directory: the fields whose text is one of a few words, and the keys of the field `config`.
+    choices: tuple[str, ...] = ()
+    kept_config: tuple[str, ...] = ()
+    # By key, the values that a hunt tries.
+    mutations: Mapping[str, list[Any]] = field(default_factory=dict)
+    # By a field that is also a column of its replay/queues.sql, the dotted key that sets it.
+    replayed: Mapping[str, str] = field(default_factory=dict)
+
+    def changes(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that differ from the defaults."""
+        usual = msgspec.structs.asdict(self.settings())
+        return {key: value for key, value in fields.items() if key in usual and value != usual[key]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scheduler:
+    name: str
+    # As it is written in a sentence.
+    title: str
+    # Its Adapter, as `module:name`.
+    adapter: str
+    # The folder of its SQL and traits.yaml.
+    analysis: Path
+    # The features of profiles that it cannot express, each with what happens instead.
+    lacks: Mapping[str, str]
+    section: Section | None = None
+
+    # What it adds to Kubernetes' controllers, the one that decides first, and the version of them that the lab runs.
+    programs: tuple[Program, ...] = ()
+    version: str | None = None
+
+    # The kinds that it defines. Among them, its own kind of job, and the kind that it makes for each job.
+    resources: tuple[Resource, ...] = ()
+    job: Resource | None = None
+    group: Resource | None = None
+    # What a recorder watches. The scheduler is present where the first is served.
+    recorded: tuple[Resource, ...] = ()
+    # How its finalizers begin. They guard nothing but its own books, so `clean` may remove them.
+    finalizer: str | None = None
+    # What may reach a run directory: a mapping from kinds to their Fields, as `module:name`, and annotations.
+    kept_fields: str | None = None
+    kept_annotations: tuple[str, ...] = ()
+    # Its quotas can limit the number of pods.
+    counts_pods: bool = True
+
+    @functools.cached_property
+    def contract(self) -> Contract:
+        return msgspec.yaml.decode((self.analysis / "traits.yaml").read_bytes(), type=Contract)
+
+    @property
+    def traits(self) -> Traits:
+        return self.contract.traits
+
+    @property
+    def decider(self) -> Program:
+        """What `scheduler` stands for, as a fault's target and in the lab's settings."""
+        return (self.programs or _CORE)[0]
+
+    @property
+    def controllers(self) -> tuple[str, ...]:
+        return tuple(each.name for each in (*_CORE, *self.programs))
+
+
+@functools.cache
+def scheduler_named(name: str) -> Scheduler:
+    if not (plugin := scheduler_plugins().get(name)):
+        raise InputError(unknown("scheduler", name, scheduler_plugins()), "Install the package that describes it.")
+    try:
+        described: Scheduler = plugin.load()
+    except (ImportError, AttributeError) as error:
+        raise ToolError(f"cannot load {plugin.value}: {error}", f"Mend or remove the package of {name}.") from error
+    return described
+
+
+def schedulers() -> list[Scheduler]:
+    return list(map(scheduler_named, scheduler_plugins()))
+
+
+def at_work(names: Iterable[str]) -> tuple[str, ...]:
+    """These, and all that they build on."""
+    return tuple(dict.fromkeys(each for name in names for each in (name, *scheduler_named(name).contract.builds_on)))
+
+
+@functools.cache
+def programs() -> dict[str, Program]:
+    """The controllers of Kubernetes and of every scheduler."""
+    return {each.name: each for each in (*_CORE, *(own for each in schedulers() for own in each.programs))}
+
+
+@functools.cache
+def sections() -> dict[str, Section]:
+    return {each.name: each.section for each in schedulers() if each.section}
+
+
+@functools.cache
+def group_kinds() -> tuple[str, ...]:
+    """What schedulers make for each job, and without its labels."""
+    return tuple(dict.fromkeys(each.group.kind for each in schedulers() if each.group))
+
+
+def job_kinds() -> tuple[str, ...]:
+    """The kinds of object that are part of one job."""
+    return "Job", "Pod", *group_kinds()
