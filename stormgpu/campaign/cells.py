@@ -27,7 +27,7 @@ class Obstacle(Exception):
 
 
 @dataclass(frozen=True)
-class Target:
+class Contender:
     column: Column
     overrides: tuple[str, ...] = ()
     stretch: float = 1.0
@@ -81,7 +81,7 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
         found = await look(profile, replace(site, nodes=nodes), run_id)
     if found.obstacle:
         raise found.obstacle
-    assert found.plan and found.adapter and found.visit
+    assert found.plan and found.adapter and found.external
     if found.settings.off:
         raise Obstacle(f"it needs {' and '.join(found.settings.off)}, which is off")
     if profile.metrics and not profile.metrics.urls:
@@ -93,7 +93,7 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
         if feature in found.adapter.uses:
             raise Obstacle(why)
     preempting = any(rank.preempts for rank in found.plan.priorities.values()) and "preemption" in found.adapter.uses
-    if found.visit.fit.preempts == "nobody" and (preempting or "weight" in found.adapter.uses):
+    if found.external.fit.preempts == "nobody" and (preempting or "weight" in found.adapter.uses):
         raise Obstacle("its jobs must preempt, and here that could hit other people's: pass --allow-preemption")
     return found.plan, found
 

@@ -23,7 +23,7 @@ _NEED_LOAD = ("throughput", "gpu_allocation", "demand", "preempted")
 _MOST_LATE = 0.1
 
 
-class Trial(msgspec.Struct, kw_only=True):
+class RateTrial(msgspec.Struct, kw_only=True):
     rate: float
     verdict: Verdict
     reason: str
@@ -33,12 +33,12 @@ class Trial(msgspec.Struct, kw_only=True):
     cpu_busy: float | None = None
 
 
-class Search(msgspec.Struct, kw_only=True):
+class RateSearch(msgspec.Struct, kw_only=True):
     # Jobs a second: the highest that passed, and the lowest above it that failed.
     passes_at: float | None = None
     fails_at: float | None = None
     ended: Literal["found", "floor", "ceiling", "inconclusive", "stopped"] = "stopped"
-    trials: list[Trial] = []
+    trials: list[RateTrial] = []
 
 
 class Dial:
@@ -94,8 +94,8 @@ def shortfall(path: Path) -> str | None:
 
 
 async def search(
-    found: Search,
-    attempt: Callable[[float], Awaitable[Trial | None]],
+    found: RateSearch,
+    attempt: Callable[[float], Awaitable[RateTrial | None]],
     first: float,
     bounds: tuple[float, float],
     precision: float,

@@ -4,34 +4,35 @@ from pathlib import Path
 
 import trio
 
-from stormgpu.engine.crew import Crew
-from stormgpu.engine.run import Display, Run, new_id
+from stormgpu.engine.coordinator import Coordinator
+from stormgpu.engine.progress import Display
+from stormgpu.engine.run import Run, new_id
 from stormgpu.engine.storing import keep_beating, keep_pushed
 from stormgpu.errors import StormError, ToolError
 from stormgpu.plan.build import Plan
 from stormgpu.rundir.directory import claim, repeat_folder
 from stormgpu.rundir.store import Store
-from stormgpu.target.visit import Visit
+from stormgpu.target.cluster import Target
 
 
 class Repeats:
     def __init__(
         self,
         plan: Plan,
-        visit: Visit | None,
+        target: Target,
         run_id: str,
         out: Path | None,
         command: list[str],
         display: Display,
         store: Store | None = None,
-        crew: Crew | None = None,
+        coordinator: Coordinator | None = None,
     ) -> None:
         """`out` is the local folder of `store`."""
-        self._store, self._crew = store, crew
+        self._store, self._coordinator = store, coordinator
         self._plan = plan
         self._command = command
         self._display = display
-        self._visit, self._id = visit, run_id
+        self._target, self._id = target, run_id
         self._current: Run | None = None
         self.path = out or Path("runs") / self._id
         self.interrupted = False
@@ -55,7 +56,7 @@ class Repeats:
             if count > 1:
                 self._display.say(f"Repeat {number} of {count}")
             run_id, path = (self._id, self.path) if count == 1 else (new_id(), repeat_folder(self.path, number))
-            self._current = Run(self._plan, self._visit, run_id, path, self._command, self._display, self._crew)
+            self._current = Run(self._plan, self._target, run_id, path, self._command, self._display, self._coordinator)
             failure = await self._stored(self._current)
             self.started |= self._current.manifest.started_at is not None
             if failure or self._current.manifest.aborted:

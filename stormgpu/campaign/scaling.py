@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.profile import Check, Profile
@@ -100,7 +100,7 @@ def resized(profile: Profile, each: int, number: float) -> Profile:
     )
 
 
-def _of_racks(nodes: list[Node], pool: NodePool) -> list[Node]:
+def _of_racks(nodes: list[PlannedNode], pool: NodePool) -> list[PlannedNode]:
     """As many from each rack as the scenario has."""
     racks = defaultdict(list)
     for node in nodes:

@@ -13,23 +13,25 @@ import trio
 from msgspec.structs import replace
 
 from stormgpu.campaign import cells
-from stormgpu.campaign.cells import Obstacle, Target
+from stormgpu.campaign.cells import Contender, Obstacle
 from stormgpu.campaign.repeats import Repeats
-from stormgpu.engine.run import Display, new_id
+from stormgpu.engine.progress import Display
+from stormgpu.engine.run import new_id
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 from stormgpu.judge.matrix import FILE, Cell, Matrix, read_matrix
 from stormgpu.redaction.redactor import Redactor
 from stormgpu.report import matrix as matrix_files
-from stormgpu.report.filing import judge_and_file
+from stormgpu.report.judging import judge_and_report
 from stormgpu.rundir.directory import RunDir, claim, repeats_in
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import Profile
 from stormgpu.target.cleanup import Cleanup, Unclean
+from stormgpu.target.own_lab import OwnLab
 
 
 class Task(NamedTuple):
     scenario: str
-    target: Target
+    target: Contender
     profile: Profile
 
 
@@ -48,7 +50,7 @@ class Suite:
         self._current: Repeats | None = None
         self.interrupted = False
 
-    def tasks(self, files: Mapping[str, Path], targets: Sequence[Target], *, again: bool) -> list[Task]:
+    def tasks(self, files: Mapping[str, Path], targets: Sequence[Contender], *, again: bool) -> list[Task]:
         """What is still to run. Mistakes in any scenario show here, before anything has started."""
         tasks = []
         for target, (name, path) in itertools.product(targets, files.items()):
@@ -99,7 +101,9 @@ class Suite:
             if not isinstance(cause := first_cause(error), Obstacle | StormError):
                 raise
             return replace(cell, reason=words(cause), error=isinstance(cause, ToolError)), None
-        self._current = repeats = Repeats(plan, found.visit if found else None, run_id, path, self._command, display)
+        self._current = repeats = Repeats(
+            plan, (found and found.external) or OwnLab(), run_id, path, self._command, display
+        )
         repeats.interrupted = self.interrupted
         failure = await repeats.execute()
         cell.run = str(path.resolve())
@@ -107,7 +111,7 @@ class Suite:
         if repeats.started and not self.interrupted:
             try:
                 result = await trio.to_thread.run_sync(
-                    judge_and_file, path, lambda error: display.say(f"Warning: {error}")
+                    judge_and_report, path, lambda error: display.say(f"Warning: {error}")
                 )
             except InputError as error:
                 return replace(cell, reason=words(error), error=True), stop

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 
 
 class _User(msgspec.Struct):
@@ -38,9 +38,9 @@ _decode = msgspec.json.Decoder(_Entry).decode
 
 
 class AuditFollower:
-    def __init__(self, logs: list[Path], tape: Tape) -> None:
+    def __init__(self, logs: list[Path], writer: CaptureWriter) -> None:
         self._offsets = dict.fromkeys(logs, 0)
-        self._tape = tape
+        self._writer = writer
 
     async def follow(self) -> None:
         while self._offsets:
@@ -61,10 +61,10 @@ class AuditFollower:
 
     def _record(self, entry: _Entry) -> None:
         replica, target = entry.user.username, entry.object_ref
-        self._tape.tables["writes"].append(
+        self._writer.tables["writes"].append(
             (
-                self._tape.at_unix(entry.request_received_timestamp.timestamp()),
-                self._tape.at_unix(entry.stage_timestamp.timestamp()),
+                self._writer.at_unix(entry.request_received_timestamp.timestamp()),
+                self._writer.at_unix(entry.stage_timestamp.timestamp()),
                 replica.rpartition("-")[0],
                 replica,
                 entry.verb,

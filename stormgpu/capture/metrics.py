@@ -11,7 +11,7 @@ import httpx
 import trio
 from prometheus_client.parser import text_string_to_metric_families
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError
 from stormgpu.kube import labels
 from stormgpu.kube.endpoint import Endpoint
@@ -31,18 +31,18 @@ _WANTED = re.compile(
 )
 
 
-class Source(NamedTuple):
+class MetricsPage(NamedTuple):
     # A replica of the lab's, or a URL.
     name: str
     endpoint: Endpoint
     path: str = "/metrics"
 
 
-def sources_at(settings: Metrics) -> list[Source]:
+def sources_at(settings: Metrics) -> list[MetricsPage]:
     """The cluster's own credentials are never sent to them."""
     if not (token := os.environ.get(_TOKEN, "").strip()).isprintable():
         raise InputError(f"{_TOKEN} holds a control character")
-    found: list[Source] = []
+    found: list[MetricsPage] = []
     for url in settings.urls:
         parts = urlsplit(url)
         plain = parts.scheme == "http"
@@ -51,7 +51,7 @@ def sources_at(settings: Metrics) -> list[Source]:
         path = (parts.path or "/metrics") + (f"?{parts.query}" if parts.query else "")
         name = without_credentials(url)
         name += f" ({len(found) + 1})" if name in (each.name for each in found) else ""
-        found.append(Source(name, endpoint.as_(token) if token and not plain else endpoint, path))
+        found.append(MetricsPage(name, endpoint.as_(token) if token and not plain else endpoint, path))
     return found
 
 
@@ -62,29 +62,29 @@ def samples(text: str) -> list[tuple[str, dict[str, str], float]]:
     return [(each.name, each.labels, each.value) for each in found]
 
 
-async def scrape(sources: list[Source], every_s: float, tape: Tape) -> None:
+async def scrape(sources: list[MetricsPage], every_s: float, writer: CaptureWriter) -> None:
     """All the samples of one round carry the time at which it began."""
     async with contextlib.AsyncExitStack() as stack:
         pools = [await stack.enter_async_context(Pool(source.endpoint, 1)) for source in sources]
         while True:
-            due_s = tape.now()
+            due_s = writer.now()
             async with trio.open_nursery() as nursery:
                 for source, pool in zip(sources, pools, strict=True):
-                    nursery.start_soon(_scrape_one, source, pool, due_s, tape)
-            await tape.sleep_until(due_s + every_s)
+                    nursery.start_soon(_scrape_one, source, pool, due_s, writer)
+            await writer.sleep_until(due_s + every_s)
 
 
-async def _scrape_one(source: Source, pool: Pool, due_s: float, tape: Tape) -> None:
+async def _scrape_one(source: MetricsPage, pool: Pool, due_s: float, writer: CaptureWriter) -> None:
     status, problem = None, ""
     try:
         reply = await pool.send("GET", source.path, accept="text/plain", timeout_s=_ANSWER_S)
         if (status := reply.status) != 200:
             raise ValueError(f"it answered {status}")
         for name, tags, value in await trio.to_thread.run_sync(samples, reply.body.decode(errors="replace")):
-            tape.tables["metrics"].append((due_s, source.name, name, list(tags.items()), value))
+            writer.tables["metrics"].append((due_s, source.name, name, list(tags.items()), value))
     except (httpx.TransportError, ValueError) as error:
         problem = str(error) or type(error).__name__
     outcome = "refused" if problem else "ok"
-    tape.tables["requests"].append(
-        ("scrape", "Metric", source.name, 1, due_s, due_s, tape.now(), status, outcome, problem)
+    writer.tables["requests"].append(
+        ("scrape", "Metric", source.name, 1, due_s, due_s, writer.now(), status, outcome, problem)
     )

@@ -4,15 +4,15 @@ import time
 
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 
 _TICK_S = 0.05
 _TICKS_PER_ROW = 20
 
 
-async def measure(tape: Tape, source: str) -> None:
+async def measure(writer: CaptureWriter, source: str) -> None:
     while True:
-        from_s, cpu, lag_s = tape.now(), time.process_time(), 0.0
+        from_s, cpu, lag_s = writer.now(), time.process_time(), 0.0
         due = time.monotonic()
         try:
             for _ in range(_TICKS_PER_ROW):
@@ -21,4 +21,4 @@ async def measure(tape: Tape, source: str) -> None:
                 lag_s = max(lag_s, time.monotonic() - due)
         finally:
             lag_s = max(lag_s, time.monotonic() - due)
-            tape.tables["overhead"].append((from_s, tape.now(), source, time.process_time() - cpu, lag_s))
+            writer.tables["overhead"].append((from_s, writer.now(), source, time.process_time() - cpu, lag_s))

@@ -12,7 +12,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.serving import Expectation, Probe
@@ -79,7 +79,7 @@ class Prober:
         self._slots = trio.Semaphore(_CONNECTIONS)
         self._under_way = 0
 
-    async def run(self, url: str, tape: Tape, stop: trio.Event) -> None:
+    async def run(self, url: str, writer: CaptureWriter, stop: trio.Event) -> None:
         """Returns once every request that was due before `stop` has its outcome."""
         try:
             async with trio.open_nursery() as requests:
@@ -87,24 +87,24 @@ class Prober:
                     if (after_s := index / self.probe.rate) >= (self.probe.for_s or math.inf):
                         break
                     due_s = self.probe.start_s + after_s
-                    with trio.move_on_after(max(0, due_s - tape.now())):
+                    with trio.move_on_after(max(0, due_s - writer.now())):
                         await stop.wait()
                     if stop.is_set():
                         break
-                    requests.start_soon(self._request, url, tape, due_s)
+                    requests.start_soon(self._request, url, writer, due_s)
         finally:
             with trio.move_on_after(1, shield=True):
                 while self._idle:
                     await self._idle.pop().aclose()
 
-    async def _request(self, url: str, tape: Tape, due_s: float) -> None:
+    async def _request(self, url: str, writer: CaptureWriter, due_s: float) -> None:
         sent_s, status, result = None, None, ("unfinished", "the run ended first")
-        began_s, held = tape.now(), self._under_way >= _CONNECTIONS
+        began_s, held = writer.now(), self._under_way >= _CONNECTIONS
         self._under_way += 1
         try:
-            with trio.fail_after(max(0, due_s + self.probe.timeout_s - tape.now())) as limit:
+            with trio.fail_after(max(0, due_s + self.probe.timeout_s - writer.now())) as limit:
                 async with self._connection() as connection:
-                    sent_s = tape.now()
+                    sent_s = writer.now()
                     # A wait for one of our own connections takes nothing from the endpoint's time.
                     limit.deadline += sent_s - began_s if held else 0
                     status, body = await self._exchange(connection, url)
@@ -117,8 +117,8 @@ class Prober:
             result = "error", f"{type(error).__name__}: {said}".removesuffix(": ")
         finally:
             self._under_way -= 1
-            held_s = (sent_s or tape.now()) - began_s if held else 0.0
-            tape.tables["probes"].append((self.probe.name, due_s, sent_s, tape.now(), held_s, status, *result))
+            held_s = (sent_s or writer.now()) - began_s if held else 0.0
+            writer.tables["probes"].append((self.probe.name, due_s, sent_s, writer.now(), held_s, status, *result))
 
     @contextlib.asynccontextmanager
     async def _connection(self) -> AsyncIterator[httpx.AsyncHTTPTransport]:
@@ -143,11 +143,13 @@ def probers(profile: Profile) -> list[Prober]:
 
 
 @contextlib.asynccontextmanager
-async def probing(all_probers: list[Prober], service_urls: Mapping[str, str], tape: Tape) -> AsyncIterator[None]:
+async def probing(
+    all_probers: list[Prober], service_urls: Mapping[str, str], writer: CaptureWriter
+) -> AsyncIterator[None]:
     """Leaving waits for the requests under way, each until it is given up."""
     stop = trio.Event()
     async with trio.open_nursery() as nursery:
         for prober in all_probers:
-            nursery.start_soon(prober.run, prober.probe.url or service_urls[str(prober.probe.service)], tape, stop)
+            nursery.start_soon(prober.run, prober.probe.url or service_urls[str(prober.probe.service)], writer, stop)
         yield
         stop.set()

@@ -1,4 +1,4 @@
-"""Watches, written to the tape as they arrive."""
+"""Watches, written to the capture as they arrive."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from typing import Protocol
 
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import Api
 from stormgpu.kube.resources import LEADER_LEASES, LEASES, Resource
 from stormgpu.kube.watch import Change, Watch
@@ -30,7 +30,12 @@ class KindSink:
     """After an outage of more than `late_s`, a watch that resumes has lost nothing, but tells of it late."""
 
     def __init__(
-        self, resource: Resource, tape: Tape, listener: Listener, sift: Sift | None = None, late_s: float = math.inf
+        self,
+        resource: Resource,
+        writer: CaptureWriter,
+        listener: Listener,
+        sift: Sift | None = None,
+        late_s: float = math.inf,
     ) -> None:
         self._sift, self._late_s = sift, late_s
         # The monotonic instant since which the watch has been down.
@@ -38,42 +43,42 @@ class KindSink:
         # Since when and why nothing was heard before the next list.
         self.missed: tuple[float, str] | None = None
         self._kind, self._group = resource.kind, resource.group
-        self._tape = tape
+        self._writer = writer
         self._listener = listener
         self._attempt = 0
 
     def listed(self, objects: list[Change], missed_since: float | None) -> None:
-        now = self._tape.now()
+        now = self._writer.now()
         missed, self.missed = self.missed, None
         if missed_since is not None:
-            missed = self._tape.at(missed_since), "the watch expired (410 Gone)"
+            missed = self._writer.at(missed_since), "the watch expired (410 Gone)"
         if missed:
             # On disk before the rows that it casts doubt on.
-            self._tape.tables["gaps"].append((self._kind, missed[0], now, missed[1], True, self._group))
-            self._tape.tables["gaps"].flush()
+            self._writer.tables["gaps"].append((self._kind, missed[0], now, missed[1], True, self._group))
+            self._writer.tables["gaps"].flush()
         self._write(now, objects, True)
 
     def changed(self, changes: list[Change]) -> None:
-        self._write(self._tape.now(), changes, False)
+        self._write(self._writer.now(), changes, False)
 
     def connected(self, sent: float, status: int | None, problem: str) -> None:
         self._attempt += 1
-        sent_s, outcome = self._tape.at(sent), "ok" if status == 200 else "refused"
-        self._tape.tables["requests"].append(
-            ("watch", self._kind, None, self._attempt, sent_s, sent_s, self._tape.now(), status, outcome, problem)
+        sent_s, outcome = self._writer.at(sent), "ok" if status == 200 else "refused"
+        self._writer.tables["requests"].append(
+            ("watch", self._kind, None, self._attempt, sent_s, sent_s, self._writer.now(), status, outcome, problem)
         )
         if status != 200:
             self.down_since = self.down_since or sent
         elif self.down_since:
-            since_s, self.down_since = self._tape.at(self.down_since), None
-            if self._tape.now() - since_s > self._late_s:
+            since_s, self.down_since = self._writer.at(self.down_since), None
+            if self._writer.now() - since_s > self._late_s:
                 self.note_gap(since_s, "the watch was down")
 
     def note_gap(self, since_s: float, reason: str) -> None:
-        self._tape.gap(self._kind, since_s, reason, self._group)
+        self._writer.gap(self._kind, since_s, reason, self._group)
 
     def _write(self, now: float, changes: list[Change], listed: bool) -> None:
-        kind, append = self._kind, self._tape.tables["events"].append
+        kind, append = self._kind, self._writer.tables["events"].append
         changes = self._sift(kind, changes, listed) if self._sift else changes
         for change in changes:
             append(event_row(now, kind, self._group, change, listed))
@@ -84,17 +89,17 @@ class Recorder:
     def __init__(
         self,
         api: Api,
-        tape: Tape,
+        writer: CaptureWriter,
         watches: Iterable[tuple[Resource, str | None]],
         listener: Listener,
         sift: Sift | None = None,
         late_s: float = math.inf,
     ) -> None:
-        self._tape = tape
+        self._writer = writer
         self._sinks: dict[Resource, KindSink] = {}
         self._watches: dict[Resource, Watch] = {}
         for resource, namespace in watches:
-            sink = self._sinks[resource] = KindSink(resource, tape, listener, sift, late_s)
+            sink = self._sinks[resource] = KindSink(resource, writer, listener, sift, late_s)
             selectors = {"fieldSelector": LEADER_LEASES} if resource is LEASES and not namespace else {}
             self._watches[resource] = Watch(api, resource.path(namespace), sink, **selectors)
 
@@ -108,7 +113,7 @@ class Recorder:
         """Writes the gaps of the watches that are still down, from that time on."""
         for sink in self._sinks.values():
             if sink.down_since:
-                sink.note_gap(max(since_s, self._tape.at(sink.down_since)), "the watch was down")
+                sink.note_gap(max(since_s, self._writer.at(sink.down_since)), "the watch was down")
 
     async def snapshot(self, missed: tuple[float, str] | None = None) -> None:
         """Records what exists now. Call it first."""
@@ -134,4 +139,4 @@ class Recorder:
                 for resource in self._watches:
                     nursery.start_soon(confirm, resource)
         for resource, watch in behind.items():
-            self._sinks[resource].note_gap(self._tape.at(watch.heard_at or 0), "the watch never caught up")
+            self._sinks[resource].note_gap(self._writer.at(watch.heard_at or 0), "the watch never caught up")

@@ -5,7 +5,7 @@ import signal
 
 import trio
 
-from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.lab.process import Process
 from stormgpu.lab.relay import Impairment
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import trio
 
+from stormgpu.chaos.injection import Missed, until
 from stormgpu.chaos.nodes import NodeFault
-from stormgpu.chaos.scene import Missed, until
 from stormgpu.kube.api import ApiError, Json
 from stormgpu.lab.credentials import CONTEXT
 from stormgpu.rundir.journal import Command, Remove, Step
@@ -23,8 +23,12 @@ class _Custom(NodeFault):
     async def aim(self) -> None:
         assert self.fault.confirm
         self._confirm, self._folder, self._holder = self.fault.confirm, str(Path.cwd()), self.lease()[0]
-        context = self.scene.site.context if self.scene.site else CONTEXT
-        common = {"prefix": prefix_of(self.cluster.run_id), "fault": self.plan.id, "context": context}
+        site = self.context.site
+        common = {
+            "prefix": prefix_of(self.cluster.run_id),
+            "fault": self.plan.id,
+            "context": site.context if site else CONTEXT,
+        }
         self._words = [common]
         if not self.fault.on_nodes:
             self.targets = [str(self.fault.target)]
@@ -67,7 +71,7 @@ class _Custom(NodeFault):
         """For the confirmations that can be asked after at any time."""
         if self._confirm.command:
             commands = [manifests.filled(self._confirm.command, words) for words in self._words]
-            return not any([await self.hands.run(command, self._folder, quiet=True) for command in commands])
+            return not any([await self.undoer.run(command, self._folder, quiet=True) for command in commands])
         return self._confirm.sign == "cordoned" and all(map(self.cordoned, self.targets))
 
 
@@ -79,7 +83,7 @@ class Exec(_Custom):
 
     async def inject(self) -> None:
         for words in self._words:
-            if problem := await self.hands.run(manifests.filled(self.fault.inject, words), self._folder):
+            if problem := await self.undoer.run(manifests.filled(self.fault.inject, words), self._folder):
                 raise Missed(f"its inject command {problem}")
 
 

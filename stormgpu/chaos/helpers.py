@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import trio
 
-from stormgpu.chaos.scene import Injection, Missed
+from stormgpu.chaos.injection import Injection, Missed
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
 from stormgpu.kube.endpoint import Address
@@ -158,7 +158,7 @@ class ByHelpers(Injection):
         problem = ""
         with trio.move_on_after(_START_S):
             for index, (node, command) in enumerate(commands):
-                body = pod(run_id, f"{self.plan.id}-{index}", node, self.scene.fault_image, command)
+                body = pod(run_id, f"{self.plan.id}-{index}", node, self.context.fault_image, command)
                 while (reply := await api.call("POST", PODS.path(prefix_of(run_id)), body, allow=(403, 409))).is_error:
                     if reply.status_code == 409:
                         break

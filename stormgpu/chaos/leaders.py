@@ -5,7 +5,7 @@ import time
 import trio
 
 from stormgpu.chaos import helpers
-from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube import leaders
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import PODS

@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Callable
 
 import trio
 
-from stormgpu.capture.tape import Tape
-from stormgpu.chaos.scene import Injection, Missed, Scene
-from stormgpu.chaos.ways import way_for
+from stormgpu.capture.writer import CaptureWriter
+from stormgpu.chaos.fault_context import FaultContext
+from stormgpu.chaos.injection import Injection, Missed
+from stormgpu.chaos.methods import method_for
 from stormgpu.plan.operations import Inject
 from stormgpu.rundir.journal import Entry, Journal
 
@@ -25,15 +26,20 @@ _LAST_LOOK_S = 10
 
 class Nemesis:
     def __init__(
-        self, faults: list[Inject], scene: Scene, tape: Tape, journal: Journal, say: Callable[[str], None]
+        self,
+        faults: list[Inject],
+        context: FaultContext,
+        writer: CaptureWriter,
+        journal: Journal,
+        say: Callable[[str], None],
     ) -> None:
         self._faults = faults
-        self._scene = scene
-        self._tape = tape
+        self._context = context
+        self._writer = writer
         self._journal = journal
         self._say = say
-        self._patience_s = scene.cluster.timers["node_grace"].seconds + (
-            _PATIENCE_S if scene.cluster.nodes else _REAL_PATIENCE_S
+        self._patience_s = context.cluster.timers["node_grace"].seconds + (
+            _PATIENCE_S if context.cluster.nodes else _REAL_PATIENCE_S
         )
         # The faults that the run must wait for. One that waits for its trigger, or lasts for ever, is not among them.
         self._awaited = {inject.id for inject in faults}
@@ -45,7 +51,7 @@ class Nemesis:
         return bool(self._awaited)
 
     def idle_s(self) -> float:
-        return self._tape.now() - self._stepped_s
+        return self._writer.now() - self._stepped_s
 
     def start_no_more(self) -> None:
         for waiting in self._unstarted.values():
@@ -61,8 +67,8 @@ class Nemesis:
             nursery.cancel_scope.cancel()
 
     async def _conduct(self, inject: Inject) -> None:
-        fault, scene = inject.fault, self._scene
-        injection = way_for(fault, scene.site, scene.cluster.static).injection(inject, scene)
+        fault, context = inject.fault, self._context
+        injection = method_for(fault, context.site, context.cluster.static).injection(inject, context)
         try:
             with self._unstarted[inject.id] as waiting:
                 await self._await_cue(inject)
@@ -74,20 +80,20 @@ class Nemesis:
                 Entry(fault=inject.id, kind=fault.kind, targets=targets, undo=injection.undo, steps=steps)
             )
             nodes = targets if fault.on_nodes else []
-            scene.ever_hit.update(nodes)
-            scene.broken.update(nodes)
+            context.ever_hit.update(nodes)
+            context.broken.update(nodes)
             try:
                 await self._perform(injection)
             finally:
-                scene.broken.subtract(nodes)
+                context.broken.subtract(nodes)
         except Missed as reason:
             self._step(injection, "missed", str(reason))
         self._awaited.discard(inject.id)
 
     async def _await_cue(self, inject: Inject) -> None:
-        await self._tape.sleep_until(inject.at_s)
+        await self._writer.sleep_until(inject.at_s)
         if trigger := inject.fault.when:
-            live = self._scene.live
+            live = self._context.live
             self._awaited.discard(inject.id)
             while live.count(trigger.state, trigger.job, trigger.load) < inject.trigger_pods:
                 # Counting one job is cheap enough to do at every event, and "half bound" can be brief.
@@ -102,7 +108,7 @@ class Nemesis:
             if injection.silences and for_s:
                 self._journal.append(Entry(targets=injection.targets, silent_until=time.time() + for_s))
             self._step(injection, "injected")
-            self._tape.tables["fault_steps"].flush()
+            self._writer.tables["fault_steps"].flush()
             await injection.inject()
             confirming = trio.move_on_at(trio.current_time() + self._patience_s)
             async with trio.open_nursery() as observing:
@@ -147,9 +153,9 @@ class Nemesis:
             self._step(injection, "restored")
 
     def _step(self, injection: Injection, step: str, detail: str = "") -> None:
-        self._stepped_s = self._tape.now()
+        self._stepped_s = self._writer.now()
         targets = injection.targets
-        self._tape.tables["fault_steps"].append((self._stepped_s, injection.plan.id, step, targets, detail))
+        self._writer.tables["fault_steps"].append((self._stepped_s, injection.plan.id, step, targets, detail))
         names = ", ".join(targets[:3]) + (f" and {len(targets) - 3} more" if len(targets) > 3 else "")
         said = detail or (names if step == "injected" else "")
         self._say(f"{self._stepped_s:5.1f} s  {injection.plan.id} {step}{f': {said}' if said else ''}")

@@ -6,21 +6,21 @@ from collections.abc import Iterable
 import trio
 
 from stormgpu.chaos import helpers
-from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube.resources import PODS
 from stormgpu.rundir.journal import Step, Uncordon, Untaint
 
 
 class NodeFault(Injection):
     async def aim(self) -> None:
-        held, site, candidates = self.live.gpus_by_node(), self.scene.site, list(self.plan.nodes)
+        held, site, candidates = self.live.gpus_by_node(), self.context.site, list(self.plan.nodes)
         real = site and not site.simulate_nodes
         if site and real and self.fault.takes_whole_nodes and not site.allow_disruption:
-            candidates = [name for name in candidates if name not in self.scene.neighbours.occupied]
+            candidates = [name for name in candidates if name not in self.context.neighbours.occupied]
         if len(candidates) < self.plan.count:
             raise Missed("other people's pods had come to its nodes")
         targets = sorted(candidates, key=lambda name: -held[name])[: self.plan.count]
-        if site and real and len({*targets, *+self.scene.broken}) > site.max_fault_nodes:
+        if site and real and len({*targets, *+self.context.broken}) > site.max_fault_nodes:
             raise Missed(f"it would have broken more than {site.max_fault_nodes} nodes at once")
         self.targets = targets
         self._pools = {name: node.pool for name, node in self.live.nodes.items()}
@@ -61,16 +61,16 @@ class _Marking(NodeFault):
     _holding = False
 
     async def prepare(self) -> None:
-        self.scene.holds.update(self.steps())
+        self.context.holds.update(self.steps())
         self._holding = True
 
     async def heal(self) -> None:
         if self._holding:
             self._holding = False
-            self.scene.holds.subtract(self.steps())
+            self.context.holds.subtract(self.steps())
         for step in self.steps():
-            if not self.scene.holds[step]:
-                await self.hands.undo(step)
+            if not self.context.holds[step]:
+                await self.undoer.undo(step)
 
     def emptied(self) -> bool:
         return all(pod.deleting for _, pod in self.live.pods() if pod.node in self.targets)
@@ -84,7 +84,7 @@ class NodeDrain(_Marking):
 
     async def inject(self) -> None:
         for name in self.targets:
-            await self.hands.cordon(name)
+            await self.undoer.cordon(name)
 
     async def sustain(self) -> None:
         """Goes on evicting, since a binding may have been under way."""
@@ -112,7 +112,7 @@ class NodeTaint(_Marking):
 
     async def inject(self) -> None:
         for name in self.targets:
-            await self.hands.taint(name)
+            await self.undoer.taint(name)
 
     async def landed(self) -> str:
         await until(lambda: all(self._tainted()) and self.emptied())

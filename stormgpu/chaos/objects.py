@@ -2,7 +2,7 @@
 
 import math
 
-from stormgpu.chaos.scene import Injection, Missed
+from stormgpu.chaos.injection import Injection, Missed
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, ApiError, Json, explanation
 from stormgpu.kube.resources import BUILT_IN, Resource
@@ -31,7 +31,7 @@ class _Edit(Injection):
 
 class ObjectCreate(_Edit):
     async def aim(self) -> None:
-        words = {"prefix": self.scene.adapter.prefix, "fault": self.plan.id}
+        words = {"prefix": self.context.adapter.prefix, "fault": self.plan.id}
         bodies = [manifests.labelled(each, self.cluster.run_id, words) for each in self.fault.manifest]
         try:
             self._objects = [(await manifests.locate(self.cluster.observer, body), body) for body in bodies]
@@ -52,10 +52,10 @@ class ObjectCreate(_Edit):
 class _OfExisting(_Edit):
     async def aim(self) -> None:
         self._kind, _, self._name = str(self.fault.object).partition("/")
-        prefix = self.scene.adapter.prefix
+        prefix = self.context.adapter.prefix
         self._name = manifests.filled(self._name.removeprefix("${prefix}-"), {"prefix": prefix})
         resource = await self._resource()
-        namespace = self.fault.tenant and self.scene.adapter.namespaces[self.fault.tenant]
+        namespace = self.fault.tenant and self.context.adapter.namespaces[self.fault.tenant]
         listed = await self.cluster.observer.items(resource.path(), names_only=True)
         found = [each["metadata"] for each in listed if self._is_meant(each["metadata"], namespace)]
         if not found:
@@ -67,7 +67,7 @@ class _OfExisting(_Edit):
         self.targets = [f"{self._kind}/{self._name}"]
 
     async def _resource(self) -> Resource:
-        profile = self.scene.adapter.profile
+        profile = self.context.adapter.profile
         if known := [each for each in (*profile.under_test.resources, *BUILT_IN) if each.kind == self._kind]:
             return known[0]
         written = [*profile.manifests, *(body for fault in profile.faults for body in fault.manifest)]
@@ -81,13 +81,13 @@ class _OfExisting(_Edit):
         """What a controller made for a job goes by that job's name too."""
         names = [metadata["name"], metadata.get("labels", {}).get(labels.JOB)]
         names += [owner["name"] for owner in metadata.get("ownerReferences", ())]
-        named = self._name in names or self.scene.adapter.named(self._name) == metadata["name"]
+        named = self._name in names or self.context.adapter.named(self._name) == metadata["name"]
         return named and (not namespace or metadata.get("namespace", namespace) == namespace)
 
 
 class ObjectPatch(_OfExisting):
     async def inject(self) -> None:
-        patch = manifests.filled(self.fault.patch, {"prefix": self.scene.adapter.prefix})
+        patch = manifests.filled(self.fault.patch, {"prefix": self.context.adapter.prefix})
         path = "/".join(filter(None, (self._path, self.fault.subresource)))
         content_type = _JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
         await self._write("PATCH", f"{path}?fieldValidation=Strict", patch, content_type)

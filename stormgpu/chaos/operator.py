@@ -3,23 +3,24 @@
 import math
 from collections.abc import Iterable
 
-from stormgpu.chaos.scene import Injection, Missed, Scene, until
+from stormgpu.chaos.fault_context import FaultContext
+from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube.api import MERGE_PATCH, ApiError, Json
 
 
-async def patch_all(scene: Scene, patches: Iterable[tuple[str, Json]]) -> None:
+async def patch_all(context: FaultContext, patches: Iterable[tuple[str, Json]]) -> None:
     for path, patch in patches:
-        await scene.cluster.observer.call("PATCH", path, patch, content_type=MERGE_PATCH, patience_s=math.inf)
+        await context.cluster.observer.call("PATCH", path, patch, content_type=MERGE_PATCH, patience_s=math.inf)
 
 
-async def requote(scene: Scene, name: str) -> None:
+async def requote(context: FaultContext, name: str) -> None:
     """Writes the state that all actions on a tenant so far add up to, so that they may overlap."""
-    async with scene.operating:
-        changes = scene.quotas.get(name)
-        tenant = scene.tenants[name].with_quota(changes[-1].quota if changes else None)
-        paused = scene.pauses[name] > 0
-        await patch_all(scene, scene.adapter.requoted(name, tenant, paused=paused))
-        scene.live.requote(name, 0 if paused else tenant.ceiling)
+    async with context.operating:
+        changes = context.quotas.get(name)
+        tenant = context.tenants[name].with_quota(changes[-1].quota if changes else None)
+        paused = context.pauses[name] > 0
+        await patch_all(context, context.adapter.requoted(name, tenant, paused=paused))
+        context.live.requote(name, 0 if paused else tenant.ceiling)
 
 
 class QuotaChange(Injection):
@@ -32,11 +33,11 @@ class QuotaChange(Injection):
         self.targets = [self._tenant]
 
     async def inject(self) -> None:
-        scene, name = self.scene, self._tenant
+        context, name = self.context, self._tenant
         if self.fault.kind == "queue-pause":
-            scene.pauses[name] += 1
+            context.pauses[name] += 1
         else:
-            scene.quotas.setdefault(name, []).append(self.fault)
+            context.quotas.setdefault(name, []).append(self.fault)
         await self._write()
 
     async def landed(self) -> str:
@@ -44,9 +45,9 @@ class QuotaChange(Injection):
 
     async def heal(self) -> None:
         if self.fault.kind == "queue-pause":
-            self.scene.pauses[self._tenant] -= 1
+            self.context.pauses[self._tenant] -= 1
         elif self.fault.for_s:
-            self.scene.quotas[self._tenant].remove(self.fault)
+            self.context.quotas[self._tenant].remove(self.fault)
         await self._write()
 
     async def restored(self) -> None:
@@ -54,7 +55,7 @@ class QuotaChange(Injection):
 
     async def _write(self) -> None:
         try:
-            await requote(self.scene, self._tenant)
+            await requote(self.context, self._tenant)
         except ApiError as error:
             raise Missed(str(error)) from error
 
@@ -68,7 +69,7 @@ class JobStop(Injection):
         self._job, self.targets = job.plan, [job.plan.job]
 
     async def inject(self) -> None:
-        resource, body = self.scene.adapter.manifest(self._job)
+        resource, body = self.context.adapter.manifest(self._job)
         path = resource.path(body["metadata"]["namespace"], body["metadata"]["name"])
         await self.request("DELETE", path, {"propagationPolicy": "Background"})
 

@@ -3,9 +3,9 @@
 import math
 import random
 
-from stormgpu.chaos.scene import Injection, Missed, until
+from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube.resources import PODS
-from stormgpu.sim.protocol import Crash
+from stormgpu.sim.protocol import CrashPods
 
 
 class PodKill(Injection):
@@ -34,7 +34,7 @@ class PodKill(Injection):
 
     async def inject(self) -> None:
         if self.cluster.nodes and not self.fault.graceful:
-            await self.cluster.nodes.ask(Crash([pod.uid for _, pod in self._victims], self.fault.exit_code))
+            await self.cluster.nodes.ask(CrashPods([pod.uid for _, pod in self._victims], self.fault.exit_code))
             return
         for _, pod in self._victims:
             options = {"preconditions": {"uid": pod.uid}, **({} if self.fault.graceful else {"gracePeriodSeconds": 1})}

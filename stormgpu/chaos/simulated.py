@@ -2,8 +2,8 @@
 
 import trio
 
+from stormgpu.chaos.injection import until
 from stormgpu.chaos.nodes import NodeFault
-from stormgpu.chaos.scene import until
 from stormgpu.kube.resources import NODES
 from stormgpu.sim.protocol import Afflict, Affliction, Command, CountHits
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 def _site(run_id: str, context: str | None, kubeconfig: Path | None, hint: str = "") -> "Site":
     """As the user says, or else as the user's own record of the run has it."""
-    from stormgpu.rundir.state import State
+    from stormgpu.rundir.state import PrivateState
     from stormgpu.spec.names import is_run_id
     from stormgpu.spec.site import Site
 
-    access = State(run_id).access() if is_run_id(run_id) else None
+    access = PrivateState(run_id).access() if is_run_id(run_id) else None
     if access and not kubeconfig and all(Path(file).exists() for file in access.kubeconfig):
         return Site(context=context or access.context, kubeconfig=access.kubeconfig)
     if not (context := context or (access.context if access else None)):

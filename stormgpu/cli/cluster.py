@@ -145,9 +145,9 @@ def print_rbac(
         adapter = footprint.sketch(profile, site, "rbac")
         own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
         # Whether these two are static pods is not known here, and usually they are.
-        ways = footprint.ways(profile, site, ("kube-scheduler", "controller-manager"))
-        made = footprint.made(adapter, profile, own, site, privileged=any(way.privileged for _, way in ways))
-        needs |= footprint.needs(adapter, profile, made, ways, applied) | footprint.for_openshift(ways)
+        methods = footprint.methods(profile, site, ("kube-scheduler", "controller-manager"))
+        made = footprint.made(adapter, profile, own, site, privileged=any(method.privileged for _, method in methods))
+        needs |= footprint.needs(adapter, profile, made, methods, applied) | footprint.for_openshift(methods)
         needs |= settings.to_read(profile.scheduler)
     print_yaml(access.rbac(needs, *account, purpose=purpose))
 

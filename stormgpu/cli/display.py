@@ -9,13 +9,13 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from stormgpu.engine.run import Progress
+from stormgpu.engine.progress import Progress
 from stormgpu.report.values import printable
 
 _LINE_EVERY_S = 5
 
 
-class Display:
+class TerminalDisplay:
     def __init__(self, console: Console, live: Live | None) -> None:
         self._console = console
         self._live = live
@@ -51,10 +51,10 @@ class Display:
 
 
 @contextlib.contextmanager
-def open_display() -> Iterator[Display]:
+def open_display() -> Iterator[TerminalDisplay]:
     console = Console(stderr=True)
     if not console.is_interactive:
-        yield Display(console, None)
+        yield TerminalDisplay(console, None)
         return
     with Live(console=console, auto_refresh=False, transient=True) as live:
-        yield Display(console, live)
+        yield TerminalDisplay(console, live)

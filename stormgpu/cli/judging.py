@@ -61,9 +61,9 @@ def deliver(path: Path, extra: Sequence["Check"] = (), window: "Window | None" =
     """Judges, and prints the summary."""
     from stormgpu.judge.verdict import judge
     from stormgpu.report import terminal
-    from stormgpu.report.filing import judge_and_file
+    from stormgpu.report.judging import judge_and_report
 
-    result = judge_and_file(path, complain) if save else judge(path, extra, window)[path]
+    result = judge_and_report(path, complain) if save else judge(path, extra, window)[path]
     out = console()
     for part in ("", *terminal.summary(result)):
         out.print(part)

@@ -11,7 +11,7 @@ from stormgpu.cli.messages import say
 from stormgpu.cli.plan import read_profile, scheduler_option
 
 if TYPE_CHECKING:
-    from stormgpu.target.standing import State
+    from stormgpu.target.persistent_lab import LabState
 
 _profile_argument = click.argument("source", metavar="[PROFILE]", default="smoke")
 _set_option = click.option(
@@ -24,7 +24,7 @@ def lab() -> None:
     """Install the local control plane, or keep one running."""
 
 
-def _describe(state: "State") -> None:
+def _describe(state: "LabState") -> None:
     say(f"The lab is up: Kubernetes {state.kubernetes}, {state.nodes:,} simulated nodes, {state.gpus:,} simulated GPUs")
     say(f"Components: {', '.join(state.processes)}. Logs: {state.logs}")
     click.echo(f"export KUBECONFIG={shlex.quote(state.kubeconfig)}")
@@ -37,25 +37,25 @@ def _describe(state: "State") -> None:
 def up(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...]) -> None:
     """Start a lab with the nodes and settings of PROFILE, and print its kubeconfig's path."""
     from stormgpu.plan.build import make_plan
-    from stormgpu.target import standing
+    from stormgpu.target import persistent_lab
 
-    _describe(standing.up(make_plan(read_profile(source, overrides + scheduler)).profile, say))
+    _describe(persistent_lab.up(make_plan(read_profile(source, overrides + scheduler)).profile, say))
 
 
 @lab.command()
 def down() -> None:
     """Stop the lab, and delete its data and credentials."""
-    from stormgpu.target import standing
+    from stormgpu.target import persistent_lab
 
-    say("The lab is down" if standing.down() else "No lab was up")
+    say("The lab is down" if persistent_lab.down() else "No lab was up")
 
 
 @lab.command()
 def status() -> int:
     """Say whether a lab is up. Exits with 4 if none is."""
-    from stormgpu.target import standing
+    from stormgpu.target import persistent_lab
 
-    if (state := standing.status()) and state.kubeconfig:
+    if (state := persistent_lab.status()) and state.kubeconfig:
         _describe(state)
         return exits.PASS
     say("A lab is starting" if state else "No lab is up. Start one with `stormgpu lab up`.")

@@ -11,10 +11,11 @@ from stormgpu.campaign import cells
 from stormgpu.campaign.suite import Suite, Task, words
 from stormgpu.cli import preflight
 from stormgpu.cli.cluster import ask, ask_about_commands
-from stormgpu.cli.display import Display, open_display
+from stormgpu.cli.display import TerminalDisplay, open_display
 from stormgpu.cli.interrupts import Interrupts
 from stormgpu.cli.messages import complain, say
-from stormgpu.engine.run import Progress, new_id
+from stormgpu.engine.progress import Progress
+from stormgpu.engine.run import new_id
 from stormgpu.errors import InputError
 from stormgpu.judge.matrix import Cell
 
@@ -24,7 +25,7 @@ _SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "H
 class _Brief:
     """Of what a run says, passes on only what is unusual."""
 
-    def __init__(self, display: Display) -> None:
+    def __init__(self, display: TerminalDisplay) -> None:
         self._display = display
 
     def say(self, text: str) -> None:

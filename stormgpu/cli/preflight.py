@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from stormgpu.chaos.ways import Impossible, way_for
+from stormgpu.chaos.methods import Impossible, method_for
 from stormgpu.cli.summary import fault_row
-from stormgpu.engine.footprint import ways
+from stormgpu.engine.footprint import methods
 from stormgpu.engine.preflight import Preflight
 from stormgpu.kube.access import in_words
 from stormgpu.schedulers import containers
@@ -93,7 +93,7 @@ def _creates(found: Preflight, adapter: Adapter) -> Iterator[str]:
     for kind, names in kinds.items():
         unless = ", unless it exists" if kind == "DeviceClass" else ""
         yield f"{len(names):,} {kind}: {', '.join(names[:4])}{', ...' * (len(names) > 4)}{unless}"
-    if any(way.privileged for _, way in ways(adapter.profile, found.site, _static(found))):
+    if any(method.privileged for _, method in methods(adapter.profile, found.site, _static(found))):
         yield f"1 Namespace for privileged pods: {adapter.prefix}, running {adapter.profile.fault_image}"
     if team := found.site.workers:
         yield f"1 Job of {team.count} workers in {team.namespace}, running {team.image} as {team.account}"
@@ -118,7 +118,7 @@ def _breaks(found: Preflight, adapter: Adapter) -> Iterator[str]:
     for inject in faults[:_SHOWN]:
         name, at, lasting, target = fault_row(inject)
         try:
-            does = way_for(inject.fault, found.site, static).does
+            does = method_for(inject.fault, found.site, static).does
         except Impossible:
             does = "NOT POSSIBLE"
         if (leader := found.leaders.get(str(inject.fault.target))) and leader.pod:

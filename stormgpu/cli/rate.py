@@ -12,7 +12,7 @@ from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
 
 if TYPE_CHECKING:
-    from stormgpu.campaign.rate import Search
+    from stormgpu.campaign.rate import RateSearch
 
 # How far from the profile's own rate the search goes, unless it is told.
 _BELOW, _ABOVE = 16, 64
@@ -30,7 +30,7 @@ def _quantity(context: click.Context, parameter: click.Parameter, text: str | No
     return value
 
 
-def _conclusion(found: "Search") -> str:
+def _conclusion(found: "RateSearch") -> str:
     low, high = (f"{each or 0:,.4g} jobs a second" for each in (found.passes_at, found.fails_at))
     passes = f"Passes at {low}" if found.passes_at else "No rate passed"
     return {
@@ -82,7 +82,7 @@ def rate(
     import msgspec
     import trio
 
-    from stormgpu.campaign.rate import Dial, Search, Trial, search, shortfall
+    from stormgpu.campaign.rate import Dial, RateSearch, RateTrial, search, shortfall
     from stormgpu.campaign.repeats import Repeats
     from stormgpu.cli.display import open_display
     from stormgpu.cli.interrupts import Interrupts
@@ -90,12 +90,13 @@ def rate(
     from stormgpu.judge.dry import try_users_sql
     from stormgpu.plan.build import make_plan
     from stormgpu.report import values
-    from stormgpu.report.filing import judge_and_file
+    from stormgpu.report.judging import judge_and_report
     from stormgpu.rundir.directory import RunDir, claim, repeats_in, replace_file
+    from stormgpu.target.own_lab import OwnLab
 
     profile = read_profile(source, overrides + scheduler, seed=seed, faults=faults)
     try_users_sql(profile)
-    dial, found, interrupts = Dial(profile, names), Search(), Interrupts()
+    dial, found, interrupts = Dial(profile, names), RateSearch(), Interrupts()
     if floor and ceiling and floor > ceiling:
         raise click.UsageError("--min is above --max.")
     ceiling = min(ceiling or max(dial.rate * _ABOVE, floor or 0), dial.most)
@@ -106,20 +107,20 @@ def rate(
     claim(folder := out or Path("runs") / new_id())
     running: list[Repeats] = []
 
-    async def attempt(rate: float) -> Trial | None:
+    async def attempt(rate: float) -> RateTrial | None:
         if interrupts.came:
             return None
         plan, path = make_plan(dial.at(rate)), folder / f"rate-{rate:.6g}"
         display.say(f"Trying {rate:,.4g} jobs a second")
-        running[:] = [Repeats(plan, None, new_id(), path, ["stormgpu", *sys.argv[1:]], display)]
+        running[:] = [Repeats(plan, OwnLab(), new_id(), path, ["stormgpu", *sys.argv[1:]], display)]
         if failure := await running[0].execute():
             raise failure
         if interrupts.came:
             return None
-        result = await trio.to_thread.run_sync(judge_and_file, path, complain)
+        result = await trio.to_thread.run_sync(judge_and_report, path, complain)
         worst = (check for check in result.checks if check.verdict == result.verdict != "pass")
         reason = next((f"{values.title(c)}: {c.reason} ({values.measured(c)})" for c in worst), "")
-        trial = Trial(rate=rate, verdict=result.verdict, reason=reason, run=str(path.absolute()))
+        trial = RateTrial(rate=rate, verdict=result.verdict, reason=reason, run=str(path.absolute()))
         trial.measured = {values.title(check): values.measured(check) for check in result.checks if check.stat}
         trial.cpu_busy = max(RunDir(each).read_manifest().cpu_busy or 0 for each in repeats_in(path) or [path])
         if trial.verdict == "pass" and (short := await trio.to_thread.run_sync(shortfall, path)):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from stormgpu.rundir.store import Store
     from stormgpu.spec.profile import Profile
     from stormgpu.spec.site import Site
-    from stormgpu.target.visit import Visit
+    from stormgpu.target.external_cluster import ExternalCluster
 
 
 @click.command()
@@ -78,7 +78,7 @@ def run(
     if store:
         store.check_free()
     if not site:
-        plan, visit = make_plan(profile), None
+        plan, external = make_plan(profile), None
         adapter = adapter_for(plan, run_id)
         for warning in [*plan.warnings, *adapter.unsupported()]:
             say(f"Warning: {warning}")
@@ -87,13 +87,13 @@ def run(
         else:
             ask_about_commands([profile], yes=yes)
     else:
-        plan, visit = _preflight(profile, site, run_id, dry_run=dry_run)
+        plan, external = _preflight(profile, site, run_id, dry_run=dry_run)
         if not (yes or dry_run):
             ask(f"Run this on {site.context}?")
-    return exits.PASS if dry_run else _execute(plan, visit, run_id, store, shard)
+    return exits.PASS if dry_run else _execute(plan, external, run_id, store, shard)
 
 
-def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) -> tuple["Plan", "Visit"]:
+def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) -> tuple["Plan", "ExternalCluster"]:
     import trio
 
     from stormgpu.cli.preflight import lines
@@ -102,25 +102,28 @@ def _preflight(profile: "Profile", site: "Site", run_id: str, *, dry_run: bool) 
 
     found = trio.run(look, profile, site, run_id)
     say("\n".join([*lines(found, profile.scheduler), ""]))
-    if dry_run and found.adapter and found.visit:
-        print_yaml(footprint.objects(found.adapter, site, found.visit.static))
+    if dry_run and found.adapter and found.external:
+        print_yaml(footprint.objects(found.adapter, site, found.external.static))
     if found.obstacle:
         raise found.obstacle
-    assert found.plan and found.visit
-    return found.plan, found.visit
+    assert found.plan and found.external
+    return found.plan, found.external
 
 
-def _execute(plan: "Plan", visit: "Visit | None", run_id: str, store: "Store | None", shard: "Shard | None") -> int:
+def _execute(
+    plan: "Plan", external: "ExternalCluster | None", run_id: str, store: "Store | None", shard: "Shard | None"
+) -> int:
     from stormgpu.campaign.repeats import Repeats
     from stormgpu.cli.display import open_display
     from stormgpu.cli.interrupts import Interrupts
-    from stormgpu.engine.crew import Crew
+    from stormgpu.engine.coordinator import Coordinator
+    from stormgpu.target.own_lab import OwnLab
 
     def stop() -> None:
         repeats.interrupt()
         after = (
             f", and then run `stormgpu clean {shlex.quote(store.name if store else str(repeats.path))}`"
-            if visit
+            if external
             else ""
         )
         display.say(f"Stopping the load, healing and judging. Ctrl-C again to quit{after}.")
@@ -128,9 +131,9 @@ def _execute(plan: "Plan", visit: "Visit | None", run_id: str, store: "Store | N
     interrupts = Interrupts()
     with interrupts.handled():
         with open_display() as display:
-            crew = Crew(shard, store, visit, display.say) if shard and store and visit else None
+            coordinator = Coordinator(shard, store, external, display.say) if shard and store and external else None
             out, command = store.folder if store else None, ["stormgpu", *sys.argv[1:]]
-            repeats = Repeats(plan, visit, run_id, out, command, display, store, crew)
+            repeats = Repeats(plan, external or OwnLab(), run_id, out, command, display, store, coordinator)
             failure = interrupts.run(repeats.execute, stop)
         if failure and not repeats.started:
             raise failure

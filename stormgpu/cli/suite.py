@@ -16,7 +16,6 @@ from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 from stormgpu.spec.plugins import scheduler_plugins
 
 if TYPE_CHECKING:
-    from stormgpu.campaign.cells import Target
     from stormgpu.judge.matrix import Matrix
     from stormgpu.spec.site import Site, Telemetry
 
@@ -186,8 +185,8 @@ def _targets(
     telemetry: "Telemetry",
     metrics: Sequence[str],
     insecure: bool,
-) -> list["Target"]:
-    from stormgpu.campaign.cells import Target
+) -> list["Contender"]:
+    from stormgpu.campaign.cells import Contender
     from stormgpu.judge.matrix import Column
     from stormgpu.redaction.redactor import Redactor
     from stormgpu.spec.language.metrics import URL
@@ -206,7 +205,7 @@ def _targets(
     context = site.context if site else None
     prefix = f"{name or context}/" if name or context else ""
     columns = [Column(name=prefix + each, scheduler=each, context=context, settings=settings) for each in schedulers]
-    return [Target(column, overrides, stretch, site, telemetry, urls, insecure) for column in columns]
+    return [Contender(column, overrides, stretch, site, telemetry, urls, insecure) for column in columns]
 
 
 def _show(matrix: "Matrix", out: Path) -> None:

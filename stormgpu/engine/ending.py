@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import trio
 
+from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.nemesis import Nemesis
-from stormgpu.chaos.scene import Scene
 from stormgpu.plan.build import Plan
 from stormgpu.rundir.manifest import Ending
 from stormgpu.spec.catalog import catalog
@@ -30,8 +30,8 @@ def _leak_time_s(plan: Plan) -> float:
     return max([_PATIENCE_S, *(float(options["within"]) for options in leaks if "within" in options)])
 
 
-async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
-    profile, live = plan.profile, scene.live
+async def await_end(plan: Plan, context: FaultContext, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
+    profile, live = plan.profile, context.live
     broken = any(inject.fault.needs_recovery for inject in plan.faults)
     after_fault_s = _verdict_time_s(plan) if broken else 0
     # After faults, leave time for what finished jobs held to be seen to return. Quota returns just after the last job
@@ -43,9 +43,9 @@ async def await_end(plan: Plan, scene: Scene, nemesis: Nemesis, load_sent: Calla
     began = time.monotonic()
     while True:
         await trio.sleep(0.1)
-        if not load_sent() or nemesis.busy or scene.admission.busy:
+        if not load_sent() or nemesis.busy or context.admission.busy:
             continue
-        quiet_s = min(time.monotonic() - live.moved_at, scene.admission.idle_s())
+        quiet_s = min(time.monotonic() - live.moved_at, context.admission.idle_s())
         if not live.jobs:
             if min(quiet_s, nemesis.idle_s()) >= linger_s:
                 return "finished"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from stormgpu.chaos.ways import Impossible, way_for
+from stormgpu.chaos.methods import Impossible, method_for
 from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects
 from stormgpu.kube.leaders import Leader
@@ -24,7 +24,7 @@ def check_faults(
     for index, fault in enumerate(plan.profile.faults):
         where = plan.profile.origin("faults", index)
         try:
-            way = way_for(fault, site, static)
+            method = method_for(fault, site, static)
             _check_leader(fault, leaders.get(str(fault.target)))
         except Impossible as error:
             raise InputError(f"{where}: {error}") from None
@@ -33,7 +33,7 @@ def check_faults(
             if not site.simulate_nodes:
                 raise InputError(f"{too_short}, so this would cut nodes off and test nothing", "Lengthen its `for`.")
             yield too_short
-        if way.privileged and fault.on_nodes and any(node.name in simulated for node in plan.nodes):
+        if method.privileged and fault.on_nodes and any(node.name in simulated for node in plan.nodes):
             yield f"{where}: simulated nodes run no helper pod, so this fault will not land there"
     if not site.simulate_nodes:
         _check_real_nodes(plan, site, nodes)

@@ -8,9 +8,9 @@ import trio
 from msgspec.structs import replace
 
 from stormgpu.capture import overhead
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.engine import shards
-from stormgpu.engine.shards import Invitation, Orders, Pulse, Report, Shard
+from stormgpu.engine.shards import Invitation, Orders, Pulse, Shard, ShardReport
 from stormgpu.engine.storing import keep_pushed
 from stormgpu.engine.submit import Submitter
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
@@ -34,8 +34,8 @@ class Follower:
     def __init__(self, profile: Profile, site: Site, own: Shard, store: Store, say: Callable[[str], None]) -> None:
         self._profile, self._site, self._own, self._store, self._say = profile, site, own, store, say
         self._source = shards.source(own.number)
-        self._tape = Tape(RunDir(store.folder, profile), self._source)
-        self._report, self._orders = Report(), Orders()
+        self._writer = CaptureWriter(RunDir(store.folder, profile), self._source)
+        self._report, self._orders = ShardReport(), Orders()
         self._working = trio.CancelScope()
         self.sent = 0
 
@@ -74,7 +74,7 @@ class Follower:
                 self._report.problem = Redactor(self._profile)(said)
                 raise
             finally:
-                self._report.rows, self._report.sent = self._tape.rows(), self.sent
+                self._report.rows, self._report.sent = self._writer.rows(), self.sent
                 await shards.tell(self._store, self._own.number, self._report)
         return self._report.problem
 
@@ -87,7 +87,7 @@ class Follower:
                 self._stop(None)
                 nursery.cancel_scope.cancel()
         finally:
-            self._tape.close()
+            self._writer.close()
             await trio.to_thread.run_sync(self._store.push)
 
     async def _await_invitation(self) -> Invitation:
@@ -95,7 +95,7 @@ class Follower:
         with trio.move_on_after(shards.GATHER_S):
             while not (invitation := await shards.hear(self._store, "invitation", Invitation)):
                 await trio.sleep(shards.TALK_EVERY_S)
-            if await shards.hear(self._store, self._own.number, Report) or self._own.number > invitation.shards:
+            if await shards.hear(self._store, self._own.number, ShardReport) or self._own.number > invitation.shards:
                 raise InputError(
                     f"{self._store.name} holds a run of {invitation.shards} shards that has no place for this one",
                     "Give each shard its own number, and all of them one new --out.",
@@ -115,24 +115,26 @@ class Follower:
         return adapter
 
     async def _work(self, api: Api, invitation: Invitation) -> None:
-        tape = self._tape
+        writer = self._writer
         if await identify(api) != invitation.cluster_uid:
             raise InputError(f"its context {self._site.context} leads to another cluster than the lead's")
         api.entitled = True
         adapter = await trio.to_thread.run_sync(self._adapter, invitation)
-        async with identities.signed_in(adapter, api, tape, MAX_IN_FLIGHT) as apis, trio.open_nursery() as nursery:
+        async with identities.signed_in(adapter, api, writer, MAX_IN_FLIGHT) as apis, trio.open_nursery() as nursery:
             clock = await server_clock(api.pool)
             self._report.clock = time.time() - clock.now(), clock.doubt_s
             while not (start_at := self._orders.start_at):
                 await trio.sleep(0.02)
             await trio.sleep(max(0, start_at - clock.now()))
-            tape.start(start_at - clock.offset_s)
+            writer.start(start_at - clock.offset_s)
             # Word of the start may have come late, which is no fault of the scheduler's.
-            tape.tables["overhead"].append((0.0, tape.now(), self._source, 0.0, tape.now()))
+            writer.tables["overhead"].append((0.0, writer.now(), self._source, 0.0, writer.now()))
             self._say(f"Submitting part {self._own.number} of {self._own.of} of {adapter.plan.job_count:,} jobs")
-            nursery.start_soon(tape.keep_flushed, [], 0)
-            nursery.start_soon(overhead.measure, tape, self._source)
-            submitter = Submitter({name: each.pool for name, each in apis.items()}, MAX_IN_FLIGHT, adapter, tape, self)
+            nursery.start_soon(writer.keep_flushed, [], 0)
+            nursery.start_soon(overhead.measure, writer, self._source)
+            submitter = Submitter(
+                {name: each.pool for name, each in apis.items()}, MAX_IN_FLIGHT, adapter, writer, self
+            )
             with trio.move_on_after(adapter.profile.timeout_s):
                 await submitter.open_loop(self._own.jobs(adapter.plan))
             nursery.cancel_scope.cancel()

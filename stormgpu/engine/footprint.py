@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from stormgpu.chaos import helpers
 from stormgpu.chaos.leaders import LeaderDelete
+from stormgpu.chaos.methods import Impossible, Method, method_for
 from stormgpu.chaos.nodes import NodeDrain, NodeTaint
-from stormgpu.chaos.ways import Impossible, Way, way_for
 from stormgpu.errors import InputError
 from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
@@ -51,12 +51,12 @@ def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
     return adapter_for(make_plan(rough), run_id, fit)
 
 
-def ways(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Way]]:
+def methods(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Method]]:
     """Of the faults that are possible at all."""
     found = []
     for fault in (profile if site.simulate_nodes else on_real_nodes(profile)).faults:
         with contextlib.suppress(Impossible):
-            found.append((fault, way_for(fault, site, list(static))))
+            found.append((fault, method_for(fault, site, list(static))))
     return found
 
 
@@ -100,7 +100,7 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], site: Site
 
 
 def needs(
-    adapter: Adapter, profile: Profile, kinds: list[Made], faults: list[tuple[Fault, Way]], applied: Sequence[Place]
+    adapter: Adapter, profile: Profile, kinds: list[Made], faults: list[tuple[Fault, Method]], applied: Sequence[Place]
 ) -> set[Need]:
     """`applied` are the places of the objects of `apply` faults."""
     wanted = (
@@ -128,8 +128,8 @@ def needs(
         wanted |= need(r.CLAIMS, "get") if r.CLAIMS in adapter.own_kinds else set()
     for place in applied:
         wanted |= need(place.resource, "create get delete", _scope(place.namespace, adapter))
-    for fault, way in faults:
-        wanted |= _of_fault(fault, way, [each.namespace for each in kinds if each.kind == "Pod"])
+    for fault, method in faults:
+        wanted |= _of_fault(fault, method, [each.namespace for each in kinds if each.kind == "Pod"])
     return wanted
 
 
@@ -143,13 +143,13 @@ def _of_tenants(adapter: Adapter) -> set[Need]:
     return wanted
 
 
-def _of_fault(fault: Fault, way: Way, scopes: list[str | None]) -> set[Need]:
+def _of_fault(fault: Fault, method: Method, scopes: list[str | None]) -> set[Need]:
     wanted = set(hazards.WEBHOOK_NEEDS) if endangers_webhooks(fault) else set()
-    if way.injection in (NodeDrain, NodeTaint):
+    if method.injection in (NodeDrain, NodeTaint):
         wanted |= need(r.NODES, "get patch")
-    if way.injection is NodeDrain:
+    if method.injection is NodeDrain:
         wanted = wanted.union(*(need(r.PODS, "create", scope, part="eviction") for scope in scopes))
-    if way.injection is LeaderDelete or way.privileged:
+    if method.injection is LeaderDelete or method.privileged:
         wanted |= need(r.PODS, "get delete")
     return wanted
 
@@ -158,8 +158,8 @@ def endangers_webhooks(fault: Fault) -> bool:
     return fault.takes_whole_nodes or fault.target not in (None, "custom", "admission-checks", "operator")
 
 
-def for_openshift(faults: list[tuple[Fault, Way]]) -> set[Need]:
-    return need(_SCC, "use", name="privileged") if any(way.privileged for _, way in faults) else set()
+def for_openshift(faults: list[tuple[Fault, Method]]) -> set[Need]:
+    return need(_SCC, "use", name="privileged") if any(method.privileged for _, method in faults) else set()
 
 
 def written(profile: Profile, adapter: Adapter) -> tuple[list[Json], list[Json]]:
@@ -190,7 +190,7 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
         resource, body = adapter.manifest(job)
         yield resource.typed(body)
     yield from applied
-    privileged = [inject for inject in plan.faults if way_for(inject.fault, site, list(static)).privileged]
+    privileged = [inject for inject in plan.faults if method_for(inject.fault, site, list(static)).privileged]
     if privileged:
         yield r.NAMESPACES.typed(helpers.namespace(run_id))
     for inject in privileged:

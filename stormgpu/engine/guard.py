@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 
 from stormgpu.capture.recorder import Recorder
-from stormgpu.chaos.scene import Scene
+from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.judge.checks import broken_invariant
 from stormgpu.spec.site import AbortWhen
 
@@ -16,8 +16,8 @@ _JUDGE_REST = 20
 
 
 class Guard:
-    def __init__(self, limits: AbortWhen, scene: Scene, recorder: Recorder) -> None:
-        self._limits, self._scene, self._recorder = limits, scene, recorder
+    def __init__(self, limits: AbortWhen, context: FaultContext, recorder: Recorder) -> None:
+        self._limits, self._context, self._recorder = limits, context, recorder
         self._nodes_before = self._nodes()
         self._broken: str | None = None
 
@@ -38,13 +38,13 @@ class Guard:
 
     def _nodes(self) -> int:
         """A node that we broke makes room for its replacement."""
-        live, hit = self._scene.live, self._scene.ever_hit
+        live, hit = self._context.live, self._context.ever_hit
         return sum(name in live.ever_selected and (node.ready or name not in hit) for name, node in live.nodes.items())
 
     def _sign(self) -> str | None:
-        limits, live = self._limits, self._scene.live
-        who, waited_s = self._scene.neighbours.longest_wait()
-        in_the_way = live.jobs or self._scene.broken.total()
+        limits, live = self._limits, self._context.live
+        who, waited_s = self._context.neighbours.longest_wait()
+        in_the_way = live.jobs or self._context.broken.total()
         if who and in_the_way and limits.others_waiting_s is not None and waited_s >= limits.others_waiting_s:
             return f"someone else's {who} had waited for {waited_s:.0f} s"
         if limits.nodes_added and (added := self._nodes() - self._nodes_before) >= limits.nodes_added:

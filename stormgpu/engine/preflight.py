@@ -24,8 +24,8 @@ from stormgpu.spec.site import Site
 from stormgpu.target import capacity, hazards, settings, tenancy
 from stormgpu.target.capacity import Capacity
 from stormgpu.target.contact import Contact, greet, identify, login_for, serves
+from stormgpu.target.external_cluster import ExternalCluster
 from stormgpu.target.settings import Settings
-from stormgpu.target.visit import Visit
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Preflight:
     capacity: Capacity | None = None
     plan: Plan | None = None
     adapter: Adapter | None = None
-    visit: Visit | None = None
+    external: ExternalCluster | None = None
     autoscalers: list[str] = field(default_factory=list)
     webhooks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -121,7 +121,7 @@ class _Survey:
                 raise InputError(
                     f"manifests: {place.resource.kind} {place.name} exists, and stormgpu changes only what it made"
                 )
-        found.visit = Visit(
+        found.external = ExternalCluster(
             site=site,
             login=api.pool.login,
             identity=found.contact.identity,
@@ -159,8 +159,8 @@ class _Survey:
             raise ToolError(str(error), "Install its CRD first.") from error
 
     async def _check_access(self, static: frozenset[str] | tuple[()]) -> None:
-        faults = footprint.ways(self._profile, self._site, static)
-        privileged = any(way.privileged for _, way in faults)
+        faults = footprint.methods(self._profile, self._site, static)
+        privileged = any(method.privileged for _, method in faults)
         self._made = footprint.made(self._rough, self._profile, self._places, self._site, privileged=privileged)
         needs = footprint.needs(self._rough, self._profile, self._made, faults, self._applied)
         needs |= footprint.for_openshift(faults) if self._found.contact.openshift else set()

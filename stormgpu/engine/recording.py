@@ -13,7 +13,7 @@ from stormgpu.capture import owners
 from stormgpu.capture.gpus import frames
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder, event_row
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.engine.run import new_id
 from stormgpu.errors import InputError, ToolError
 from stormgpu.judge.history import span
@@ -104,7 +104,7 @@ class Recording:
         earlier: Manifest | None,
         command: list[str],
         cluster: UsersCluster,
-        found: observation.Survey,
+        found: observation.Observable,
         version: str,
     ) -> Manifest:
         before = earlier.recording if earlier and earlier.recording else Recorded(schedulers=[])
@@ -131,49 +131,49 @@ class Recording:
             end_s=earlier.end_s if earlier else None,
         )
 
-    async def _record(self, api: Api, found: observation.Survey, for_s: float | None) -> None:
+    async def _record(self, api: Api, found: observation.Observable, for_s: float | None) -> None:
         manifest, skew_s = self._manifest, self._manifest.profile.watch_skew_s
         self.directory.write_manifest(manifest)
         self._chapter = chapters.next_name(self.directory, manifest)
-        self._tape = tape = Tape(self.directory, self._chapter)
+        self._writer = writer = CaptureWriter(self.directory, self._chapter)
         self._owners = owners.Owners(api, self._record_owners, self._say)
         watches = [(resource, None) for resource in found.resources]
         self._groups = {resource.kind: resource.group for resource in found.resources} | {owners.KIND: owners.GROUP}
-        self._recorder = recorder = Recorder(api, tape, watches, self._hear, self._sift, skew_s)
-        collector = Collector(self._telemetry, tape, api, self._say)
+        self._recorder = recorder = Recorder(api, writer, watches, self._hear, self._sift, skew_s)
+        collector = Collector(self._telemetry, writer, api, self._say)
         try:
             await self._begin()
             async with trio.open_nursery() as nursery:
                 for task in (recorder.follow, self._owners.look_up, collector.collect):
                     nursery.start_soon(task)
-                nursery.start_soon(tape.keep_flushed, manifest.watched, skew_s)
+                nursery.start_soon(writer.keep_flushed, manifest.watched, skew_s)
                 with self._going, trio.move_on_after(math.inf if for_s is None else for_s):
                     await self._keep_house()
                 await recorder.catch_up(_CATCH_UP_S)
-                manifest.end_s, manifest.ended = tape.now(), "stopped"
+                manifest.end_s, manifest.ended = writer.now(), "stopped"
                 nursery.cancel_scope.cancel()
         finally:
-            tape.close()
-        manifest.sources[self._chapter].rows = tape.rows()
+            writer.close()
+        manifest.sources[self._chapter].rows = writer.rows()
         self.directory.write_manifest(manifest)
 
     async def _begin(self) -> None:
-        manifest, tape = self._manifest, self._tape
+        manifest, writer = self._manifest, self._writer
         if manifest.started_at is None or manifest.end_s is None:
             await self._recorder.snapshot()
-            tape.start()
-            manifest.started_at = tape.started_at
+            writer.start()
+            manifest.started_at = writer.started_at
             self._say(f"Recording {', '.join(manifest.watched)} into {self.directory.path}")
         else:
-            tape.resume(manifest.started_at, manifest.end_s)
+            writer.resume(manifest.started_at, manifest.end_s)
             reason = "the recorder was not running"
             await self._recorder.snapshot((manifest.end_s, reason))
             if self._telemetry:
-                tape.gap(frames.KIND, manifest.end_s, reason)
-            self._say(f"Resuming {self.directory.path}, after a gap of {tape.now() - manifest.end_s:,.0f} s")
+                writer.gap(frames.KIND, manifest.end_s, reason)
+            self._say(f"Resuming {self.directory.path}, after a gap of {writer.now() - manifest.end_s:,.0f} s")
         assert manifest.recording
         self._say(f"Schedulers found: {', '.join(manifest.recording.schedulers)}")
-        manifest.sources[self._chapter] = Source(from_s=tape.now() if manifest.sources else 0)
+        manifest.sources[self._chapter] = Source(from_s=writer.now() if manifest.sources else 0)
         self._vouch()
 
     async def _keep_house(self) -> None:
@@ -182,14 +182,14 @@ class Recording:
             await trio.sleep(_VOUCH_EVERY_S)
             disk = shutil.disk_usage(self.directory.path)
             self._disk_full = disk.free < min(_SPARE_BYTES, disk.total / 20)
-            self._tape.keep_up_with(time.time())
-            if self._tape.now() - self._manifest.sources[self._chapter].from_s >= length_s:
+            self._writer.keep_up_with(time.time())
+            if self._writer.now() - self._manifest.sources[self._chapter].from_s >= length_s:
                 self._turn_page()
             self._vouch()
 
     def _vouch(self) -> None:
         """Readers stop at `end_s`. While a watch is down it moves on only now and then, with the gap so far."""
-        manifest, now = self._manifest, self._tape.now()
+        manifest, now = self._manifest, self._writer.now()
         kind, down_s = self._recorder.longest_outage()
         if not kind or now - (manifest.end_s or 0) >= _OUTAGE_STEP_S:
             self._recorder.note_outages(manifest.end_s or 0)
@@ -197,22 +197,22 @@ class Recording:
             if kind and not self._complained:
                 self._say(f"Warning: the watch of {kind} has been down for {down_s:.0f} s; see the view `requests`")
             self._complained = bool(kind)
-        self._tape.flush()
-        manifest.sources[self._chapter].rows = self._tape.rows()
+        self._writer.flush()
+        manifest.sources[self._chapter].rows = self._writer.rows()
         self.directory.write_manifest(manifest)
 
     def _turn_page(self) -> None:
-        manifest, tape, now = self._manifest, self._tape, self._tape.now()
+        manifest, writer, now = self._manifest, self._writer, self._writer.now()
         chapters.expire(self.directory, manifest, (manifest.end_s or 0) - (self._retain_s or math.inf))
-        tape.close()
-        manifest.sources[self._chapter].rows = tape.rows()
+        writer.close()
+        manifest.sources[self._chapter].rows = writer.rows()
         self._chapter = chapters.next_name(self.directory, manifest)
-        tape.tables = self.directory.capture_writers(self._chapter)
+        writer.tables = self.directory.capture_writers(self._chapter)
         owned = (each for kind in job_kinds() for each in self._state.get(kind, {}).values())
         state = {kind: list(changes.values()) for kind, changes in self._state.items()}
         for kind, changes in {**state, owners.KIND: self._owners.keep_those_of(owned)}.items():
             for _, who, raw in changes:
-                tape.tables["state"].append(event_row(now, kind, self._groups[kind], ("ADDED", who, raw), True))
+                writer.tables["state"].append(event_row(now, kind, self._groups[kind], ("ADDED", who, raw), True))
         manifest.sources[self._chapter] = Source(from_s=now)
 
     def _sift(self, kind: str, changes: list[Change], listed: bool) -> list[Change]:
@@ -242,4 +242,6 @@ class Recording:
 
     def _record_owners(self, changes: list[Change]) -> None:
         for change in changes:
-            self._tape.tables["events"].append(event_row(self._tape.now(), owners.KIND, owners.GROUP, change, False))
+            self._writer.tables["events"].append(
+                event_row(self._writer.now(), owners.KIND, owners.GROUP, change, False)
+            )

@@ -4,12 +4,10 @@ import importlib.metadata
 import itertools
 import math
 import secrets
-import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 import msgspec
 import trio
@@ -20,24 +18,21 @@ from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.recorder import Recorder
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
+from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.nemesis import Nemesis
-from stormgpu.chaos.scene import Scene
-from stormgpu.engine.crew import Crew
-from stormgpu.engine.ending import await_end
+from stormgpu.engine.coordinator import Coordinator
+from stormgpu.engine.driver import Driver
 from stormgpu.engine.guard import Guard
 from stormgpu.engine.logs import log_folder
-from stormgpu.engine.serving import Serving
-from stormgpu.engine.stages import Stages
-from stormgpu.engine.submit import Submitter
-from stormgpu.engine.windows import keep_windows
+from stormgpu.engine.progress import Display
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.api import Api
 from stormgpu.kube.leaders import without_other_leases
 from stormgpu.kube.watch import Change
 from stormgpu.lab.machine import CpuMeter, cpu_s
 from stormgpu.live.neighbours import Neighbours
-from stormgpu.live.state import Live, Tally
+from stormgpu.live.state import Live
 from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
@@ -48,28 +43,11 @@ from stormgpu.spec.schedulers import job_kinds
 from stormgpu.spec.site import AbortWhen
 from stormgpu.target import installation, scraping
 from stormgpu.target.cleanup import Unclean
-from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, open_cluster
-from stormgpu.target.visit import Visit, open_visit
+from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, Target
 
 _SOURCE = "run"
 _CATCH_UP_S = 30
 _HURRIED_CATCH_UP_S = 3
-
-
-class Progress(NamedTuple):
-    t_s: float
-    planned: int
-    sent: int
-    lag_s: float
-    events: int
-    jobs: Tally
-    simulated: bool
-
-
-class Display(Protocol):
-    def say(self, text: str) -> None: ...
-
-    def progress(self, progress: Progress) -> None: ...
 
 
 def new_id() -> str:
@@ -90,17 +68,16 @@ class Run:
     def __init__(
         self,
         plan: Plan,
-        visit: Visit | None,
+        target: Target,
         run_id: str,
         path: Path,
         command: list[str],
         display: Display,
-        crew: Crew | None = None,
+        coordinator: Coordinator | None = None,
     ) -> None:
-        """Without `visit`, it runs in a lab of its own."""
-        self._visit, self._display, self._crew = visit, display, crew
-        self._scheduler = adapter_for(plan, run_id, visit.fit if visit else None)
-        self._plan = plan = self._scheduler.plan
+        self._target, self._display, self._coordinator = target, display, coordinator
+        self._adapter = adapter_for(plan, run_id, target.fit)
+        self._plan = plan = self._adapter.plan
         self._probers = probes.probers(plan.profile)
         self.manifest = Manifest(
             id=run_id,
@@ -109,24 +86,22 @@ class Run:
             profile=replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load]),
             seed=plan.profile.seed,
             scheduler=plan.profile.scheduler,
-            promises=self._scheduler.promises(),
-            unsupported=self._scheduler.unsupported(),
-            related=self._scheduler.related,
-            watched=[resource.kind for resource, _ in self._scheduler.watches],
-            namespaces=self._scheduler.namespaces,
-            priorities={name: value for name, value in self._scheduler.priorities.items() if name},
+            promises=self._adapter.promises(),
+            unsupported=self._adapter.unsupported(),
+            related=self._adapter.related,
+            watched=[resource.kind for resource, _ in self._adapter.watches],
+            namespaces=self._adapter.namespaces,
+            priorities={name: value for name, value in self._adapter.priorities.items() if name},
             planned_jobs=plan.job_count,
             planned_faults=len(plan.faults),
             notes=plan.notes,
-            simulated_nodes=not visit or visit.simulated,
-            cluster=visit.record(self._scheduler) if visit else None,
+            simulated_nodes=target.simulated,
+            cluster=target.record(self._adapter),
             sources={_SOURCE: Source()},
         )
         self.directory = RunDir.create(path, self.manifest)
-        self._tape = Tape(self.directory, _SOURCE)
-        self._live = Live(plan, run_id, self._scheduler.admitted_by if visit else None)
-        self._stages = Stages(plan, self._tape)
-        self._live.on_success = self._stages.succeeded
+        self._writer = CaptureWriter(self.directory, _SOURCE)
+        self._live = Live(plan, run_id, self._adapter.admitted_by if target.site else None)
         # Starting up is cancelled whole. Once the clock runs only the load is, so that the run can still close.
         self._interruptible = trio.CancelScope()
         self._interrupted = False
@@ -143,16 +118,9 @@ class Run:
                 try:
                     self._store_plan()
                     with self._interruptible:
-                        async with log_folder(self.directory) as logs, self._open(logs) as cluster:
-                            await self._prepare(cluster)
-                            scheduler, api, tape, crew = self._scheduler, cluster.api, self._tape, self._crew
-                            async with (
-                                identities.signed_in(scheduler, api, tape, MAX_IN_FLIGHT) as apis,
-                                crew.assembled(scheduler, api, manifest, tape) if crew else nullcontext(),
-                            ):
-                                await self._storm(cluster, apis)
+                        await self._phases()
                 finally:
-                    self._tape.close()
+                    self._writer.close()
         except Exception as error:
             if not isinstance(cause := first_cause(error), StormError):
                 raise
@@ -160,152 +128,133 @@ class Run:
             # What was observed stands, even if the cluster could not be cleaned afterwards.
             manifest.ended = manifest.ended if isinstance(cause, Unclean) and manifest.end_s else "error"
         manifest.ended = manifest.ended or "interrupted"
-        manifest.sources[_SOURCE].rows = self._tape.rows()
+        manifest.sources[_SOURCE].rows = self._writer.rows()
         try:
             self.directory.write_manifest(manifest)
         except StormError as error:
             failure = failure or error
         return failure
 
-    def _open(self, logs: Path) -> AbstractAsyncContextManager[Cluster]:
-        if self._visit:
-            return open_visit(self._visit, self._scheduler, self.directory, logs, self._display.say)
-        return open_cluster(self._scheduler, logs, self._display.say)
+    async def _phases(self) -> None:
+        adapter, directory, say = self._adapter, self.directory, self._display.say
+        async with log_folder(directory) as logs, self._target.lease(adapter, directory, logs, say) as cluster:
+            await self._prepare(cluster)
+            async with self._senders(cluster) as apis:
+                pages = await scraping.sources(cluster, adapter)
+                context, recorder = self._listeners(cluster)
+                driver = Driver(context, apis, self._writer, self._coordinator)
+                await self._start_clock(recorder)
+                nemesis = Nemesis(self._plan.faults, context, self._writer, directory.journal, say)
+                async with self._recording(context, recorder, driver, pages) as guard, nemesis.at_work():
+                    with _metered(cluster, self.manifest):
+                        await self._drive(driver, nemesis, guard)
+                    nemesis.start_no_more()
+                    await self._stop_clock(recorder)
 
-    def _scene(self, cluster: Cluster) -> tuple[Scene, Recorder]:
-        visit, scheduler, profile = self._visit, self._scheduler, self._plan.profile
-        admission = scheduler.admission_checks(cluster.api, self._tape)
-        neighbours = Neighbours(scheduler)
+    async def _prepare(self, cluster: Cluster) -> None:
+        manifest = self.manifest
+        manifest.components, manifest.timers = cluster.components, cluster.timers
+        manifest.audited = bool(cluster.lab and cluster.lab.audit_logs)
+        manifest.installation = await installation.count(self._adapter, cluster)
+        await self._adapter.prepare(cluster.api)
+
+    @asynccontextmanager
+    async def _senders(self, cluster: Cluster) -> AsyncIterator[dict[str, Api]]:
+        """Signs the tenants in, and waits for the other shards."""
+        adapter, api, writer, coordinator = self._adapter, cluster.api, self._writer, self._coordinator
+        async with (
+            identities.signed_in(adapter, api, writer, MAX_IN_FLIGHT) as apis,
+            coordinator.assembled(adapter, api, self.manifest, writer) if coordinator else nullcontext(),
+        ):
+            yield apis
+
+    def _listeners(self, cluster: Cluster) -> tuple[FaultContext, Recorder]:
+        site, adapter, profile = self._target.site, self._adapter, self._plan.profile
+        admission, neighbours = adapter.admission_checks(cluster.api, self._writer), Neighbours(adapter)
+        of_jobs = job_kinds()
 
         def hear(kind: str, changes: list[Change], complete: bool) -> None:
-            if visit and kind in job_kinds():
-                ours = [scheduler.owns(who.namespace, who.name) for _, who, _ in changes]
+            if site and kind in of_jobs:
+                ours = [adapter.owns(who.namespace, who.name) for _, who, _ in changes]
                 neighbours.hear(kind, [each for each, own in zip(changes, ours, strict=True) if not own], complete)
                 changes = list(itertools.compress(changes, ours))
             self._live.hear(kind, changes, complete)
             admission.hear(kind, changes, complete)
 
-        sift, late_s = (without_other_leases, profile.watch_skew_s) if visit else (None, math.inf)
-        site = visit.site if visit else None
-        scene = Scene(
-            scheduler, cluster, self._live, neighbours, admission, profile.fault_image, site, self._display.say
+        sift, late_s = (without_other_leases, profile.watch_skew_s) if site else (None, math.inf)
+        context = FaultContext(
+            adapter, cluster, self._live, neighbours, admission, profile.fault_image, site, self._display.say
         )
-        return scene, Recorder(cluster.observer, self._tape, scheduler.watches, hear, sift, late_s)
+        return context, Recorder(cluster.observer, self._writer, adapter.watches, hear, sift, late_s)
 
-    async def _prepare(self, cluster: Cluster) -> None:
-        manifest, lab = self.manifest, cluster.lab
-        manifest.components = await lab.describe() if lab else self._visit.components if self._visit else {}
-        manifest.timers, manifest.audited = cluster.timers, bool(lab and lab.audit_logs)
-        manifest.installation = await installation.count(self._scheduler, cluster)
-        await self._scheduler.prepare(cluster.api)
-
-    async def _storm(self, cluster: Cluster, apis: dict[str, Api]) -> None:
-        manifest, tape, lab = self.manifest, self._tape, cluster.lab
-        scraped = await scraping.sources(cluster, self._scheduler)
-        scene, recorder = self._scene(cluster)
-        serving = Serving(scene, tape)
+    async def _start_clock(self, recorder: Recorder) -> None:
         await recorder.snapshot()
-
-        tape.start(await self._crew.count_down() if self._crew else None)
-        manifest.started_at = tape.started_at
-        self.directory.write_manifest(manifest)
+        self._writer.start(await self._coordinator.count_down() if self._coordinator else None)
+        self.manifest.started_at = self._writer.started_at
+        self.directory.write_manifest(self.manifest)
         self._interruptible = trio.CancelScope()
         if self._interrupted:
             self.interrupt()
-        exits = tape.tables["exits"]
+
+    @asynccontextmanager
+    async def _recording(
+        self, context: FaultContext, recorder: Recorder, driver: Driver, pages: list[metrics.MetricsPage]
+    ) -> AsyncIterator[Guard | None]:
+        cluster, writer, profile = context.cluster, self._writer, self._plan.profile
+        exits, lab = writer.tables["exits"], cluster.lab
         if lab:
-            lab.on_exit = lambda process, code: exits.append((tape.now(), process.component, process.name, code))
-        audit = AuditFollower(lab.audit_logs if lab else [], tape)
-        nemesis = Nemesis(self._plan.faults, scene, tape, self.directory.journal, self._display.say)
-        limits = self._plan.profile.abort_when or (None if lab else AbortWhen())
-        guard = Guard(limits, scene, recorder) if limits else None
-
-        async with trio.open_nursery() as recording:
-            await recording.start(scene.admission.play)
-            await recording.start(serving.listen)
-            recording.start_soon(recorder.follow)
-            recording.start_soon(audit.follow)
-            timed = [*manifest.watched, *(["Probe"] if self._probers else [])]
-            recording.start_soon(tape.keep_flushed, timed, self._plan.profile.watch_skew_s)
-            recording.start_soon(overhead.measure, tape, _SOURCE)
-            if telemetry := self._plan.profile.telemetry:
-                recording.start_soon(Collector(telemetry, tape, cluster.observer, self._display.say).collect)
-            if self._plan.profile.metrics:
-                recording.start_soon(metrics.scrape, scraped, self._plan.profile.metrics.every_s, tape)
+            lab.on_exit = lambda process, code: exits.append((writer.now(), process.component, process.name, code))
+        audit = AuditFollower(lab.audit_logs if lab else [], writer)
+        limits = profile.abort_when or (AbortWhen() if context.site else None)
+        guard = Guard(limits, context, recorder) if limits else None
+        async with trio.open_nursery() as nursery:
+            await nursery.start(context.admission.play)
+            await nursery.start(driver.serving.listen)
+            nursery.start_soon(recorder.follow)
+            nursery.start_soon(audit.follow)
+            timed = [*self.manifest.watched, *(["Probe"] if self._probers else [])]
+            nursery.start_soon(writer.keep_flushed, timed, profile.watch_skew_s)
+            nursery.start_soon(overhead.measure, writer, _SOURCE)
+            if profile.telemetry:
+                nursery.start_soon(Collector(profile.telemetry, writer, cluster.observer, context.say).collect)
+            if profile.metrics:
+                nursery.start_soon(metrics.scrape, pages, profile.metrics.every_s, writer)
             if cluster.nodes:
-                recording.start_soon(cluster.nodes.report_to, lambda readings: simulated.store(readings, tape))
+                nursery.start_soon(cluster.nodes.report_to, lambda readings: simulated.store(readings, writer))
             if guard:
-                recording.start_soon(guard.keep_judging, self.directory.path)
-            async with nemesis.at_work():
-                with _metered(cluster, manifest):
-                    await self._load(scene, serving, apis, nemesis, guard)
-                nemesis.start_no_more()
-                await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
-                manifest.end_s = tape.now()
-                if manifest.cluster:
-                    manifest.cluster.nodes = sorted(self._live.ever_selected)
+                nursery.start_soon(guard.keep_judging, self.directory.path)
+            yield guard
             audit.read()
-            recording.cancel_scope.cancel()
+            nursery.cancel_scope.cancel()
 
-    async def _load(
-        self, scene: Scene, serving: Serving, apis: dict[str, Api], nemesis: Nemesis, guard: Guard | None
-    ) -> None:
-        plan, manifest, crew = self._plan, self.manifest, self._crew
-        pools = {tenant: api.pool for tenant, api in apis.items()}
-        submitter = Submitter(pools, MAX_IN_FLIGHT, self._scheduler, self._tape, self._live)
-        stages, sent = self._stages, trio.Event()
-
-        async def submit() -> None:
-            async with trio.open_nursery() as senders:
-                own = crew.own.jobs(plan) if crew else (job for job in plan.jobs() if job.on_the_clock)
-                senders.start_soon(submitter.open_loop, own)
-                senders.start_soon(serving.create)
-                senders.start_soon(self._tape.sleep_until, plan.profile.watched_until_s)
-                if crew:
-                    senders.start_soon(crew.shadow, plan, self._live, self._tape)
-                if plan.survey.lockstep:
-                    senders.start_soon(submitter.lockstep, (job for job in plan.jobs() if job.lockstep), self._live)
-            sent.set()
-
-        def progress() -> Progress:
-            now, events, tally = self._tape.now(), self._tape.tables["events"].rows, self._live.tally()
-            count = submitter.sent + (crew.sent if crew else 0)
-            return Progress(now, plan.job_count, count, submitter.lag_s, events, tally, manifest.simulated_nodes)
+    async def _drive(self, driver: Driver, nemesis: Nemesis, guard: Guard | None) -> None:
+        manifest, coordinator = self.manifest, self._coordinator
 
         async def abort(reason: Callable[[], Awaitable[str]]) -> None:
             manifest.aborted, manifest.ended = await reason(), "aborted"
             self._display.say(f"Aborting: {manifest.aborted}")
             self._interruptible.cancel()
 
-        services = ", ".join(service.name for service in plan.profile.services)
-        self._display.say(f"Submitting {plan.job_count:,} jobs" + (f", and serving {services}" if services else ""))
         with self._interruptible:
-            async with probes.probing(self._probers, serving.urls, self._tape), trio.open_nursery() as nursery:
-                nursery.cancel_scope.relative_deadline = plan.profile.timeout_s
-                nursery.start_soon(submit)
-                nursery.start_soon(stages.release, submitter.one)
-                nursery.start_soon(keep_windows, scene, self._tape)
-                nursery.start_soon(self._show, progress)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(driver.keep_shown, self._display, manifest.simulated_nodes)
                 if guard:
                     nursery.start_soon(abort, guard.reason)
-                if crew:
-                    nursery.start_soon(abort, crew.loss)
-                manifest.ended = await await_end(plan, scene, nemesis, lambda: sent.is_set() and not stages.busy)
+                if coordinator:
+                    nursery.start_soon(abort, coordinator.loss)
+                await driver.drive(nemesis, self._probers)
                 nursery.cancel_scope.cancel()
-        if crew:
-            crew.dismiss()
-        manifest.ended = manifest.ended or ("interrupted" if self._interrupted else "timeout")
-        self._display.progress(progress())
+        if coordinator:
+            coordinator.dismiss()
+        manifest.ended = manifest.ended or driver.ending or ("interrupted" if self._interrupted else "timeout")
+        self._display.progress(driver.progress(manifest.simulated_nodes))
 
-    async def _show(self, progress: Callable[[], Progress]) -> None:
-        """Counting takes longer the longer the backlog is, and gets at most a hundredth of the time."""
-        cost_s = 0.0
-        while True:
-            await trio.sleep(max(0.5, 100 * cost_s))
-            before = time.thread_time()
-            counted = progress()
-            cost_s = time.thread_time() - before
-            self._display.progress(counted)
+    async def _stop_clock(self, recorder: Recorder) -> None:
+        manifest = self.manifest
+        await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
+        manifest.end_s = self._writer.now()
+        if manifest.cluster:
+            manifest.cluster.nodes = sorted(self._live.ever_selected)
 
     def _store_plan(self) -> None:
         jobs, faults = self.directory.plan_writer("jobs"), self.directory.plan_writer("faults")

@@ -14,7 +14,7 @@ import trio
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.plan.build import Plan
-from stormgpu.plan.operations import Node, Submit
+from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.rundir.store import Store
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
@@ -53,7 +53,7 @@ class Invitation(msgspec.Struct, kw_only=True):
     digest: str
     fit: Fit
     # As they were planned, and the timeout: both depend on faults and files that are the lead's business.
-    nodes: list[Node]
+    nodes: list[PlannedNode]
     timeout_s: float
     # For workers, which have no files of their own.
     traces: dict[str, list[Template]] = {}
@@ -66,7 +66,7 @@ class Orders(msgspec.Struct, kw_only=True):
     stop: bool = False
 
 
-class Report(msgspec.Struct, kw_only=True):
+class ShardReport(msgspec.Struct, kw_only=True):
     beat: int = 0
     # Once it is ready: how far its wall clock is ahead of the API server's, and to within how much that is known.
     clock: tuple[float, float] | None = None

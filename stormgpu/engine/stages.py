@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 
 
 class Stages:
-    def __init__(self, plan: Plan, tape: Tape) -> None:
-        self._tape = tape
+    def __init__(self, plan: Plan, writer: CaptureWriter) -> None:
+        self._writer = writer
         self._unfinished = Counter({name: demand.jobs for name, demand in plan.survey.loads.items()})
         # By what they wait for, which is a job, or a load by its name alone.
         self._waiting: defaultdict[tuple[str, str], list[Submit]] = defaultdict(list)
@@ -39,7 +39,7 @@ class Stages:
             for job in self._waiting.pop(need, ()):
                 self._lacking[job.job] -= 1
                 if not self._lacking[job.job]:
-                    heapq.heappush(self._due, (max(job.at_s, self._tape.now()), job.job, job))
+                    heapq.heappush(self._due, (max(job.at_s, self._writer.now()), job.job, job))
                     self._wake.set()
 
     async def release(self, create: Callable[[Submit, float], Awaitable[None]]) -> None:
@@ -51,10 +51,10 @@ class Stages:
 
         async with trio.open_nursery() as senders:
             while True:
-                while self._due and self._due[0][0] <= self._tape.now():
+                while self._due and self._due[0][0] <= self._writer.now():
                     due_s, _, job = heapq.heappop(self._due)
                     self._sending += 1
                     senders.start_soon(send, job, due_s)
                 self._wake = trio.Event()
-                with trio.move_on_after(max(0, self._due[0][0] - self._tape.now()) if self._due else math.inf):
+                with trio.move_on_after(max(0, self._due[0][0] - self._writer.now()) if self._due else math.inf):
                     await self._wake.wait()

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import backoff_s, denied, explanation, may_pass
 from stormgpu.kube.transport import TIMEOUT_S, Pool, Reply, Timekeeper
 from stormgpu.live.state import Live
@@ -41,13 +41,15 @@ class Books(Protocol):
 
 
 class Submitter:
-    def __init__(self, pools: Mapping[str, Pool], in_flight: int, scheduler: Adapter, tape: Tape, books: Books) -> None:
+    def __init__(
+        self, pools: Mapping[str, Pool], in_flight: int, scheduler: Adapter, writer: CaptureWriter, books: Books
+    ) -> None:
         """`pools` are by tenant."""
         self._pools = pools
         # Held across retries, so that a server that asks for a pause gets one.
         self._slots = trio.Semaphore(in_flight)
         self._scheduler = scheduler
-        self._tape = tape
+        self._writer = writer
         self._books = books
         self.sent = 0
         self.lag_s = 0.0
@@ -61,7 +63,7 @@ class Submitter:
 
         def take_due() -> Submit | None:
             nonlocal upcoming
-            if upcoming is None or upcoming.at_s > self._tape.now():
+            if upcoming is None or upcoming.at_s > self._writer.now():
                 return None
             job, upcoming = upcoming, next(waiting, None)
             return job
@@ -79,7 +81,7 @@ class Submitter:
                 timing.start_soon(timekeeper.enforce)
                 async with trio.open_nursery() as senders:
                     while upcoming:
-                        await self._tape.sleep_until(upcoming.at_s)
+                        await self._writer.sleep_until(upcoming.at_s)
                         await self._slots.acquire()
                         taken.extend(filter(None, [take_due()]))
                         senders.start_soon(send)
@@ -95,9 +97,9 @@ class Submitter:
     async def lockstep(self, jobs: Iterable[Submit], live: Live) -> None:
         """Each job waits for the decision on the last, and then for a new second: the API's timestamps are whole."""
         for job in jobs:
-            await self._tape.sleep_until(job.at_s)
+            await self._writer.sleep_until(job.at_s)
             await trio.sleep(1.01 - time.time() % 1)
-            await self._create(job, self._tape.now(), TIMEOUT_S)
+            await self._create(job, self._writer.now(), TIMEOUT_S)
             while not live.all_decided() or time.monotonic() - live.moved_at < _STILL_S:
                 await trio.sleep(0.02)
 
@@ -108,14 +110,14 @@ class Submitter:
     async def _create(self, job: Submit, due_s: float, timeout_s: float | Timekeeper) -> None:
         self._books.expect(job)
         self.sent += 1
-        self.lag_s = self._tape.now() - due_s
+        self.lag_s = self._writer.now() - due_s
         resource, body = self._scheduler.manifest(job)
         path = resource.path(body["metadata"]["namespace"])
         content = msgspec.json.encode(body)
         attempt, again = 0, True
         while again:
             attempt += 1
-            sent_s, pause_s = self._tape.now(), backoff_s(attempt)
+            sent_s, pause_s = self._writer.now(), backoff_s(attempt)
             status, outcome, message = None, "unknown", "the run ended first"
             try:
                 reply = await self._pools[job.tenant].send("POST", path, content, timeout_s=timeout_s)
@@ -125,8 +127,8 @@ class Submitter:
             except httpx.TransportError as error:
                 outcome, message = "refused" if isinstance(error, httpx.ConnectError) else "unknown", str(error)
             finally:
-                times = due_s, sent_s, self._tape.now()
-                self._tape.tables["requests"].append(
+                times = due_s, sent_s, self._writer.now()
+                self._writer.tables["requests"].append(
                     ("create", resource.kind, job.job, attempt, *times, status, outcome, message)
                 )
             if again:

@@ -16,7 +16,7 @@ from stormgpu.judge.database import Database
 from stormgpu.judge.definitions import define, statements
 from stormgpu.judge.evidence import empty_view
 from stormgpu.judge.query import select
-from stormgpu.judge.result import CheckResult, SetAside, Tally
+from stormgpu.judge.result import CheckResult, ReasonCount, SetAside
 from stormgpu.spec.catalog import CheckKind
 from stormgpu.spec.limits import QUERY_S
 from stormgpu.spec.profile import Check
@@ -51,7 +51,7 @@ def _account(result: CheckResult, rows: Iterator[Row], most: int | None) -> None
             if most is None or len(result.rows) < most:
                 result.rows.append(row)
     for (status, reason), names in sorted(subjects.items(), key=lambda each: (-len(each[1]), each[0])):
-        (result.excused if status == "excused" else result.unjudged).append(Tally(reason, len(names)))
+        (result.excused if status == "excused" else result.unjudged).append(ReasonCount(reason, len(names)))
         result.set_aside.append(SetAside(status, reason, list(names)[:ROWS_KEPT]))
 
 
@@ -92,9 +92,9 @@ def evaluate(db: Database, kind: CheckKind, check: Check, *, named: bool) -> Eva
     result.limit, result.examined = summary.get("limit", check.limit or 0), int(summary["examined"] or 0)
     result.stat, result.reason = check.stat or ("max" if "limit" in summary else None), summary.get("note") or ""
     if summary.get("excused"):
-        result.excused.append(Tally(summary["excuse"], int(summary["excused"])))
+        result.excused.append(ReasonCount(summary["excuse"], int(summary["excused"])))
     if doubt := None if result.violations else summary.get("doubt"):
-        result.unjudged.append(Tally(doubt, int(summary.get("doubted") or result.examined or 1)))
+        result.unjudged.append(ReasonCount(doubt, int(summary.get("doubted") or result.examined or 1)))
     _decide(result, kind)
     if doubt and not summary.get("doubted"):
         result.reason = doubt

@@ -12,7 +12,7 @@ from stormgpu.spec.catalog import Unit
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 
-class Tally(msgspec.Struct):
+class ReasonCount(msgspec.Struct):
     reason: str
     count: int
 
@@ -45,14 +45,14 @@ class CheckResult(msgspec.Struct, kw_only=True):
     violations: int = 0
     rows: list[dict[str, Any]] = []
     # The subjects that it let off, and those of which it cannot tell.
-    excused: list[Tally] = []
-    unjudged: list[Tally] = []
+    excused: list[ReasonCount] = []
+    unjudged: list[ReasonCount] = []
     set_aside: list[SetAside] = []
 
     def doubt(self, reason: str) -> None:
         """Takes back its verdict on all that it examined."""
         self.verdict, self.reason = "inconclusive", reason
-        self.unjudged.insert(0, Tally(reason, self.examined))
+        self.unjudged.insert(0, ReasonCount(reason, self.examined))
 
 
 class Result(msgspec.Struct, kw_only=True):

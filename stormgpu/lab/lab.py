@@ -17,15 +17,15 @@ from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.resources import CONFIG_MAPS, CRDS, Resource
 from stormgpu.lab import install, wiring
 from stormgpu.lab.addons import addon_for, terse
+from stormgpu.lab.api_proxy import ApiProxy
 from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.external_metrics import ExternalMetrics
-from stormgpu.lab.probes import Probe
+from stormgpu.lab.probes import HealthProbe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
-from stormgpu.lab.release import Addon, Launch, Release, Replica
+from stormgpu.lab.release import Addon, Launch, ProgramReplica, Release
 from stormgpu.lab.settings import Behaviour, Tuning, behaviour, elects
-from stormgpu.lab.tap import Tap
 from stormgpu.rundir.manifest import Component, Timer
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.schedulers import scheduler_named
@@ -47,7 +47,7 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     # The controllers that reach the API servers through relays.
     relayed: Collection[str] = ()
     # Those whose requests are read on the way.
-    tapped: Collection[str] = ()
+    proxied: Collection[str] = ()
     # One more API server, for the recorder alone.
     observer: bool = False
     audit: bool = False
@@ -80,10 +80,10 @@ class Lab:
         self._ca, self._etcd_ca = Authority(self._folder, "cluster"), Authority(self._folder, "etcd")
         self._webhook_ports: list[int] = []
         self.controllers = self._scheduler.controllers
-        self.probes: dict[Process, Probe] = {}
+        self.probes: dict[Process, HealthProbe] = {}
         self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
         self.relays: dict[str, Relay] = {}
-        self.taps: dict[str, Tap] = {}
+        self.proxies: dict[str, ApiProxy] = {}
         # By replica, where the deciding scheduler serves its metrics.
         self.metrics: dict[str, Endpoint] = {}
         self.external_metrics = ExternalMetrics(self._port(), self._ca) if needs.autoscaling else None
@@ -111,7 +111,10 @@ class Lab:
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
 
     async def start(self, nursery: trio.Nursery) -> None:
-        for serve in (*(tap.serve for tap in self.taps.values()), *(relay.serve for relay in self.relays.values())):
+        for serve in (
+            *(proxy.serve for proxy in self.proxies.values()),
+            *(relay.serve for relay in self.relays.values()),
+        ):
             await nursery.start(serve)
         await self._define(self._start_all(("etcd", "apiserver", "observer")))
         if self.external_metrics:
@@ -204,7 +207,7 @@ class Lab:
         ca, user = (self._etcd_ca, "client") if component == "etcd" else (self._ca, "stormgpu")
         elected = elects(component, self._needs.scheduler, self._settings)
         endpoint = ca.endpoint(user, [(LOOPBACK, port)]) if port else None
-        self.probes[process] = Probe(process, endpoint, elects=elected, webhook=bool(launch.webhook_port))
+        self.probes[process] = HealthProbe(process, endpoint, elects=elected, webhook=bool(launch.webhook_port))
         if not role:
             self.processes[component].append(process)
 
@@ -229,9 +232,9 @@ class Lab:
     def _add_controller(self, component: str, index: int, servers: list[Address]) -> None:
         """The API server knows it by its replica's name."""
         name, config = f"{component}-{index}", self._behaviour[component].config
-        if component in self._needs.tapped:
-            self.taps[name] = Tap((LOOPBACK, self._port()), servers, self._ca.file, self._ca.identity(name))
-            servers = [self.taps[name].address]
+        if component in self._needs.proxied:
+            self.proxies[name] = ApiProxy((LOOPBACK, self._port()), servers, self._ca.file, self._ca.identity(name))
+            servers = [self.proxies[name].address]
         server = servers[0]
         if component in self._needs.relayed or len(servers) > 1:
             server = LOOPBACK, self._port()
@@ -243,7 +246,9 @@ class Lab:
                 # It makes up its certificate, if it has one.
                 plain = not release.guards_metrics
                 self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=plain, insecure=True)
-            launch = release.launch(Replica(component, config, kubeconfig, folder, self._ca, metrics, self._port))
+            launch = release.launch(
+                ProgramReplica(component, config, kubeconfig, folder, self._ca, metrics, self._port)
+            )
             self._webhook_ports += filter(None, [launch.webhook_port])
             self._add(component, index, launch.webhook_port, launch)
             return

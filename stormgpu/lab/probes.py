@@ -20,7 +20,7 @@ _STANDS = b"attempting to acquire leader lease"
 _ELECTED = b"successfully acquired lease"
 
 
-class Probe:
+class HealthProbe:
     def __init__(self, process: Process, endpoint: Endpoint | None, *, elects: bool, webhook: bool = False) -> None:
         self._process = process
         self._endpoint = endpoint

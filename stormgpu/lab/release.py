@@ -37,7 +37,7 @@ class GoModule(NamedTuple):
     minutes: int
 
 
-class Replica(NamedTuple):
+class ProgramReplica(NamedTuple):
     """One copy of a program that is about to start."""
 
     component: str
@@ -79,7 +79,7 @@ class Release(abc.ABC):
         return Behaviour(tuning.flags(), config)
 
     @abc.abstractmethod
-    def launch(self, replica: Replica) -> Launch: ...
+    def launch(self, replica: ProgramReplica) -> Launch: ...
 
     def objects(
         self, addon: Addon, ca: Authority, config: Json, webhook_port: int | None

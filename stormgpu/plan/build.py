@@ -15,7 +15,7 @@ from stormgpu.plan.cluster import plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
 from stormgpu.plan.jobs import due_times, load_jobs, replica_of
-from stormgpu.plan.operations import Inject, Node, Submit
+from stormgpu.plan.operations import Inject, PlannedNode, Submit
 from stormgpu.plan.stages import check_stages, last_due_s
 from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
@@ -30,7 +30,7 @@ from stormgpu.spec.workload import DEFAULT_TENANT, Trace
 @dataclasses.dataclass(frozen=True)
 class Plan:
     profile: Profile
-    nodes: list[Node]
+    nodes: list[PlannedNode]
     tenants: dict[str, Tenant]
     # All the tenants again, by each later time at which a class's window opens or closes.
     shifts: dict[float, dict[str, Tenant]]
@@ -66,7 +66,7 @@ class Plan:
         return dataclasses.replace(self, nodes=nodes, faults=faults)
 
 
-def make_plan(profile: Profile, found: Sequence[Node] | None = None) -> Plan:
+def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None) -> Plan:
     """`found` are the nodes of a user's cluster, which take the place of the profile's."""
     profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()

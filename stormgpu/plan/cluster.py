@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stormgpu.errors import InputError
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.plan.traces.nodes import read_nodes
 from stormgpu.spec import limits
 from stormgpu.spec.problems import Problems
@@ -11,8 +11,8 @@ from stormgpu.spec.profile import Profile
 from stormgpu.spec.workload import NodePool
 
 
-def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[Node]:
-    nodes: dict[str, Node] = {}
+def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[PlannedNode]:
+    nodes: dict[str, PlannedNode] = {}
     for index, entry in enumerate(profile.nodes):
         where = profile.origin("nodes", index)
         if isinstance(entry, NodePool):
@@ -28,9 +28,9 @@ def plan_nodes(profile: Profile, problems: Problems, notes: list[str]) -> list[N
     return list(nodes.values())
 
 
-def _pool_nodes(pool: NodePool) -> list[Node]:
+def _pool_nodes(pool: NodePool) -> list[PlannedNode]:
     return [
-        Node(
+        PlannedNode(
             name=pool.names[index] if pool.names else f"{pool.pool}-{index}",
             pool=pool.pool,
             gpus=pool.gpus,

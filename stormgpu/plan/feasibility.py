@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from stormgpu.plan.operations import Node, Submit
+from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.plan.packing import Size, pack
 from stormgpu.spec.policies import Tenant
 
 
 class Feasibility:
-    def __init__(self, nodes: Sequence[Node], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
+    def __init__(self, nodes: Sequence[PlannedNode], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
         self._node_types = Counter(replace(node, name="", pool="", rack=None) for node in nodes)
         self._quotas = {name: tenant.ceiling for name, tenant in tenants.items() if tenant.ceiling is not None}
         self._timeout_s = timeout_s

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stormgpu.plan import targets
 from stormgpu.plan.draws import uniforms
 from stormgpu.plan.jobs import DIGITS
-from stormgpu.plan.operations import Inject, Node
+from stormgpu.plan.operations import Inject, PlannedNode
 from stormgpu.plan.survey import Survey
 from stormgpu.spec import limits
 from stormgpu.spec.faults import Fault
@@ -18,7 +18,7 @@ from stormgpu.spec.profile import Profile
 
 
 def plan_faults(
-    profile: Profile, nodes: Sequence[Node], survey: Survey, problems: Problems, *, in_lab: bool
+    profile: Profile, nodes: Sequence[PlannedNode], survey: Survey, problems: Problems, *, in_lab: bool
 ) -> list[Inject]:
     injects: list[Inject] = []
     for index, written in enumerate(profile.faults):
@@ -41,7 +41,7 @@ def with_times(fault: Fault, survey: Survey) -> Fault:
     return replace(fault, times=1 + max(repeats, 0), until_last_arrival=False)
 
 
-def _aim(fault: Fault, nodes: Sequence[Node], survey: Survey) -> Inject:
+def _aim(fault: Fault, nodes: Sequence[PlannedNode], survey: Survey) -> Inject:
     """The fault with all its candidate nodes, but no time or id yet."""
     names: tuple[str, ...] = ()
     count = 0

@@ -79,7 +79,7 @@ class Inject(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="fau
     trigger_pods: int = 0
 
 
-class Node(msgspec.Struct, frozen=True, kw_only=True):
+class PlannedNode(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     pool: str
     gpus: int

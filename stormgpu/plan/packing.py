@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 
 
 class Size(NamedTuple):
@@ -18,7 +18,7 @@ class Packing(NamedTuple):
     left: Size
 
 
-def pack(pod: Size, node: Node) -> Packing:
+def pack(pod: Size, node: PlannedNode) -> Packing:
     has = Size(node.gpus, node.cpu_milli, node.memory_bytes)
     fits = {name: all // each for name, all, each in zip(("GPUs", "CPU", "memory"), has, pod, strict=True) if each}
     fits["max_pods"] = node.max_pods

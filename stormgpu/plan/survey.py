@@ -9,7 +9,7 @@ from stormgpu.plan.operations import Submit
 _POD_KINDS = 1000
 
 
-class Shape(NamedTuple):
+class JobShape(NamedTuple):
     """What a scheduler must be prepared for before such a job arrives."""
 
     tenant: str
@@ -58,7 +58,7 @@ class Survey:
     loads: dict[str, Demand] = field(default_factory=dict)
     tenants: dict[str, Demand] = field(default_factory=dict)
     priorities: set[str] = field(default_factory=set)
-    shapes: set[Shape] = field(default_factory=set)
+    shapes: set[JobShape] = field(default_factory=set)
     # By load and size, the first such job and the pods of all. Sizes that are drawn have no end, so these have.
     pod_kinds: dict[tuple[object, ...], tuple[Submit, int]] = field(default_factory=dict)
     # By tenant, the numbers of pods that its jobs may run with.
@@ -82,7 +82,9 @@ class Survey:
         """Those of a job, or the replicas of a service."""
         self.job_sizes.setdefault(job.tenant, set()).update((job.pods, job.needed_pods))
         self.shapes.add(
-            Shape(job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass)
+            JobShape(
+                job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass
+            )
         )
         kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models
         if kind in self.pod_kinds or len(self.pod_kinds) < _POD_KINDS:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from stormgpu.kube.resources import BUILT_IN
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.plan.survey import Survey
 from stormgpu.spec.faults import Fault, Trigger
 from stormgpu.spec.policies import Tenant
@@ -37,7 +37,7 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")
 
 
-def candidates(fault: Fault, nodes: Sequence[Node]) -> tuple[str, ...]:
+def candidates(fault: Fault, nodes: Sequence[PlannedNode]) -> tuple[str, ...]:
     """The nodes that the fault's selectors leave."""
     scope = ""
     for what, wanted in (("pool", fault.pool), ("rack", fault.rack)):

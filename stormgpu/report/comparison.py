@@ -15,7 +15,7 @@ from stormgpu.report import terminal, values
 _STYLES = {"regression": "bold red", "improvement": "green", "no change": "green", "cannot tell": "yellow"}
 
 
-class Section(NamedTuple):
+class ComparisonTable(NamedTuple):
     title: str
     columns: list[str]
     rows: list[list[str]]
@@ -60,20 +60,20 @@ def _row(change: Change) -> list[str]:
     ]
 
 
-def sections(comparison: Comparison) -> list[Section]:
+def sections(comparison: Comparison) -> list[ComparisonTable]:
     def tally(verdicts: Sequence[str]) -> str:
         return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items()) or "not run"
 
     checks = [[each.id, tally(each.before), tally(each.after), each.finding] for each in comparison.checks]
     settings = [[key, old or "-", new or "-"] for key, (old, new) in comparison.settings.items()]
     found = [
-        Section(
+        ComparisonTable(
             "Figures, as mean ± deviation",
             ["figure", "A", "B", "change", "p", "finding"],
             list(map(_row, comparison.changes)),
         ),
-        Section("Checks that differ or fail", ["check", "A", "B", "finding"], checks),
-        Section("Settings that differ", ["setting", "A", "B"], settings),
+        ComparisonTable("Checks that differ or fail", ["check", "A", "B", "finding"], checks),
+        ComparisonTable("Settings that differ", ["setting", "A", "B"], settings),
     ]
     return [section for section in found if section.rows]
 

@@ -28,7 +28,7 @@ def state_dir() -> Path:
     return Path(os.environ.get("STORMGPU_STATE") or platformdirs.user_state_dir("stormgpu")).absolute()
 
 
-class State:
+class PrivateState:
     def __init__(self, run_id: str) -> None:
         self._folder = state_dir() / "runs" / run_id
         # Only the faults that are healed by commands.

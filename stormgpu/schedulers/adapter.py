@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
@@ -165,7 +165,7 @@ class Adapter(abc.ABC):
     def inspection(self) -> Inspection:
         return Inspection()
 
-    def admission_checks(self, api: Api, tape: Tape) -> AdmissionChecks:
+    def admission_checks(self, api: Api, writer: CaptureWriter) -> AdmissionChecks:
         return AdmissionChecks()
 
     @abc.abstractmethod

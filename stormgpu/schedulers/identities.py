@@ -8,7 +8,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import ToolError
 from stormgpu.kube import resources as r
 from stormgpu.kube.api import Api, denied, explanation, open_api
@@ -20,8 +20,10 @@ _IN_FORCE_S = 30
 
 
 @contextlib.asynccontextmanager
-async def signed_in(adapter: Adapter, admin: Api, tape: Tape, connections: int) -> AsyncIterator[dict[str, Api]]:
-    """Each tenant's way to the API, once its rights and limits are in force. What it can read goes on the tape."""
+async def signed_in(
+    adapter: Adapter, admin: Api, writer: CaptureWriter, connections: int
+) -> AsyncIterator[dict[str, Api]]:
+    """Each tenant's way to the API, once its rights and limits are in force. What it can read is captured."""
     async with contextlib.AsyncExitStack() as stack:
         apis = dict.fromkeys(adapter.plan.tenants, admin)
         for name, tenant in adapter.plan.tenants.items():
@@ -33,7 +35,7 @@ async def signed_in(adapter: Adapter, admin: Api, tape: Tape, connections: int) 
                 await _probe(
                     adapter, apis[name], name, None, lambda reply: not denied(reply.status_code, reply.content)
                 )
-                await _try_reading(adapter, apis[name], name, tape)
+                await _try_reading(adapter, apis[name], name, writer)
             granted = adapter.plan.priorities if tenant.priorities is None else tenant.priorities
             if withheld := next((each for each in adapter.plan.priorities if each not in granted), None):
                 await _probe(adapter, apis[name], name, withheld, lambda reply: NOT_GRANTED in reply.text)
@@ -59,8 +61,8 @@ async def _probe(
     raise ToolError(f"the rights of tenant {tenant} were not in force after {_IN_FORCE_S} s. A trial job: {answer}")
 
 
-async def _try_reading(adapter: Adapter, api: Api, tenant: str, tape: Tape) -> None:
+async def _try_reading(adapter: Adapter, api: Api, tenant: str, writer: CaptureWriter) -> None:
     for each in adapter.readable:
         reply = await api.call("GET", f"{each.path(adapter.namespaces[tenant])}?limit=1", allow=(403,))
         outcome, message = ("ok", "") if reply.is_success else ("refused", explanation(reply.content))
-        tape.tables["requests"].append(("list", each.kind, tenant, 1, 0, 0, 0, reply.status_code, outcome, message))
+        writer.tables["requests"].append(("list", each.kind, tenant, 1, 0, 0, 0, reply.status_code, outcome, message))

@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 
 _PER_SLICE = 128
 
@@ -21,7 +21,7 @@ def gpu_uuid(node: str, index: int) -> str:
     return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{node}/{index}')}"
 
 
-def _device(node: Node, index: int) -> Json:
+def _device(node: PlannedNode, index: int) -> Json:
     attributes = {
         "type": {"string": "gpu"},
         "uuid": {"string": gpu_uuid(node.name, index)},
@@ -38,7 +38,7 @@ def _device(node: Node, index: int) -> Json:
     return {"name": f"gpu-{index}", "attributes": attributes, "capacity": {"memory": {"value": "80Gi"}}}
 
 
-def slices(node: Node, run_id: str, generation: int, broken: Container[int]) -> list[Json]:
+def slices(node: PlannedNode, run_id: str, generation: int, broken: Container[int]) -> list[Json]:
     starts = range(0, node.gpus, _PER_SLICE)
     return [
         {

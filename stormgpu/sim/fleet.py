@@ -12,7 +12,7 @@ from stormgpu.kube.resources import NODES, PODS
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.sim.channel import Channel
 from stormgpu.sim.kubelet import Kubelet, Shared
-from stormgpu.sim.protocol import Afflict, Command, Crash, Readings, Report
+from stormgpu.sim.protocol import Afflict, Command, CrashPods, Readings, StartReadings
 
 _REGISTERING = 16
 # They say nothing that the profile did not, so they must cost next to nothing.
@@ -88,11 +88,11 @@ class Fleet:
         if isinstance(command, Afflict):
             for name in command.nodes:
                 self._kubelets[name].afflict(command.fault, command.affliction)
-        elif isinstance(command, Crash):
+        elif isinstance(command, CrashPods):
             uids = set(command.pod_uids)
             for kubelet in self._kubelets.values():
                 kubelet.crash(uids, command.exit_code)
-        elif isinstance(command, Report):
+        elif isinstance(command, StartReadings):
             self._shared.nursery.start_soon(self._report)
         else:
             return sum(command.fault in kubelet.link.hit_by for kubelet in self._kubelets.values())

@@ -13,12 +13,12 @@ from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json, explanation
 from stormgpu.kube.resources import CLAIMS, LEASES, NODES, PODS, SLICES
 from stormgpu.kube.transport import Pool
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim import devices, status
 from stormgpu.sim.ledger import Ledger, Rejection
 from stormgpu.sim.link import Link
 from stormgpu.sim.protocol import Affliction, Reading, Setup
-from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Container, Gang, Turn, turns
+from stormgpu.sim.work import SIGKILL_CODE, SIGTERM_CODE, Gang, SimulatedContainer, Turn, turns
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Shared:
 @dataclass
 class _Tenancy:
     pod: objects.Pod
-    container: Container
+    container: SimulatedContainer
     life: trio.CancelScope = field(default_factory=trio.CancelScope)
     running: bool = False
     ready: bool = True
@@ -47,7 +47,7 @@ class _Tenancy:
 
 
 class Kubelet:
-    def __init__(self, spec: Node, shared: Shared) -> None:
+    def __init__(self, spec: PlannedNode, shared: Shared) -> None:
         self.link = Link()
         self._spec = spec
         self._shared = shared
@@ -168,7 +168,7 @@ class Kubelet:
                 self._shared.nursery.start_soon(self._remove, pod)
             return
         if not tenancy:
-            tenancy = self._pods[uid] = _Tenancy(pod, Container(pod))
+            tenancy = self._pods[uid] = _Tenancy(pod, SimulatedContainer(pod))
             verdict = None if deleting or pod.spec.resource_claims else self._ledger.admit(pod)
             self._shared.nursery.start_soon(self._live, tenancy, verdict, deleting)
         if deleting:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stormgpu.kube import labels, objects
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 
 
 class Rejection(NamedTuple):
@@ -13,7 +13,7 @@ class Rejection(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, spec: Node) -> None:
+    def __init__(self, spec: PlannedNode) -> None:
         self._capacity = {"pods": spec.max_pods, "cpu": spec.cpu_milli, "memory": spec.memory_bytes}
         self._used = dict.fromkeys(self._capacity, 0)
         self._held: dict[str, dict[str, int]] = {}

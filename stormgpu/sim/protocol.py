@@ -3,14 +3,14 @@
 import msgspec
 
 from stormgpu.kube.endpoint import Endpoint
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.spec.faults import PartitionMode
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
     run_id: str
-    nodes: list[Node]
+    nodes: list[PlannedNode]
     heartbeat_s: float
     # GPUs are published in ResourceSlices instead of the node's status.
     dra: bool = False
@@ -35,7 +35,7 @@ class Afflict(msgspec.Struct, frozen=True, tag=True):
     affliction: Affliction | None
 
 
-class Crash(msgspec.Struct, frozen=True, tag=True):
+class CrashPods(msgspec.Struct, frozen=True, tag=True):
     pod_uids: list[str]
     exit_code: int | None = None
 
@@ -46,11 +46,11 @@ class CountHits(msgspec.Struct, frozen=True, tag=True):
     fault: str
 
 
-class Report(msgspec.Struct, frozen=True, tag=True):
+class StartReadings(msgspec.Struct, frozen=True, tag=True):
     """From now on, Readings are to come on the second socket."""
 
 
-Command = Afflict | Crash | CountHits | Report
+Command = Afflict | CrashPods | CountHits | StartReadings
 
 MEMORY_BYTES = 80 << 30
 

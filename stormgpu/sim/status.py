@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim.work import Turn
 
 LEASE_NAMESPACE = "kube-node-lease"
 
 
-def node(spec: Node, run_id: str, gpus: int | None, *, tainted: bool = False) -> Json:
+def node(spec: PlannedNode, run_id: str, gpus: int | None, *, tainted: bool = False) -> Json:
     tags = {
         labels.HOSTNAME: spec.name,
         "kubernetes.io/os": "linux",
@@ -32,7 +32,7 @@ def node(spec: Node, run_id: str, gpus: int | None, *, tainted: bool = False) ->
     return body
 
 
-def node_status(spec: Node, ready: bool, healthy_gpus: int | None) -> Json:
+def node_status(spec: PlannedNode, ready: bool, healthy_gpus: int | None) -> Json:
     """Without `healthy_gpus` it offers none this way, as under DRA."""
     capacity = {
         "cpu": f"{spec.cpu_milli}m",

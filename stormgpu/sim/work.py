@@ -22,7 +22,7 @@ def _number(pod: objects.Pod, annotation: str, default: float) -> float:
     return value if 0 <= value < 1e9 else default
 
 
-class Container:
+class SimulatedContainer:
     """Exits at the earlier of two instants: when its work is done, and when it is stopped."""
 
     def __init__(self, pod: objects.Pod) -> None:
@@ -78,7 +78,7 @@ class Turn(NamedTuple):
     restarts: int
 
 
-def turns(container: Container) -> Iterator[Turn]:
+def turns(container: SimulatedContainer) -> Iterator[Turn]:
     """Once it has begun to start. As with a kubelet, the first restart is at once, and the waits then double."""
     restarts, backoff_s = 0, 0.0
     while restarts < container.crashes:
@@ -101,15 +101,15 @@ class Gang:
         self._runtime_s = runtime_s
         self._left_s = runtime_s
         self._since: float | None = None
-        self._members: set[Container] = set()
+        self._members: set[SimulatedContainer] = set()
         # The indexes that did their part early, which the rest do not wait for.
         self._excused: set[str] = set()
 
-    def join(self, container: Container) -> None:
+    def join(self, container: SimulatedContainer) -> None:
         self._members.add(container)
         self._reckon()
 
-    def leave(self, container: Container) -> None:
+    def leave(self, container: SimulatedContainer) -> None:
         self._members.discard(container)
         if container.done_early:
             self._excused.add(container.index)

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Window(msgspec.Struct, frozen=True, kw_only=True):
+class ClassWindow(msgspec.Struct, frozen=True, kw_only=True):
     """What is None stays as the class has it."""
 
     from_s: float
@@ -19,14 +19,14 @@ class WorkloadClass(msgspec.Struct, frozen=True, kw_only=True):
     max_wait_s: float | None = None
     time_limit_s: int | None = None
     deadline_s: float | None = None
-    windows: list[Window] = []
+    windows: list[ClassWindow] = []
     # For one GPU and one second.
     price: float | None = None
     budget: float | None = None
 
     def bounds(self, t_s: float) -> tuple[int, int | None]:
         """The floor and the cap in force."""
-        now = next((each for each in self.windows if each.from_s <= t_s < each.to_s), Window(from_s=0, to_s=0))
+        now = next((each for each in self.windows if each.from_s <= t_s < each.to_s), ClassWindow(from_s=0, to_s=0))
         return self.floor if now.floor is None else now.floor, self.cap if now.cap is None else now.cap
 
     @property

@@ -20,7 +20,7 @@ _PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A file or a command-line option, and the folder that its relative paths start from."""
 
     label: str
@@ -36,7 +36,7 @@ class Value:
     """Never changed in place, since an alias shares it."""
 
     data: "str | list[Value] | dict[str, Value] | None"
-    source: Source
+    source: Origin
     line: int = 1
     quoted: bool = False
 
@@ -49,17 +49,17 @@ class Value:
 
 
 def read_document(path: Path, problems: Problems) -> Value:
-    return parse_document(read_text(path, limits.PROFILE_BYTES), Source(str(path), path.absolute().parent), problems)
+    return parse_document(read_text(path, limits.PROFILE_BYTES), Origin(str(path), path.absolute().parent), problems)
 
 
-def parse_document(text: str, source: Source, problems: Problems) -> Value:
+def parse_document(text: str, source: Origin, problems: Problems) -> Value:
     documents = parse_documents(text, source, problems)
     if len(documents) > 1:
         raise InputError(f"{documents[1].place}: a second YAML document starts here; keep one in each file")
     return documents[0] if documents else Value(None, source)
 
 
-def parse_documents(text: str, source: Source, problems: Problems) -> list[Value]:
+def parse_documents(text: str, source: Origin, problems: Problems) -> list[Value]:
     # Text pasted from a web page is indented with no-break spaces, which YAML would take for part of a key.
     text = unfenced(text).replace("\xa0", " ")
     try:
@@ -73,7 +73,7 @@ def parse_documents(text: str, source: Source, problems: Problems) -> list[Value
         raise InputError(f"{source.label}: not valid YAML: an escape or a directive is out of range") from None
 
 
-def _syntax_message(error: yaml.MarkedYAMLError, source: Source) -> str:
+def _syntax_message(error: yaml.MarkedYAMLError, source: Origin) -> str:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     if "'\\t'" in str(error.problem):
         return f"{source.at(line)}: YAML allows no tab here; use spaces"
@@ -84,7 +84,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, source: Source) -> str:
 class _Builder:
     """Works from parser events, so that the limits apply before anything large or deep exists."""
 
-    def __init__(self, events: Iterator[yaml.Event], source: Source, problems: Problems) -> None:
+    def __init__(self, events: Iterator[yaml.Event], source: Origin, problems: Problems) -> None:
         self._events = events
         self._source = source
         self._problems = problems

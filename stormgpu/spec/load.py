@@ -12,7 +12,7 @@ import msgspec
 from stormgpu.errors import InputError
 from stormgpu.spec import limits, shipped
 from stormgpu.spec.catalog import catalog
-from stormgpu.spec.document import Source, Value, parse_document, read_document
+from stormgpu.spec.document import Origin, Value, parse_document, read_document
 from stormgpu.spec.language.classes import promised
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
@@ -45,7 +45,7 @@ def load_profile(
 
 def parse_profile(text: str, name: str) -> Profile:
     problems = Problems()
-    return _resolve(name, parse_document(text, Source(name, Path.cwd()), problems), problems)
+    return _resolve(name, parse_document(text, Origin(name, Path.cwd()), problems), problems)
 
 
 def load_written(
@@ -168,7 +168,7 @@ def _locate(what: str, source: str, folder: Path, shipped_folder: Path) -> Path:
 
 
 def _option(at: Cursor, flag: str, text: str) -> Cursor:
-    return replace(at, value=Value(text, Source(flag, Path(), has_lines=False)))
+    return replace(at, value=Value(text, Origin(flag, Path(), has_lines=False)))
 
 
 def _read_fault_plan(read: list[Value], source: str, at: Cursor) -> Fields:

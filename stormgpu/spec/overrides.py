@@ -6,14 +6,14 @@ from pathlib import Path
 
 from stormgpu.errors import InputError
 from stormgpu.spec import limits
-from stormgpu.spec.document import Source, Value, parse_document
+from stormgpu.spec.document import Origin, Value, parse_document
 from stormgpu.spec.problems import Problems, quote, unknown
 from stormgpu.spec.workload import NodePool
 
 
 def apply_override(root: Value, override: str, problems: Problems) -> Value:
     key, equals, text = override.partition("=")
-    source = Source(f"--set {quote(override)}", Path.cwd(), has_lines=False)
+    source = Origin(f"--set {quote(override)}", Path.cwd(), has_lines=False)
     # The point in a percentile such as p99.9 separates nothing.
     steps = re.findall(r"p[0-9]+\.[0-9]+$|[^.]+", key.strip())
     try:

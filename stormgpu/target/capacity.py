@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects, selectors
 from stormgpu.kube.api import Json
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.spec.quantities import quantity
 from stormgpu.spec.site import Site
 
 
 @dataclass(frozen=True)
 class Capacity:
-    nodes: list[Node]
+    nodes: list[PlannedNode]
     requirements: list[selectors.Requirement]
     # The GPUs that others hold on the usable nodes, and why nodes were left out.
     held: Counter[str]
@@ -63,7 +63,7 @@ def measure(
             left_out[obstacle] += 1
         hostnames[name] = tags.get(labels.HOSTNAME, name)
         nodes.append(
-            Node(
+            PlannedNode(
                 name=name,
                 pool=each.pool,
                 gpus=gpus,
@@ -91,7 +91,7 @@ def measure(
     )
 
 
-def _within(most: int, nodes: list[Node]) -> set[str]:
+def _within(most: int, nodes: list[PlannedNode]) -> set[str]:
     """Whole nodes, because no scheduler can overrun those. A quota can be overrun, and would change the test."""
     kept, room = set(), most
     for node in nodes:

@@ -11,13 +11,13 @@ from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.login import Login
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.journal import Command, Entry, Journal, unhealed
-from stormgpu.rundir.state import State
+from stormgpu.rundir.state import PrivateState
 from stormgpu.spec.names import is_run_id
 from stormgpu.spec.site import Site
 from stormgpu.target.contact import command_env, greet, identify, login_for
-from stormgpu.target.search import MARKS, Search, search
+from stormgpu.target.search import MARKS, Leftovers, search
 from stormgpu.target.sweep import Sweep
-from stormgpu.target.undo import Hands
+from stormgpu.target.undo import Undoer
 
 
 class Unclean(ToolError):
@@ -32,7 +32,7 @@ class Cleanup:
         if not is_run_id(run_id):
             raise InputError(f"{run_id!r} is no id of a run", "It is the label stormgpu.io/run of the run's objects.")
         self._run_id, self._site, self._directory, self._say, self._commands = run_id, site, directory, say, commands
-        self.state = State(run_id)
+        self.state = PrivateState(run_id)
 
     async def afterwards(self, uid: str | None) -> None:
         """`uid` is that of the run's cluster. On another there would be nothing to find, which is not clean."""
@@ -48,7 +48,7 @@ class Cleanup:
                 found = await search(api, self._run_id)
             await self.run(login, found)
 
-    async def run(self, login: Login, found: Search | None = None) -> None:
+    async def run(self, login: Login, found: Leftovers | None = None) -> None:
         """What cannot be undone does not keep the rest from being. `found` adds to a journal, which may be wrong."""
         entries = self._directory.journal.read() if self._directory else []
         journalled = any(entry.made for entry in entries)
@@ -79,7 +79,7 @@ class Cleanup:
 
     async def _heal(self, api: Api, entries: list[Entry]) -> list[str]:
         """Commands come only from the user's own journal, whatever the run directory says."""
-        hands, problems = Hands(api, self._run_id, command_env(self._site), self._say), []
+        undoer, problems = Undoer(api, self._run_id, command_env(self._site), self._say), []
         own = self.state.journal.read()
         theirs = [each for each in unhealed(entries) if each.fault not in {entry.fault for entry in own}]
         for entry in [*unhealed(own), *theirs]:
@@ -88,7 +88,7 @@ class Cleanup:
             for step in entry.steps:
                 try:
                     if not isinstance(step, Command) or self._may_run(step, trusted=entry not in theirs):
-                        await hands.undo(step)
+                        await undoer.undo(step)
                 except ToolError as error:
                     failed.append(f"{entry.fault}: {error}")
             problems += failed

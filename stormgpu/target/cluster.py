@@ -1,22 +1,25 @@
-"""A cluster that is ready for load, and the lab as one."""
+"""What a run is aimed at, and the cluster that it gets from that."""
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import trio
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
-from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.api import Api
 from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
-from stormgpu.lab.lab import Lab, Requirements, open_lab
-from stormgpu.lab.settings import autoscaler_timers, timers
-from stormgpu.rundir.manifest import Timer
+from stormgpu.lab.lab import Lab
+from stormgpu.rundir.directory import RunDir
+from stormgpu.rundir.manifest import Component, Timer, UsersCluster
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.fit import Fit
 from stormgpu.sim.protocol import Setup
+from stormgpu.spec.site import Site
 from stormgpu.target.simulator import Simulator, open_simulator
 
 MAX_IN_FLIGHT = 64
@@ -35,10 +38,34 @@ class Cluster:
     run_id: str
     # What points the user's commands at this cluster.
     command_env: dict[str, str]
+    components: dict[str, Component] = field(default_factory=dict)
     # The components that run as static pods.
     static: Collection[str] = ()
     # On a user's cluster, the namespace and name of each component's lease.
     leases: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+
+class Target(Protocol):
+    """A lab of the run's own, or a user's cluster."""
+
+    @property
+    def site(self) -> Site | None:
+        """The options with which others share it, if any do."""
+
+    @property
+    def fit(self) -> Fit | None: ...
+
+    @property
+    def simulated(self) -> bool:
+        """Whether its nodes are."""
+
+    def record(self, adapter: Adapter) -> UsersCluster | None:
+        """What the judge must know of it."""
+
+    def lease(
+        self, adapter: Adapter, directory: RunDir, logs: Path, say: Callable[[str], None]
+    ) -> contextlib.AbstractAsyncContextManager[Cluster]:
+        """However the block ends, nothing of the run is left."""
 
 
 class _Admitted:
@@ -61,26 +88,6 @@ class _Admitted:
 
     def connected(self, sent: float, status: int | None, problem: str) -> None:
         pass
-
-
-def _needs(adapter: Adapter) -> Requirements:
-    plan, settings = adapter.plan, adapter.profile.lab
-    faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
-    replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
-    autoscaling = any(service.autoscale for service in plan.profile.services)
-    own_timers = adapter.timers() | (autoscaler_timers(settings) if autoscaling else {})
-    return Requirements(
-        scheduler=plan.profile.scheduler,
-        release=adapter.release,
-        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
-        configs=adapter.configs(),
-        relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
-        tapped={fault.target for fault in faults if fault.target and fault.resource},
-        observer=any(fault.target == "apiserver" for fault in faults),
-        audit=replicated or any(fault.target for fault in faults),
-        metrics=bool(plan.profile.metrics),
-        autoscaling=autoscaling,
-    )
 
 
 async def _await_nodes(api: Api, run_id: str, count: int) -> None:
@@ -117,16 +124,3 @@ async def simulated_nodes(
     async with open_simulator(setup, logs) as nodes:
         await _await_nodes(api, adapter.run_id, len(plan.nodes))
         yield nodes
-
-
-@contextlib.asynccontextmanager
-async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
-    plan, needs = adapter.plan, _needs(adapter)
-    async with (
-        open_lab(plan.profile.lab, needs, logs, say) as lab,
-        open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
-        open_api(lab.observer) as observer,
-    ):
-        heartbeat_s = needs.timers["node_heartbeat"].seconds
-        async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
-            yield Cluster(lab, nodes, needs.timers, api, observer, adapter.run_id, {"KUBECONFIG": lab.kubeconfig})

@@ -30,7 +30,7 @@ SCHEDULERS = [
 ]
 
 
-class Survey(NamedTuple):
+class Observable(NamedTuple):
     schedulers: list[str]
     resources: list[r.Resource]
     related: dict[str, list[str]]
@@ -55,7 +55,7 @@ def every_need(telemetry: Telemetry) -> set[Need]:
     )
 
 
-async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
+async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Observable:
     """Every recent cluster serves DRA's kinds, so DRA counts as present only if it has GPUs."""
     kinds = {name: [each for each in own if await serves(api, contact, each)] for name, own in _KINDS.items()}
     present = [name for name in SCHEDULERS if name in _KINDS and _KINDS[name][0] in kinds[name]]
@@ -78,7 +78,7 @@ async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Survey:
             for common in common_kinds if resource in kinds[name] else ():
                 related.setdefault(common, []).append(resource.kind)
     nodes = await api.items(r.NODES.path(), names_only=True)
-    return Survey(
+    return Observable(
         schedulers=present,
         resources=resources,
         related=related,

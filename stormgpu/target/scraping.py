@@ -1,6 +1,6 @@
 """Where the deciding scheduler's metrics are."""
 
-from stormgpu.capture.metrics import Source, sources_at
+from stormgpu.capture.metrics import MetricsPage, sources_at
 from stormgpu.kube import resources as r
 from stormgpu.kube.api import Api
 from stormgpu.lab.wiring import LEASE_NAMESPACE
@@ -11,7 +11,7 @@ from stormgpu.target.cluster import Cluster
 _READER = "stormgpu-metrics"
 
 
-async def sources(cluster: Cluster, adapter: Adapter) -> list[Source]:
+async def sources(cluster: Cluster, adapter: Adapter) -> list[MetricsPage]:
     profile = adapter.profile
     if not profile.metrics:
         return []
@@ -20,8 +20,8 @@ async def sources(cluster: Cluster, adapter: Adapter) -> list[Source]:
     endpoints = cluster.lab.metrics
     if adapter.release and adapter.release.guards_metrics:
         token = await _reader(cluster.api, profile.timeout_s)
-        return [Source(name, endpoint.as_(token)) for name, endpoint in endpoints.items()]
-    return [Source(name, endpoint, path) for name, endpoint in endpoints.items() for path in adapter.metrics_paths]
+        return [MetricsPage(name, endpoint.as_(token)) for name, endpoint in endpoints.items()]
+    return [MetricsPage(name, endpoint, path) for name, endpoint in endpoints.items() for path in adapter.metrics_paths]
 
 
 async def _reader(api: Api, lasting_s: float) -> str:

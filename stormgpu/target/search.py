@@ -14,7 +14,7 @@ _OURS = {*BUILT_IN, *(resource for each in schedulers() for resource in each.res
 _WORK = (*job_kinds(), "ResourceClaim")
 
 
-class Search(NamedTuple):
+class Leftovers(NamedTuple):
     # The kinds of which some object bears the run's label, and those that controllers make without it.
     labelled: list[Made]
     unlabelled: list[Made]
@@ -23,7 +23,7 @@ class Search(NamedTuple):
     unseen: list[str]
 
 
-async def search(api: Api, run_id: str) -> Search:
+async def search(api: Api, run_id: str) -> Leftovers:
     labelled, unlabelled, unseen = list[Made](), list[Made](), []
     groups = (await api.get("/apis"))["groups"]
     ours = {each.api_version for each in _OURS}
@@ -47,7 +47,7 @@ async def search(api: Api, run_id: str) -> Search:
                 (labelled if found else unlabelled).append(Made(resource.kind, version, resource.plural, role=role))
     steps = await _marks(api, run_id) if "nodes" not in unseen else []
     marks = [Entry(fault=MARKS, undo="lift the run's cordons and taints", steps=steps)] if steps else []
-    return Search(labelled, unlabelled, marks, unseen)
+    return Leftovers(labelled, unlabelled, marks, unseen)
 
 
 def _version(group: dict[str, list[dict[str, str]]], ours: set[str]) -> str:

@@ -13,7 +13,7 @@ import trio
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, Readings, Report, Setup
+from stormgpu.sim.protocol import Command, Readings, Setup, StartReadings
 
 
 class Simulator:
@@ -39,7 +39,7 @@ class Simulator:
         return int(answer)
 
     async def report_to(self, listener: Callable[[Readings], None]) -> None:
-        await self.ask(Report())
+        await self.ask(StartReadings())
         while line := await self._readings.receive():
             listener(msgspec.json.decode(line, type=Readings))
 

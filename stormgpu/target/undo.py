@@ -19,7 +19,7 @@ COMMAND_S = 600
 _REMOVAL_S = 120
 
 
-class Hands:
+class Undoer:
     """`env` is what the user's commands get beyond our own environment."""
 
     def __init__(

@@ -13,7 +13,7 @@ import yaml
 from kubernetes_asyncio import client, config, watch
 
 from stormgpu.capture.recorder import KindSink
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.engine.submit import Submitter
 from stormgpu.kube.resources import PODS
 from stormgpu.kube.transport import Pool
@@ -51,11 +51,11 @@ class Clients:
     def take(self, count, **changes):
         return [msgspec.structs.replace(job, **changes) for job in itertools.islice(self._jobs, count)]
 
-    def tape(self):
+    def writer(self):
         self._source = str(next(self._sources))
-        tape = Tape(RunDir(self.folder), self._source)
-        tape.start()
-        return tape
+        writer = CaptureWriter(RunDir(self.folder), self._source)
+        writer.start()
+        return writer
 
     def last(self, table):
         batches = read_batches(self.folder / "capture" / self._source / table, tables.CAPTURE[table])
@@ -67,16 +67,16 @@ class Clients:
             async with trio.open_nursery() as opening:
                 for _ in range(connections):
                     opening.start_soon(pool.send, "GET", "/version")
-            tape, start = self.tape(), time.process_time()
-            await Submitter({"default": pool}, connections, self.scheduler, tape, Live(self.plan)).open_loop(jobs)
-            tape.close()
-            cost = Cost((time.process_time() - start) / len(jobs), tape.now() / len(jobs))
+            writer, start = self.writer(), time.process_time()
+            await Submitter({"default": pool}, connections, self.scheduler, writer, Live(self.plan)).open_loop(jobs)
+            writer.close()
+            cost = Cost((time.process_time() - start) / len(jobs), writer.now() / len(jobs))
         assert sum(row["status"] == 201 for row in self.last("requests")) == len(jobs)
         return cost
 
     async def our_watch(self, since, count, live=None):
         """Socket to zstd Arrow on disk."""
-        tape, start, heard = self.tape(), time.process_time(), 0
+        writer, start, heard = self.writer(), time.process_time(), 0
 
         def listen(kind, changes, complete):
             nonlocal heard
@@ -85,12 +85,12 @@ class Clients:
             if (heard := heard + len(changes)) >= count:
                 enough.cancel()
 
-        pods = Watch(self.cluster.api, PODS.path(), KindSink(PODS, tape, listen))
+        pods = Watch(self.cluster.api, PODS.path(), KindSink(PODS, writer, listen))
         pods.version = since
         with trio.CancelScope() as enough:
             await pods.follow()
-        tape.close()
-        cost = Cost((time.process_time() - start) / count, tape.now() / count)
+        writer.close()
+        cost = Cost((time.process_time() - start) / count, writer.now() / count)
         assert len({row["resource_version"] for row in self.last("events")}) == count
         return cost
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 
 from stormgpu.capture.recorder import KindSink
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import open_api
 from stormgpu.kube.resources import PODS
 from stormgpu.kube.watch import Watch
@@ -29,13 +29,13 @@ async def main(folder, times):
             nursery.cancel_scope.cancel()
 
     (own := folder / str(times)).mkdir()
-    tape = Tape(RunDir(own), "run")
+    writer = CaptureWriter(RunDir(own), "run")
     async with trio.open_nursery() as nursery:
         server = await serve(nursery, own, replay)
         async with open_api(server.endpoint) as api:
-            await Watch(api, PODS.path(), KindSink(PODS, tape, listen)).follow()
-    tape.close()
-    assert tape.tables["events"].rows == times * len(lines)
+            await Watch(api, PODS.path(), KindSink(PODS, writer, listen)).follow()
+    writer.close()
+    assert writer.tables["events"].rows == times * len(lines)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from stormgpu.live.state import Live
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.spec.load import load_profile
-from stormgpu.target.cluster import MAX_IN_FLIGHT, open_cluster
+from stormgpu.target.cluster import MAX_IN_FLIGHT
+from stormgpu.target.own_lab import open_cluster
 from tests.bench.clients import Clients, Cost
 from tests.bench.usage import usage_of
 from tests.program import write_profile

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from tests.gpus import Machine, needs_compiler
+from tests.persistent_lab import Standing, pod
 from tests.program import Outcome, stormgpu, write_profile
-from tests.standing import Standing, pod
 from tests.target.test_watching import recording
 
 RETAIN_S, ROUNDS, PODS_A_ROUND = 8, 12, 150

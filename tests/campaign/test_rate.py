@@ -5,7 +5,7 @@ import trio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stormgpu.campaign.rate import Dial, Search, Trial, search, shortfall
+from stormgpu.campaign.rate import Dial, RateSearch, RateTrial, search, shortfall
 from stormgpu.plan.build import make_plan
 from stormgpu.spec.load import load_profile
 from tests.judge.history import History
@@ -17,9 +17,9 @@ LIMIT = [{"queue_wait": {"max": "5s"}}]
 
 def searched(verdict_at, first=10, bounds=(1, 640), precision=0.1):
     async def attempt(rate):
-        return Trial(rate=rate, verdict=verdict_at(rate), reason="", run="")
+        return RateTrial(rate=rate, verdict=verdict_at(rate), reason="", run="")
 
-    trio.run(search, found := Search(), attempt, first, bounds, precision)
+    trio.run(search, found := RateSearch(), attempt, first, bounds, precision)
     return found
 
 

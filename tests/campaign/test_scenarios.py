@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stormgpu.campaign import scaling
-from stormgpu.campaign.cells import Target
+from stormgpu.campaign.cells import Contender
 from stormgpu.campaign.scenarios import files_in, rated, read_all
 from stormgpu.judge.dry import try_users_sql
 from stormgpu.judge.matrix import Column
 from stormgpu.plan.build import make_plan
 from stormgpu.plan.jobs import replica_of
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec import shipped
 from stormgpu.spec.load import load_profile
@@ -32,13 +32,15 @@ ROWS = rated(PROFILES, {})
 
 def capacity(*sizes, held=(), racks=None):
     about = {"pool": "p", "cpu_milli": 0, "memory_bytes": 0, "model": "X"}
-    nodes = [Node(name=f"n{i}", gpus=gpus, rack=racks and f"r{i % racks}", **about) for i, gpus in enumerate(sizes)]
+    nodes = [
+        PlannedNode(name=f"n{i}", gpus=gpus, rack=racks and f"r{i % racks}", **about) for i, gpus in enumerate(sizes)
+    ]
     return Capacity(nodes, [], Counter(held), Counter())
 
 
 @pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano"])
 def test_every_scenario_is_unsupported_with_a_reason_or_can_be_adapted(scheduler):
-    target = Target(Column(name="c", scheduler=scheduler))
+    target = Contender(Column(name="c", scheduler=scheduler))
     supported = [name for name in FILES if not target.why_unsupported(PROFILES[name])]
     assert len(supported) == {"kube": 51, "dra": 44, "kueue": 62, "volcano": 55}[scheduler]
     for name in supported:

@@ -1,4 +1,4 @@
-"""Samples, from the driver to the tape."""
+"""Samples, from the driver to the capture."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from stormgpu.capture.gpus import frames
 from stormgpu.capture.gpus.collector import Collector
 from stormgpu.capture.gpus.dcgm import Exporter
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.cli.telemetry import address
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
@@ -29,11 +29,11 @@ POD = "0a1b2c3d-0000-4000-8000-00000000000f"
 class Collected:
     def __init__(self, folder):
         self._folder, self.said = folder / "capture" / "run", []
-        self.tape = Tape(RunDir(folder), "run")
-        self.tape.start()
+        self.writer = CaptureWriter(RunDir(folder), "run")
+        self.writer.start()
 
     def rows(self, table, **having):
-        self.tape.flush()
+        self.writer.flush()
         rows = (row for batch in read_batches(self._folder / table, tables.CAPTURE[table]) for row in batch.to_pylist())
         return [row for row in rows if row.items() >= having.items()]
 
@@ -47,9 +47,9 @@ class Collected:
 @contextlib.asynccontextmanager
 async def collecting(folder, **sources):
     collected = Collected(folder)
-    with contextlib.closing(collected.tape):
+    with contextlib.closing(collected.writer):
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(Collector(Telemetry(**sources), collected.tape, None, collected.said.append).collect)
+            nursery.start_soon(Collector(Telemetry(**sources), collected.writer, None, collected.said.append).collect)
             yield collected
             nursery.cancel_scope.cancel()
 
@@ -113,7 +113,7 @@ async def test_an_agent_maps_processes_to_pods_is_put_on_our_clock_and_leaves_a_
     # Our clocks are not the agent's.
     monotonic, wall = time.monotonic, time.time
     monkeypatch.setattr(
-        "stormgpu.capture.tape.time",
+        "stormgpu.capture.writer.time",
         type("Clock", (), {"monotonic": lambda: monotonic() + 5000, "time": lambda: wall() - 3600}),
     )
     with contextlib.ExitStack() as first:
@@ -121,12 +121,12 @@ async def test_an_agent_maps_processes_to_pods_is_put_on_our_clock_and_leaves_a_
         async with collecting(tmp_path, agents=[(host, port)]) as got:
             sample, clock = await got.wait_for("gpu_samples", gpu_index=1), await got.wait_for("clocks")
             assert sample["processes"] == [{"pid": 101, "memory_bytes": 1 << 20, "pod_uid": POD}]
-            assert 0 < sample["t_s"] < got.tape.now() + clock["round_trip"]
+            assert 0 < sample["t_s"] < got.writer.now() + clock["round_trip"]
             assert clock["ahead"] == pytest.approx(3600, abs=clock["round_trip"] + 0.5)
             first.close()
             await got.wait_for("gaps", kind="GpuSample")
             with machine.agent(port):
-                await got.wait_for("gpu_samples", got.tape.now())
+                await got.wait_for("gpu_samples", got.writer.now())
 
 
 @needs_compiler

@@ -52,9 +52,9 @@ def rows_of(url, count=1, late_s=0, **keys):
 
     async def main():
         origin = trio.current_time() - late_s
-        tape = SimpleNamespace(now=lambda: trio.current_time() - origin, tables={"probes": rows})
+        writer = SimpleNamespace(now=lambda: trio.current_time() - origin, tables={"probes": rows})
         probe = Probe(**{"name": "api", "url": url, "rate": 100, "for_s": count / 100, "timeout_s": 60} | keys)
-        await Prober(probe, "here").run(url, tape, trio.Event())
+        await Prober(probe, "here").run(url, writer, trio.Event())
 
     trio.run(main)
     return sorted(rows)
@@ -98,10 +98,10 @@ def test_a_request_that_is_cut_off_is_kept(server):
 
     async def main():
         origin = trio.current_time()
-        tape = SimpleNamespace(now=lambda: trio.current_time() - origin, tables={"probes": rows})
+        writer = SimpleNamespace(now=lambda: trio.current_time() - origin, tables={"probes": rows})
         probe = Probe(name="api", url=f"{server.url}/silent", rate=0.001, timeout_s=60)
         with trio.CancelScope() as scope:
-            async with probing([Prober(probe, "here")], {}, tape):
+            async with probing([Prober(probe, "here")], {}, writer):
                 while not server.heard:
                     await trio.sleep(0.01)
                 scope.cancel()

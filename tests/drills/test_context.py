@@ -1,7 +1,7 @@
 """The shipped profiles at full size, on a cluster that stormgpu did not start."""
 
+from tests.persistent_lab import Standing, pod
 from tests.program import run, wait_for
-from tests.standing import Standing, pod
 
 
 def test_contention_and_node_loss_pass_with_only_the_printed_rbac_and_leave_nothing(tmp_path):

@@ -26,10 +26,10 @@ async def test_after_faults_no_leaks_has_its_time_past_the_last_job_and_the_last
     overrides = ["scheduler=kueue", f"checks=[{{no_leaks: {{within: {within}}}}}]"]
     plan = make_plan(load_profile("mixed", overrides=overrides, faults=faults))
     last_job_ended = trio.current_time()
-    scene = SimpleNamespace(
+    context = SimpleNamespace(
         live=SimpleNamespace(jobs={}, moved_at=last_job_ended),
         admission=SimpleNamespace(busy=False, idle_s=lambda: 1e9),
     )
     nemesis = SimpleNamespace(busy=False, idle_s=lambda: trio.current_time() - last_job_ended - healed_s)
-    assert await ending.await_end(plan, scene, nemesis, lambda: True) == "finished"
+    assert await ending.await_end(plan, context, nemesis, lambda: True) == "finished"
     assert trio.current_time() - last_job_ended == pytest.approx(lingers_s, abs=0.15)

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 import trio
 
+from stormgpu.chaos.fault_context import FaultContext
+from stormgpu.chaos.injection import Missed
 from stormgpu.chaos.nodes import NodeSilence
-from stormgpu.chaos.scene import Missed, Scene
 from stormgpu.engine.guard import Guard
 from stormgpu.kube.watch import Identity
 from stormgpu.live.neighbours import Neighbours
@@ -17,8 +18,8 @@ from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.site import AbortWhen, Site
 from tests.judge.history import History
+from tests.persistent_lab import pod
 from tests.program import write_profile
-from tests.standing import pod
 
 
 class Stage:
@@ -27,15 +28,15 @@ class Stage:
         self.plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": 1}], faults=faults))))
         cluster = SimpleNamespace(observer=None, run_id="x", command_env={})
         neighbours = Neighbours(adapter := adapter_for(self.plan))
-        self.scene = Scene(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"), print)
-        self.scene.live.expect(next(self.plan.jobs()))
+        self.context = FaultContext(adapter, cluster, Live(self.plan), neighbours, None, "", Site(context="c"), print)
+        self.context.live.expect(next(self.plan.jobs()))
         self.outage = "", 0
         self.node("gpu-0")
 
     def node(self, name, ready=True, pool="a"):
         status = {"conditions": [{"type": "Ready", "status": str(ready)}]}
         body = {"metadata": {"name": name, "labels": {"karpenter.sh/nodepool": pool}}, "status": status}
-        self.scene.live.hear("Node", [("MODIFIED", Identity(name), json.dumps(body))], False)
+        self.context.live.hear("Node", [("MODIFIED", Identity(name), json.dumps(body))], False)
 
     def pods(self, *bodies, listed=False):
         for body in bodies:
@@ -43,10 +44,10 @@ class Stage:
         changes = [
             ("ADDED", Identity(b["metadata"]["name"], "ns", b["metadata"]["name"]), json.dumps(b)) for b in bodies
         ]
-        self.scene.neighbours.hear("Pod", changes, listed)
+        self.context.neighbours.hear("Pod", changes, listed)
 
     def guard(self, **limits):
-        return Guard(AbortWhen(**limits), self.scene, SimpleNamespace(longest_outage=lambda: self.outage))
+        return Guard(AbortWhen(**limits), self.context, SimpleNamespace(longest_outage=lambda: self.outage))
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ async def test_only_a_pod_that_began_to_wait_during_the_run_counts(stage, autoju
 
 async def test_growth_aborts_but_a_replacement_does_not(stage, autojump_clock):
     guard = stage.guard()
-    stage.scene.ever_hit.add("gpu-0")
+    stage.context.ever_hit.add("gpu-0")
     stage.node("gpu-0", ready=False)
     stage.node("new-0")
     assert await soon(guard.reason) is None
@@ -98,7 +99,7 @@ async def test_an_invariant_that_is_broken_in_a_run_that_goes_on_aborts(stage, t
 
 
 async def test_a_ready_replacement_in_the_same_pool_heals_a_node(stage, autojump_clock):
-    fault = NodeSilence(stage.plan.faults[0], stage.scene)
+    fault = NodeSilence(stage.plan.faults[0], stage.context)
     await fault.aim()
     stage.node("gpu-0", ready=False)
     stage.node("other", pool="b")
@@ -111,4 +112,4 @@ async def test_a_ready_replacement_in_the_same_pool_heals_a_node(stage, autojump
 async def test_a_node_to_which_someone_has_come_since_the_preflight_is_spared(stage):
     stage.pods(pod("theirs", nodeName="gpu-0"))
     with pytest.raises(Missed, match="other people's pods"):
-        await NodeSilence(stage.plan.faults[0], stage.scene).aim()
+        await NodeSilence(stage.plan.faults[0], stage.context).aim()

@@ -8,6 +8,7 @@ from stormgpu.judge.database import open_database
 from stormgpu.judge.verdict import judge
 from stormgpu.plan.build import make_plan
 from stormgpu.spec.load import load_profile
+from stormgpu.target.own_lab import OwnLab
 from tests.program import write_profile
 
 pytestmark = pytest.mark.lab
@@ -46,7 +47,7 @@ class Quiet:
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fates")
     plan = make_plan(load_profile(str(write_profile(folder, **PROFILE))))
-    run = Run(plan, None, new_id(), folder / "run", [], display := Quiet())
+    run = Run(plan, OwnLab(), new_id(), folder / "run", [], display := Quiet())
     assert trio.run(run.execute) is None
     run.progress = display.last
     return run

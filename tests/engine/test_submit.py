@@ -3,7 +3,7 @@ import json
 import pytest
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.engine.submit import Submitter
 from stormgpu.kube.transport import Pool
 from stormgpu.live.state import Live
@@ -20,16 +20,16 @@ from tests.servers import reply, serve
 async def submit(server, folder, jobs=1, in_flight=4, until_requests=None):
     """The rows of `requests`, and the live state."""
     plan = make_plan(load_profile(str(write_profile(folder, load=[{"name": "a", "jobs": jobs}]))))
-    tape, live = Tape(RunDir(folder), "run"), Live(plan)
-    tape.start()
+    writer, live = CaptureWriter(RunDir(folder), "run"), Live(plan)
+    writer.start()
     async with Pool(server.endpoint, in_flight) as pool, trio.open_nursery() as nursery:
         nursery.start_soon(
-            Submitter({"default": pool}, in_flight, Kube(plan, "x-1"), tape, live).open_loop, plan.jobs()
+            Submitter({"default": pool}, in_flight, Kube(plan, "x-1"), writer, live).open_loop, plan.jobs()
         )
         if until_requests:
             await server.wait_for_requests(until_requests)
             nursery.cancel_scope.cancel()
-    tape.close()
+    writer.close()
     batches = read_batches(folder / "capture" / "run" / "requests", tables.CAPTURE["requests"])
     return [row for batch in batches for row in batch.to_pylist()], live
 

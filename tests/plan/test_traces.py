@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.report.values import cell
 from stormgpu.spec import limits, names
 from tests.program import OPENB, needs_openb
@@ -272,7 +272,9 @@ def test_limit_gets_past_the_row_limit(tmp_path, monkeypatch):
 def test_node_layouts(tmp_path):
     text = f"nodes: [{{trace: '{DATA}/openb_nodes.csv', pool: old}}, {{trace: '{DATA}/nodes.csv', limit: 1}}]"
     first, _, no_gpus, last = plan(tmp_path, LOAD + text).nodes
-    assert first == Node(name="sample-node-a", pool="old", gpus=4, cpu_milli=48_000, memory_bytes=192 << 30, model="T4")
+    assert first == PlannedNode(
+        name="sample-node-a", pool="old", gpus=4, cpu_milli=48_000, memory_bytes=192 << 30, model="T4"
+    )
     assert (no_gpus.gpus, no_gpus.model) == (0, "none")
     assert (last.name, last.pool, last.rack, last.memory_bytes) == ("dgx-01", "train", "r1", 2 << 40)
 
@@ -305,7 +307,7 @@ def test_nodes_as_kubectl_lists_them(tmp_path, indent):
     (tmp_path / "n.json").write_text(listed := json.dumps({"apiVersion": "v1", "items": items}, indent=indent))
     planned = plan(tmp_path, text := LOAD + "nodes: {trace: n.json}")
     assert planned.nodes == [
-        Node(name="w", pool="train", gpus=4, cpu_milli=63_500, memory_bytes=1_024_000, model="L40S", max_pods=50)
+        PlannedNode(name="w", pool="train", gpus=4, cpu_milli=63_500, memory_bytes=1_024_000, model="L40S", max_pods=50)
     ]
     assert planned.notes == ["n.json: left out 1 nodes that offer no nvidia.com/gpu"]
     for damaged, words in {

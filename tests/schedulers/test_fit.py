@@ -13,8 +13,8 @@ from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
+from tests.persistent_lab import pod
 from tests.program import write_profile
-from tests.standing import pod
 
 SCHEDULERS = ["kube", "dra", "kueue", "volcano"]
 

@@ -5,9 +5,9 @@ import pytest
 import trio
 
 from stormgpu.kube import labels, objects
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim.ledger import Ledger
-from stormgpu.sim.work import Container, Gang, turns
+from stormgpu.sim.work import Gang, SimulatedContainer, turns
 
 
 def pod(uid, requests=None, **annotations):
@@ -26,7 +26,7 @@ async def ending(container):
 
 @pytest.mark.parametrize("code", [0, 1])
 async def test_a_container_runs_for_its_time(autojump_clock, code):
-    container = Container(pod("a", exit_code=code))
+    container = SimulatedContainer(pod("a", exit_code=code))
     Gang(1, 5).join(container)
     assert await ending(container) == (code, 5)
 
@@ -35,14 +35,18 @@ async def test_a_container_runs_for_its_time(autojump_clock, code):
     ("runtime", "shutdown", "expected"), [(100, 3, (143, 3)), (100, 60, (137, 10)), (2, 3, (0, 2))]
 )
 async def test_a_container_gets_its_grace_period_and_no_more(autojump_clock, runtime, shutdown, expected):
-    container = Container(pod("a", shutdown=shutdown))
+    container = SimulatedContainer(pod("a", shutdown=shutdown))
     Gang(1, runtime).join(container)
     container.terminate(10)
     assert await ending(container) == expected
 
 
 async def test_half_a_gang_never_finishes(autojump_clock):
-    gang, first, twin = Gang(2, 5), Container(pod("a", gang_index=0)), Container(pod("b", gang_index=0))
+    gang, first, twin = (
+        Gang(2, 5),
+        SimulatedContainer(pod("a", gang_index=0)),
+        SimulatedContainer(pod("b", gang_index=0)),
+    )
     gang.join(first)
     gang.join(twin)
     assert await ending(first) is None
@@ -50,7 +54,7 @@ async def test_half_a_gang_never_finishes(autojump_clock):
 
 async def test_a_gangs_time_counts_only_while_it_is_whole(autojump_clock):
     gang = Gang(2, 10)
-    stays, lost, replacement = (Container(pod(uid, gang_index=index)) for uid, index in ("a0", "b1", "c1"))
+    stays, lost, replacement = (SimulatedContainer(pod(uid, gang_index=index)) for uid, index in ("a0", "b1", "c1"))
     gang.join(stays)
     await trio.sleep(1)
     gang.join(lost)
@@ -62,24 +66,24 @@ async def test_a_gangs_time_counts_only_while_it_is_whole(autojump_clock):
 
 
 async def test_a_late_replacement_in_a_finished_gang_does_not_wait_for_peers(autojump_clock):
-    gang, members = Gang(2, 5), [Container(pod(uid)) for uid in "ab"]
+    gang, members = Gang(2, 5), [SimulatedContainer(pod(uid)) for uid in "ab"]
     for member in members:
         gang.join(member)
     for member in members:
         await member.exit_code()
         gang.leave(member)
-    gang.join(late := Container(pod("c")))
+    gang.join(late := SimulatedContainer(pod("c")))
     assert await ending(late) == (0, 5)
 
 
 @pytest.mark.parametrize("text", ["soon", "nan", "-1"])
 def test_a_nonsensical_run_time_is_no_run_time(text):
-    assert Container(pod("a", runtime=text)).runtime_s == float("inf")
+    assert SimulatedContainer(pod("a", runtime=text)).runtime_s == float("inf")
 
 
 @pytest.fixture
 def ledger():
-    return Ledger(Node(name="n", pool="p", gpus=4, cpu_milli=2000, memory_bytes=1 << 30, model="m", max_pods=3))
+    return Ledger(PlannedNode(name="n", pool="p", gpus=4, cpu_milli=2000, memory_bytes=1 << 30, model="m", max_pods=3))
 
 
 def test_gpus_are_handed_out_once(ledger):
@@ -110,7 +114,7 @@ def test_a_failed_gpu_takes_its_pod_and_stays_out_until_mended(ledger):
 
 def turns_of(**annotations):
     notes = {f"stormgpu.io/{key.replace('_', '-')}": str(value) for key, value in annotations.items()}
-    container = Container(objects.Pod(objects.Metadata(annotations=notes), objects.PodSpec()))
+    container = SimulatedContainer(objects.Pod(objects.Metadata(annotations=notes), objects.PodSpec()))
     return [turn[:2] for turn in itertools.islice(turns(container), 30)]
 
 

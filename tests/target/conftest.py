@@ -1,7 +1,7 @@
 import pytest
 
+from tests.persistent_lab import Standing, pod
 from tests.program import wait_for
-from tests.standing import Standing, pod
 
 
 @pytest.fixture(scope="package")

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
+from tests.persistent_lab import Standing, queue
 from tests.program import run, stormgpu, write_profile
-from tests.standing import Standing, queue
 
 pytestmark = pytest.mark.lab
 ONE = {"scheduler": "kueue", "load": [{"name": "a", "jobs": 1}]}

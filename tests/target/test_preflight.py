@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from stormgpu.lab.credentials import Authority
+from tests.persistent_lab import queue
 from tests.program import PROGRAM, run, stormgpu, wait_for, write_profile
-from tests.standing import queue
 
 pytestmark = pytest.mark.lab
 ONE = {"load": [{"name": "a", "jobs": 1}]}

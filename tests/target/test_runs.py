@@ -9,8 +9,8 @@ import pytest
 
 from stormgpu.kube import labels
 from stormgpu.rundir.state import state_dir
+from tests.persistent_lab import job, pod, queue
 from tests.program import run, running, stormgpu, wait_for, write_profile
-from tests.standing import job, pod, queue
 
 pytestmark = pytest.mark.lab
 NODES = "/api/v1/nodes"

@@ -11,9 +11,9 @@ from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.site import Telemetry
 from stormgpu.target.observation import every_need
 from tests import secrets
+from tests.persistent_lab import job, pod, queue
 from tests.program import run, stormgpu, wait_for, write_profile
 from tests.secrets import MARK, leaks
-from tests.standing import job, pod, queue
 
 pytestmark = pytest.mark.lab
 # A text that is kept is a name, a time, an amount, or a choice among a few words. These are the last steps to them.

@@ -12,8 +12,8 @@ from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.site import Site
 from stormgpu.target import settings
+from tests.persistent_lab import pod
 from tests.program import write_profile
-from tests.standing import pod
 
 
 def planned(folder, **profile):

@@ -18,8 +18,8 @@ from stormgpu.errors import ToolError
 from stormgpu.schedulers.manifests import guess
 from stormgpu.spec.site import Site, Telemetry
 from tests.gpus import TOKEN, Machine, exporter, metrics, needs_compiler
+from tests.persistent_lab import job, pod, queue
 from tests.program import PROGRAM, Outcome, run, stormgpu, wait_for
-from tests.standing import job, pod, queue
 
 pytestmark = pytest.mark.lab
 

@@ -19,7 +19,7 @@ _PLUMBING = ("Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole"
 _OPAQUE = ("template", "selector", "containers", "metadata", "status", "kind", "apiVersion")
 
 
-class Target(NamedTuple):
+class Editable(NamedTuple):
     kind: str
     name: str
     tenant: str | None
@@ -33,7 +33,7 @@ class Target(NamedTuple):
         return {"at": seconds(at_s), "kind": f"object-{verb}", "object": f"{self.kind}/{self.name}", **whose}
 
 
-def _targets(parent: Trial, span_s: float) -> Iterator[Target]:
+def _targets(parent: Trial, span_s: float) -> Iterator[Editable]:
     adapter, sights = parent.case.adapter, parent.sights
     tenants = {namespace: tenant for tenant, namespace in adapter.namespaces.items()}
     for resource, body in adapter.setup():
@@ -41,11 +41,11 @@ def _targets(parent: Trial, span_s: float) -> Iterator[Target]:
             general = json.loads(json.dumps(resource.typed(body)).replace(adapter.prefix, "${prefix}"))
             del general["metadata"]["labels"][labels.RUN]
             name = general["metadata"]["name"].removeprefix("${prefix}-")
-            yield Target(resource.kind, name, tenants.get(body["metadata"].get("namespace")), general, 0.5, span_s)
+            yield Editable(resource.kind, name, tenants.get(body["metadata"].get("namespace")), general, 0.5, span_s)
     for job, (due_s, started_s, end_s) in sights.lives.items():
         for kind in (each for each in job_kinds() if each in sights.samples):
             if (from_s := started_s if kind == "Pod" else due_s + 0.3) is not None and from_s < min(end_s, span_s):
-                yield Target(kind, job, None, sights.samples[kind], from_s, min(end_s, span_s))
+                yield Editable(kind, job, None, sights.samples[kind], from_s, min(end_s, span_s))
 
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -61,7 +61,7 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def _steps(target: Target, peers: list[Target]) -> list[Json]:
+def _steps(target: Editable, peers: list[Editable]) -> list[Json]:
     """A number is changed, a truth is denied, and a text is removed or takes that of another object."""
     steps: list[Json] = []
     others = [leaf for peer in peers for leaf in leaves(peer.body)] if target.kind not in job_kinds() else []
@@ -80,11 +80,11 @@ def _steps(target: Target, peers: list[Target]) -> list[Json]:
 
 def edits(parent: Trial, span_s: float, rng: random.Random) -> Iterator[tuple[str, Callable[[], list[Document]]]]:
     """For each verb and kind, what makes such actions."""
-    by_kind: dict[str, list[Target]] = {}
+    by_kind: dict[str, list[Editable]] = {}
     for target in _targets(parent, span_s):
         by_kind.setdefault(target.kind, []).append(target)
 
-    def aim(kind: str) -> tuple[Target, float]:
+    def aim(kind: str) -> tuple[Editable, float]:
         target = rng.choice(by_kind[kind])
         return target, round(rng.triangular(target.from_s, target.to_s, target.from_s), 1)
 

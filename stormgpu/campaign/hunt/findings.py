@@ -16,7 +16,7 @@ from stormgpu.spec.catalog import catalog
 _ROWS_SHOWN = 5
 
 
-class Entry(msgspec.Struct):
+class CorpusEntry(msgspec.Struct):
     run: int
     why: str
     verdict: str
@@ -48,7 +48,7 @@ class Log(msgspec.Struct, kw_only=True):
     seconds: int = 0
     transitions: int = 0
     findings: list[Summary] = []
-    runs: list[Entry] = []
+    runs: list[CorpusEntry] = []
 
 
 class Finding:

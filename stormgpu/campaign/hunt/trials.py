@@ -10,7 +10,8 @@ import msgspec
 import trio
 
 from stormgpu.campaign.hunt.cases import Case
-from stormgpu.engine.run import Progress, Run, new_id
+from stormgpu.engine.progress import Progress
+from stormgpu.engine.run import Run, new_id
 from stormgpu.errors import StormError
 from stormgpu.judge.database import Database
 from stormgpu.judge.result import CheckResult, Result, Verdict, overall
@@ -19,6 +20,7 @@ from stormgpu.report import files, html
 from stormgpu.rundir.directory import claim, replace_file
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.recipes import recipes
+from stormgpu.target.own_lab import OwnLab
 
 
 class Symptom(NamedTuple):
@@ -87,7 +89,7 @@ class Bench:
         replace_file(trial.folder / "profile.yaml", case.redacted_text.encode())
         # The first may have to install programs, which is worth hearing of.
         display = _Muted(self._say if self.runs == 1 else lambda text: None)
-        self._current = Run(case.plan, None, new_id(), trial.folder / "run", self._command, display)
+        self._current = Run(case.plan, OwnLab(), new_id(), trial.folder / "run", self._command, display)
         if error := await self._current.execute():
             trial.error, trial.reason = error, str(error).splitlines()[0]
         elif self.interrupted:

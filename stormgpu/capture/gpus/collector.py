@@ -1,4 +1,4 @@
-"""Reads every source of GPU samples into the tape. One that fails leaves a gap, and is tried again."""
+"""Reads every source of GPU samples into the capture. One that fails leaves a gap, and is tried again."""
 
 import functools
 import time
@@ -15,7 +15,7 @@ from stormgpu.capture.gpus import frames, secret
 from stormgpu.capture.gpus.agent import Clock
 from stormgpu.capture.gpus.dcgm import Exporter
 from stormgpu.capture.gpus.local import node_name, open_sampler
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import Api, ApiError, Json, explanation
 from stormgpu.kube.endpoint import Endpoint
 from stormgpu.kube.resources import PODS
@@ -42,8 +42,8 @@ class _Line(NamedTuple):
 
 
 class Collector:
-    def __init__(self, telemetry: Telemetry, tape: Tape, api: Api, say: Callable[[str], None]) -> None:
-        self._telemetry, self._tape, self._api, self._say = telemetry, tape, api, say
+    def __init__(self, telemetry: Telemetry, writer: CaptureWriter, api: Api, say: Callable[[str], None]) -> None:
+        self._telemetry, self._writer, self._api, self._say = telemetry, writer, api, say
         self._exporters = 0
         self._token = secret.token() if telemetry.agents else ""
         self._authority = secret.certificate(self._token)[0] if self._token else None
@@ -69,16 +69,16 @@ class Collector:
         return Pool(to or self._api.pool.login, 1, f"{secret.HEADER}: {self._token}\r\n")
 
     def _gap(self, since_s: float, reason: str) -> None:
-        self._tape.gap(frames.KIND, since_s, reason)
+        self._writer.gap(frames.KIND, since_s, reason)
 
     async def _keep(self, line: _Line) -> None:
-        heard_s, failures, problem = self._tape.now(), 0, ""
+        heard_s, failures, problem = self._writer.now(), 0, ""
 
         def heard() -> None:
             nonlocal heard_s, failures
             if failures:
                 self._gap(heard_s, problem)
-            heard_s, failures = self._tape.now(), 0
+            heard_s, failures = self._writer.now(), 0
 
         try:
             while True:
@@ -95,7 +95,7 @@ class Collector:
                 if not failures:
                     self._say(f"Warning: {problem}")
                 self._gap(heard_s, problem)
-                heard_s, failures = self._tape.now(), failures + 1
+                heard_s, failures = self._writer.now(), failures + 1
                 await trio.sleep(min(2.0 ** min(failures - 2, 10), _LONGEST_PAUSE_S))
         finally:
             if failures:
@@ -112,7 +112,7 @@ class Collector:
         async with trio.open_nursery() as nursery:
             warned = False
             while True:
-                since_s, problem = self._tape.now(), "none is running"
+                since_s, problem = self._writer.now(), "none is running"
                 try:
                     listed = await self._api.items(PODS.path(pods.namespace), labelSelector=pods.selector)
                     now = {pod["metadata"]["uid"]: pod for pod in listed if pod["status"].get("phase") == "Running"}
@@ -148,7 +148,7 @@ class Collector:
         async with open_sampler(self._telemetry.rate, node_name(), Path("/proc")) as stream:
             async for data in stream:
                 heard()
-                if not self._store(decoder, bytes(data), self._tape.now() - time.monotonic()):
+                if not self._store(decoder, bytes(data), self._writer.now() - time.monotonic()):
                     return
         raise ValueError("its sampler stopped")
 
@@ -156,7 +156,7 @@ class Collector:
         decoder = frames.Decoder()
         with trio.fail_after(_SILENCE_S) as silence:
             async with connect() as pool:
-                offset_s, measured_s = await self._measure_clock(pool, root), self._tape.now()
+                offset_s, measured_s = await self._measure_clock(pool, root), self._writer.now()
                 async with pool.stream(f"{root}/samples?rate={self._telemetry.rate}") as stream:
                     if stream.status != 200:
                         raise ValueError(explanation((await stream.read_reply()).body))
@@ -165,28 +165,28 @@ class Collector:
                         heard()
                         if not self._store(decoder, data, offset_s):
                             return
-                        if self._tape.now() - measured_s > _CLOCK_EVERY_S:
-                            offset_s, measured_s = await self._measure_clock(pool, root), self._tape.now()
+                        if self._writer.now() - measured_s > _CLOCK_EVERY_S:
+                            offset_s, measured_s = await self._measure_clock(pool, root), self._writer.now()
         raise ValueError("it closed the stream")
 
     async def _measure_clock(self, pool: Pool, root: str) -> float:
         """What turns its monotonic times into ours, from the quickest of a few round trips."""
         tries = []
         for _ in range(_CLOCK_TRIES):
-            sent_s = self._tape.now()
+            sent_s = self._writer.now()
             reply = await pool.send("GET", f"{root}/clock")
             if reply.status != 200:
                 raise ValueError(explanation(reply.body))
-            trip_s = self._tape.now() - sent_s
+            trip_s = self._writer.now() - sent_s
             tries.append((trip_s, sent_s + trip_s / 2, msgspec.json.decode(reply.body, type=Clock)))
         trip_s, t_s, clock = min(tries, key=lambda each: each[0])
-        self._tape.tables["clocks"].append((t_s, clock.node, clock.unix - self._tape.started_at - t_s, trip_s))
+        self._writer.tables["clocks"].append((t_s, clock.node, clock.unix - self._writer.started_at - t_s, trip_s))
         return t_s - clock.monotonic
 
     def _store(self, decoder: frames.Decoder, data: bytes, offset_s: float) -> bool:
         """Whether more is to come."""
         for table, batch in decoder.feed(data):
-            self._tape.tables[table].append_batch(tables.shifted(batch, offset_s))
+            self._writer.tables[table].append_batch(tables.shifted(batch, offset_s))
             for event in batch.to_pylist() if table == "gpu_events" else ():
                 if event["kind"] == "unavailable":
                     self._say(f"No GPU samples from {event['node']}: it has {event['detail']}")
@@ -209,8 +209,8 @@ class Collector:
         try:
             while True:
                 for table, rows in zip(("gpu_samples", "gpu_events"), exporter.read(await fetch()), strict=True):
-                    stamped = [{"t_s": self._tape.now(), **row} for row in rows]
-                    self._tape.tables[table].append_batch(pa.RecordBatch.from_pylist(stamped, tables.CAPTURE[table]))
+                    stamped = [{"t_s": self._writer.now(), **row} for row in rows]
+                    self._writer.tables[table].append_batch(pa.RecordBatch.from_pylist(stamped, tables.CAPTURE[table]))
                 heard()
                 await trio.sleep(max(1, 1 / self._telemetry.rate, self._exporters / _SCRAPES_PER_S))
         finally:

@@ -2,16 +2,16 @@
 
 import pyarrow as pa
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.rundir import tables
 from stormgpu.sim.protocol import MEMORY_BYTES, Readings
 
 
-def store(readings: Readings, tape: Tape) -> None:
+def store(readings: Readings, writer: CaptureWriter) -> None:
     """Only what follows from the profile is given. Power, temperature and the rest stay NULL."""
     rows = [
         {
-            "t_s": tape.at(readings.monotonic),
+            "t_s": writer.at(readings.monotonic),
             "node": each.node,
             "gpu_uuid": each.uuid,
             "gpu_index": each.index,
@@ -23,4 +23,4 @@ def store(readings: Readings, tape: Tape) -> None:
         }
         for each in readings.gpus
     ]
-    tape.tables["gpu_samples"].append_batch(pa.RecordBatch.from_pylist(rows, tables.CAPTURE["gpu_samples"]))
+    writer.tables["gpu_samples"].append_batch(pa.RecordBatch.from_pylist(rows, tables.CAPTURE["gpu_samples"]))

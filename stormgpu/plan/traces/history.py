@@ -8,7 +8,7 @@ from typing import Any
 
 from stormgpu.plan.traces import cells
 from stormgpu.plan.traces.rows import column_name
-from stormgpu.plan.traces.table import Column, whole
+from stormgpu.plan.traces.table import TraceColumn, whole
 from stormgpu.spec import limits
 
 _NEVER_RAN = "never started, and are replayed with no run time"
@@ -19,7 +19,7 @@ _UNKNOWN_STATE = "have a state that is none of Slurm's, and are replayed as succ
 _FAILURES = ("FAILED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE", "ERROR", "OOM")
 _SUCCESSES = ("COMPLET", "SUCCE", "CANCEL", "RUNNING", "PENDING", "PREEMPTED", "REQUEUED", "SUSPENDED", "RESIZING")
 
-STATE = Column("state", str.upper, numeric=False)
+STATE = TraceColumn("state", str.upper, numeric=False)
 
 
 class Skipped(Exception):
@@ -34,10 +34,10 @@ def moment_if_any(text: str) -> cells.Moment | None:
     return None if text.lower() in ("unknown", "none", "nat", "n/a") else cells.moment(text)
 
 
-STARTED, ENDED = (Column(field, moment_if_any, dated=True) for field in ("started", "ended"))
+STARTED, ENDED = (TraceColumn(field, moment_if_any, dated=True) for field in ("started", "ended"))
 
 
-def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Column]:
+def mapped(mapping: Mapping[str, str], own: dict[str, TraceColumn]) -> dict[str, TraceColumn]:
     """By the file's names, the columns that `columns:` gives a meaning."""
     known = own | {
         "started": STARTED,
@@ -45,9 +45,9 @@ def mapped(mapping: Mapping[str, str], own: dict[str, Column]) -> dict[str, Colu
         "state": STATE,
         # A job that never ran may have no nodes.
         "pods": whole("pods", 0, limits.PODS_PER_JOB),
-        "total_gpus": Column("total_gpus", functools.partial(cells.amount, high=10**7)),
-        "total_cpu": Column("total_cpu", lambda text: cells.amount(text, 10**7) * 1000),
-        "total_memory_gib": Column("total_memory", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
+        "total_gpus": TraceColumn("total_gpus", functools.partial(cells.amount, high=10**7)),
+        "total_cpu": TraceColumn("total_cpu", lambda text: cells.amount(text, 10**7) * 1000),
+        "total_memory_gib": TraceColumn("total_memory", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
     }
     return {column_name(heading): known[meaning] for meaning, heading in mapping.items()}
 

@@ -8,7 +8,7 @@ from stormgpu.errors import InputError
 from stormgpu.plan.traces import cells, history, sacct, swf
 from stormgpu.plan.traces.naming import Renamer
 from stormgpu.plan.traces.rows import Rows, column_name
-from stormgpu.plan.traces.table import SIZE_COLUMNS, Column, Table, require, whole
+from stormgpu.plan.traces.table import SIZE_COLUMNS, Table, TraceColumn, require, whole
 from stormgpu.spec import limits, units
 from stormgpu.spec.text import TextFile
 from stormgpu.spec.workload import Load
@@ -22,7 +22,7 @@ _SYNONYMS = {
 }
 
 
-def _columns(tenants: Renamer, priorities: Renamer) -> dict[str, Column]:
+def _columns(tenants: Renamer, priorities: Renamer) -> dict[str, TraceColumn]:
     def priority(text: str) -> str:
         if not re.fullmatch(r"[-+]?[0-9][0-9.,]*", text):
             return priorities(text)
@@ -32,26 +32,26 @@ def _columns(tenants: Renamer, priorities: Renamer) -> dict[str, Column]:
         raise ValueError("this is the output of `plan --json`, where `gpus` is for a whole job; a trace's is per pod")
 
     return {
-        **dict.fromkeys(["at", "submit_time", "creation_time"], Column("at", cells.moment, dated=True)),
-        "at_s": Column("at", cells.moment),
-        **dict.fromkeys(["runtime", "runtime_s", "duration", "duration_s"], Column("runtime_s", cells.lifetime)),
-        **dict.fromkeys(_GPUS[:2], Column("gpus", functools.partial(cells.amount, high=limits.GPUS_PER_POD))),
+        **dict.fromkeys(["at", "submit_time", "creation_time"], TraceColumn("at", cells.moment, dated=True)),
+        "at_s": TraceColumn("at", cells.moment),
+        **dict.fromkeys(["runtime", "runtime_s", "duration", "duration_s"], TraceColumn("runtime_s", cells.lifetime)),
+        **dict.fromkeys(_GPUS[:2], TraceColumn("gpus", functools.partial(cells.amount, high=limits.GPUS_PER_POD))),
         **SIZE_COLUMNS,
         "pods": whole("pods", 1, limits.PODS_PER_JOB),
-        "tenant": Column("tenant", tenants, numeric=False),
-        **dict.fromkeys(["priority", "qos"], Column("priority", priority, numeric=False)),
-        **dict.fromkeys(["model", "gpu_spec"], Column("models", cells.models, numeric=False)),
-        "fails": Column("fails", cells.flag, numeric=False),
-        "name": Column("name", str, numeric=False),
-        "op": Column("op", plan_output, numeric=False),
+        "tenant": TraceColumn("tenant", tenants, numeric=False),
+        **dict.fromkeys(["priority", "qos"], TraceColumn("priority", priority, numeric=False)),
+        **dict.fromkeys(["model", "gpu_spec"], TraceColumn("models", cells.models, numeric=False)),
+        "fails": TraceColumn("fails", cells.flag, numeric=False),
+        "name": TraceColumn("name", str, numeric=False),
+        "op": TraceColumn("op", plan_output, numeric=False),
         "gpu_milli": whole("gpu_milli", 0, 1000),
-        "pod_phase": Column("fails", lambda phase: phase.lower() == "failed", numeric=False),
-        "scheduled_time": Column("scheduled", cells.moment, dated=True),
-        "deletion_time": Column("deleted", cells.moment, dated=True),
+        "pod_phase": TraceColumn("fails", lambda phase: phase.lower() == "failed", numeric=False),
+        "scheduled_time": TraceColumn("scheduled", cells.moment, dated=True),
+        "deletion_time": TraceColumn("deleted", cells.moment, dated=True),
     }
 
 
-def _with_synonyms(own: dict[str, Column], header: Collection[str]) -> dict[str, Column]:
+def _with_synonyms(own: dict[str, TraceColumn], header: Collection[str]) -> dict[str, TraceColumn]:
     given = {own[name].field for name in header if name in own}
     given |= {"runtime_s"} if "deleted" in given else set()
     found = dict(own)

@@ -7,7 +7,7 @@ import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects
-from stormgpu.plan.operations import Node
+from stormgpu.plan.operations import PlannedNode
 from stormgpu.plan.traces.naming import Renamer
 from stormgpu.spec import limits, names
 from stormgpu.spec.quantities import quantity
@@ -18,7 +18,7 @@ class _List(msgspec.Struct):
     items: list[msgspec.Raw]
 
 
-def listed_nodes(trace: NodeTrace, text: str) -> tuple[list[Node], list[str]]:
+def listed_nodes(trace: NodeTrace, text: str) -> tuple[list[PlannedNode], list[str]]:
     """The nodes, and notes on how they were read."""
     name, decode = Renamer(names.NODE), msgspec.json.Decoder(objects.Node).decode
     try:
@@ -44,9 +44,9 @@ def _offer(node: objects.Node, resource: str, most: float = limits.GPUS_PER_POD)
     return offer
 
 
-def _node(node: objects.Node, trace: NodeTrace, name: Renamer) -> Node:
+def _node(node: objects.Node, trace: NodeTrace, name: Renamer) -> PlannedNode:
     usual, own = NodePool(), node.metadata.labels
-    return Node(
+    return PlannedNode(
         name=name(node.metadata.name),
         pool=trace.pool if node.pool == "default" else names.POOL.normalise(node.pool[: names.POOL.max_length]),
         gpus=int(_offer(node, labels.GPU)),

@@ -17,7 +17,7 @@ _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
 
 
-class Row(NamedTuple):
+class TraceRow(NamedTuple):
     line: int
     columns: tuple[str, ...]
     cells: list[str]
@@ -63,9 +63,11 @@ class Rows:
             if self._heading.rstrip().rstrip(self.delimiter).count(self.delimiter) >= limits.COLUMNS:
                 raise InputError(f"{label}:{self._header_line}: more than the limit of {limits.COLUMNS:,} columns")
 
-    def read(self, problems: Problems) -> Iterator[Row]:
+    def read(self, problems: Problems) -> Iterator[TraceRow]:
         if self.is_swf:
-            return (Row(line, swf.HEADER, cells) for line, cells in swf.rows(self.path, self._text.lines(), problems))
+            return (
+                TraceRow(line, swf.HEADER, cells) for line, cells in swf.rows(self.path, self._text.lines(), problems)
+            )
         return self._json_rows(problems) if self.delimiter is None else self._csv_rows(self.delimiter, problems)
 
     def notes(self) -> list[str]:
@@ -98,7 +100,7 @@ class Rows:
             f"and separate them by commas, semicolons, tabs or bars{self._advice}"
         )
 
-    def _csv_rows(self, delimiter: str, problems: Problems) -> Iterator[Row]:
+    def _csv_rows(self, delimiter: str, problems: Problems) -> Iterator[TraceRow]:
         lines = (line for number, line in self._lines() if number >= self._header_line)
         bare = self.unquoted and delimiter == "|" and '"' not in self._heading
         quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
@@ -135,11 +137,11 @@ class Rows:
                         f"complete or remove it, and quote any cell that holds {delimiter!r}",
                     )
                 else:
-                    yield Row(line, columns[:width], cells[:width])
+                    yield TraceRow(line, columns[:width], cells[:width])
         except csv.Error as error:
             raise InputError(f"{self.path}:{line}: not valid CSV: {error}; check this row's quotes") from None
 
-    def _json_rows(self, problems: Problems) -> Iterator[Row]:
+    def _json_rows(self, problems: Problems) -> Iterator[TraceRow]:
         # Numbers stay text and objects stay pairs, so that NaN and repeated keys meet the same checks as in a CSV.
         decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple)
         for number, line in self._lines():
@@ -155,7 +157,9 @@ class Rows:
             if reason:
                 problems.add(f"{self.path}:{number}", f"expected one whole JSON object on each line: {reason}")
             else:
-                yield Row(number, tuple(column_name(key) for key, _ in pairs), [_cell(value) for _, value in pairs])
+                yield TraceRow(
+                    number, tuple(column_name(key) for key, _ in pairs), [_cell(value) for _, value in pairs]
+                )
 
 
 def _is_filler(line: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from stormgpu.plan.traces import cells
 from stormgpu.plan.traces.history import ENDED, FRACTION, STARTED, STATE, Skipped
-from stormgpu.plan.traces.table import Column, whole
+from stormgpu.plan.traces.table import TraceColumn, whole
 from stormgpu.spec import limits, units
 from stormgpu.spec.problems import quote
 
@@ -68,20 +68,20 @@ def _elapsed(text: str) -> float | None:
     return None if text.upper() == "INVALID" else cells.seconds(f"0:{text}" if text.count(":") == 1 else text)
 
 
-def columns(own: dict[str, Column]) -> dict[str, Column]:
+def columns(own: dict[str, TraceColumn]) -> dict[str, TraceColumn]:
     """`own` are the columns of our own layout."""
     return {
-        **dict.fromkeys(_IDS[:2], Column("id", str, numeric=False)),
-        **dict.fromkeys(_IDS[2:], Column("raw_id", str, numeric=False)),
-        **dict.fromkeys(_ALLOCATED, Column("allocated", _resources, numeric=False)),
-        **dict.fromkeys(_REQUESTED, Column("requested", _resources, numeric=False)),
-        **dict.fromkeys(_ALLOCATED_GRES, Column("allocated_gres", _gres, numeric=False)),
-        **dict.fromkeys(_REQUESTED_GRES, Column("requested_gres", _gres, numeric=False)),
+        **dict.fromkeys(_IDS[:2], TraceColumn("id", str, numeric=False)),
+        **dict.fromkeys(_IDS[2:], TraceColumn("raw_id", str, numeric=False)),
+        **dict.fromkeys(_ALLOCATED, TraceColumn("allocated", _resources, numeric=False)),
+        **dict.fromkeys(_REQUESTED, TraceColumn("requested", _resources, numeric=False)),
+        **dict.fromkeys(_ALLOCATED_GRES, TraceColumn("allocated_gres", _gres, numeric=False)),
+        **dict.fromkeys(_REQUESTED_GRES, TraceColumn("requested_gres", _gres, numeric=False)),
         **dict.fromkeys(["alloc_cpus", "alloccpus"], whole("cpus", 0, 10**7)),
         **dict.fromkeys(JOB_NAMES, own["name"]),
         **dict.fromkeys(["nnodes", "n_nodes"], whole("pods", 0, limits.PODS_PER_JOB)),
-        **dict.fromkeys(["elapsed_raw", "elapsedraw"], Column("raw_elapsed", cells.seconds)),
-        "elapsed": Column("elapsed", _elapsed),
+        **dict.fromkeys(["elapsed_raw", "elapsedraw"], TraceColumn("raw_elapsed", cells.seconds)),
+        "elapsed": TraceColumn("elapsed", _elapsed),
         "submit": own["at"],
         "start": STARTED,
         "end": ENDED,

@@ -14,7 +14,7 @@ from typing import Any
 from stormgpu.errors import InputError
 from stormgpu.plan.traces import cells
 from stormgpu.plan.traces.dates import Dates
-from stormgpu.plan.traces.rows import Row, Rows, column_name
+from stormgpu.plan.traces.rows import Rows, TraceRow, column_name
 from stormgpu.spec import limits, units
 from stormgpu.spec.problems import Problems, quote, unknown
 
@@ -25,25 +25,25 @@ _TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
-class Column:
+class TraceColumn:
     field: str
     parse: Callable[[str], Any]
     numeric: bool = True
     dated: bool = False
 
 
-def whole(field: str, low: int, high: int) -> Column:
-    return Column(field, functools.partial(units.whole, low=low, high=high))
+def whole(field: str, low: int, high: int) -> TraceColumn:
+    return TraceColumn(field, functools.partial(units.whole, low=low, high=high))
 
 
 # Jobs and nodes state their size in the same ways.
 SIZE_COLUMNS = {
-    "cpu": Column("cpu_milli", units.cpu_milli),
+    "cpu": TraceColumn("cpu_milli", units.cpu_milli),
     "cpu_milli": whole("cpu_milli", 0, limits.CPU_MILLI),
-    "memory": Column("memory_bytes", units.memory_bytes),
+    "memory": TraceColumn("memory_bytes", units.memory_bytes),
     "memory_bytes": whole("memory_bytes", 0, limits.MEMORY_BYTES),
-    "memory_mib": Column("memory_bytes", cells.scaled(1 << 20, limits.MEMORY_BYTES)),
-    "memory_gib": Column("memory_bytes", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
+    "memory_mib": TraceColumn("memory_bytes", cells.scaled(1 << 20, limits.MEMORY_BYTES)),
+    "memory_gib": TraceColumn("memory_bytes", cells.scaled(1 << 30, limits.MEMORY_BYTES)),
 }
 
 
@@ -59,7 +59,7 @@ class Table:
     def __init__(
         self,
         rows: Rows,
-        columns: Mapping[str, Column],
+        columns: Mapping[str, TraceColumn],
         unused: Collection[str] = (),
         *,
         foreign: bool = False,
@@ -124,25 +124,25 @@ class Table:
     def gives(self, field: str) -> bool:
         return field in self._given
 
-    def _looks_like_totals(self, row: Row) -> bool:
+    def _looks_like_totals(self, row: TraceRow) -> bool:
         spreadsheet = self._rows.delimiter and not self._rows.unquoted
         return bool(spreadsheet) and next(filter(None, row.cells)).lower().rstrip(":") in _TOTALS
 
-    def _skip_totals(self, row: Row, gpus_above: float | None, problems: Problems) -> None:
+    def _skip_totals(self, row: TraceRow, gpus_above: float | None, problems: Problems) -> None:
         """A job or a tenant may be called `sum`, so the row must also add up."""
         if self._sums(row, gpus_above):
             self._totals.append(row.line)
         else:
             problems.add(f"{self.path}:{row.line}", "this looks like a row of totals; remove it, or rename it if not")
 
-    def _sums(self, row: Row, gpus_above: float | None) -> bool:
+    def _sums(self, row: TraceRow, gpus_above: float | None) -> bool:
         for name, text in zip(row.columns, row.cells, strict=True):
             if gpus_above and text and name in self._columns and self._columns[name].field in _GPUS:
                 with contextlib.suppress(ValueError):
                     return math.isclose(units.number(cells.plain_number(text, self._use_of)), gpus_above)
         return False
 
-    def _fields(self, row: Row, problems: Problems) -> dict[str, Any] | None:
+    def _fields(self, row: TraceRow, problems: Problems) -> dict[str, Any] | None:
         try:
             layout = self._layout(row.columns)
         except ValueError as error:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
@@ -112,8 +112,8 @@ class Kueue(Adapter):
     def inspection(self) -> KueueInspection:
         return KueueInspection(self)
 
-    def admission_checks(self, api: Api, tape: Tape) -> KueueChecks:
-        return KueueChecks(self, api, tape)
+    def admission_checks(self, api: Api, writer: CaptureWriter) -> KueueChecks:
+        return KueueChecks(self, api, writer)
 
     def objects(self) -> Iterator[Object]:
         if None in self.priorities:

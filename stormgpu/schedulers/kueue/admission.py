@@ -8,7 +8,7 @@ import httpx
 import msgspec
 import trio
 
-from stormgpu.capture.tape import Tape
+from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import APPLY_PATCH, Api, Json, backoff_s, explanation, may_pass
 from stormgpu.kube.objects import timestamp
 from stormgpu.kube.watch import Change
@@ -33,10 +33,10 @@ class _Case:
 
 
 class KueueChecks(AdmissionChecks):
-    def __init__(self, adapter: Adapter, api: Api, tape: Tape) -> None:
+    def __init__(self, adapter: Adapter, api: Api, writer: CaptureWriter) -> None:
         super().__init__()
         self.names = list(adapter.profile.admission_checks)
-        self._adapter, self._api, self._tape = adapter, api, tape
+        self._adapter, self._api, self._writer = adapter, api, writer
         self._checks = adapter.profile.admission_checks
         self._loads = {load.name: load for load in adapter.profile.load}
         self._cases: dict[str, _Case] = {}
@@ -49,7 +49,7 @@ class KueueChecks(AdmissionChecks):
         return self._answers_due > self.withheld.total()
 
     def idle_s(self) -> float:
-        return self._tape.now() - self._answered_s
+        return self._writer.now() - self._answered_s
 
     async def play(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         async with trio.open_nursery() as self._nursery:
@@ -116,7 +116,7 @@ class KueueChecks(AdmissionChecks):
 
     async def _send(self, case: _Case, name: str, verdict: Json, *, guarded: bool) -> None:
         """A guarded answer applies only to the workload as last heard, so never to a later reservation."""
-        due_s, attempt = self._tape.now(), 0
+        due_s, attempt = self._writer.now(), 0
         while True:
             await self._await_service(name)
             attempt += 1
@@ -126,7 +126,7 @@ class KueueChecks(AdmissionChecks):
             entry = {"name": self._adapter.named(name), "message": message, "lastTransitionTime": timestamp()}
             body = WORKLOADS.typed({"metadata": identity, "status": {"admissionChecks": [entry | verdict]}})
             path = f"{WORKLOADS.path(metadata.namespace, metadata.name)}/status?force=true&fieldManager=stormgpu-{name}"
-            sent_s, status, outcome, problem = self._tape.now(), None, "unknown", ""
+            sent_s, status, outcome, problem = self._writer.now(), None, "unknown", ""
             try:
                 # Our own answer can end the reservation before we have read the reply to it.
                 with trio.CancelScope(shield=True, relative_deadline=5):
@@ -137,9 +137,9 @@ class KueueChecks(AdmissionChecks):
                     problem = "" if status < 300 else f": {explanation(reply.body)}"
             except httpx.TransportError as error:
                 problem = f": {error}"
-            self._answered_s = self._tape.now()
+            self._answered_s = self._writer.now()
             row = self._job(case), attempt, due_s, sent_s, self._answered_s, status, outcome
-            self._tape.tables["requests"].append(("answer", "Workload", *row, f"{name} {message}{problem}"))
+            self._writer.tables["requests"].append(("answer", "Workload", *row, f"{name} {message}{problem}"))
             if status and status != 409 and not may_pass(status):
                 return
             with trio.move_on_after(math.inf if status == 409 and guarded else backoff_s(attempt)):

@@ -10,7 +10,7 @@ from stormgpu.kube.api import Json
 from stormgpu.kube.merge import merged
 from stormgpu.kube.resources import CRDS, MUTATING_WEBHOOKS, NAMESPACES, SECRETS, VALIDATING_WEBHOOKS, Resource
 from stormgpu.lab.credentials import LOOPBACK, Authority
-from stormgpu.lab.release import Addon, GoModule, Launch, Release, Replica
+from stormgpu.lab.release import Addon, GoModule, Launch, ProgramReplica, Release
 from stormgpu.lab.settings import QPS, WORKERS, Behaviour, Tuning
 from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file, url
 from stormgpu.schedulers.kueue import KUEUE
@@ -92,7 +92,7 @@ class KueueRelease(Release):
             *((resource, hooks(resource)) for resource in (MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS)),
         ]
 
-    def launch(self, replica: Replica) -> Launch:
+    def launch(self, replica: ProgramReplica) -> Launch:
         """Certificate management stays on, or Kueue would read from /etc. It serves the files it finds here."""
         port, metrics, folder = replica.free_port(), replica.metrics_port, replica.folder
         for name in ("tls.crt", "tls.key"):

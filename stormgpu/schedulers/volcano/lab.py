@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from stormgpu.kube.api import Json
 from stormgpu.lab.credentials import LOOPBACK
-from stormgpu.lab.release import Launch, Release, Replica
+from stormgpu.lab.release import Launch, ProgramReplica, Release
 from stormgpu.lab.settings import Behaviour, Tuning
 from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file
 from stormgpu.schedulers.volcano import VOLCANO
@@ -22,7 +22,7 @@ class VolcanoRelease(Release):
     def behaviour(self, component: str, tuning: Tuning, config: Json) -> Behaviour:
         return Behaviour(tuning.flags(workers="worker-threads" if component == "volcano-controller" else None), config)
 
-    def launch(self, replica: Replica) -> Launch:
+    def launch(self, replica: ProgramReplica) -> Launch:
         """Neither program opens a port, unless for its metrics."""
         metrics, conf = replica.metrics_port, replica.folder / "conf"
         flags = {

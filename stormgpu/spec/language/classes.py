@@ -4,7 +4,7 @@ import itertools
 
 from stormgpu.spec import names
 from stormgpu.spec import scalars as s
-from stormgpu.spec.classes import Window, WorkloadClass
+from stormgpu.spec.classes import ClassWindow, WorkloadClass
 from stormgpu.spec.profile import Check
 from stormgpu.spec.shapes import Fields, Key, ListOf, MapOf, Mistakes, Record
 
@@ -21,7 +21,7 @@ def _window_rules(fields: Fields) -> Mistakes:
 
 
 _WINDOW = Record(
-    Window,
+    ClassWindow,
     {
         "from": Key(s.DURATION, "When it opens, from the run's start.", "from_s", required=True),
         "to": Key(s.DURATION, "When it closes.", "to_s", required=True),

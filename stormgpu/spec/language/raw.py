@@ -9,7 +9,7 @@ from typing import Any
 from stormgpu.errors import InputError
 from stormgpu.spec import limits
 from stormgpu.spec import scalars as s
-from stormgpu.spec.document import Source, Value, parse_documents
+from stormgpu.spec.document import Origin, Value, parse_documents
 from stormgpu.spec.shapes import Cursor, Either, ListOf, Schema, Then
 from stormgpu.spec.text import read_text
 
@@ -80,7 +80,7 @@ class _Manifest:
 
 def _file(file: str, at: Cursor) -> list[dict[str, Any]]:
     try:
-        values = parse_documents(read_text(Path(file), limits.PROFILE_BYTES), Source(file, Path()), at.problems)
+        values = parse_documents(read_text(Path(file), limits.PROFILE_BYTES), Origin(file, Path()), at.problems)
     except InputError as error:
         raise ValueError(str(error)) from None
     if not values:

@@ -8,13 +8,13 @@ from stormgpu.chaos.admission import AdmissionOutage
 from stormgpu.chaos.controllers import ControllerKill, ControllerLink, ControllerPause
 from stormgpu.chaos.custom import Apply, Exec
 from stormgpu.chaos.helpers import ByHelpers
+from stormgpu.chaos.injection import Injection
 from stormgpu.chaos.leaders import LeaderDelete, LeaderPartition, StaticKill
 from stormgpu.chaos.nodes import NodeDrain, NodeSilence, NodeTaint
 from stormgpu.chaos.objects import ObjectCreate, ObjectDelete, ObjectPatch
 from stormgpu.chaos.operator import JobStop, QuotaChange
 from stormgpu.chaos.pods import PodKill
 from stormgpu.chaos.requests import Relist, RequestFault, WatchDelay
-from stormgpu.chaos.scene import Injection
 from stormgpu.chaos.simulated import GpuFailure, NodeFlap, NodeLink, NodeLoss
 from stormgpu.spec.faults import ON_REQUESTS, Fault
 from stormgpu.spec.site import Site
@@ -34,7 +34,7 @@ class Impossible(Exception):
     """It cannot be done on this cluster."""
 
 
-class Way(NamedTuple):
+class Method(NamedTuple):
     injection: type[Injection]
     # What it does to a user's cluster.
     does: str = ""
@@ -44,62 +44,62 @@ class Way(NamedTuple):
         return issubclass(self.injection, ByHelpers)
 
 
-def way_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Way:
+def method_for(fault: Fault, site: Site | None, static: Collection[str] = ()) -> Method:
     """`static` are the components that run as static pods."""
     kind = fault.kind
     if kind == "exec":
-        return Way(Exec, f"runs `{shlex.join(fault.inject)}` here, and `{shlex.join(fault.heal)}` to heal")
+        return Method(Exec, f"runs `{shlex.join(fault.inject)}` here, and `{shlex.join(fault.heal)}` to heal")
     if kind == "apply":
-        return Way(Apply, f"creates {', '.join(each['kind'] for each in fault.manifest)}, and deletes that to heal")
+        return Method(Apply, f"creates {', '.join(each['kind'] for each in fault.manifest)}, and deletes that to heal")
     if kind == "admission-outage":
-        return Way(AdmissionOutage, "the run's own admission checks stop answering")
+        return Method(AdmissionOutage, "the run's own admission checks stop answering")
     if kind in _LAB_ONLY:
         if site:
             raise Impossible(f"{kind} works only in the lab; on a cluster {_OWN_WAY}")
-        return Way(_LAB_ONLY[kind])
+        return Method(_LAB_ONLY[kind])
     if fault.exit_code is not None and site and not site.simulate_nodes:
         raise Impossible("`exit_code` needs --simulate-nodes")
     if kind == "job-stop":
-        return Way(JobStop, "deletes a job of the run")
+        return Method(JobStop, "deletes a job of the run")
     if not fault.breaks:
-        return Way(QuotaChange, "changes a quota or queue that the run made")
+        return Method(QuotaChange, "changes a quota or queue that the run made")
     if kind == "pod-kill":
-        return Way(PodKill, "kills pods of the run")
+        return Method(PodKill, "kills pods of the run")
     if fault.target:
         return _on_controller(fault, site, static) if site else _in_lab(fault)
     if kind == "node-drain" or fault.method == "drain":
-        return Way(NodeDrain, "cordons, and evicts the run's own pods")
+        return Method(NodeDrain, "cordons, and evicts the run's own pods")
     if fault.method == "taint":
-        return Way(NodeTaint, "taints NoExecute, which evicts every pod there, DaemonSets' too")
+        return Method(NodeTaint, "taints NoExecute, which evicts every pod there, DaemonSets' too")
     if not site or site.simulate_nodes:
         own: dict[str, type[Injection]] = {"node-loss": NodeLoss, "node-flap": NodeFlap, "gpu-failure": GpuFailure}
-        return Way(NodeLink if fault.method else own.get(kind, NodeLink), "acts on the run's simulated nodes")
+        return Method(NodeLink if fault.method else own.get(kind, NodeLink), "acts on the run's simulated nodes")
     if fault.delete or kind not in ("node-loss", "partition"):
         raise Impossible(f"{'`delete`' if fault.delete else kind} needs --simulate-nodes; on real nodes {_OWN_WAY}")
     _must_end(fault)
     does = "stops the kubelet" if fault.method else "blocks the API server"
-    return Way(NodeSilence, f"a privileged pod {does}, which not even an abort can end early")
+    return Method(NodeSilence, f"a privileged pod {does}, which not even an abort can end early")
 
 
-def _in_lab(fault: Fault) -> Way:
+def _in_lab(fault: Fault) -> Method:
     if fault.kind == "controller-kill":
-        return Way(ControllerKill)
-    return Way(ControllerPause) if fault.kind == "controller-pause" else Way(ControllerLink)
+        return Method(ControllerKill)
+    return Method(ControllerPause) if fault.kind == "controller-pause" else Method(ControllerLink)
 
 
-def _on_controller(fault: Fault, site: Site, static: Collection[str]) -> Way:
+def _on_controller(fault: Fault, site: Site, static: Collection[str]) -> Method:
     if fault.target in ("apiserver", "etcd") or fault.kind not in ("controller-kill", "partition"):
         raise Impossible(f"{fault.kind} of {fault.target} cannot be done through the API; {_OWN_WAY}")
     if not site.allow_disruption:
         raise Impossible(f"everyone's work depends on {fault.target}; pass --allow-disruption to break it")
     if fault.kind == "controller-kill":
         if fault.target in static:
-            return Way(StaticKill, "a privileged pod kills the static pod's process")
-        return Way(LeaderDelete, "deletes its pod")
+            return Method(StaticKill, "a privileged pod kills the static pod's process")
+        return Method(LeaderDelete, "deletes its pod")
     if fault.replica == "follower":
         raise Impossible("nothing in the API would show that a follower is cut off")
     _must_end(fault)
-    return Way(LeaderPartition, "a privileged pod on its node blocks its way to the API server")
+    return Method(LeaderPartition, "a privileged pod on its node blocks its way to the API server")
 
 
 def _must_end(fault: Fault) -> None:

@@ -1,55 +1,19 @@
-"""What every fault is given, and what it must be able to do."""
+"""What every fault must be able to do."""
 
 import abc
 import math
 import time
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import trio
 
+from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.kube.api import Json
 from stormgpu.lab.wiring import LEASE_NAMESPACE
-from stormgpu.live.neighbours import Neighbours
-from stormgpu.live.state import Live
 from stormgpu.plan.operations import Inject
 from stormgpu.rundir.journal import Step
-from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.admission import AdmissionChecks
-from stormgpu.spec.faults import Fault
-from stormgpu.spec.policies import Tenant
 from stormgpu.spec.schedulers import programs
-from stormgpu.spec.site import Site
-from stormgpu.target.cluster import Cluster
-from stormgpu.target.undo import Hands
-
-
-@dataclass
-class Scene:
-    adapter: Adapter
-    cluster: Cluster
-    live: Live
-    neighbours: Neighbours
-    admission: AdmissionChecks
-    fault_image: str
-    # None in the lab.
-    site: Site | None
-    say: Callable[[str], None]
-    # How many faults hold each node now, and every node that one has held.
-    broken: Counter[str] = field(default_factory=Counter)
-    ever_hit: set[str] = field(default_factory=set)
-    # How many faults need each change to a node. The last to end takes it back.
-    holds: Counter[Step] = field(default_factory=Counter)
-    # By tenant, the operator's actions that are in force.
-    pauses: Counter[str] = field(default_factory=Counter)
-    quotas: dict[str, list[Fault]] = field(default_factory=dict)
-    operating: trio.Lock = field(default_factory=trio.Lock)
-    # As the windows of classes have them now, before those actions.
-    tenants: dict[str, Tenant] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.tenants = dict(self.adapter.plan.tenants)
+from stormgpu.target.undo import Undoer
 
 
 class Missed(Exception):
@@ -73,12 +37,14 @@ class Injection(abc.ABC):
     # Its nodes cannot be told to heal early.
     silences = False
 
-    def __init__(self, inject: Inject, scene: Scene) -> None:
+    def __init__(self, inject: Inject, context: FaultContext) -> None:
         self.plan = inject
         self.fault = inject.fault
-        self.scene, self.cluster, self.live = scene, scene.cluster, scene.live
+        self.context, self.cluster, self.live = context, context.cluster, context.live
         # It waits out any outage that another fault causes.
-        self.hands = Hands(self.cluster.observer, self.cluster.run_id, self.cluster.command_env, scene.say, math.inf)
+        self.undoer = Undoer(
+            self.cluster.observer, self.cluster.run_id, self.cluster.command_env, context.say, math.inf
+        )
         self.targets: list[str] = []
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:
@@ -121,7 +87,7 @@ class Injection(abc.ABC):
 
     async def heal(self) -> None:
         for step in self.steps():
-            await self.hands.undo(step)
+            await self.undoer.undo(step)
 
     @abc.abstractmethod
     async def restored(self) -> None:

@@ -24,7 +24,7 @@ _BROKEN = (trio.BrokenResourceError, httptools.HttpParserError, httptools.HttpPa
 
 
 @dataclass(eq=False)
-class Snare:
+class Interception:
     """`stall` holds what the watches of a resource deliver. The others act on the next `left` requests that match."""
 
     action: Literal["hold", "fail", "lose", "stall"]
@@ -52,7 +52,7 @@ class _Link:
     scope: trio.CancelScope
     call: Call = field(default_factory=lambda: Call(""))
     # What is to become of the answer to it.
-    snare: Snare | None = None
+    interception: Interception | None = None
 
 
 class _Request:
@@ -91,7 +91,7 @@ def _refusal(status: int) -> bytes:
     return head.encode() + body
 
 
-class Tap:
+class ApiProxy:
     def __init__(self, address: Address, servers: list[Address], ca_file: str, identity_file: str) -> None:
         """To the replica and to the servers alike it shows the replica's own certificate, and demands one of theirs."""
         self.address, self._servers = address, servers
@@ -100,7 +100,7 @@ class Tap:
         self._outward = ssl.create_default_context(cafile=ca_file)
         for context in (self._inward, self._outward):
             context.load_cert_chain(identity_file)
-        self._snares: list[Snare] = []
+        self._interceptions: list[Interception] = []
         self._links: set[_Link] = set()
         # By resource, the watches that were cut, and have neither been refused nor started afresh since.
         self.expiring: dict[str, int] = {}
@@ -114,13 +114,13 @@ class Tap:
         await trio.serve_listeners(self._relay, listeners)
 
     @contextlib.contextmanager
-    def snared(self, snare: Snare) -> Iterator[None]:
-        self._snares.append(snare)
+    def intercepting(self, interception: Interception) -> Iterator[None]:
+        self._interceptions.append(interception)
         try:
             yield
         finally:
-            self._snares.remove(snare)
-            snare.lifted.set()
+            self._interceptions.remove(interception)
+            interception.lifted.set()
 
     def watched(self) -> set[str]:
         return {link.call.resource for link in self._links if link.call.verb == "watch"}
@@ -157,14 +157,14 @@ class Tap:
                 return await trio.open_ssl_over_tcp_stream(host, port, ssl_context=self._outward, https_compatible=True)
         return None
 
-    def _catch(self, call: Call) -> Snare | None:
-        snare = next(
-            (each for each in self._snares if each.action != "stall" and each.left and each.matches(call)), None
+    def _catch(self, call: Call) -> Interception | None:
+        interception = next(
+            (each for each in self._interceptions if each.action != "stall" and each.left and each.matches(call)), None
         )
-        if snare:
-            snare.left -= 1
-            snare.caught += [] if snare.action == "lose" else [call]
-        return snare
+        if interception:
+            interception.left -= 1
+            interception.caught += [] if interception.action == "lose" else [call]
+        return interception
 
     def _expired(self, call: Call) -> bool:
         if call.verb == "list" or (call.verb == "watch" and not call.resumes):
@@ -185,26 +185,28 @@ class Tap:
             async for call, raw in requests:
                 if self._expired(call):
                     await client.send_all(_refusal(410))
-                elif (snare := self._catch(call)) and snare.action == "fail":
-                    await client.send_all(_refusal(snare.status))
+                elif (interception := self._catch(call)) and interception.action == "fail":
+                    await client.send_all(_refusal(interception.status))
                 else:
-                    if snare and snare.action == "hold":
-                        await snare.lifted.wait()
-                    link.call, link.snare = call, snare
+                    if interception and interception.action == "hold":
+                        await interception.lifted.wait()
+                    link.call, link.interception = call, interception
                     await server.send_all(raw)
         link.scope.cancel()
 
     async def _answer(self, server: trio.abc.ReceiveStream, client: trio.abc.SendStream, link: _Link) -> None:
         with contextlib.suppress(*_BROKEN, trio.BusyResourceError):
             async for data in server:
-                snare, link.snare = link.snare, None
-                if snare and snare.action == "lose":
+                interception, link.interception = link.interception, None
+                if interception and interception.action == "lose":
                     if data.startswith(b"HTTP/1.1 2"):
-                        snare.caught.append(link.call)
+                        interception.caught.append(link.call)
                         break
                     # That write was not applied, so it waits for one that is.
-                    snare.left += 1
-                while stalls := [each for each in self._snares if each.action == "stall" and each.matches(link.call)]:
+                    interception.left += 1
+                while stalls := [
+                    each for each in self._interceptions if each.action == "stall" and each.matches(link.call)
+                ]:
                     for stall in stalls:
                         stall.caught.append(link.call)
                     await stalls[0].lifted.wait()

@@ -10,7 +10,7 @@ from stormgpu.rundir.directory import RunDir
 _FLUSH_S = 0.25
 
 
-class Tape:
+class CaptureWriter:
     def __init__(self, run: RunDir, source: str) -> None:
         self.tables = run.capture_writers(source)
         self._origin: float | None = None

@@ -7,8 +7,8 @@ import pytest
 from stormgpu.kube import labels
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.pods import pod_template
+from tests.persistent_lab import Standing
 from tests.program import gone, wait_for
-from tests.standing import Standing
 
 pytestmark = pytest.mark.lab
 PODS = "/api/v1/namespaces/default/pods"

@@ -10,7 +10,7 @@ from stormgpu.judge.verdict import judge
 from stormgpu.report import files, html
 
 
-def judge_and_file(path: Path, complain: Callable[[ToolError], None]) -> Result:
+def judge_and_report(path: Path, complain: Callable[[ToolError], None]) -> Result:
     """A verdict that cannot be written is still a verdict."""
     pages: dict[Path, bytes] = {}
 

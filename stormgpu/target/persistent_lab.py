@@ -24,12 +24,12 @@ from stormgpu.plan.build import make_plan
 from stormgpu.rundir.directory import replace_file
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.profile import Profile
-from stormgpu.target.cluster import open_cluster
+from stormgpu.target.own_lab import open_cluster
 
 _STOP_TIMEOUT_S = 30
 
 
-class State(msgspec.Struct, kw_only=True):
+class LabState(msgspec.Struct, kw_only=True):
     """Until the lab is ready, only `pid` is known."""
 
     pid: int
@@ -49,9 +49,9 @@ def _lock() -> filelock.BaseFileLock:
     return filelock.FileLock(cache_dir() / "lab.lock")
 
 
-def status() -> State | None:
+def status() -> LabState | None:
     try:
-        state = msgspec.json.decode((_folder() / "state.json").read_bytes(), type=State)
+        state = msgspec.json.decode((_folder() / "state.json").read_bytes(), type=LabState)
         with _lock().acquire(blocking=False):
             return None
     except filelock.Timeout:
@@ -60,10 +60,10 @@ def status() -> State | None:
         return None
 
 
-def up(profile: Profile, say: Callable[[str], None]) -> State:
+def up(profile: Profile, say: Callable[[str], None]) -> LabState:
     if status():
         raise InputError("a lab is already up", "See it with `stormgpu lab status`; end it with `stormgpu lab down`.")
-    command = [sys.executable, "-P", "-m", "stormgpu.target.standing"]
+    command = [sys.executable, "-P", "-m", "stormgpu.target.persistent_lab"]
     pipe = subprocess.PIPE
     keeper = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, start_new_session=True)
     assert keeper.stdin and keeper.stdout
@@ -108,10 +108,10 @@ async def _keep(profile: Profile) -> None:
     plan, logs, state_file = make_plan(profile), _folder() / "logs", _folder() / "state.json"
     shutil.rmtree(_folder(), ignore_errors=True)
     logs.mkdir(parents=True)
-    replace_file(state_file, msgspec.json.encode(State(pid=os.getpid())))
+    replace_file(state_file, msgspec.json.encode(LabState(pid=os.getpid())))
     async with open_cluster(adapter_for(plan, "lab"), logs, say_to_parent) as cluster:
         assert cluster.lab
-        state = State(
+        state = LabState(
             pid=os.getpid(),
             kubeconfig=cluster.lab.kubeconfig,
             kubernetes=(await cluster.lab.describe())["apiserver"].version,

@@ -26,7 +26,7 @@ from stormgpu.target.contact import command_env
 
 
 @dataclass(frozen=True)
-class Visit:
+class ExternalCluster:
     """What the preflight found, and the user agreed to."""
 
     site: Site
@@ -61,44 +61,44 @@ class Visit:
             turned_off=({"preemption": "preemption without --allow-preemption"} if held_back else {}) | self.turned_off,
         )
 
-
-@contextlib.asynccontextmanager
-async def open_visit(
-    visit: Visit, adapter: Adapter, directory: RunDir, logs: Path, say: Callable[[str], None]
-) -> AsyncIterator[Cluster]:
-    cleanup = Cleanup(adapter.run_id, visit.site, directory, say)
-    try:
-        cleanup.state.create(Access(visit.site.context, visit.site.kubeconfig, visit.uid))
-    except ToolError:
-        # In a pod there may be nowhere to write. Only a heal command would be lost for it.
-        if any(fault.heal for fault in adapter.profile.faults):
-            raise
-    directory.journal.private = cleanup.state.journal
-    directory.journal.append(Entry(made=visit.made))
-    with cleanup.state.in_use():
+    @contextlib.asynccontextmanager
+    async def lease(
+        self, adapter: Adapter, directory: RunDir, logs: Path, say: Callable[[str], None]
+    ) -> AsyncIterator[Cluster]:
+        cleanup = Cleanup(adapter.run_id, self.site, directory, say)
         try:
-            async with _connected(visit, adapter, logs, say) as cluster:
-                yield cluster
-        except Exception as error:
-            # Said now, since a failure to clean up would take its place.
-            if isinstance(cause := first_cause(error), StormError):
-                say(f"Stopping: {str(cause).splitlines()[0]}")
-            raise
-        finally:
-            with trio.CancelScope(shield=True):
-                say("Cleaning up")
-                await cleanup.run(visit.login)
+            cleanup.state.create(Access(self.site.context, self.site.kubeconfig, self.uid))
+        except ToolError:
+            # In a pod there may be nowhere to write. Only a heal command would be lost for it.
+            if any(fault.heal for fault in adapter.profile.faults):
+                raise
+        directory.journal.private = cleanup.state.journal
+        directory.journal.append(Entry(made=self.made))
+        with cleanup.state.in_use():
+            try:
+                async with self._connected(adapter, logs, say) as cluster:
+                    yield cluster
+            except Exception as error:
+                # Said now, since a failure to clean up would take its place.
+                if isinstance(cause := first_cause(error), StormError):
+                    say(f"Stopping: {str(cause).splitlines()[0]}")
+                raise
+            finally:
+                with trio.CancelScope(shield=True):
+                    say("Cleaning up")
+                    await cleanup.run(self.login)
 
-
-@contextlib.asynccontextmanager
-async def _connected(visit: Visit, adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
-    async with contextlib.AsyncExitStack() as stack:
-        api = await stack.enter_async_context(open_api(visit.login, MAX_IN_FLIGHT))
-        observer = await stack.enter_async_context(open_api(visit.login))
-        api.entitled = observer.entitled = True
-        nodes = None
-        if visit.fit.simulated:
-            beat_s = heartbeat_s(len(adapter.plan.nodes))
-            nodes = await stack.enter_async_context(simulated_nodes(adapter, api, beat_s, logs, say))
-        env = command_env(visit.site)
-        yield Cluster(None, nodes, visit.timers, api, observer, adapter.run_id, env, visit.static, visit.leases)
+    @contextlib.asynccontextmanager
+    async def _connected(self, adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+        async with contextlib.AsyncExitStack() as stack:
+            api = await stack.enter_async_context(open_api(self.login, MAX_IN_FLIGHT))
+            observer = await stack.enter_async_context(open_api(self.login))
+            api.entitled = observer.entitled = True
+            nodes = None
+            if self.fit.simulated:
+                beat_s = heartbeat_s(len(adapter.plan.nodes))
+                nodes = await stack.enter_async_context(simulated_nodes(adapter, api, beat_s, logs, say))
+            env = command_env(self.site)
+            yield Cluster(
+                None, nodes, self.timers, api, observer, adapter.run_id, env, self.components, self.static, self.leases
+            )

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Callable
 import trio
 from msgspec.structs import replace
 
-from stormgpu.capture.tape import Tape
-from stormgpu.chaos.scene import until
+from stormgpu.capture.writer import CaptureWriter
+from stormgpu.chaos.injection import until
 from stormgpu.engine import shards
-from stormgpu.engine.shards import Invitation, Orders, Pulse, Report, Shard
+from stormgpu.engine.shards import Invitation, Orders, Pulse, Shard, ShardReport
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Api
 from stormgpu.kube.clock import server_clock
@@ -21,7 +21,7 @@ from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.store import Store
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.target import workers
-from stormgpu.target.visit import Visit
+from stormgpu.target.external_cluster import ExternalCluster
 
 # Long enough for every shard to hear of the start before it comes.
 _NOTICE_S = 2.0
@@ -30,10 +30,10 @@ _EXPECT_EARLY_S = 1.0
 _EXPECT_AT_ONCE = 1000
 
 
-class Crew:
-    def __init__(self, own: Shard, store: Store, visit: Visit, say: Callable[[str], None]) -> None:
-        self.own, self._store, self._visit, self._say = own, store, visit, say
-        self._reports = {number: Report() for number in range(1, own.of + 1) if number != own.number}
+class Coordinator:
+    def __init__(self, own: Shard, store: Store, external: ExternalCluster, say: Callable[[str], None]) -> None:
+        self.own, self._store, self._external, self._say = own, store, external, say
+        self._reports = {number: ShardReport() for number in range(1, own.of + 1) if number != own.number}
         self._pulses = {number: Pulse() for number in self._reports}
         self._orders = Orders()
 
@@ -42,7 +42,9 @@ class Crew:
         return sum(report.sent for report in self._reports.values())
 
     @contextlib.asynccontextmanager
-    async def assembled(self, adapter: Adapter, api: Api, manifest: Manifest, tape: Tape) -> AsyncIterator[None]:
+    async def assembled(
+        self, adapter: Adapter, api: Api, manifest: Manifest, writer: CaptureWriter
+    ) -> AsyncIterator[None]:
         """Enters once all are ready. Leaves once none can still be sending, so that no job outlives the clean-up."""
         manifest.sources |= {shards.source(number): Source(lost=True) for number in self._reports}
         talking = trio.CancelScope(shield=True)
@@ -51,7 +53,7 @@ class Crew:
             nursery.start_soon(self._talk, talking)
             try:
                 await self._gather(adapter, api)
-                await self._set_clocks(api, tape)
+                await self._set_clocks(api, writer)
                 yield
             finally:
                 self.dismiss()
@@ -71,10 +73,10 @@ class Crew:
     def dismiss(self) -> None:
         self._orders.stop = True
 
-    async def shadow(self, plan: Plan, live: Live, tape: Tape) -> None:
+    async def shadow(self, plan: Plan, live: Live, writer: CaptureWriter) -> None:
         """Keeps `live` abreast of the others' jobs. Returns once all are sent."""
         for count, job in enumerate(self.own.others_jobs(plan), 1):
-            await tape.sleep_until(job.at_s - _EXPECT_EARLY_S)
+            await writer.sleep_until(job.at_s - _EXPECT_EARLY_S)
             live.expect(job)
             if not count % _EXPECT_AT_ONCE:
                 await trio.lowlevel.checkpoint()
@@ -98,20 +100,20 @@ class Crew:
         return report.beat > 0 and report.rows is None and not self._pulses[number].stopped
 
     async def _gather(self, adapter: Adapter, api: Api) -> None:
-        visit, plan = self._visit, adapter.plan
+        external, plan = self._external, adapter.plan
         invitation = Invitation(
             run_id=adapter.run_id,
-            cluster_uid=visit.uid,
+            cluster_uid=external.uid,
             shards=self.own.of,
             digest=await trio.to_thread.run_sync(shards.digest, adapter),
-            fit=visit.fit,
+            fit=external.fit,
             nodes=[replace(node, name=node.name.removeprefix(f"{adapter.prefix}-")) for node in plan.nodes],
             timeout_s=plan.profile.timeout_s,
-            traces={name: list(rows) for name, rows in plan.traces.items() if visit.site.workers},
+            traces={name: list(rows) for name, rows in plan.traces.items() if external.site.workers},
         )
         await shards.tell(self._store, "invitation", invitation)
         hint = "Start every shard with the same --out, which all of them must be able to reach."
-        if team := visit.site.workers:
+        if team := external.site.workers:
             await api.ensure(JOBS, job := workers.job(team, adapter))
             hint = f"See `kubectl -n {team.namespace} describe job {job['metadata']['name']}`, and its pods' logs."
         self._say(f"Waiting for the {'workers' if team else 'other shards'}: {len(self._reports)}")
@@ -122,12 +124,12 @@ class Crew:
         if absent := [str(number) for number, report in self._reports.items() if not report.clock]:
             raise ToolError(f"shard {', '.join(absent)} did not turn up in {shards.GATHER_S} s", hint)
 
-    async def _set_clocks(self, api: Api, tape: Tape) -> None:
+    async def _set_clocks(self, api: Api, writer: CaptureWriter) -> None:
         self._clock = clock = await server_clock(api.pool)
         for number, report in self._reports.items():
             assert report.clock
             ahead_s, doubt_s = report.clock[0] - (time.time() - clock.now()), report.clock[1] + clock.doubt_s
-            tape.tables["clocks"].append((0.0, shards.source(number), ahead_s, doubt_s))
+            writer.tables["clocks"].append((0.0, shards.source(number), ahead_s, doubt_s))
 
     async def _talk(self, scope: trio.CancelScope) -> None:
         """A store that fails for long looks like shards that are silent."""
@@ -148,6 +150,6 @@ class Crew:
 
     async def _ask(self, number: int) -> None:
         with contextlib.suppress(ToolError):
-            if self._reports[number].rows is None and (report := await shards.hear(self._store, number, Report)):
+            if self._reports[number].rows is None and (report := await shards.hear(self._store, number, ShardReport)):
                 self._reports[number] = report
                 self._pulses[number].feel(report.beat)

@@ -1,0 +1,60 @@
+"""A lab that a run starts for itself."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from stormgpu.kube.api import open_api
+from stormgpu.lab.lab import Requirements, open_lab
+from stormgpu.lab.settings import autoscaler_timers, timers
+from stormgpu.rundir.directory import RunDir
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
+
+
+def _requirements(adapter: Adapter) -> Requirements:
+    plan, settings = adapter.plan, adapter.profile.lab
+    faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
+    replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
+    autoscaling = any(service.autoscale for service in plan.profile.services)
+    own_timers = adapter.timers() | (autoscaler_timers(settings) if autoscaling else {})
+    return Requirements(
+        scheduler=plan.profile.scheduler,
+        release=adapter.release,
+        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
+        configs=adapter.configs(),
+        relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
+        proxied={fault.target for fault in faults if fault.target and fault.resource},
+        observer=any(fault.target == "apiserver" for fault in faults),
+        audit=replicated or any(fault.target for fault in faults),
+        metrics=bool(plan.profile.metrics),
+        autoscaling=autoscaling,
+    )
+
+
+@contextlib.asynccontextmanager
+async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+    plan, needs = adapter.plan, _requirements(adapter)
+    async with (
+        open_lab(plan.profile.lab, needs, logs, say) as lab,
+        open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
+        open_api(lab.observer) as observer,
+    ):
+        heartbeat_s = needs.timers["node_heartbeat"].seconds
+        async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
+            env = {"KUBECONFIG": lab.kubeconfig}
+            yield Cluster(lab, nodes, needs.timers, api, observer, adapter.run_id, env, await lab.describe())
+
+
+class OwnLab:
+    site = None
+    fit = None
+    simulated = True
+
+    def record(self, adapter: Adapter) -> None:
+        pass
+
+    def lease(
+        self, adapter: Adapter, directory: RunDir, logs: Path, say: Callable[[str], None]
+    ) -> contextlib.AbstractAsyncContextManager[Cluster]:
+        return open_cluster(adapter, logs, say)
