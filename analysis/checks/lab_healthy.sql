@@ -20,8 +20,8 @@ WHERE was_ready AND NOT ready AND NOT EXISTS (
         AND s.from_s BETWEEN e.t_s AND e.t_s + timer('node_grace') + skew_s()
 ) AND NOT EXISTS (
     FROM fault_targets h
-    WHERE (h.target = s.node OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
-        AND h.kind NOT IN ('node-drain', 'gpu-failure')
+    WHERE ((h.target = s.node AND disturbs(h.id, 'readiness'))
+            OR h.component IN ('controller-manager', 'apiserver', 'etcd'))
         AND s.from_s BETWEEN h.injected_s AND h.over_s + timer('node_grace') + skew_s()
 )
 UNION ALL

@@ -52,7 +52,7 @@ WITH passings AS (
             ) THEN 'a fault had just hindered the scheduler'
             WHEN EXISTS (
                 FROM fault_targets h
-                WHERE kind IN ('quota-change', 'queue-pause') AND target = high.tenant
+                WHERE disturbs(h.id, 'quota') AND target = high.tenant
                     AND (c.t_s BETWEEN injected_s AND injected_s + within_s(5)
                         OR c.t_s BETWEEN healed_s AND over_s + within_s(5))
             ) THEN 'its queue had just been changed'

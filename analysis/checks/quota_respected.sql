@@ -32,11 +32,11 @@ WITH changes AS (
 ),
 stale AS (
     SELECT account, c.resource, c.from_s,
-        CASE kind WHEN 'latency' THEN c.from_s + 2 * delay_s + skew_s() ELSE deaf_until_s END AS to_s
+        CASE WHEN disturbs(fault, 'speed') THEN c.from_s + 2 * delay_s + skew_s() ELSE deaf_until_s END AS to_s
     FROM outages o JOIN changes c ON c.from_s BETWEEN o.from_s - skew_s() AND over_s
     WHERE layer = 'queue' AND components = [trait('decider')] AND CASE
-        WHEN kind IN ('watch-delay', 'relist') THEN o.resource IN ('cohorts', 'clusterqueues', 'queues')
-        ELSE kind IN ('partition', 'controller-pause', 'request-hold', 'latency')
+        WHEN disturbs(fault, 'watch') THEN o.resource IN ('cohorts', 'clusterqueues', 'queues')
+        ELSE disturbs(fault, 'hearing')
     END
 )
 SELECT tenant, t_s, charged, resource, quantity, limited_by, total, maximum, CASE

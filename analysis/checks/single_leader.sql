@@ -31,7 +31,7 @@ timed AS (
             own.received_s + timer('leader_lease'),
             (
                 SELECT max(h.healed_s) FROM fault_targets h
-                WHERE (h.target = a.replica OR h.component = 'apiserver') AND h.kind <> 'controller-kill'
+                WHERE (h.target = a.replica OR h.component = 'apiserver') AND NOT disturbs(h.id, 'process')
                     AND h.injected_s <= a.received_s
             )
         ) + timer('leader_retry') + timer('leader_renew_deadline') AS allowed_until_s,

@@ -8,5 +8,5 @@ CREATE TABLE disturbances AS
 SELECT fault, components, NULL AS job, NULL AS uid, from_s, to_s FROM outages
 UNION ALL
 SELECT id, NULL, job, uid, injected_s, CASE WHEN lasting THEN injected_s + timer('node_grace') ELSE over_s END
-FROM fault_targets h JOIN pods p ON h.target = CASE h.kind WHEN 'pod-kill' THEN p.pod ELSE p.node END
+FROM fault_targets h JOIN pods p ON h.target = CASE WHEN disturbs(id, 'pods') THEN p.pod ELSE p.node END
 WHERE h.component IS NULL AND p.bound_s <= over_s + skew_s() AND coalesce(p.ended_s, end_s()) >= injected_s;

@@ -9,9 +9,7 @@ WITH failures AS (
     SELECT id AS fault, component, targets, injected_s, confirmed_s, healed_s,
         CASE WHEN component IN ('apiserver', 'etcd') THEN trait('decider') ELSE component END AS decider
     FROM faults
-    WHERE component <> 'operator' AND confirmed_s IS NOT NULL AND kind NOT IN (
-        'latency', 'admission-outage', 'request-hold', 'request-fail', 'answer-loss', 'watch-delay', 'relist'
-    )
+    WHERE component <> 'operator' AND confirmed_s IS NOT NULL AND disturbs(id, 'leadership')
 ),
 -- What a queueing layer has to do. While its webhook is down, a job cannot even arrive.
 duties AS (

@@ -20,5 +20,5 @@ SELECT injected_s AS t_s, substr(f.kind, 8) AS verb, split_part(object, '/', 1) 
     list_bool_and([starts_with(path, '/metadata') FOR path IN paths]) IS TRUE AS cosmetic,
     list_bool_and([path = '/spec/suspend' FOR path IN paths]) IS TRUE AS suspending,
     CASE WHEN split_part(object, '/', 1) IN ('Job', 'Pod', 'Workload', 'PodGroup') THEN name END AS job
-FROM (SELECT *, unnest(targets) AS object FROM faults WHERE kind LIKE 'object-%' AND confirmed_s IS NOT NULL) f
+FROM (SELECT *, unnest(targets) AS object FROM faults WHERE disturbs(id, 'objects') AND confirmed_s IS NOT NULL) f
 JOIN planned USING (id);

@@ -6,4 +6,4 @@ SELECT node, from_s, coalesce(to_s, 'inf') AS to_s FROM node_states WHERE NOT re
 UNION ALL
 SELECT target, injected_s, CASE WHEN over_s < end_s() THEN over_s ELSE 'inf' END
 FROM fault_targets
-WHERE component IS NULL AND kind IN ('node-loss', 'partition', 'latency');
+WHERE component IS NULL AND disturbs(id, 'kubelet');

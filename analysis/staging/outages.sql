@@ -14,7 +14,7 @@ WITH renewals AS (
 aimed AS (
     SELECT id, kind, component, resource, delay_s, lasting, injected_s, over_s
     FROM fault_targets h
-    WHERE component <> 'operator' AND (kind = 'latency' AND 20 * delay_s < skew_s()) IS NOT TRUE AND (
+    WHERE component <> 'operator' AND (disturbs(id, 'speed') AND 20 * delay_s < skew_s()) IS NOT TRUE AND (
         SELECT arg_max(replica, received_s) FILTER (received_s <= injected_s) <> h.target
             AND NOT bool_or(replica = h.target AND received_s > injected_s)
         FROM renewals r
@@ -23,13 +23,13 @@ aimed AS (
     UNION
     SELECT id, kind, NULL, NULL, NULL, for_s IS NULL, injected_s, least(restored_s, end_s())
     FROM faults
-    WHERE kind IN ('exec', 'apply') AND injected_s IS NOT NULL AND len(targets) = 0
+    WHERE disturbs(id, 'anything') AND injected_s IS NOT NULL AND len(targets) = 0
 )
 SELECT id AS fault, kind, resource, delay_s, lasting,
     CASE WHEN component NOT IN ('apiserver', 'etcd') THEN [component]
         ELSE list_distinct([trait('decider'), trait('binder'), trait('creator'), 'controller-manager'])
     END AS components, injected_s AS from_s, over_s, over_s + timer('leader_lease') AS to_s,
-    CASE WHEN kind <> 'controller-kill' OR component IN ('apiserver', 'etcd')
+    CASE WHEN NOT disturbs(id, 'process') OR component IN ('apiserver', 'etcd')
         THEN over_s + timer('leader_renew_deadline') + skew_s()
     END AS deaf_until_s
 FROM aimed;

@@ -3,7 +3,7 @@
   orphaning: Its pods were left behind.
 */
 CREATE TABLE stops AS
-SELECT target AS job, injected_s AS t_s, false AS orphaning FROM fault_targets WHERE kind = 'job-stop'
+SELECT target AS job, injected_s AS t_s, false AS orphaning FROM fault_targets WHERE disturbs(id, 'job')
 UNION ALL
 SELECT j.job, t_s, orphaning AND e.kind = 'Job'
 FROM edits e JOIN _plan_jobs j ON e.name = CASE e.kind WHEN 'Namespace' THEN j.tenant ELSE j.job END

@@ -1,7 +1,6 @@
-"""Faults of the lab's control plane: kill, pause, and a cut or slow link to the API server."""
+"""What faults of the lab's control plane share."""
 
 import contextlib
-import signal
 
 import trio
 
@@ -10,7 +9,6 @@ from stormgpu.lab.process import Process
 from stormgpu.lab.relay import Impairment
 
 _ELECTION_TIMEOUT_S = 30
-_SHUTDOWN_GRACE_S = 30
 
 
 class ComponentFault(Injection):
@@ -38,59 +36,11 @@ class ComponentFault(Injection):
                 await trio.sleep(0.1)
 
 
-class ControllerKill(ComponentFault):
-    undo = "start the processes again"
-
-    async def inject(self) -> None:
-        self._old = {process: process.pid for process in self._processes}
-        for process in self._processes:
-            process.holds += 1
-            process.signal(signal.SIGTERM if self.fault.graceful else signal.SIGKILL)
-
-    async def landed(self) -> str:
-        await self._exited()
-        return "exited"
-
-    async def heal(self) -> None:
-        # As a kubelet does: the new process starts when the old one has left, or its grace period is over.
-        with trio.move_on_after(_SHUTDOWN_GRACE_S):
-            await self._exited()
-        for process in self._processes:
-            process.stop()
-            process.holds -= 1
-            process.start()
-
-    async def _exited(self) -> None:
-        await until(lambda: all(pid is None or process.pid != pid for process, pid in self._old.items()))
-
-
-class ControllerPause(ComponentFault):
-    undo = "thaw the processes"
-
-    async def inject(self) -> None:
-        self._holder = self.lease()[0]
-        for process in self._processes:
-            process.freezes += 1
-            process.signal(signal.SIGSTOP)
-
-    async def landed(self) -> str:
-        await until(lambda: all(process.frozen for process in self._processes))
-        if not self._hit_leader or not self._holder:
-            return "stopped"
-        return f"stopped, and {await self.lease_lost(self._holder)}"
-
-    async def heal(self) -> None:
-        for process in self._processes:
-            process.freezes -= 1
-            if not process.freezes:
-                process.signal(signal.SIGCONT)
-
-
 class ControllerLink(ComponentFault):
     undo = "let the relays carry traffic as usual"
 
     async def inject(self) -> None:
-        cut = self.fault.kind == "partition"
+        cut = not self.fault.delay_s
         self._undo = contextlib.ExitStack()
         self._impairments = []
         for name in self.targets:
@@ -100,7 +50,7 @@ class ControllerLink(ComponentFault):
 
     async def landed(self) -> str:
         await until(lambda: all(impairment.hits for impairment in self._impairments))
-        reset = self.fault.kind == "partition" and self.fault.mode == "reset"
+        reset = self.fault.mode == "reset"
         return "the relay reset connections" if reset else "the relay held bytes"
 
     async def heal(self) -> None:

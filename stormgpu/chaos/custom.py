@@ -1,4 +1,4 @@
-"""exec and apply: faults of the user's own making."""
+"""What exec and apply share: faults of the user's own making."""
 
 import time
 from pathlib import Path
@@ -6,16 +6,20 @@ from pathlib import Path
 import trio
 
 from stormgpu.chaos.injection import Missed, until
+from stormgpu.chaos.methods import FaultKind
 from stormgpu.chaos.nodes import NodeFault
-from stormgpu.kube.api import ApiError, Json
 from stormgpu.lab.credentials import CONTEXT
-from stormgpu.rundir.journal import Command, Remove, Step
 from stormgpu.schedulers import manifests
+from stormgpu.spec.fault_kinds import Effect
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.language.fault_keys import COMPONENTS, CONTROLLERS, NODE_SELECTORS, OF_NODES
 from stormgpu.spec.names import prefix_of
+from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.shapes import Fields, Mistakes
 from stormgpu.target.undo import COMMAND_S
 
 
-class _Custom(NodeFault):
+class Custom(NodeFault):
     """It is done once for each of its nodes, or once if it has none."""
 
     last_heal_s = COMMAND_S
@@ -75,54 +79,28 @@ class _Custom(NodeFault):
         return self._confirm.sign == "cordoned" and all(map(self.cordoned, self.targets))
 
 
-class Exec(_Custom):
-    undo = "run its heal command"
-
-    def steps(self) -> list[Step]:
-        return [Command(manifests.filled(self.fault.heal, words), self._folder) for words in self._words]
-
-    async def inject(self) -> None:
-        for words in self._words:
-            if problem := await self.undoer.run(manifests.filled(self.fault.inject, words), self._folder):
-                raise Missed(f"its inject command {problem}")
+def _about_nodes(fields: Fields) -> bool:
+    return (
+        fields["confirm"].sign in ("not-ready", "cordoned")
+        or fields.get("target") in OF_NODES
+        or any(key in fields for key in NODE_SELECTORS)
+        or any(word in repr(fields) for word in ("${node}", "${provider_id}", "${instance}"))
+    )
 
 
-class Apply(_Custom):
-    undo = "delete its objects"
-    _objects: dict[manifests.Place, Json] | None = None
+class CustomKind(FaultKind):
+    targets = (*COMPONENTS, *OF_NODES)
 
-    async def aim(self) -> None:
-        await super().aim()
-        run_id = self.cluster.run_id
-        bodies = [manifests.labelled(each, run_id, words) for words in self._words for each in self.fault.manifest]
-        try:
-            self._objects = {await manifests.locate(self.cluster.observer, body): body for body in bodies}
-        except ApiError as error:
-            raise Missed(str(error)) from error
-        if len(self._objects) < len(bodies):
-            raise Missed("its objects for several nodes have one name; put ${node} in it")
-        for place in self._objects:
-            if await self.cluster.observer.find(place.path):
-                raise Missed(f"{place.resource.kind} {place.name} exists already")
+    def rules(self, fields: Fields) -> Mistakes:
+        if "confirm" not in fields:
+            return
+        if fields["confirm"].sign == "leader-changed" and fields.get("target") not in CONTROLLERS:
+            yield "confirm", f"leader-changed needs a `target`: {', '.join(CONTROLLERS)}"
+        if fields.get("target") in COMPONENTS and _about_nodes(fields):
+            yield "target", "is a component, but the fault names nodes or is confirmed by them"
 
-    def steps(self) -> list[Step]:
-        return [Remove(place.path, wait=True) for place in reversed(self._objects or {})]
+    def defaults(self, fields: Fields, lab: LabSettings) -> Fields:
+        return {} if fields.get("target") in COMPONENTS or _about_nodes(fields) else {"target": "custom"}
 
-    async def inject(self) -> None:
-        for place, body in (self._objects or {}).items():
-            try:
-                await manifests.put(self.cluster.observer, place, body, only_for=self.cluster.run_id)
-            except ApiError as error:
-                raise Missed(str(error)) from error
-
-    async def _shows(self) -> bool:
-        if not self._confirm.condition:
-            return await super()._shows()
-        found = [await self.cluster.observer.find(place.path) or {} for place in self._objects or {}]
-        said = [
-            condition.get("status")
-            for each in found
-            for condition in each.get("status", {}).get("conditions") or ()
-            if condition.get("type") == self._confirm.condition
-        ]
-        return len(said) >= len(self._words) and set(said) == {"True"}
+    def effects(self, fault: Fault) -> tuple[Effect, ...]:
+        return ("anything", "leadership") if fault.target else ("anything", "eviction", "kubelet", "readiness")

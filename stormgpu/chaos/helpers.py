@@ -4,19 +4,19 @@ import abc
 import contextlib
 import ipaddress
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import trio
 
 from stormgpu.chaos.injection import Injection, Missed
 from stormgpu.kube import labels
+from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api, Json, explanation
 from stormgpu.kube.endpoint import Address
 from stormgpu.kube.resources import ENDPOINT_SLICES, NAMESPACES, PODS
 from stormgpu.rundir.journal import Remove, Step
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.names import prefix_of
-from stormgpu.spec.schedulers import programs
 
 # A helper waits this long before it acts, so that its node can still say that it has started.
 LEAD_S = 3
@@ -78,17 +78,6 @@ def kill(program: str, pod_uid: str, *, graceful: bool) -> list[str]:
     return ["sh", "-c", _KILL, "kill", str(LEAD_S), "TERM" if graceful else "KILL", program, pod_uid.replace("-", "_")]
 
 
-def example(fault: Fault) -> list[str]:
-    """A helper's command, with addresses that are reserved for documentation."""
-    if fault.kind == "controller-kill":
-        return kill(programs()[str(fault.target)].leases[0], "UID", graceful=fault.graceful)
-    if fault.kind == "node-loss":
-        return stop_kubelet(fault.for_s or 0)
-    return partition(
-        "storm", fault.for_s or 0, [("192.0.2.1", 6443)], fault.mode, "192.0.2.2" if fault.target else None
-    )
-
-
 def namespace(run_id: str) -> Json:
     tags = {
         labels.RUN: run_id,
@@ -136,6 +125,15 @@ class ByHelpers(Injection):
     """A fault that helpers carry out."""
 
     undo = "delete the helper pods, whose own timers heal it at the latest"
+
+    @classmethod
+    def permissions(cls, namespaces: Collection[str | None]) -> set[Need]:
+        return need(PODS, "get delete")
+
+    @classmethod
+    @abc.abstractmethod
+    def example(cls, fault: Fault) -> list[str]:
+        """A helper's command, for --dry-run, with addresses that are reserved for documentation."""
 
     @abc.abstractmethod
     async def commands(self) -> list[tuple[str, list[str]]]:

@@ -3,11 +3,12 @@
 import abc
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import trio
 
 from stormgpu.chaos.fault_context import FaultContext
+from stormgpu.kube.access import Need
 from stormgpu.kube.api import Json
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan.operations import Inject
@@ -46,6 +47,11 @@ class Injection(abc.ABC):
             self.cluster.observer, self.cluster.run_id, self.cluster.command_env, context.say, math.inf
         )
         self.targets: list[str] = []
+
+    @classmethod
+    def permissions(cls, namespaces: Collection[str | None]) -> set[Need]:
+        """What it takes on a user's cluster, where the run's pods are in these namespaces."""
+        return set()
 
     async def request(self, method: str, path: str, body: Json | None = None) -> None:
         """An object that is already gone is no error."""

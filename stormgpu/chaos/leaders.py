@@ -4,14 +4,13 @@ import time
 
 import trio
 
-from stormgpu.chaos import helpers
 from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube import leaders
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import PODS
 
 
-class _LeaderFault(Injection):
+class LeaderFault(Injection):
     async def aim(self) -> None:
         target = str(self.fault.target)
         leader = await leaders.find(self.cluster.observer, target, self.cluster.leases[target])
@@ -32,7 +31,7 @@ class _LeaderFault(Injection):
         if self.leader.lease and self.fault.replica != "follower":
             return await self.lease_lost(self.leader.lease["spec"]["holderIdentity"])
         pod = self.pods[0]
-        while _life(await self.cluster.observer.find(_path(pod))) == _life(pod):
+        while _life(await self.cluster.observer.find(pod_path(pod))) == _life(pod):
             await trio.sleep(0.5)
         return "its pod was replaced, or restarted"
 
@@ -47,7 +46,7 @@ class _LeaderFault(Injection):
             await trio.sleep(1)
 
 
-def _path(pod: Json) -> str:
+def pod_path(pod: Json) -> str:
     return PODS.path(pod["metadata"]["namespace"], pod["metadata"]["name"])
 
 
@@ -56,45 +55,3 @@ def _life(pod: Json | None) -> object:
         pod["metadata"]["uid"],
         *(each["restartCount"] for each in pod["status"].get("containerStatuses", ())),
     )
-
-
-class LeaderDelete(_LeaderFault):
-    undo = "nothing: its owner replaces the pod"
-    heals_by_itself = True
-
-    async def inject(self) -> None:
-        for pod in self.pods:
-            # With no grace at all the pod would leave the API while its process still ran.
-            grace = {} if self.fault.graceful else {"gracePeriodSeconds": 1}
-            await self.request("DELETE", _path(pod), {"preconditions": {"uid": pod["metadata"]["uid"]}, **grace})
-
-
-class StaticKill(_LeaderFault, helpers.ByHelpers):
-    """Deleting a static pod's mirror kills nothing, so the process is killed on its node."""
-
-    heals_by_itself = True
-
-    async def commands(self) -> list[tuple[str, list[str]]]:
-        program, graceful = self.leader.key[1], self.fault.graceful
-        return [
-            (
-                pod["spec"]["nodeName"],
-                helpers.kill(program, pod["metadata"]["annotations"][leaders.MIRROR], graceful=graceful),
-            )
-            for pod in self.pods
-        ]
-
-
-class LeaderPartition(_LeaderFault, helpers.ByHelpers):
-    async def commands(self) -> list[tuple[str, list[str]]]:
-        servers, for_s, mode = await self.servers(), self.fault.for_s, self.fault.mode
-        assert for_s is not None
-        if any(pod["spec"].get("hostNetwork") for pod in self.pods):
-            raise Missed("its pod is on the host's network")
-        return [
-            (
-                pod["spec"]["nodeName"],
-                helpers.partition(self.table(index), for_s, servers, mode, pod["status"]["podIP"]),
-            )
-            for index, pod in enumerate(self.pods)
-        ]

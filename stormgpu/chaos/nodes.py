@@ -1,14 +1,16 @@
-"""Faults of any node, through the API: drain, taint, and by a helper pod a stopped kubelet or a partition."""
+"""What faults of nodes share: how they pick their nodes, drain them, and see them go and come back."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import trio
 
 from stormgpu.chaos import helpers
 from stormgpu.chaos.injection import Injection, Missed, until
-from stormgpu.kube.resources import PODS
-from stormgpu.rundir.journal import Step, Uncordon, Untaint
+from stormgpu.chaos.methods import Method
+from stormgpu.kube.access import Need, need
+from stormgpu.kube.resources import NODES, PODS
+from stormgpu.rundir.journal import Step, Uncordon
 
 
 class NodeFault(Injection):
@@ -55,7 +57,7 @@ class NodeFault(Injection):
         return "deleted" if self.live.nodes.keys().isdisjoint(self.targets) else "turned NotReady"
 
 
-class _Marking(NodeFault):
+class Marking(NodeFault):
     """Faults may overlap on a node, and share one change to it."""
 
     _holding = False
@@ -76,8 +78,12 @@ class _Marking(NodeFault):
         return all(pod.deleting for _, pod in self.live.pods() if pod.node in self.targets)
 
 
-class NodeDrain(_Marking):
+class NodeDrain(Marking):
     undo = "uncordon the nodes"
+
+    @classmethod
+    def permissions(cls, namespaces: Collection[str | None]) -> set[Need]:
+        return need(NODES, "get patch").union(*(need(PODS, "create", each, part="eviction") for each in namespaces))
 
     def steps(self) -> list[Step]:
         return [Uncordon(name) for name in self.targets]
@@ -104,38 +110,13 @@ class NodeDrain(_Marking):
         await until(lambda: not any(node.our_cordon for name, node in self.live.nodes.items() if name in self.targets))
 
 
-class NodeTaint(_Marking):
-    undo = "take the taint off the nodes"
-
-    def steps(self) -> list[Step]:
-        return [Untaint(name) for name in self.targets]
-
-    async def inject(self) -> None:
-        for name in self.targets:
-            await self.undoer.taint(name)
-
-    async def landed(self) -> str:
-        await until(lambda: all(self._tainted()) and self.emptied())
-        return "tainted, and every pod of the run evicted"
-
-    async def restored(self) -> None:
-        await until(lambda: not any(self._tainted()))
-
-    def _tainted(self) -> list[bool]:
-        return [name in self.live.nodes and self.live.nodes[name].our_taint for name in self.targets]
+DRAIN = Method(NodeDrain, "cordons, and evicts the run's own pods")
 
 
 class NodeSilence(NodeFault, helpers.ByHelpers):
     """A real node's kubelet is stopped, or the node is cut from the API server."""
 
     silences = True
-
-    async def commands(self) -> list[tuple[str, list[str]]]:
-        assert self.fault.for_s is not None
-        if self.fault.kind == "node-loss":
-            return [(name, helpers.stop_kubelet(self.fault.for_s)) for name in self.targets]
-        command = helpers.partition(self.table(0), self.fault.for_s, await self.servers(), self.fault.mode, None)
-        return [(name, command) for name in self.targets]
 
     async def landed(self) -> str:
         return await self.seen_not_ready()

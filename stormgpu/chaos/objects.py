@@ -3,16 +3,14 @@
 import math
 
 from stormgpu.chaos.injection import Injection, Missed
+from stormgpu.chaos.methods import FaultKind
 from stormgpu.kube import labels
-from stormgpu.kube.api import MERGE_PATCH, ApiError, Json, explanation
+from stormgpu.kube.api import ApiError, Json, explanation
 from stormgpu.kube.resources import BUILT_IN, Resource
 from stormgpu.schedulers import manifests
-from stormgpu.spec.schedulers import job_kinds
-
-_JSON_PATCH = "application/json-patch+json"
 
 
-class _Edit(Injection):
+class Edit(Injection):
     undo = "nothing: the change stays"
 
     async def restored(self) -> None:
@@ -29,27 +27,7 @@ class _Edit(Injection):
             raise Missed(f"the API server refused it: {explanation(reply.content)}")
 
 
-class ObjectCreate(_Edit):
-    async def aim(self) -> None:
-        words = {"prefix": self.context.adapter.prefix, "fault": self.plan.id}
-        bodies = [manifests.labelled(each, self.cluster.run_id, words) for each in self.fault.manifest]
-        try:
-            self._objects = [(await manifests.locate(self.cluster.observer, body), body) for body in bodies]
-        except ApiError as error:
-            raise Missed(str(error)) from error
-        self.targets = [
-            f"{place.resource.kind}/{place.name.removeprefix(words['prefix'] + '-')}" for place, _ in self._objects
-        ]
-
-    async def inject(self) -> None:
-        for place, body in self._objects:
-            await self._write("POST", f"{place.resource.path(place.namespace)}?fieldValidation=Strict", body)
-
-    async def landed(self) -> str:
-        return "it was created"
-
-
-class _OfExisting(_Edit):
+class OfExisting(Edit):
     async def aim(self) -> None:
         self._kind, _, self._name = str(self.fault.object).partition("/")
         prefix = self.context.adapter.prefix
@@ -85,24 +63,7 @@ class _OfExisting(_Edit):
         return named and (not namespace or metadata.get("namespace", namespace) == namespace)
 
 
-class ObjectPatch(_OfExisting):
-    async def inject(self) -> None:
-        patch = manifests.filled(self.fault.patch, {"prefix": self.context.adapter.prefix})
-        path = "/".join(filter(None, (self._path, self.fault.subresource)))
-        content_type = _JSON_PATCH if isinstance(patch, list) else MERGE_PATCH
-        await self._write("PATCH", f"{path}?fieldValidation=Strict", patch, content_type)
-        if self._kind in job_kinds():
-            self.live.alter(self._name)
-
-    async def landed(self) -> str:
-        return "it was patched"
-
-
-class ObjectDelete(_OfExisting):
-    async def inject(self) -> None:
-        if (self._kind, self.fault.propagation) == ("Job", "Orphan"):
-            self.live.orphan(self._name)
-        await self._write("DELETE", self._path, {"propagationPolicy": self.fault.propagation})
-
-    async def landed(self) -> str:
-        return "its deletion was accepted"
+class EditKind(FaultKind):
+    subject = "operator"
+    lasts_s = 0.0
+    disturbs = ("objects",)

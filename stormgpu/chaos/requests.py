@@ -1,17 +1,14 @@
 """Faults of single requests and watches of one of the lab's controllers."""
 
 import contextlib
-from typing import Literal
+from typing import ClassVar, Literal
 
 from stormgpu.chaos.controllers import ComponentFault
 from stormgpu.chaos.injection import Missed, until
+from stormgpu.chaos.methods import FaultKind
 from stormgpu.lab.api_proxy import Interception
-
-_EFFECTS: dict[str, tuple[Literal["hold", "fail", "lose"], str]] = {
-    "request-hold": ("hold", "held"),
-    "request-fail": ("fail", "failed"),
-    "answer-loss": ("lose", "dropped the answer to"),
-}
+from stormgpu.spec.language.fault_keys import CONTROLLERS, ON_COMPONENTS, common
+from stormgpu.spec.shapes import Fields, Mistakes
 
 
 class Intercepting(ComponentFault):
@@ -27,18 +24,22 @@ class Intercepting(ComponentFault):
 
 
 class RequestFault(Intercepting):
+    action: ClassVar[Literal["hold", "fail", "lose"]]
+    # In words.
+    did: ClassVar[str]
+
     async def inject(self) -> None:
         fault = self.fault
         name = (fault.name or "*").replace("${prefix}", self.context.adapter.prefix)
-        action, resource = _EFFECTS[fault.kind][0], str(fault.resource)
+        action, resource = self.action, str(fault.resource)
         self._lay(Interception(action, resource, fault.verb, fault.subresource, name, fault.count or 1, fault.status))
 
     async def landed(self) -> str:
         await until(lambda: self._interception.caught)
-        return f"the relay {_EFFECTS[self.fault.kind][1]} {self._interception.caught[0]}"
+        return f"the relay {self.did} {self._interception.caught[0]}"
 
 
-class WatchDelay(Intercepting):
+class WatchFault(Intercepting):
     async def aim(self) -> None:
         await super().aim()
         self._resource, self._proxies = str(self.fault.resource), [self._lab.proxies[name] for name in self.targets]
@@ -53,21 +54,23 @@ class WatchDelay(Intercepting):
         return f"the relay held news of {self._resource}"
 
 
-class Relist(WatchDelay):
-    """What was held while it lasted is never delivered."""
+class RequestKind(FaultKind):
+    keys = ON_COMPONENTS | common("verb", "resource", "subresource", "name", "count")
+    required = ("resource",)
+    targets = CONTROLLERS
+    lasts_s = 10.0
 
-    heals_by_itself = True
-    _lists: int | None = None
+    def rules(self, fields: Fields) -> Mistakes:
+        if fields.get("for") == 0:
+            yield "for", "is how long it lies in wait, so it must be above 0s"
 
-    def _listed(self) -> int:
-        return sum(proxy.lists.get(self._resource, 0) for proxy in self._proxies)
 
-    async def heal(self) -> None:
-        self._lists = self._listed()
-        for proxy in self._proxies:
-            proxy.expire(self._resource)
-        await super().heal()
+class WatchKind(FaultKind):
+    keys = ON_COMPONENTS | common("resource")
+    required = ("resource",)
+    targets = CONTROLLERS
+    disturbs = ("watch",)
 
-    async def landed(self) -> str:
-        await until(lambda: self._lists is not None and self._listed() > self._lists)
-        return f"it listed {self._resource} again"
+    def rules(self, fields: Fields) -> Mistakes:
+        if fields.get("for", 0) is None:
+            yield "for", "cannot be forever: the target keeps its lease, so no replica could take over"

@@ -16,6 +16,7 @@ from stormgpu.cli.telemetry import telemetry_from, telemetry_options
 from stormgpu.spec.plugins import scheduler_plugins
 
 if TYPE_CHECKING:
+    from stormgpu.campaign.cells import Contender
     from stormgpu.judge.matrix import Matrix
     from stormgpu.spec.site import Site, Telemetry
 

@@ -103,9 +103,9 @@ def fault_row(inject: Inject) -> list[str | int]:
     at = _time(inject.at_s)
     if when := fault.when:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
-    if fault.kind == "admission-outage":
+    if fault.target == "admission-checks":
         target = fault.check or "every admission check"
-    elif fault.kind == "object-create":
+    elif fault.manifest and not fault.breaks:
         target = ", ".join(f"{body['kind']}/{body['metadata']['name']}" for body in fault.manifest)
     elif fault.resource:
         path = "/".join(filter(None, (fault.resource, fault.name, fault.subresource)))
@@ -114,11 +114,11 @@ def fault_row(inject: Inject) -> list[str | int]:
         target = (
             f"{fault.object or fault.tenant or fault.job}{'' if fault.quota is None else f', to {fault.quota:,} GPUs'}"
         )
-    elif fault.kind in ("exec", "apply") and fault.target:
+    elif "anything" in fault.disturbs and fault.target:
         target = fault.target
     elif fault.target:
         target = f"{fault.target} ({fault.replica})"
-    elif fault.kind == "pod-kill":
+    elif "pods" in fault.disturbs:
         amount = f"{fault.share * 100:g}%" if fault.share else fault.count
         target = f"{amount} of the pods of {fault.job or fault.load or 'the run'}"
     elif fault.pick == "busiest":

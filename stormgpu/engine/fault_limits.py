@@ -28,7 +28,7 @@ def check_faults(
             _check_leader(fault, leaders.get(str(fault.target)))
         except Impossible as error:
             raise InputError(f"{where}: {error}") from None
-        if _silences(fault, site) and (fault.for_s or grace_s + 1) <= grace_s:
+        if method.silences and (fault.for_s or grace_s + 1) <= grace_s:
             too_short = f"{where}: a stock cluster notices a silent node only after {grace_s:g} s"
             if not site.simulate_nodes:
                 raise InputError(f"{too_short}, so this would cut nodes off and test nothing", "Lengthen its `for`.")
@@ -36,16 +36,10 @@ def check_faults(
         if method.privileged and fault.on_nodes and any(node.name in simulated for node in plan.nodes):
             yield f"{where}: simulated nodes run no helper pod, so this fault will not land there"
     if not site.simulate_nodes:
-        _check_real_nodes(plan, site, nodes)
+        _check_real_nodes(plan, site, nodes, static)
 
 
-def _silences(fault: Fault, site: Site) -> bool:
-    if fault.kind == "partition":
-        return fault.on_nodes
-    return fault.kind == "node-loss" and (fault.method == "kubelet" or (site.simulate_nodes and not fault.method))
-
-
-def _check_real_nodes(plan: Plan, site: Site, nodes: Sequence[objects.Node]) -> None:
+def _check_real_nodes(plan: Plan, site: Site, nodes: Sequence[objects.Node], static: Collection[str]) -> None:
     if (most := most_nodes_at_once(plan.faults)) > site.max_fault_nodes:
         raise InputError(
             f"the faults would break {most} nodes at once, and the most allowed is {site.max_fault_nodes}",
@@ -54,7 +48,7 @@ def _check_real_nodes(plan: Plan, site: Site, nodes: Sequence[objects.Node]) -> 
     repairs = {node.metadata.name: hazards.repair_of(node) for node in nodes if not site.allow_node_repair}
     for inject in plan.faults:
         fault = inject.fault
-        if _silences(fault, site) or (fault.confirm and fault.confirm.sign == "not-ready"):
+        if method_for(fault, site, static).silences or (fault.confirm and fault.confirm.sign == "not-ready"):
             for name in inject.nodes:
                 if (repair := repairs.get(name)) and (fault.for_s or plan.profile.timeout_s) >= repair.after_s:
                     raise InputError(
@@ -69,14 +63,14 @@ def _check_leader(fault: Fault, leader: Leader | None) -> None:
         return
     if leader and leader.ambiguous:
         raise Impossible(f"several live leases could be {fault.target}'s, so we cannot tell which to break")
-    if fault.kind in ("exec", "apply"):
+    if "anything" in fault.disturbs:
         if not (leader and leader.lease) and fault.confirm and fault.confirm.sign == "leader-changed":
             raise Impossible(f"{fault.target} has no lease here that could change hands")
     elif not leader or not leader.pod:
         raise Impossible(f"no pod of {fault.target} is in sight: a managed control plane rules this fault out")
     elif fault.replica == "follower" and not leader.followers:
         raise Impossible(f"{fault.target} has no follower")
-    elif fault.kind == "partition":
+    elif "link" in fault.disturbs:
         if leader.pod["spec"].get("hostNetwork"):
             raise Impossible(f"{fault.target} is on its node's network, where it cannot be cut off alone")
         if not leader.lease:

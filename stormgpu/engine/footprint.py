@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from stormgpu.chaos import helpers
-from stormgpu.chaos.leaders import LeaderDelete
 from stormgpu.chaos.methods import Impossible, Method, method_for
-from stormgpu.chaos.nodes import NodeDrain, NodeTaint
 from stormgpu.errors import InputError
 from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
@@ -129,7 +127,8 @@ def needs(
     for place in applied:
         wanted |= need(place.resource, "create get delete", _scope(place.namespace, adapter))
     for fault, method in faults:
-        wanted |= _of_fault(fault, method, [each.namespace for each in kinds if each.kind == "Pod"])
+        wanted |= method.injection.permissions([each.namespace for each in kinds if each.kind == "Pod"])
+        wanted |= hazards.WEBHOOK_NEEDS if endangers_webhooks(fault) else set()
     return wanted
 
 
@@ -140,17 +139,6 @@ def _of_tenants(adapter: Adapter) -> set[Need]:
             wanted |= need(r.SERVICE_ACCOUNTS, "create", part="token", name=rights.ACCOUNT)
         if tenant.namespace:
             wanted |= need(r.NAMESPACES, "get", name=tenant.namespace)
-    return wanted
-
-
-def _of_fault(fault: Fault, method: Method, scopes: list[str | None]) -> set[Need]:
-    wanted = set(hazards.WEBHOOK_NEEDS) if endangers_webhooks(fault) else set()
-    if method.injection in (NodeDrain, NodeTaint):
-        wanted |= need(r.NODES, "get patch")
-    if method.injection is NodeDrain:
-        wanted = wanted.union(*(need(r.PODS, "create", scope, part="eviction") for scope in scopes))
-    if method.injection is LeaderDelete or method.privileged:
-        wanted |= need(r.PODS, "get delete")
     return wanted
 
 
@@ -190,10 +178,12 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
         resource, body = adapter.manifest(job)
         yield resource.typed(body)
     yield from applied
-    privileged = [inject for inject in plan.faults if method_for(inject.fault, site, list(static)).privileged]
+    injections = ((inject, method_for(inject.fault, site, list(static)).injection) for inject in plan.faults)
+    privileged = [
+        (inject, own.example(inject.fault)) for inject, own in injections if issubclass(own, helpers.ByHelpers)
+    ]
     if privileged:
         yield r.NAMESPACES.typed(helpers.namespace(run_id))
-    for inject in privileged:
-        command = helpers.example(inject.fault)
+    for inject, command in privileged:
         for index, name in enumerate(inject.nodes[: inject.count] or ["NODE-OF-THE-LEADER"]):
             yield r.PODS.typed(helpers.pod(run_id, f"{inject.id}-{index}", name, plan.profile.fault_image, command))

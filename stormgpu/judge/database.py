@@ -20,7 +20,7 @@ from stormgpu.judge.stored import register
 from stormgpu.judge.window import Span, Window, clock, span
 from stormgpu.rundir import chapters, tables
 from stormgpu.rundir.directory import RunDir
-from stormgpu.rundir.formats import implied_groups
+from stormgpu.rundir.formats import implied_effects, implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec import quantities
@@ -132,6 +132,7 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
                 for traits in (scheduler_named(each).traits for each in schedulers)
                 if traits.binder != "kube-scheduler"
             ],
+            effects=_effects(sql),
             saturated=manifest.saturated,
             # In a lab, only a manifest or a fault can bring a job that is in no plan.
             may_have_strangers=bool(manifest.cluster or manifest.profile.manifests or manifest.planned_faults),
@@ -177,6 +178,16 @@ def _schedulers(manifest: Manifest, path: Path) -> tuple[str, ...]:
             "Upgrade stormgpu, or install the package that describes it.",
         )
     return at_work(named)
+
+
+def _effects(sql: duckdb.DuckDBPyConnection) -> str:
+    """By fault, what it disturbs, as JSON."""
+    planned = sql.execute("""
+        SELECT id, try(spec ->> '$.disturbs[*]'), kind, component, try(spec ->> '$.fault.method') FROM _plan_faults
+    """).fetchall()
+    return msgspec.json.encode(
+        {str(name): stored or implied_effects(*rest) for name, stored, *rest in planned}
+    ).decode()
 
 
 def _end_s(sql: duckdb.DuckDBPyConnection, manifest: Manifest) -> float:

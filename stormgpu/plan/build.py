@@ -21,6 +21,7 @@ from stormgpu.plan.survey import Survey
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.fault_kinds import fault_kind
 from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
@@ -115,11 +116,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None) -> P
 
 
 def on_real_nodes(profile: Profile) -> Profile:
-    """A node-loss that names no method is a drain there, which spares other people's pods."""
-    faults = [
-        replace(fault, method="drain") if fault.kind == "node-loss" and not (fault.method or fault.delete) else fault
-        for fault in profile.faults
-    ]
+    faults = [fault_kind(fault.kind).on_real_nodes(fault) for fault in profile.faults]
     return replace(profile, faults=faults)
 
 

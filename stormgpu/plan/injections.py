@@ -47,7 +47,7 @@ def _aim(fault: Fault, nodes: Sequence[PlannedNode], survey: Survey) -> Inject:
     count = 0
     if fault.object and fault.tenant and fault.tenant not in survey.tenants:
         raise ValueError(unknown("tenant with jobs", fault.tenant, survey.tenants))
-    if fault.kind == "pod-kill":
+    if "pods" in fault.disturbs:
         planned = targets.planned_pods(fault.job, fault.load, survey)
         if (count := fault.count or 0) > planned:
             raise ValueError(f"`count` asks for {count:,} pods, but only {planned:,} are planned")
@@ -61,7 +61,9 @@ def _aim(fault: Fault, nodes: Sequence[PlannedNode], survey: Survey) -> Inject:
         names = targets.candidates(fault, nodes)
         count = targets.node_count(fault, len(names))
     trigger_pods = targets.trigger_pods(fault.when, survey) if fault.when else 0
-    return Inject(at_s=0.0, id="", fault=fault, nodes=names, count=count, trigger_pods=trigger_pods)
+    return Inject(
+        at_s=0.0, id="", fault=fault, disturbs=fault.disturbs, nodes=names, count=count, trigger_pods=trigger_pods
+    )
 
 
 def _occurrences(aimed: Inject, draws: Iterator[float]) -> Iterator[Inject]:

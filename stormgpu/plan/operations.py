@@ -70,6 +70,8 @@ class Inject(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="fau
     at_s: float
     id: str
     fault: Fault
+    # Kept with the run, for the checks.
+    disturbs: tuple[str, ...] = ()
     # For a node fault, `count` of `nodes` are hit: all of them, unless the pick is `busiest`.
     nodes: tuple[str, ...] = ()
     count: int = 0

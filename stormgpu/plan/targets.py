@@ -63,7 +63,7 @@ def candidates(fault: Fault, nodes: Sequence[PlannedNode]) -> tuple[str, ...]:
                 f"this fault would hit other people's pods, on {occupied[0].name} for one; "
                 "pick nodes that have none, or pass --allow-disruption"
             )
-    if fault.kind == "gpu-failure":
+    if "devices" in fault.disturbs:
         able = [node for node in nodes if node.gpus >= fault.gpus]
         if not able or (fault.nodes and able != nodes):
             lacking = next(node for node in nodes if node.gpus < fault.gpus)

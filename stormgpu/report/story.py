@@ -207,7 +207,7 @@ class _Job:
         losses = self._own("""
             SELECT DISTINCT fault, min(coalesce(stopped_s, end_s())) - injected_s AS seconds
             FROM displaced JOIN fault_targets ON id = fault
-            WHERE job = $job AND kind = 'node-loss'
+            WHERE job = $job AND disturbs(id, 'power')
             GROUP BY fault, injected_s
         """)
         return float(sum(each["seconds"] for each in losses))

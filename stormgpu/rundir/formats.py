@@ -36,3 +36,29 @@ def with_sections(manifest: Manifest, text: bytes) -> Manifest:
             versions[name] = version
     lab = replace(manifest.profile.lab, versions=versions)
     return replace(manifest, profile=replace(manifest.profile, sections=changed, lab=lab))
+
+
+_SILENCE = "eviction kubelet readiness"
+_DISTURBED = {
+    "node-loss": f"power {_SILENCE}",
+    "node-drain": "eviction",
+    "node-flap": "readiness",
+    "gpu-failure": "devices",
+    "pod-kill": "pods",
+    "controller-kill": "process leadership",
+    "controller-pause": "leadership hearing",
+    "partition": f"link {_SILENCE} leadership hearing",
+    "latency": "link speed kubelet readiness hearing",
+    "request-hold": "hearing requests",
+    "job-stop": "job",
+    **dict.fromkeys(("watch-delay", "relist"), "watch"),
+    **dict.fromkeys(("quota-change", "queue-pause"), "quota"),
+    **dict.fromkeys(("object-create", "object-patch", "object-delete"), "objects"),
+}
+
+
+def implied_effects(kind: str, component: str | None, method: str | None) -> list[str]:
+    """Formats 1 and 2 did not store what a fault disturbs."""
+    if kind in ("exec", "apply"):
+        return f"anything {'leadership' if component else _SILENCE}".split()
+    return (_SILENCE if method == "kubelet" else "eviction" if method else _DISTURBED.get(kind, "")).split()

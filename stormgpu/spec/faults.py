@@ -4,39 +4,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from stormgpu.spec.fault_kinds import Effect, fault_kind
 from stormgpu.spec.schedulers import job_kinds
 
-FaultKind = Literal[
-    "node-loss",
-    "node-drain",
-    "node-flap",
-    "gpu-failure",
-    "pod-kill",
-    "controller-kill",
-    "controller-pause",
-    "partition",
-    "latency",
-    "admission-outage",
-    "exec",
-    "apply",
-    "quota-change",
-    "queue-pause",
-    "job-stop",
-    "request-hold",
-    "request-fail",
-    "answer-loss",
-    "watch-delay",
-    "relist",
-    "object-create",
-    "object-patch",
-    "object-delete",
-]
 Verb = Literal["get", "list", "create", "update", "patch", "delete"]
 Propagation = Literal["Background", "Foreground", "Orphan"]
-# The faults for which the relay must read a component's traffic.
-ON_REQUESTS = ("request-hold", "request-fail", "answer-loss")
-ON_WATCHES = ("watch-delay", "relist")
-EDITS = ("object-create", "object-patch", "object-delete")
 PartitionMode = Literal["drop", "reset", "outbound", "inbound"]
 
 
@@ -60,7 +32,7 @@ class Confirm(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Fault(msgspec.Struct, frozen=True, kw_only=True):
-    kind: FaultKind
+    kind: str
     # With `when`, the time from which the trigger is watched.
     at_s: float = 0.0
     when: Trigger | None = None
@@ -125,6 +97,12 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     object: str | None = None
     patch: Any = None
     propagation: Propagation = "Background"
+    # The keys of its kind that have no field here.
+    extras: dict[str, Any] = {}
+
+    @property
+    def disturbs(self) -> tuple[Effect, ...]:
+        return fault_kind(self.kind).effects(self)
 
     @property
     def breaks(self) -> bool:
@@ -134,7 +112,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def needs_recovery(self) -> bool:
         """Whether the run must go on long enough afterwards for what is stuck or leaked to show."""
-        return self.breaks or self.kind in EDITS
+        return self.breaks or "objects" in self.disturbs
 
     @property
     def named_job(self) -> str | None:
@@ -143,13 +121,9 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def on_nodes(self) -> bool:
-        return self.target is None and self.kind != "pod-kill"
+        return self.target is None and "pods" not in self.disturbs
 
     @property
     def takes_whole_nodes(self) -> bool:
         """On real nodes it hits every pod there, whoever's. A drain evicts only the run's own."""
-        return (
-            self.on_nodes
-            and self.kind != "node-drain"
-            and (self.kind, self.method or "drain") != ("node-loss", "drain")
-        )
+        return self.on_nodes and not fault_kind(self.kind).spares_others(self)

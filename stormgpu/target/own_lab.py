@@ -23,7 +23,7 @@ def _requirements(adapter: Adapter) -> Requirements:
         release=adapter.release,
         timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
         configs=adapter.configs(),
-        relayed={fault.target for fault in faults if fault.target and fault.kind in ("partition", "latency")},
+        relayed={fault.target for fault in faults if fault.target and "link" in fault.disturbs},
         proxied={fault.target for fault in faults if fault.target and fault.resource},
         observer=any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),

@@ -8,9 +8,9 @@ from stormgpu.cli.cluster import print_yaml
 from stormgpu.errors import InputError
 from stormgpu.kube.leaders import leader_of
 from stormgpu.kube.objects import decode_node
-from stormgpu.kube.resources import WORKLOAD_PRIORITIES
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
+from stormgpu.schedulers.kueue.resources import WORKLOAD_PRIORITIES
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile
 from tests.persistent_lab import pod

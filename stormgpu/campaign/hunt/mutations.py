@@ -12,7 +12,6 @@ from stormgpu.campaign.hunt.cases import Case, Document, make_case, seconds
 from stormgpu.campaign.hunt.edits import edits
 from stormgpu.campaign.hunt.trials import Trial
 from stormgpu.errors import InputError
-from stormgpu.spec.faults import ON_REQUESTS, ON_WATCHES
 from stormgpu.spec.schedulers import sections
 
 # It changes a document in place.
@@ -115,7 +114,7 @@ class Mutator:
         for component, verb, path in sorted(self._writes):
             resource, _, part = path.partition("/")
             which = {"target": [component], "verb": [verb], "resource": [resource], "subresource": part and [part]}
-            for kind in ON_REQUESTS:
+            for kind in ("request-hold", "request-fail", "answer-loss"):
                 status = [409, 429, 500] if kind == "request-fail" else []
                 yield (
                     f"{kind} {component} {verb} {path}",
@@ -124,7 +123,7 @@ class Mutator:
         watched = sorted({resource.plural for resource, _ in case.adapter.watches} - set(_NOISE))
         for component in case.plan.profile.under_test.controllers:
             for resource in watched:
-                for kind in ON_WATCHES:
+                for kind in ("watch-delay", "relist"):
                     which = {"target": [component], "resource": [resource]}
                     yield f"{kind} {component} {resource}", self._timed(kind, (1, 3, 5), **which)
 

@@ -4,13 +4,12 @@ import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
 
 from stormgpu.errors import InputError
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.catalog import CheckKind, catalog
-from stormgpu.spec.faults import FaultKind
+from stormgpu.spec.fault_kinds import kind_names
 from stormgpu.spec.profile import Check
 from stormgpu.spec.shapes import Cursor, Either, Key, OneKey, Record, Schema, Shape, Then
 from stormgpu.spec.text import read_text
@@ -35,7 +34,7 @@ _TYPES: dict[str, Shape] = {
     "load": s.reference(names.LOAD),
     "service": s.reference(names.SERVICE),
     "probe": s.reference(names.PROBE),
-    "fault": s.word("kind of fault", *get_args(FaultKind)),
+    "fault": s.word("kind of fault", *kind_names()),
 }
 
 

@@ -2,10 +2,23 @@
 
 import math
 import random
+from collections.abc import Collection
 
 from stormgpu.chaos.injection import Injection, Missed, until
+from stormgpu.chaos.methods import (
+    FaultKind,
+    Impossible,
+    Method,
+)
 from stormgpu.kube.resources import PODS
 from stormgpu.sim.protocol import CrashPods
+from stormgpu.spec import limits, names
+from stormgpu.spec import scalars as s
+from stormgpu.spec.faults import Fault
+from stormgpu.spec.language.fault_keys import common
+from stormgpu.spec.profile import LabSettings
+from stormgpu.spec.shapes import Fields, Key, Mistakes
+from stormgpu.spec.site import Site
 
 
 class PodKill(Injection):
@@ -55,3 +68,28 @@ class PodKill(Injection):
 
     async def restored(self) -> None:
         pass
+
+
+class _Kind(FaultKind):
+    keys = common("nodes", "pool", "rack", "count", "share", "job", "graceful") | {
+        "load": Key(s.reference(names.LOAD), "Only this load's pods."),
+        "index": Key(s.whole(0, limits.PODS_PER_JOB - 1), "Which pod of a gang, from 0."),
+        "exit_code": Key(s.whole(0, 255), "How a simulated pod exits; 0 is an early success."),
+    }
+    lasts_s = 0.0
+    disturbs = ("pods",)
+
+    def rules(self, fields: Fields) -> Mistakes:
+        if fields.get("graceful") and "exit_code" in fields:
+            yield "exit_code", "a pod that is deleted is stopped, and does not choose how it exits"
+
+    def defaults(self, fields: Fields, lab: LabSettings) -> Fields:
+        return {} if "share" in fields else {"count": fields.get("count", 1)}
+
+    def method(self, fault: Fault, site: Site | None, static: Collection[str]) -> Method:
+        if fault.exit_code is not None and site and not site.simulate_nodes:
+            raise Impossible("`exit_code` needs --simulate-nodes")
+        return Method(PodKill, "kills pods of the run")
+
+
+KIND = _Kind()
