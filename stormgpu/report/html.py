@@ -1,7 +1,6 @@
 """report.html and the page of a comparison: one file each, that needs no network."""
 
 import functools
-import importlib.util
 import shlex
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from stormgpu.report import terminal, values
 from stormgpu.report.files import to_json
 from stormgpu.report.series import Series
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.names import shown
 from stormgpu.spec.profile import Check
 
 _PAGES = Path(__file__).with_name("pages")
@@ -36,17 +36,10 @@ def _pages() -> jinja2.Environment:
     return pages
 
 
-def _plotly() -> str:
-    """Found without importing the package, which takes longer than all the rest."""
-    spec = importlib.util.find_spec("plotly")
-    assert spec and spec.origin
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-
-
 def render(page: str, /, data: Any, **context: Any) -> bytes:
     # In a script element, only "<" can end the text.
-    embedded = None if data is None else to_json(data).decode().replace("<", "\\u003c")
-    text = _pages().get_template(page).render(data=embedded, plotly=embedded and _plotly(), **context)
+    embedded = None if data is None else shown(to_json(data).decode()).replace("<", "\\u003c")
+    text = _pages().get_template(page).render(data=embedded, **context)
     return text.encode(errors="backslashreplace")
 
 

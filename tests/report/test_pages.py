@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from stormgpu.judge.database import open_database
 from stormgpu.report.series import Series
+from stormgpu.spec.names import NODE
 from tests.judge.history import History, Node, check
 from tests.program import stormgpu
 from tests.report.test_compare import repeats
@@ -37,7 +38,7 @@ def visit(browser):
             lambda request: request.url.startswith(("file:", "data:", "blob:")) or problems.append(request.url),
         )
         page.goto(file.as_uri())
-        page.wait_for_selector(".js-plotly-plot .trace")
+        page.wait_for_selector(".chart .series", state="attached")
         return page
 
     yield open_page
@@ -57,6 +58,7 @@ def test_a_failure_comes_first_the_charts_are_drawn_and_markup_is_text(visit, tm
     h.quota(16, tenant="<i>t</i>")
     h.ran("fine", 1, until=20, tenant="<i>t</i>").pods[0].evict(15)
     h.waiting(MARKUP, 2)
+    Node(h, NODE.check("节点"), 8)
     h.job("turned-down", sent=False).request(1, "refused", 403, MARKUP)
     h.fault("node-loss", "n0", 10, 30)
     h.rows["gaps"].append(("Event", 50, 60, MARKUP, False, None))
@@ -65,40 +67,49 @@ def test_a_failure_comes_first_the_charts_are_drawn_and_markup_is_text(visit, tm
     page = visit(reported(h.save(check("queue_wait", max=5))))
     assert "gpu_overcommit" in page.inner_text(".card") and "fail" in page.inner_text(".lead").lower()
     assert page.inner_text("main").count(MARKUP) >= 4
-    assert page.evaluate("[window.pwned, document.querySelectorAll('main img, main a[href], .plot a').length]") == [
+    assert page.evaluate("[window.pwned, document.querySelectorAll('main img, main a[href], .chart a').length]") == [
         None,
         0,
     ]
     drawn = page.text_content("#timeline")
-    assert all(words in drawn for words in ("quota of <i>t</i>", "<b>n</b>", "capacity", "node-loss-1", "capture gap"))
-    assert page.locator("#timeline .hm image").count() == page.locator("#recoveries .barlayer").count() == 1
+    assert all(
+        words in drawn for words in ("quota of <i>t</i>", "<b>n</b>", "节点", "capacity", "node-loss-1", "capture gap")
+    )
+    assert page.locator("#timeline image").count() == page.locator("#recoveries .chart").count() == 1
 
-    light = page.evaluate("(window.chart = document.getElementById('timeline')).layout.font.color")
+    ink = "getComputedStyle(document.querySelector('#timeline text')).fill"
+    light = page.evaluate(ink)
     page.emulate_media(color_scheme="dark")
-    page.wait_for_function("light => chart.layout.font.color !== light", arg=light)
+    page.wait_for_function(f"light => {ink} !== light", arg=light)
 
 
 def test_a_recording_has_a_clock_and_can_be_hovered_and_zoomed(visit, tmp_path):
     page = visit(reported(shutil.copytree(ROOT / "tests/data/format-2", tmp_path / "night")))
     assert "UTC" in page.text_content("#timeline") and "nvml" in page.text_content("#timeline")
-    area = page.locator("#timeline .nsewdrag").first
+    area = page.locator("#timeline .pointer").first
     area.scroll_into_view_if_needed()
     box = area.bounding_box()
     page.mouse.move(box["x"] + 300, box["y"] + 50)
-    page.wait_for_selector("#timeline .hoverlayer .legend")
-    span = "String(document.getElementById('timeline').layout.xaxis.range)"
+    page.wait_for_selector("#timeline .tip:visible")
+    span = "document.querySelector('#timeline svg').textContent"
     whole = page.evaluate(span)
     page.mouse.down()
     page.mouse.move(box["x"] + 500, box["y"] + 50, steps=4)
     page.mouse.up()
     page.wait_for_function(f"whole => {span} !== whole", arg=whole)
+    page.mouse.dblclick(box["x"] + 400, box["y"] + 50)
+    page.wait_for_function(f"whole => {span} === whole", arg=whole)
+
+    series = page.locator("#timeline .series").count()
+    page.locator("#timeline .legend button").first.click()
+    assert page.locator("#timeline .series").count() < series
 
 
 def test_a_comparison_draws_each_run(visit, tmp_path):
     sides = repeats(tmp_path / "a", 1, 2), repeats(tmp_path / "b", 5, 6)
     assert stormgpu("compare", *sides, "--html", tmp_path / "page.html").returncode == 0
     page = visit(tmp_path / "page.html")
-    assert page.locator("#runs .point").count() == 4 * 8 and "wait p95" in page.inner_text("table")
+    assert page.locator("#runs circle").count() == 4 * 8 and "wait p95" in page.inner_text("table")
 
 
 def test_a_bucket_holds_the_mean_over_its_time(tmp_path):

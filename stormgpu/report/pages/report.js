@@ -1,126 +1,153 @@
-const when = (t) => data.origin === null ? t : new Date((data.origin + t) * 1000).toISOString().slice(0, -1);
 const nth = (tenant) => Math.min(Math.max(0, data.tenants.indexOf(tenant)), COLOURS.length - 1);
+const styled = (index) => ({ colour: COLOURS[index % COLOURS.length], dash: DASHES[index % DASHES.length] });
+// A recording is drawn in Unix time, so that its marks fall on whole minutes.
+const when = (t) => t + (data.origin ?? 0);
 const times = data.t.map(when);
+const CLOCK_STEPS = [2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+const utc = (t) => new Date(t * 1000).toISOString().replace("T", " ");
+// From no GPU held to all, in even steps of lightness.
+const HEAT = [[0, 34, 78], [124, 123, 120], [254, 232, 56]];
 
-function stacked(levels, group) {
-  return Object.entries(levels).sort(([a], [b]) => nth(a) - nth(b)).map(([tenant, y]) => ({
-    x: times, y, name: plain(tenant), stackgroup: group, line: { width: 0.5, color: COLOURS[nth(tenant)] },
-    fillcolor: COLOURS[nth(tenant)] + "bb",
-  }));
+function stacked(levels) {
+  return Object.entries(levels).sort(([a], [b]) => nth(a) - nth(b))
+    .map(([name, y]) => ({ name, x: times, y, colour: COLOURS[nth(name)], filled: true }));
 }
 
 function panels() {
-  const line = (x, y, name, color, dash) => ({ x, y, name, mode: "lines", line: { color, dash, width: 2 } });
   // A quota means nothing against a stack, so it has a panel of its own.
-  const limits = Object.entries(data.quotas).flatMap(([tenant, y]) => [
-    line(times, data.allocated[tenant] ?? y.map(() => 0), plain(tenant), COLOURS[nth(tenant)], "solid"),
-    line(times, y, `quota of ${plain(tenant)}`, COLOURS[nth(tenant)], "dash"),
+  const limits = Object.entries(data.quotas).flatMap(([name, y]) => [
+    { name, x: times, y: data.allocated[name] ?? y.map(() => 0), colour: COLOURS[nth(name)] },
+    { name: `quota of ${name}`, x: times, y, colour: COLOURS[nth(name)], dash: DASHES[1] },
   ]);
-  const capacity = data.capacity ? [line(times, data.capacity, "capacity", ink("--ink"), "solid")] : [];
-  const heat = {
-    type: "heatmap", x: times, y: data.nodes.names.map(plain), z: data.nodes.shares, zmin: 0, zmax: 100,
-    colorscale: "Cividis", hoverongaps: false, hovertemplate: "%{y}: %{z}% held<extra></extra>",
-  };
+  const capacity = data.capacity ? [{ name: "capacity", x: times, y: data.capacity, colour: "currentColor" }] : [];
   return [
-    { title: "GPUs allocated, by tenant", traces: [...stacked(data.allocated, "held"), ...capacity] },
-    { title: "GPUs allocated, against quota", traces: limits },
-    { title: "Jobs waiting, by tenant", traces: stacked(data.waiting, "waiting") },
+    { title: "GPUs allocated, by tenant", series: [...stacked(data.allocated), ...capacity] },
+    { title: "GPUs allocated, against quota", series: limits },
+    { title: "Jobs waiting, by tenant", series: stacked(data.waiting) },
     {
       title: "Jobs a second",
-      traces: Object.entries(data.rates.lines).map(([name, y], index) =>
-        line(data.rates.t.map(when), y, name, COLOURS[index], DASHES[index])),
+      series: Object.entries(data.rates.lines).map(([name, y], index) => ({ name, x: data.rates.t.map(when), y, ...styled(index) })),
     },
     {
       title: "Replicas",
-      traces: Object.entries(data.replicas).flatMap(([name, [wanted, running]], index) => [
-        line(times, running, `${name} running`, COLOURS[index], "solid"),
-        line(times, wanted, `${name} wanted`, COLOURS[index], "dash"),
+      series: Object.entries(data.replicas).flatMap(([name, [wanted, running]], index) => [
+        { name: `${name} running`, x: times, y: running, ...styled(index), dash: "" },
+        { name: `${name} wanted`, x: times, y: wanted, ...styled(index), dash: DASHES[1] },
       ]),
     },
     {
       title: "Slowest probe, in seconds; a cross where one failed",
-      traces: data.probes.map((each, index) => ({
-        ...line(each.t.map(when), each.seconds, each.probe, COLOURS[index], DASHES[index]), mode: "lines+markers",
-        marker: { symbol: "x", size: each.failed.map((failed) => failed ? 8 : 0) },
-      })),
+      series: data.probes.map((each, index) => ({ name: each.probe, x: each.t.map(when), y: each.seconds, crosses: each.failed, ...styled(index) })),
     },
-    { title: "Share of each node's GPUs that is held; blank while it is down", traces: data.nodes.names.length ? [heat] : [], tall: true },
+    { title: "Share of each node's GPUs that is held; blank while it is down", heat: data.nodes.names.length },
     {
-      title: "Mean GPU utilisation, in percent", range: [0, 102],
-      traces: data.utilization.map((each, index) =>
-        line(each.t.map(when), each.percent, each.source, COLOURS[index], DASHES[index])),
+      title: "Mean GPU utilisation, in percent", yAxis: { range: [0, 102] },
+      series: data.utilization.map((each, index) => ({ name: each.source, x: each.t.map(when), y: each.percent, ...styled(index) })),
     },
-  ].filter((panel) => panel.traces.length);
+  ].filter((panel) => panel.heat || panel.series?.length);
 }
 
-function timeline() {
-  const shown = panels(), GAP = 42;
-  const heights = shown.map((panel) => panel.tall ? Math.min(380, 90 + 12 * data.nodes.names.length) : 170);
-  const total = heights.reduce((sum, height) => sum + height + GAP, -GAP);
-  const page = layout(total + 110), traces = [];
-  Object.assign(page, { hovermode: "x unified", margin: { l: 60, r: 170, t: 60, b: 50 } });
-  let top = 1;
-  shown.forEach((panel, index) => {
-    const n = index ? index + 1 : "", bottom = Math.max(0, top - heights[index] / total);
-    const scale = panel.tall ? { type: "category", autorange: "reversed", showgrid: false } : { rangemode: "tozero", range: panel.range };
-    page["yaxis" + n] = axis({ domain: [bottom, top], fixedrange: true, ...scale });
-    page["legend" + n] = { x: 1.01, y: top, yanchor: "top", font: { size: 11 }, maxheight: heights[index] + GAP - 6, traceorder: "normal" };
-    page.annotations.push(caption(panel.title, "", n));
-    const colorbar = { y: top, yanchor: "top", len: top - bottom, x: 1.01, thickness: 12, ticksuffix: "%" };
-    traces.push(...panel.traces.map((trace) => ({ ...trace, yaxis: "y" + n, legend: "legend" + n, ...(panel.tall && { colorbar }) })));
-    page.xaxis = axis({ anchor: "y" + n, range: data.range.map(when), title: { text: data.origin === null ? "seconds" : "UTC" } });
-    top = bottom - GAP / total;
-  });
-  for (const [stretches, fillcolor] of [[data.faults, "#d55e00"], [data.gaps, "#8a8f98"]]) {
-    stretches.forEach((each, index) => {
-      const from = Math.max(each.from_s, data.range[0]);
-      page.shapes.push({
-        type: "rect", xref: "x", yref: "paper", x0: when(from), x1: when(each.to_s), y0: 0, y1: 1, fillcolor,
-        opacity: 0.18, line: { width: 1, color: fillcolor },
-      });
-      if (stretches.length <= 12) page.annotations.push({
-        text: plain(each.name), x: when(from), xanchor: "left", yref: "paper", y: 1, yanchor: "bottom",
-        yshift: 20 + 13 * (index % 2), showarrow: false, font: { size: 11, color: ink(stretches === data.gaps ? "--faint" : "--bad") },
-      });
+function heatMap() {
+  const { names, shares } = data.nodes, half = (times[1] - times[0] || 1) / 2;
+  const colour = (share) => {
+    const place = Math.min(share, 100) / 50, low = Math.min(Math.floor(place), 1);
+    return `rgb(${HEAT[low].map((part, index) => Math.round(part + (place - low) * (HEAT[low + 1][index] - part)))})`;
+  };
+  const canvas = Object.assign(document.createElement("canvas"), { width: times.length, height: names.length });
+  const pen = canvas.getContext("2d");
+  shares.forEach((row, down) => row.forEach((share, across) => {
+    if (share !== null) Object.assign(pen, { fillStyle: colour(share) }).fillRect(across, down, 1, 1);
+  }));
+  return {
+    height: Math.min(380, 60 + 12 * names.length),
+    yAxis: { names, range: [-0.5, names.length - 0.5] },
+    legend: [100, 50, 0].map((share) => ({ name: `${share}%`, colour: colour(share), filled: true })),
+    paint: (area, x, y) => add(area, "image", {
+      href: canvas.toDataURL(), preserveAspectRatio: "none", x: x(times[0] - half),
+      width: x(times.at(-1) + half) - x(times[0] - half), height: y(names.length - 0.5),
+    }),
+    values: (t, row) => {
+      const share = shares[Math.round(row)]?.[nearest(times, t)];
+      return share === undefined ? [] : [`${names[Math.round(row)]}: ${share === null ? "down" : `${share}% held`}`];
+    },
+  };
+}
+
+function timeline(parent, state, change) {
+  const range = state.range ?? [when(data.range[0]), Math.max(when(data.range[1]), when(data.range[0]) + 1)], span = range[1] - range[0];
+  const clock = { steps: CLOCK_STEPS, text: (t) => utc(t).slice(...span > 86400 ? [5, 16] : [11, span > 10 ? 19 : 23]) };
+  const unit = data.origin === null ? "seconds" : `UTC, from ${utc(range[0]).slice(0, 10)}`;
+  const stretches = [["fault", data.faults], ["gap", data.gaps]].flatMap(([kind, all]) =>
+    all.map((each, index) => ({ kind, name: each.name, from: when(each.from_s), to: when(each.to_s), line: all.length <= 12 && 1 + index % 2 })));
+  add(parent, "p", { class: "faint" }, "Drag to zoom, and double-click to see all again. A click in a legend hides that series.");
+  panels().forEach((panel, index, all) => {
+    const plot = panel.heat ? heatMap() : lines(switchable(panel.series, state, change));
+    const values = plot.values ?? ((t) => plot.shown.flatMap((each) => {
+      const value = each.y[nearest(each.x, t)] ?? null;
+      return value === null ? [] : [`${each.name}: ${rounded(value)}`];
+    }));
+    chart(parent, {
+      height: 150, ...plot, ...panel,
+      xAxis: { range, ...(data.origin !== null && clock), title: index === all.length - 1 && unit },
+      paint: (area, x, y) => {
+        plot.paint(area, x, y);
+        for (const each of stretches.filter((one) => one.to >= range[0] && one.from <= range[1])) {
+          const from = Math.max(x(each.from), 0);
+          add(area, "rect", { class: each.kind, x: from, width: Math.max(x(each.to) - from, 1), height: "100%" });
+          if (!index && each.line) add(area, "text", { class: each.kind, x: from + 3, y: 14 * (each.line + (each.kind === "gap" ? 2 : 0)) + 6 }, each.name);
+        }
+      },
+      tell: (t, y) => [
+        data.origin === null ? `${t.toFixed(1)} s` : utc(t).slice(0, 19),
+        ...stretches.filter((each) => each.from <= t && t <= each.to).slice(0, 5).map((each) => each.name),
+        ...values(t, y),
+      ],
+      zoom: (picked) => change({ range: picked }),
     });
-  }
-  draw("timeline", traces, page);
+  });
 }
 
-function waits() {
-  const page = Object.assign(layout(300), { showlegend: true, margin: { l: 60, r: 170, t: 20, b: 50 } });
-  page.xaxis = axis({ title: { text: "wait, in seconds" }, rangemode: "tozero" });
-  page.yaxis = axis({ ticksuffix: "%", range: [0, 102] });
-  draw("waits", data.waits.map((each) => ({
-    x: each.seconds, y: each.percent, mode: "lines",
-    name: plain(each.name) + (each.unended ? ` (${each.unended} never started)` : ""),
-    line: { color: COLOURS[nth(each.name)], dash: DASHES[nth(each.name) % DASHES.length], shape: "hv" },
-    hovertemplate: "%{y}% within %{x} s",
-  })), page);
+function waits(parent, state, change) {
+  const plot = lines(switchable(data.waits.map((each) => ({
+    name: each.name + (each.unended ? ` (${each.unended} never started)` : ""),
+    x: each.seconds, y: each.percent, steps: true, ...styled(nth(each.name)),
+  })), state, change));
+  const longest = Math.max(0, ...data.waits.map((each) => each.seconds.at(-1)));
+  chart(parent, {
+    ...plot, height: 230,
+    xAxis: { range: state.range ?? [0, 1.02 * longest || 1], title: "wait, in seconds" },
+    yAxis: { range: [0, 102], text: (value) => `${value}%` },
+    tell: (t) => [`within ${t.toFixed(2)} s`, ...plot.shown.map((each) => `${each.name}: ${each.y[each.x.findLastIndex((s) => s <= t)] ?? 0}%`)],
+    zoom: (picked) => change({ range: picked }),
+  });
 }
 
-function recoveries() {
-  const rows = data.recoveries, y = rows.map((row) => plain(row.job ? `${row.job} (${row.fault})` : row.fault));
+function recoveries(parent) {
+  const rows = data.recoveries, names = rows.map((row) => row.job ? `${row.job} (${row.fault})` : row.fault);
   const rest = (row) => row.recovery_s - row.detection_s - row.eviction_s;
-  const parts = {
+  const parts = Object.entries({
     detection: (row) => row.detection_s,
     eviction: (row) => row.eviction_s,
-    rescheduling: (row) => row.job && row.recovered_s !== null ? rest(row) : null,
-    failover: (row) => !row.job && row.recovered_s !== null ? row.recovery_s : null,
-    "not recovered": (row) => row.recovered_s === null ? rest(row) : null,
-  };
-  const page = Object.assign(layout(120 + 22 * rows.length), { barmode: "stack", showlegend: true });
-  page.legend = { traceorder: "normal", orientation: "h", x: 0, y: 1, yanchor: "bottom" };
-  page.xaxis = axis({ title: { text: "seconds from the fault, for the slowest to recover" } });
-  page.yaxis = axis({ type: "category", autorange: "reversed" });
-  draw("recoveries", Object.entries(parts).map(([name, part], index) => ({
-    type: "bar", orientation: "h", name, y, x: rows.map(part), hovertemplate: "%{x:.1f} s",
-    marker: { color: COLOURS[[0, 1, 2, 3, 5][index]], pattern: { shape: ["", "/", "", ".", "x"][index], fillmode: "overlay" } },
-  })).filter((trace) => trace.x.some((value) => value)), page);
+    rescheduling: (row) => row.job && row.recovered_s !== null ? rest(row) : 0,
+    failover: (row) => !row.job && row.recovered_s !== null ? row.recovery_s : 0,
+    "not recovered": (row) => row.recovered_s === null ? rest(row) : 0,
+  }).map(([name, part], index) => ({
+    name, seconds: rows.map((row) => Math.max(part(row), 0)), colour: COLOURS[[0, 1, 2, 3, 5][index]], filled: true,
+  })).filter((part) => part.seconds.some(Boolean));
+  const before = (row, count) => parts.slice(0, count).reduce((sum, part) => sum + part.seconds[row], 0);
+  chart(parent, {
+    height: 22 * rows.length, left: 200, legend: parts,
+    xAxis: { range: [0, Math.max(...rows.map((_, row) => before(row))) || 1], title: "seconds from the fault, for the slowest to recover" },
+    yAxis: { names, range: [-0.5, rows.length - 0.5] },
+    paint: (area, x, y) => parts.forEach((part, index) => part.seconds.forEach((seconds, row) =>
+      add(area, "rect", { class: "series", x: x(before(row, index)), y: y(row) - 8, width: x(seconds), height: 16, fill: part.colour }))),
+    tell: (_, down) => {
+      const row = Math.min(Math.max(Math.round(down), 0), rows.length - 1);
+      return [names[row], ...parts.filter((part) => part.seconds[row]).map((part) => `${part.name}: ${part.seconds[row].toFixed(1)} s`)];
+    },
+  });
 }
 
-onTheme(() => {
-  timeline();
-  waits();
-  if (data.recoveries.length) recoveries();
-});
+drawn("timeline", timeline);
+drawn("waits", waits);
+if (data.recoveries.length) drawn("recoveries", recoveries);
