@@ -61,7 +61,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     def comment(self) -> str:
         """What the comment at the top of its SQL says."""
         lines = itertools.takewhile(lambda line: line.startswith("--"), (self.sql or "").strip().splitlines())
-        return " ".join(line.removeprefix("--").strip() for line in lines).rstrip(".")
+        texts = (line.removeprefix("--").strip() for line in lines)
+        return " ".join(text for text in texts if not text.lower().startswith("may be empty:")).rstrip(".")
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True):

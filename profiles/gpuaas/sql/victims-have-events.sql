@@ -1,4 +1,5 @@
 -- Pods that were taken from their jobs with no Event about a preemption or an eviction.
+-- may be empty: workloads
 WITH told AS (
     SELECT object ->> '$.involvedObject.name' AS subject FROM events
     WHERE kind = 'Event' AND regexp_matches(object ->> '$.reason', '^(Preempted|Evict)')
