@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from stormgpu.campaign import scaling
 from stormgpu.campaign.cells import Contender
 from stormgpu.campaign.scenarios import files_in, rated, read_all
+from stormgpu.judge.definitions import define
 from stormgpu.judge.dry import try_users_sql
 from stormgpu.judge.matrix import Column
 from stormgpu.plan.build import make_plan
@@ -20,6 +21,7 @@ from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec import shipped
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.scenario import CATEGORIES
+from stormgpu.spec.schedulers import at_work, scheduler_named, schedulers
 from stormgpu.target.capacity import Capacity
 from tests.campaign.sabotage import CASES, PROTECTIONS
 from tests.program import stormgpu
@@ -53,6 +55,16 @@ def test_all_their_sql_is_valid_and_says_what_it_finds():
     checks = [check for profile in PROFILES.values() for check in profile.checks if check.sql]
     assert all(check.comment for check in checks)
     try_users_sql(type(PROFILES["gang"])(name="all", checks=checks))
+
+
+@pytest.mark.parametrize("scheduler", schedulers(), ids=lambda each: each.name)
+def test_their_sql_allows_for_the_views_that_a_scheduler_leaves_empty(scheduler):
+    empty = set.intersection(*(set(scheduler_named(each).contract.has_no) for each in at_work([scheduler.name])))
+    contender = Contender(Column(name="c", scheduler=scheduler.name))
+    for profile in (each for each in PROFILES.values() if not contender.why_unsupported(each)):
+        for check in (each for each in profile.checks if each.sql):
+            allowed = re.findall(r"-- may be empty: (\w+)", check.sql)
+            assert define(check.sql).reads & empty <= set(allowed) and "may be empty" not in check.comment
 
 
 def test_a_scenario_goes_by_its_id_unless_a_profile_has_that_name():

@@ -8,7 +8,7 @@ import trio
 
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.injection import Missed
-from stormgpu.chaos.nodes import NodeSilence
+from stormgpu.chaos.kinds.node_loss import KubeletStop
 from stormgpu.engine.guard import Guard
 from stormgpu.kube.watch import Identity
 from stormgpu.live.neighbours import Neighbours
@@ -99,7 +99,7 @@ async def test_an_invariant_that_is_broken_in_a_run_that_goes_on_aborts(stage, t
 
 
 async def test_a_ready_replacement_in_the_same_pool_heals_a_node(stage, autojump_clock):
-    fault = NodeSilence(stage.plan.faults[0], stage.context)
+    fault = KubeletStop(stage.plan.faults[0], stage.context)
     await fault.aim()
     stage.node("gpu-0", ready=False)
     stage.node("other", pool="b")
@@ -112,4 +112,4 @@ async def test_a_ready_replacement_in_the_same_pool_heals_a_node(stage, autojump
 async def test_a_node_to_which_someone_has_come_since_the_preflight_is_spared(stage):
     stage.pods(pod("theirs", nodeName="gpu-0"))
     with pytest.raises(Missed, match="other people's pods"):
-        await NodeSilence(stage.plan.faults[0], stage.context).aim()
+        await KubeletStop(stage.plan.faults[0], stage.context).aim()

@@ -61,7 +61,7 @@ def test_every_text_of_a_manifest_is_kept_but_these():
     assert set(masked(msgspec.inspect.type_info(Manifest), set())) == {
         *("Component.config", "KubeSettings.config", "Profile.sections"),
         *("Manifest.command", "Confirm.command", "PodSettings.command", "Fault.inject", "Fault.heal"),
-        *("Profile.manifests", "Fault.manifest", "Fault.patch", "PodSettings.patch"),
+        *("Profile.manifests", "Fault.manifest", "Fault.patch", "Fault.extras", "PodSettings.patch"),
         *("Header.text", "Probe.body", "Expectation.json", "Site.kubeconfig"),
     }
 

@@ -82,10 +82,10 @@ def test_mistakes(adapt, profile, words):
 def test_settings_are_on_off_or_unknown(adapt):
     weighted = {"tenants": {"t": {"weight": 1}, "u": {"weight": 1}}, "load": [JOB | {"tenant": "t", "pods": 2}]}
     volcano, kueue = adapt("volcano", **weighted), adapt("kueue", **weighted, kube={"config": {"profiles": []}})
-    assert settings.compare(volcano, volcano.configs()["volcano-scheduler"]) == ([], [])
+    assert settings.compare(volcano, volcano.configs()["volcano-scheduler"])[:2] == ([], [])
     stock = {"actions": "enqueue, allocate", "tiers": [{"plugins": [{"name": "gang"}, {"name": "proportion"}]}]}
-    assert settings.compare(volcano, stock) == (["volcano's action reclaim"], [])
-    assert settings.compare(kueue, {}) == (["kueue's fairSharing"], ["kube-scheduler's profiles"])
+    assert settings.compare(volcano, stock)[:2] == (["volcano's action reclaim"], [])
+    assert settings.compare(kueue, {})[:2] == (["kueue's fairSharing"], ["kube-scheduler's profiles"])
     assert settings.compare(kueue, None).unknown == ["kueue's fairSharing", "kube-scheduler's profiles"]
 
 

@@ -9,6 +9,7 @@ from stormgpu.kube.objects import Metadata, Node
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.registry import adapter_for
+from stormgpu.schedulers.volcano.inspection import VolcanoInspection
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.site import Site
 from stormgpu.target import settings
@@ -55,7 +56,7 @@ def test_a_stock_volcano_is_found_without_a_lease_and_can_be_killed_but_not_cut_
 )
 def test_gangreclaim_would_evict_for_our_jobs(actions, version, risky):
     leader = Leader(None, controller("volcano-scheduler", version), [])
-    assert bool(settings.evictions("volcano", actions and {"actions": actions}, leader)) == risky
+    assert bool(VolcanoInspection(None).evictions(actions and {"actions": actions}, leader)) == risky
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,6 @@ function timeline(parent, state, change) {
   const unit = data.origin === null ? "seconds" : `UTC, from ${utc(range[0]).slice(0, 10)}`;
   const stretches = [["fault", data.faults], ["gap", data.gaps]].flatMap(([kind, all]) =>
     all.map((each, index) => ({ kind, name: each.name, from: when(each.from_s), to: when(each.to_s), line: all.length <= 12 && 1 + index % 2 })));
-  add(parent, "p", { class: "faint" }, "Drag to zoom, and double-click to see all again. A click in a legend hides that series.");
   panels().forEach((panel, index, all) => {
     const plot = panel.heat ? heatMap() : lines(switchable(panel.series, state, change));
     const values = plot.values ?? ((t) => plot.shown.flatMap((each) => {

@@ -1,0 +1,18 @@
+# It has no kinds of its own, so kube's SQL tells all.
+builds_on: [kube]
+has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
+  evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
+  _queued_ranks, _unadmitted, _could_start, _evictable]
+traits:
+  binder: kube-scheduler
+  creator: controller-manager
+  enqueuer: null
+  scheduler_name: binpack
+  gate_prefix: null
+  has_queue: false
+  reserves_quota: false
+  binds_gangs: false
+  restarts_whole: false
+  claims_gpus: false
+  reprieves_victims: true
+promises: {}
