@@ -19,7 +19,7 @@ from tests.program import stormgpu, wait_for
 MERGE = {"content-type": "application/merge-patch+json"}
 
 
-class Standing:
+class PersistentLab:
     def __init__(self, folder, *arguments):
         """It has a cache of its own, so that it leaves a developer's lab alone, with the programs of the real one."""
         installed = stormgpu("lab", "install", *arguments)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.gpus import Machine, needs_compiler
-from tests.persistent_lab import Standing, pod
+from tests.persistent_lab import PersistentLab, pod
 from tests.program import Outcome, stormgpu, write_profile
 from tests.target.test_watching import recording
 
@@ -15,7 +15,7 @@ RETAIN_S, ROUNDS, PODS_A_ROUND = 8, 12, 150
 
 
 def test_disk_and_memory_stay_flat_under_retention(tmp_path):
-    cluster, sizes = Standing(tmp_path), []
+    cluster, sizes = PersistentLab(tmp_path), []
     try:
         with recording(tmp_path, *cluster.context(tmp_path), "--retain", f"{RETAIN_S}s") as night:
             for number in range(ROUNDS):

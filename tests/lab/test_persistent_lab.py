@@ -7,14 +7,14 @@ import pytest
 from stormgpu.kube import labels
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.pods import pod_template
-from tests.persistent_lab import Standing
+from tests.persistent_lab import PersistentLab
 from tests.program import gone, wait_for
 
 pytestmark = pytest.mark.lab
 PODS = "/api/v1/namespaces/default/pods"
 
 
-class Lab(Standing):
+class Lab(PersistentLab):
     def add(self, name, node=None, **job):
         pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test")
         pod["metadata"] |= {"name": name, "finalizers": ["stormgpu.io/test"]}

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.persistent_lab import Standing, queue
+from tests.persistent_lab import PersistentLab, queue
 from tests.program import run, stormgpu, write_profile
 
 pytestmark = pytest.mark.lab
@@ -14,7 +14,9 @@ ONE = {"scheduler": "kueue", "load": [{"name": "a", "jobs": 1}]}
 def choosy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("choosy")
     selector = {"matchLabels": {"site.test/queued": "yes"}, "matchExpressions": [{"key": "team", "operator": "Exists"}]}
-    lab = Standing(folder, write_profile(folder, **ONE, kueue={"config": {"managedJobsNamespaceSelector": selector}}))
+    lab = PersistentLab(
+        folder, write_profile(folder, **ONE, kueue={"config": {"managedJobsNamespaceSelector": selector}})
+    )
     yield lab
     lab.close()
 
