@@ -43,9 +43,11 @@ lent AS (
 ),
 judged_cases AS (
     SELECT c.*, CASE
+            WHEN protected THEN 'it could not be preempted'
             WHEN preemptor IS NULL AND pod_uid IS NOT NULL AND NOT EXISTS (
                 FROM rivals w
                 WHERE w.t_s = c.t_s AND CASE
+                    WHEN grounds = 'move' THEN true
                     WHEN grounds = 'priority' THEN w.rank > c.rank
                     WHEN w.account = c.account THEN w.rank > c.rank AND grounds IS DISTINCT FROM 'borrowing'
                     ELSE grounds IS DISTINCT FROM 'priority in queue'

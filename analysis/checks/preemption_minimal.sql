@@ -7,13 +7,13 @@ promise: preemption
 */
 CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM evictions e
 -- What a job that is evicted whole was needed for shows only once its preemptor has quota.
-WHERE judged(job) AND (pod_uid IS NOT NULL
+WHERE trait('spares_victims') AND judged(job) AND (pod_uid IS NOT NULL
     OR t_s <= (SELECT max(reserved_s) FROM reservations r WHERE r.job = e.preemptor));
 
 CREATE TABLE victims AS
 SELECT job, t_s, uid, pod, node, shape, preemptor, preemptor_uid, grounds, floor(t_s / 60)::BIGINT AS minute
 FROM evictions e JOIN pods p USING (job)
-WHERE p.uid = pod_uid;
+WHERE p.uid = pod_uid AND trait('spares_victims');
 
 -- The pods around each victim: those that may have been on its node when it was chosen, and those that waited for it.
 CREATE TABLE neighbours AS

@@ -34,7 +34,9 @@ stale AS (
     SELECT account, c.resource, c.from_s,
         CASE WHEN disturbs(fault, 'speed') THEN c.from_s + 2 * delay_s + skew_s() ELSE deaf_until_s END AS to_s
     FROM outages o JOIN changes c ON c.from_s BETWEEN o.from_s - skew_s() AND over_s
-    WHERE layer = 'queue' AND components = [trait('decider')] AND CASE
+    WHERE layer = 'queue'
+        AND (components = [trait('decider')] OR list_has_any(components, trait('assistants')::VARCHAR[]))
+        AND CASE
         WHEN disturbs(fault, 'watch') THEN o.resource IN ('cohorts', 'clusterqueues', 'queues')
         ELSE disturbs(fault, 'hearing')
     END

@@ -4,10 +4,12 @@
   preemptor, preemptor_uid: The job, and the pod, that it made room for, where the scheduler says.
   reason: The scheduler's word for it.
   grounds: The right that this claims: `priority`, `priority in queue`, `borrowing`, or `priority over borrowing`.
+    It is `move` where the scheduler means to place it elsewhere, which needs no right.
+  protected: Its scheduler promises never to preempt it.
   released_s: When its quota was free.
   withdrawn: Its mark was gone at the end, though the job had not been granted anything since.
 */
 CREATE TABLE evictions (
     job VARCHAR, t_s DOUBLE, pod_uid VARCHAR, preemption BOOLEAN, preemptor VARCHAR, preemptor_uid VARCHAR,
-    reason VARCHAR, grounds VARCHAR, released_s DOUBLE, withdrawn BOOLEAN
+    reason VARCHAR, grounds VARCHAR, released_s DOUBLE, withdrawn BOOLEAN, protected BOOLEAN
 );

@@ -5,7 +5,8 @@ WITH each AS (
     SELECT job, p.shape, 1 AS pods, p.nominated AS kept_node, schedulable_s AS asked_s, schedulable_s AS since_s,
         CASE WHEN together IS NOT NULL THEN u.topology END AS spread
     FROM _unstarted u JOIN pods p USING (job) JOIN shapes s ON s.shape = p.shape
-    WHERE bound_s IS NULL AND stopped_s IS NULL AND schedulable_s IS NOT NULL AND NOT (queued AND trait('binds_gangs'))
+    WHERE bound_s IS NULL AND stopped_s IS NULL AND schedulable_s IS NOT NULL
+        AND NOT (trait('binds_gangs') AND (queued OR job IN (SELECT job FROM _could_start)))
     UNION ALL BY NAME
     SELECT job, shape, (needed - bound)::BIGINT AS pods,
         greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,
@@ -13,7 +14,7 @@ WITH each AS (
             hopeless,
         preempt_s, unjudged, yields, node_labels, level_labels, tolerations, trait('reserves_quota') AS to_assign
     FROM _unstarted JOIN _could_start USING (job)
-    WHERE placed AND needed > bound AND (present >= needed OR admitted_s IS NULL OR (yields AND present = 0))
+    WHERE placed AND needed > bound AND (present >= needed OR (queued AND admitted_s IS NULL) OR (yields AND present = 0))
 ),
 confined AS (
     SELECT e.*, topology, u.load IS NOT NULL AS planned,

@@ -5,6 +5,8 @@ SELECT job, 'nodes' AS stage, asked_s, greatest(a.since_s, room_s) AS since_s, y
     CASE
         WHEN f.ask IS NULL AND NOT mixed THEN 'no node could ever take it'
         WHEN a.obstacle IS NOT NULL THEN a.obstacle
+        WHEN job IN (SELECT job FROM _pods WHERE refused AND bound_s IS NULL AND stopped_s IS NULL)
+            THEN 'the API server refuses to bind its pod'
         WHEN room_s = 'inf' AND NOT mixed THEN 'no node has room for it'
     END AS obstacle, a.hopeless OR (NOT mixed AND (f.ask IS NULL
         -- A queue that picks nodes gives each pod a selector of its own.

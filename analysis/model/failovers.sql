@@ -23,13 +23,15 @@ duties AS (
     SELECT trait('enqueuer'), job, least(succeeded_s, failed_s), finished_s
     FROM job_objects JOIN workloads USING (job)
     WHERE trait('reserves_quota') AND least(succeeded_s, failed_s) IS NOT NULL
+    UNION ALL
+    FROM _duties
 ),
 -- A write by which a controller acted on the load. An Event is one while a pod waits that was found not to fit.
 acts AS (
     SELECT component, replica, received_s, done_s
     FROM writes w
     WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
-        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups)')
+        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups|bindrequests)')
             OR (component = trait('binder') AND resource = 'events' AND EXISTS (
                 FROM pods p
                 WHERE p.unschedulable_s <= w.done_s + skew_s()
@@ -82,7 +84,7 @@ work AS (
     UNION ALL
     SELECT component, from_s, to_s, NULL, NULL FROM duties WHERE judged(job)
     UNION ALL
-    SELECT trait('creator'), CASE WHEN trait('has_queue') THEN admitted_s ELSE submitted_s END,
+    SELECT trait('creator'), CASE WHEN trait('admits') THEN admitted_s ELSE submitted_s END,
         least(created_s, finished_s), namespace, CASE WHEN NOT trait('has_queue') THEN gpus // pods END
     FROM jobs LEFT JOIN by_pods USING (job)
     WHERE kind = 'Job' AND judged(job)

@@ -24,7 +24,8 @@ WITH asked AS (
 ),
 lined AS (
     SELECT job, arg_max(queue, created_s) AS queue, arg_max(priority, created_s) AS priority,
-        arg_min(nullif(min_pods, 0), created_s) AS min_pods, max(min_gpus) AS min_gpus
+        arg_min(nullif(min_pods, 0), created_s) AS min_pods, max(min_gpus) AS min_gpus,
+        bool_or(follows_pods IS NOT TRUE) AS held
     FROM workloads
     GROUP BY job
 ),
@@ -44,7 +45,7 @@ SELECT job, k.namespace, k.kind, load,
     CASE WHEN a.declared OR (load IS NOT NULL AND k.kind = 'Pod') THEN coalesce(a.gpus, k.gpus)
         ELSE coalesce(greatest(k.gpus, w.min_gpus), 0)
     END AS gpus,
-    w.job IS NOT NULL OR (trait('has_queue') AND load IS NOT NULL AND bypass IS NULL) AS queued,
+    held IS TRUE OR (trait('admits') AND load IS NOT NULL AND bypass IS NULL) AS queued,
     coalesce(r.rank, k.rank, 0) AS rank,
     -- With no word of a minimum, a job that is in no plan runs as soon as one pod does.
     coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 WHEN a.declared THEN a.pods ELSE k.pods END)

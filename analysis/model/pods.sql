@@ -36,7 +36,8 @@ WITH swept AS (
     GROUP BY uid
 )
 SELECT uid, pod, job, node, gpus, phase, created_s, bound_s, started_s, deleting_s, ended_s, bound_rv, ended_rv,
-    namespace, unschedulable_s, coalesce(taken, preempted) AS preempted,
+    namespace, unschedulable_s,
+    coalesce(taken, preempted OR uid IN (SELECT pod_uid FROM evictions WHERE pod_uid IS NOT NULL)) AS preempted,
     coalesce(disruption, CASE WHEN taken IS NOT NULL THEN 'EvictionByKueue' END) AS disruption, reason, exit_code,
         shape,
     first_shape, owner_uid, index, created_rv, started_rv, deleting_rv, binding_seen, schedulable_s, gate, held_up,

@@ -1,7 +1,7 @@
 /** reported: What the scheduler itself said at an instant, in the same terms for all.
   t_s: When.
   source: `metrics`, or the `status` of a quota or queue, read twice a second.
-  measure: `gpus` in use, or from metrics also `pending` jobs and `preemptions` (on Volcano, attempts).
+  measure: `gpus` in use, or from metrics also `pending` jobs and `preemptions`, or attempts at those.
   tenant: Whose GPUs. The other two are for all.
   value: What it said. A series that is absent counts as 0.
 */
@@ -33,4 +33,4 @@ WHERE r.t_s <= end_s()
 UNION ALL
 SELECT t_s, 'status', 'gpus', a.tenant, coalesce(used, 0)
 FROM (FROM ticks, accounts) a ASOF JOIN quotas q ON q.namespace = a.account AND q.from_s <= a.t_s
-WHERE coalesce(q.to_s > t_s, true);
+WHERE coalesce(q.to_s > t_s, true) AND trait('reports_usage');

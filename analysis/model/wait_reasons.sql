@@ -27,7 +27,8 @@ said AS (
             _unprefixed(c.name) || ' is ' || c.state FOR c IN s.admissionChecks IF c.state <> 'Ready'
         ] AS checks,
         CASE
-            WHEN kind = 'Pod' THEN _condition(s.conditions, 'PodScheduled', 'False')
+            WHEN kind = 'Pod' THEN coalesce(_condition(s.conditions, 'PodBound', 'False'),
+                _condition(s.conditions, 'PodScheduled', 'False'))
             WHEN kind = 'Workload' THEN _condition(s.conditions, 'QuotaReserved', 'False')
             WHEN s.phase IN ('Pending', 'Inqueue') THEN _condition(s.conditions, 'Unschedulable', 'True')
         END AS why,

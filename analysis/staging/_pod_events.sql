@@ -6,7 +6,7 @@ WITH parsed AS (
                      "ownerReferences": [{"kind": "VARCHAR", "name": "VARCHAR", "uid": "VARCHAR"}],
                      "deletionTimestamp": "VARCHAR",
                      "deletionGracePeriodSeconds": "BIGINT", "finalizers": ["VARCHAR"],
-                     "annotations": {"scheduling.k8s.io/group-name": "VARCHAR",
+                     "annotations": {"scheduling.k8s.io/group-name": "VARCHAR", "pod-group-name": "VARCHAR",
                                      "batch.kubernetes.io/job-completion-index": "BIGINT"}},
         "spec": {"nodeName": "VARCHAR", "schedulingGates": [{"name": "VARCHAR"}],
             "resourceClaims": [{"name": "VARCHAR"}]},
@@ -32,7 +32,8 @@ SELECT t_s, rv, listed, namespace, name, uid, job, o.metadata.ownerReferences[1]
     END AS service,
     _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
     o.status.containerStatuses[1].restartCount AS restarts, o.spec.nodeName AS node, o.status.phase AS phase,
-    o.metadata.annotations['scheduling.k8s.io/group-name'] AS pod_group,
+    coalesce(o.metadata.annotations['pod-group-name'], o.metadata.annotations['scheduling.k8s.io/group-name'])
+        AS pod_group,
     type = 'DELETED' OR coalesce(o.status.phase IN ('Succeeded', 'Failed'), false) AS ended,
     o.metadata.deletionTimestamp IS NOT NULL OR type = 'DELETED' AS deleting,
     o.metadata.deletionGracePeriodSeconds AS grace_s,
@@ -43,6 +44,9 @@ SELECT t_s, rv, listed, namespace, name, uid, job, o.metadata.ownerReferences[1]
         AS schedulable,
     coalesce((_condition(o.status.conditions, 'PodScheduled', 'False')).reason <> 'SchedulingGated', false)
         AS unschedulable,
+    CASE WHEN list_has_any([c.reason FOR c IN o.status.conditions], ['SchedulerError', 'BindingError'])
+        THEN regexp_matches(object ->> '$.status.conditions', 'denied (the )?request')
+    END AS binding_refused,
     o.status.extendedResourceClaimStatus.resourceClaimName IS NOT NULL AS served_by_claim,
     (_condition(o.status.conditions, 'DisruptionTarget', 'True')).reason AS disruption,
     o.status.reason AS reason, o.status.nominatedNodeName AS nominated,

@@ -19,7 +19,9 @@ WITH lives AS (
         arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
         coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,
         arg_max(disruption, rv) AS disruption, arg_max(reason, rv) AS reason, arg_max(exit_code, rv) AS exit_code,
-        arg_max_null(nominated, rv) AS nominated, arg_max_null(held_up, rv) AS held_up
+        arg_max_null(nominated, rv) AS nominated, arg_max_null(held_up, rv) AS held_up,
+        -- A refusal stands while the pod shows it, or for as long as a scheduler may take to try again.
+        coalesce(arg_max_null(binding_refused, rv), max(t_s) FILTER (binding_refused) > end_s() - 10, false) AS refused
     FROM _pod_events
     GROUP BY uid
 ),

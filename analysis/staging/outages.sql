@@ -4,7 +4,8 @@
   components: A list of the controllers that it hindered. For the API server, etcd or an unaimed fault, all.
   from_s, over_s: When it was injected, and seen to be well again.
   to_s: By when a leader could have been elected after that.
-  deaf_until_s: Until when they may act on old news. NULL for one that was killed, which starts with a fresh list.
+  deaf_until_s: Until when they may act on old news. NULL for one that was killed, which starts with a fresh list,
+    unless it carries out what another decided.
 */
 CREATE TABLE outages AS
 WITH renewals AS (
@@ -26,10 +27,12 @@ aimed AS (
     WHERE disturbs(id, 'anything') AND injected_s IS NOT NULL AND len(targets) = 0
 )
 SELECT id AS fault, kind, resource, delay_s, lasting,
-    CASE WHEN component NOT IN ('apiserver', 'etcd') THEN [component]
+    CASE WHEN list_contains(trait('assistants')::VARCHAR[], component) THEN [component, trait('binder')]
+        WHEN component NOT IN ('apiserver', 'etcd') THEN [component]
         ELSE list_distinct([trait('decider'), trait('binder'), trait('creator'), 'controller-manager'])
     END AS components, injected_s AS from_s, over_s, over_s + timer('leader_lease') AS to_s,
     CASE WHEN NOT disturbs(id, 'process') OR component IN ('apiserver', 'etcd')
+            OR list_contains(trait('assistants')::VARCHAR[], component)
         THEN over_s + timer('leader_renew_deadline') + skew_s()
     END AS deaf_until_s
 FROM aimed;

@@ -14,7 +14,7 @@ from stormgpu.kube.watch import Change, Watch
 
 
 class Listener(Protocol):
-    def __call__(self, kind: str, changes: list[Change], complete: bool) -> None:
+    def __call__(self, resource: Resource, changes: list[Change], complete: bool) -> None:
         """With `complete`, these are all the objects of that kind."""
 
 
@@ -42,7 +42,7 @@ class KindSink:
         self.down_since: float | None = None
         # Since when and why nothing was heard before the next list.
         self.missed: tuple[float, str] | None = None
-        self._kind, self._group = resource.kind, resource.group
+        self._resource, self._kind, self._group = resource, resource.kind, resource.group
         self._writer = writer
         self._listener = listener
         self._attempt = 0
@@ -82,7 +82,7 @@ class KindSink:
         changes = self._sift(kind, changes, listed) if self._sift else changes
         for change in changes:
             append(event_row(now, kind, self._group, change, listed))
-        self._listener(kind, changes, listed)
+        self._listener(self._resource, changes, listed)
 
 
 class Recorder:

@@ -203,9 +203,9 @@ class _Survey:
             self._found.webhooks = await hazards.closed_webhooks(self._api, components, pods, nodes)
 
     def _timers(self) -> dict[str, Timer]:
-        """Only the lease can be read from the API."""
-        timers = stock_timers()
+        """Of Kubernetes' own, only the lease can be read from the API."""
         leader = self._found.leaders.get(self._rough.scheduler.decider.name)
+        timers = stock_timers() | self._rough.inspection().timers(leader)
         seconds = [
             each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values() if each.lease
         ]

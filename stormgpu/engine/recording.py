@@ -20,6 +20,7 @@ from stormgpu.judge.history import span
 from stormgpu.kube import objects
 from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.leaders import without_other_leases
+from stormgpu.kube.resources import Resource
 from stormgpu.kube.watch import Change
 from stormgpu.redaction.objects import allowed_part
 from stormgpu.rundir import chapters
@@ -47,7 +48,8 @@ class Recording:
         self._id = new_id()
         self.directory = RunDir(out or Path("runs") / self._id)
         # By kind and UID, all that exists now: what a new chapter begins with.
-        self._state: dict[str, dict[str, Change]] = {}
+        # By kind and API group, and then by UID.
+        self._state: dict[tuple[str, str], dict[str, Change]] = {}
         self._holders: dict[str, str] = {}
         self._complained = self._disk_full = False
         self._going = trio.CancelScope()
@@ -138,7 +140,6 @@ class Recording:
         self._writer = writer = CaptureWriter(self.directory, self._chapter)
         self._owners = owners.Owners(api, self._record_owners, self._say)
         watches = [(resource, None) for resource in found.resources]
-        self._groups = {resource.kind: resource.group for resource in found.resources} | {owners.KIND: owners.GROUP}
         self._recorder = recorder = Recorder(api, writer, watches, self._hear, self._sift, skew_s)
         collector = Collector(self._telemetry, writer, api, self._say)
         try:
@@ -208,11 +209,11 @@ class Recording:
         manifest.sources[self._chapter].rows = writer.rows()
         self._chapter = chapters.next_name(self.directory, manifest)
         writer.tables = self.directory.capture_writers(self._chapter)
-        owned = (each for kind in job_kinds() for each in self._state.get(kind, {}).values())
-        state = {kind: list(changes.values()) for kind, changes in self._state.items()}
-        for kind, changes in {**state, owners.KIND: self._owners.keep_those_of(owned)}.items():
+        state = {key: list(changes.values()) for key, changes in self._state.items()}
+        owned = (each for (kind, _), changes in state.items() if kind in job_kinds() for each in changes)
+        for (kind, group), changes in {**state, (owners.KIND, owners.GROUP): self._owners.keep_those_of(owned)}.items():
             for _, who, raw in changes:
-                writer.tables["state"].append(event_row(now, kind, self._groups[kind], ("ADDED", who, raw), True))
+                writer.tables["state"].append(event_row(now, kind, group, ("ADDED", who, raw), True))
         manifest.sources[self._chapter] = Source(from_s=now)
 
     def _sift(self, kind: str, changes: list[Change], listed: bool) -> list[Change]:
@@ -228,10 +229,11 @@ class Recording:
             self._holders[change[1].uid] = holder
         return kept
 
-    def _hear(self, kind: str, changes: list[Change], complete: bool) -> None:
+    def _hear(self, resource: Resource, changes: list[Change], complete: bool) -> None:
+        kind, group = resource.kind, resource.group
         if kind == "Event":
             return
-        state = self._state[kind] = {} if complete else self._state[kind]
+        state = self._state[kind, group] = {} if complete else self._state[kind, group]
         for change in changes:
             if change[0] == "DELETED":
                 state.pop(change[1].uid, None)

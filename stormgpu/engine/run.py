@@ -29,6 +29,7 @@ from stormgpu.engine.progress import Display
 from stormgpu.errors import StormError, first_cause
 from stormgpu.kube.api import Api
 from stormgpu.kube.leaders import without_other_leases
+from stormgpu.kube.resources import Resource
 from stormgpu.kube.watch import Change
 from stormgpu.lab.machine import CpuMeter, cpu_s
 from stormgpu.live.neighbours import Neighbours
@@ -173,7 +174,8 @@ class Run:
         admission, neighbours = adapter.admission_checks(cluster.api, self._writer), Neighbours(adapter)
         of_jobs = job_kinds()
 
-        def hear(kind: str, changes: list[Change], complete: bool) -> None:
+        def hear(resource: Resource, changes: list[Change], complete: bool) -> None:
+            kind = resource.kind
             if site and kind in of_jobs:
                 ours = [adapter.owns(who.namespace, who.name) for _, who, _ in changes]
                 neighbours.hear(kind, [each for each, own in zip(changes, ours, strict=True) if not own], complete)

@@ -75,11 +75,18 @@ def _arguments(pod: Json) -> list[str]:
 
 
 def _unelected(component: str, pods: list[Json]) -> Leader | None:
+    if not (marks := programs()[component].unelected):
+        return None
+
+    def elects(pod: Json) -> bool:
+        told = {each.partition("=")[2] or "true" for each in _arguments(pod) if re.match("--leader-elect(=|$)", each)}
+        return "true" in told if told else marks.by_flag
+
     found = [
         pod
         for pod in pods
-        if pod["metadata"].get("labels", {}).get("app") == component and "deletionTimestamp" not in pod["metadata"]
-        if programs()[component].may_not_elect and "--leader-elect=false" in _arguments(pod)
+        if pod["metadata"].get("labels", {}).get("app") == marks.app and "deletionTimestamp" not in pod["metadata"]
+        if marks.image in pod["spec"]["containers"][0].get("image", "") and not elects(pod)
     ]
     return (
         Leader(None, found[0], found[1:], len({pod["metadata"]["namespace"] for pod in found}) > 1) if found else None

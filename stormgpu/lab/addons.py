@@ -63,14 +63,19 @@ async def _build(release: Release, module: GoModule, version: str, say: Say) -> 
         if installed(name, version):
             return
         made, go = scratch / "made", sources.Go(scratch, say, hint)
-        source = await go.download(module.path, version)
-        files = [file for pattern in module.manifests for file in sorted(source.glob(pattern))]
-        objects = _definitions(release, "\n---\n".join(file.read_text(encoding="utf-8") for file in files), title)
+        objects = await _definitions_in(release, module, version, go)
         say(f"Building {title} from its Go module. This takes about {module.minutes} minutes on 2 cores, once")
         for component, package in module.packages.items():
             await go.install(f"{module.path}/{package}", version, made / component)
         addon = Addon(versions=dict.fromkeys(module.packages, version), objects=objects, official=True)
         _finish(addon, made, _folder(name, version))
+
+
+async def _definitions_in(release: Release, module: GoModule, version: str, go: sources.Go) -> list[Json]:
+    source = await go.download(module.path, version)
+    files = [file for pattern in module.manifests for file in sorted(source.glob(pattern))]
+    text = "\n---\n".join(file.read_text(encoding="utf-8") for file in files)
+    return _definitions(release, text, f"{release.scheduler.title} {version}")
 
 
 async def install(
@@ -82,14 +87,19 @@ async def install(
     official = not folder and all(_mirrors(image, release, version) for image in images)
     if not official:
         _check_own_name(release, version, from_source=bool(folder))
-    manifest = manifest or release.manifest.format(version)
+    manifest = manifest or (release.manifest and release.manifest.format(version))
     async with workshop(target, say) as scratch:
-        objects = _definitions(release, await sources.read_manifest(manifest, say), manifest)
+        if manifest:
+            objects = _definitions(release, await sources.read_manifest(manifest, say), manifest)
+        else:
+            assert release.module
+            go = sources.Go(scratch, say, "Give --manifest a file with its CRDs.")
+            objects = await _definitions_in(release, release.module, version.partition("-")[0], go)
         made, found = scratch / "made", folder or scratch / "unpacked"
         made.mkdir()
         images = [] if folder else images or [image.format(version) for image in release.images]
         for image in images:
-            await sources.unpack(image, [each for names in release.programs.values() for each in names], found, say)
+            await _unpack(release, image, found, say)
         versions = {}
         for component, names in release.programs.items():
             if not (program := next((found / each for each in names if (found / each).is_file()), None)):
@@ -102,6 +112,14 @@ async def install(
                 versions[component] = f"{version} (sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:12]})"
         _finish(Addon(versions=versions, objects=objects, official=official), made, target)
     return target
+
+
+async def _unpack(release: Release, image: str, into: Path, say: Say) -> None:
+    common = release.name_in_images
+    names = [each for names in release.programs.values() for each in names]
+    await sources.unpack(image, [*names, *filter(None, [common])], into, say)
+    if common and (into / common).exists():
+        (into / common).rename(into / image.partition("@")[0].rpartition("/")[2].partition(":")[0])
 
 
 def _mirrors(image: str, release: Release, version: str) -> bool:

@@ -66,7 +66,10 @@ class Release(abc.ABC):
     programs: ClassVar[dict[str, tuple[str, ...]]]
     # The official ones, with {} for the version.
     images: ClassVar[tuple[str, ...]]
-    manifest: ClassVar[str]
+    # What every image calls its program, if they all use one name.
+    name_in_images: ClassVar[str | None] = None
+    # Its URL. Without one, the module has the definitions.
+    manifest: ClassVar[str | None] = None
     # With one, it is built on first use.
     module: ClassVar[GoModule | None] = None
     # It serves its metrics over TLS, and only to a token.

@@ -7,7 +7,7 @@ from stormgpu.kube.api import Json
 from stormgpu.rundir.manifest import Timer
 from stormgpu.spec import units
 from stormgpu.spec.profile import LabSettings
-from stormgpu.spec.schedulers import scheduler_named
+from stormgpu.spec.schedulers import programs, scheduler_named
 
 Flags = dict[str, str]
 
@@ -52,8 +52,10 @@ def heartbeat_s(nodes: int) -> float:
 
 
 def elects(component: str, scheduler: str, settings: LabSettings) -> bool:
-    return component != "apiserver" and (
-        settings.leader_election or component != scheduler_named(scheduler).decider.name
+    return (
+        component != "apiserver"
+        and (component not in programs() or programs()[component].elects_in_lab)
+        and (settings.leader_election or component != scheduler_named(scheduler).decider.name)
     )
 
 

@@ -87,5 +87,12 @@ class LiveJob:
         return 0 if self.altered or self.orphaned else (self.granted or self.plan.pods) - present
 
     @property
+    def broken(self) -> bool:
+        """Fewer of its pods are bound than it needs, and none has finished or been given up."""
+        return 0 < self.count("bound") < self.plan.needed_pods and not (
+            self.succeeded or self.given_up or self.altered or self.orphaned
+        )
+
+    @property
     def running(self) -> bool:
         return self.count("running") + len(self.succeeded) >= self.plan.needed_pods

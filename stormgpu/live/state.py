@@ -161,6 +161,8 @@ class Live:
             job.queue_state == "admitted" and not job.running for job in self.jobs.values()
         ):
             return True
+        if self._reader.ends_broken_gangs and any(job.broken for job in self.jobs.values()):
+            return True
         for _, pod in self.pods():
             # On a live node a deleted pod will exit, and on a dead one any other will be evicted.
             if pod.node and pod.deleting == (pod.node in self.nodes and self.nodes[pod.node].ready):

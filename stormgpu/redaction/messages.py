@@ -9,6 +9,7 @@ _CONDITIONS = {"PodScheduled", "QuotaReserved", "Evicted", "Preempted", "Unsched
 _EVENTS = {"FailedScheduling", "Unschedulable", "Pending", "Preempted", "Evict"}
 # A refusal can quote any part of the object, and a webhook can say anything.
 _REFUSALS = {"FailedCreate", "FailedResourceClaimCreation"}
+_ERRORS = {"SchedulerError", "BindingError"}
 _NAME, _AMOUNTS = r"[\w.:-]+", r"[\w./=,-]+"
 _PHRASES = re.compile(
     rf"""Error\ creating(?:\ pods)?|(?:[\w.]+\ "{_NAME}"\ is\ )?forbidden|(?:\w+\ "{_NAME}"\ )?is\ invalid
@@ -28,6 +29,11 @@ def _own_words(message: str) -> str:
     return without_credentials(_QUOTED.sub(rf"\1: {REDACTED}", message))
 
 
+def _known_phrases(message: str) -> str:
+    known = _PHRASES.findall(message)
+    return ": ".join(known if known and message.endswith(known[-1]) else [*known, REDACTED])
+
+
 def of_admission_check(name: str, message: str) -> str | None:
     """Only of those that stormgpu plays."""
     return message if re.match(r"storm-[0-9a-f]{6}-", name) else None
@@ -35,11 +41,12 @@ def of_admission_check(name: str, message: str) -> str | None:
 
 def of_condition(kind: str, reason: str, message: str) -> str | None:
     """A scheduler's error is whatever it was told by others."""
-    return _own_words(message) if kind in _CONDITIONS and reason != "SchedulerError" else None
+    if reason in _ERRORS:
+        return _known_phrases(message) if _PHRASES.search(message) else None
+    return _own_words(message) if kind in _CONDITIONS else None
 
 
 def of_event(about: str, reason: str, message: str) -> str | None:
     if reason not in _REFUSALS:
         return _own_words(message) if reason in _EVENTS and about in ("Pod", *group_kinds()) else None
-    known = _PHRASES.findall(message)
-    return ": ".join(known if known and message.endswith(known[-1]) else [*known, REDACTED])
+    return _known_phrases(message)

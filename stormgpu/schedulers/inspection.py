@@ -8,6 +8,7 @@ from stormgpu.kube.access import Need
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.leaders import Leader
 from stormgpu.kube.resources import Resource
+from stormgpu.rundir.manifest import Timer
 from stormgpu.spec.catalog import Feature
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
@@ -41,6 +42,10 @@ class Inspection:
     def settings(self, leader: Leader | None) -> Iterator[Setting]:
         """Those that the plan relies on."""
         return iter(())
+
+    def timers(self, leader: Leader | None) -> dict[str, Timer]:
+        """Those of its own that the checks allow for."""
+        return {}
 
     def evictions(self, config: Json | None, leader: Leader | None) -> list[str]:
         """How it could evict others for any of the run's jobs."""

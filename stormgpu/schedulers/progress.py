@@ -27,6 +27,8 @@ class Group(NamedTuple):
 class JobReader:
     # The annotation that gives a pod's place in its gang.
     rank: ClassVar[str] = labels.GANG_INDEX
+    # In the end it evicts what is left of a gang that has lost pods, unless one has succeeded.
+    ends_broken_gangs: ClassVar[bool] = False
 
     def ending(self, job: objects.Job) -> Literal["succeeded", "failed"] | None:
         status = job.status

@@ -17,14 +17,27 @@ from stormgpu.spec.traits import Contract, Traits
 
 
 @dataclass(frozen=True)
+class Unelected:
+    """How to know the pods of a program that elects no leader."""
+
+    # Their label `app`, and part of their image's name where others use that label too.
+    app: str
+    image: str = ""
+    # It elects one unless it is told not to.
+    by_flag: bool = False
+
+
+@dataclass(frozen=True)
 class Program:
     name: str
     # Its leader lease as it is usually installed, and last as the lab names it.
     leases: tuple[str, ...]
-    # As it ships it may elect no leader, and is then found by its pods' label `app`, which is its name.
-    may_not_elect: bool = False
+    # For one that, as it ships, may elect no leader.
+    unelected: Unelected | None = None
     # Where it keeps its settings, beside its lease. The lab puts a copy there.
     config_map: str | None = None
+    # One that can elect only inside a pod has a single replica in the lab.
+    elects_in_lab: bool = True
 
 
 _CORE = Program("kube-scheduler", ("kube-scheduler",)), Program("controller-manager", ("kube-controller-manager",))

@@ -10,11 +10,17 @@ class Traits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     binder: str
     creator: str
     enqueuer: str | None
+    # Other programs without which the binder places nothing, so that a fault of theirs hinders it too.
+    assistants: list[str]
     # What its pods have as `schedulerName`, and what the names of its own scheduling gates start with.
     scheduler_name: str
     gate_prefix: str | None
-    # Jobs are admitted by a layer of their own before their pods are placed.
+    # Tenants have queues, which keep their quotas.
     has_queue: bool
+    # Jobs are admitted by a layer of their own before their pods are placed.
+    admits: bool
+    # The status of its quotas says what is in use.
+    reports_usage: bool
     # It charges quota as it admits a job, suspends jobs and gates bare pods.
     reserves_quota: bool
     # It binds all that a gang lacks, or nothing.
@@ -23,6 +29,8 @@ class Traits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     restarts_whole: bool
     # Pods get their GPUs by claims.
     claims_gpus: bool
+    # It stops evicting on a node once the preemptor fits there.
+    spares_victims: bool
     # It puts back each victim that the preemptor can do without.
     reprieves_victims: bool
 

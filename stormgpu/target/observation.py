@@ -26,7 +26,10 @@ _OWNERS = {
 _KINDS = {each.name: each.recorded for each in schedulers() if each.recorded}
 # The first that is present is the one that a recording is said to be of.
 SCHEDULERS = [
-    each.name for each in sorted(schedulers(), key=lambda one: (not one.programs, not one.contract.builds_on))
+    each.name
+    for each in sorted(
+        schedulers(), key=lambda one: (not one.traits.admits, not one.programs, not one.contract.builds_on)
+    )
 ]
 
 

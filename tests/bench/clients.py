@@ -78,10 +78,10 @@ class Clients:
         """Socket to zstd Arrow on disk."""
         writer, start, heard = self.writer(), time.process_time(), 0
 
-        def listen(kind, changes, complete):
+        def listen(resource, changes, complete):
             nonlocal heard
             if live:
-                live.hear(kind, changes, complete)
+                live.hear(resource.kind, changes, complete)
             if (heard := heard + len(changes)) >= count:
                 enough.cancel()
 

@@ -23,7 +23,7 @@ async def main(folder, times):
             for start in range(0, len(lines), 100):
                 await stream.send_all(b"".join(b"%x\r\n%s\r\n" % (len(each), each) for each in lines[start:][:100]))
 
-    def listen(kind, changes, complete):
+    def listen(resource, changes, complete):
         nonlocal heard
         if (heard := heard + len(changes)) >= times * len(lines):
             nursery.cancel_scope.cancel()

@@ -6,7 +6,7 @@ from stormgpu.spec import shipped
 from tests.judge.reproducers import CAUGHT_BY, UNSETTLED
 from tests.program import needs_volcano, run
 
-FIXED = ["deleted-cohort", "stale-follower"]
+FIXED = {"deleted-cohort": "kueue=v0.17.8", "stale-follower": "kueue=v0.17.8", "abandoned-reclaim": "kai=v0.16.9"}
 FOLDER = shipped.PROFILES / "bugs"
 NAMES = [
     pytest.param(path.stem, marks=[needs_volcano] * ("scheduler: volcano" in path.read_text()))
@@ -30,4 +30,4 @@ def test_the_control_passes_the_same_invariant(tmp_path, name):
 
 @pytest.mark.parametrize("name", FIXED)
 def test_the_fixed_release_passes(tmp_path, name):
-    assert run(tmp_path, f"bugs/{name}", "--set", "lab.kueue=v0.17.8").code == 0
+    assert run(tmp_path, f"bugs/{name}", "--set", f"lab.{FIXED[name]}").code == 0

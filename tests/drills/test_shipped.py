@@ -5,7 +5,7 @@ import pytest
 from tests.program import VOLCANO, needs_volcano, run
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO])
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO, "kai"])
 @pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "topology"])
 def test_a_common_drill_passes(tmp_path, name, scheduler):
     outcome = run(tmp_path, name, "--scheduler", scheduler)
@@ -33,7 +33,7 @@ def test_volcano_does_not_replace_a_deleted_podgroup(tmp_path):
     assert outcome.failed == {"no_stuck_jobs"}, outcome
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO])
+@pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO, "kai"])
 def test_two_gangs_that_fit_one_at_a_time_deadlock_only_on_kube(tmp_path, scheduler):
     outcome = run(tmp_path, "gang-deadlock", "--scheduler", scheduler)
     problems = [row["problem"].partition(":")[0] for row in outcome.check("gang_all_or_nothing")["rows"]]

@@ -144,7 +144,7 @@ def _edit(draw, profile):
         [{"at": "2s", "kind": "object-create", "manifest": few}],
     ]
     share = profile["tenants"][tenant]
-    if "quota" in share and (share.get("borrow") != "unlimited" or profile["scheduler"] in ("kueue", "volcano")):
+    if "quota" in share and (share.get("borrow") != "unlimited" or profile["scheduler"] in ("kueue", "volcano", "kai")):
         edits += [[{"at": "2s", "kind": "quota-change", "tenant": tenant, "quota": 2, "for": "3s"}]]
         edits += [[{"at": "2s", "kind": "queue-pause", "tenant": tenant, "for": "3s"}]]
     if profile["scheduler"] != "volcano":

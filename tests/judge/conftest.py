@@ -1,6 +1,7 @@
 import pytest
 
 from tests.judge.history import History
+from tests.judge.kai import KaiHistory
 from tests.judge.queues import DraHistory, KueueHistory, VolcanoHistory
 
 
@@ -17,6 +18,11 @@ def k(tmp_path):
 @pytest.fixture
 def v(tmp_path):
     return VolcanoHistory(tmp_path / "run")
+
+
+@pytest.fixture
+def kai(tmp_path):
+    return KaiHistory(tmp_path / "run")
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from stormgpu.rundir.manifest import Component, Manifest, Source, Timer
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.profile import Check, Profile
-from stormgpu.spec.schedulers import programs, schedulers
+from stormgpu.spec.schedulers import programs, scheduler_named
 
 RUN = "20260101-000000-abc123"
 STARTED_AT = 1_767_225_600.0
@@ -31,9 +31,12 @@ TIMERS = {
 }
 
 
-GROUPS = {r.kind: r.group for r in (*(r for each in schedulers() for r in each.resources), *BUILT_IN)} | {
-    "Owner": "stormgpu.io"
-}
+def groups_of(*names):
+    """By kind. Where two of these schedulers have one of the same name, it is the last one's."""
+    return {r.kind: r.group for r in (*(r for each in names for r in scheduler_named(each).resources), *BUILT_IN)}
+
+
+GROUPS = groups_of("dra", "kueue", "volcano") | {"Owner": "stormgpu.io"}
 RANKS = {"low": 1, "high": 9}
 
 

@@ -25,6 +25,8 @@ CAUGHT_BY = {
     "share-deadlock": "no_stuck_jobs",
     "shared-replacement": "topology_respected",
     "untainted-flavor": "no_stuck_jobs",
+    "refused-binding": "no_stuck_jobs",
+    "abandoned-reclaim": "preemption_timely",
 }
 # Upstream may intend these, so they are inconclusive.
 UNSETTLED = {"never-preempts", "share-deadlock"}

@@ -47,7 +47,7 @@ def test_checks_read_only_what_is_public_and_name_no_scheduler():
         read = query.reads.union(*(each.definition.reads for each in own.values()))
         assert not [each for each in read if each.startswith("_") or each == "getvariable"], name
         assert not own.keys() & EVERY.keys(), name
-        assert not re.search(r"kueue|volcano|kube-scheduler|'(kube|dra)'", kind.sql, re.IGNORECASE), name
+        assert not re.search(r"kueue|volcano|kai|kube-scheduler|'(kube|dra)'", kind.sql, re.IGNORECASE), name
 
 
 def test_every_scheduler_declares_every_trait_that_is_read_and_cites_real_checks():
@@ -71,7 +71,7 @@ def test_a_query_builds_only_what_it_needs(h):
         assert "_node_events" in db.sql.built and "_pod_events" not in db.sql.built
 
 
-@pytest.mark.parametrize("story", ["h", "d", "k", "v"])
+@pytest.mark.parametrize("story", ["h", "d", "k", "v", "kai"])
 def test_every_view_has_its_documented_columns_on_every_scheduler(request, story):
     with open_database(request.getfixturevalue(story).save()) as db:
         for name, view in views().items():

@@ -1,18 +1,22 @@
 # kube-scheduler, with the Job controller and ResourceQuota. Every other scheduler builds on it.
 builds_on: []
 has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
-  needless_evictions, borrowings, _queued_sets, _queued_ranks, _unadmitted, _could_start]
+  needless_evictions, borrowings, _queued_sets, _queued_ranks, _unadmitted, _could_start, _duties]
 traits:
   binder: kube-scheduler
   creator: controller-manager
   enqueuer: null
+  assistants: []
   scheduler_name: default-scheduler
   gate_prefix: null
   has_queue: false
+  admits: false
+  reports_usage: true
   reserves_quota: false
   binds_gangs: false
   restarts_whole: false
   claims_gpus: false
+  spares_victims: true
   reprieves_victims: true
 promises:
   preemption_minimal: >-

@@ -1,16 +1,20 @@
 builds_on: [kube]
-has_no: [_job_events, _evictable]
+has_no: [_job_events, _evictable, _duties]
 traits:
   binder: kube-scheduler
   creator: controller-manager
   enqueuer: kueue
+  assistants: []
   scheduler_name: default-scheduler
   gate_prefix: kueue.x-k8s.io/
   has_queue: true
+  admits: true
+  reports_usage: true
   reserves_quota: true
   binds_gangs: false
   restarts_whole: false
   claims_gpus: false
+  spares_victims: true
   reprieves_victims: true
 promises:
   preemption_minimal: >-

@@ -1,16 +1,20 @@
 builds_on: [kube]
-has_no: [reservations, admission_checks, answers, decisions, assignments, needless_evictions, _queued_sets]
+has_no: [reservations, admission_checks, answers, decisions, assignments, needless_evictions, _queued_sets, _duties]
 traits:
   binder: volcano-scheduler
   creator: volcano-controller
   enqueuer: volcano-controller
+  assistants: []
   scheduler_name: volcano
   gate_prefix: null
   has_queue: true
+  admits: true
+  reports_usage: true
   reserves_quota: false
   binds_gangs: true
   restarts_whole: true
   claims_gpus: false
+  spares_victims: true
   reprieves_victims: false
 promises:
   preemption_minimal: >-

@@ -3,7 +3,7 @@
 from stormgpu.schedulers.volcano import resources as r
 from stormgpu.schedulers.volcano.settings import SECTION
 from stormgpu.spec import shipped
-from stormgpu.spec.schedulers import Program, Scheduler
+from stormgpu.spec.schedulers import Program, Scheduler, Unelected
 
 VOLCANO = Scheduler(
     name="volcano",
@@ -23,10 +23,14 @@ VOLCANO = Scheduler(
         Program(
             "volcano-scheduler",
             ("volcano", "volcano-scheduler"),
-            may_not_elect=True,
+            Unelected("volcano-scheduler", by_flag=True),
             config_map="volcano-scheduler-configmap",
         ),
-        Program("volcano-controller", ("vc-controller-manager", "volcano-controller"), may_not_elect=True),
+        Program(
+            "volcano-controller",
+            ("vc-controller-manager", "volcano-controller"),
+            Unelected("volcano-controller", by_flag=True),
+        ),
     ),
     version="v1.14.4",
     resources=(r.POD_GROUPS, r.QUEUES, r.HYPER_NODES, r.VOLCANO_JOBS),

@@ -20,6 +20,7 @@ _RESERVED_FLAG = re.compile(
     r"|tls|cert|certfile|ca|cafile|keyfile|crl|allowed)(-|$)"
     r"|^(service-account|initial-cluster|service-cluster-ip|endpoint-reconciler)"
     r"|^(config|config-file|data-dir|name|enable-v2|scheduler-conf|enable-healthz|enable-metrics|enable-pprof)$"
+    r"|^(enable-profiler|namespace)$"
 )
 
 
@@ -61,10 +62,15 @@ def for_scheduler(lab: LabSettings, scheduler: str) -> LabSettings:
 
 
 _COPIED = ("scheduler", *programs(), "apiserver")
+_SINGLE = [name for name, each in programs().items() if not each.elects_in_lab]
 _REPLICAS = Record(
     dict,
     {
-        **{component: Key(s.whole(1, 5), f"Copies of {component}.") for component in _COPIED},
+        **{
+            component: Key(s.whole(1, 5), f"Copies of {component}.")
+            for component in _COPIED
+            if component not in _SINGLE
+        },
         "etcd": Key(
             Then(Scalar("1 or 3", s.word("etcd size", "1", "3").parse, {"enum": [1, 3]}), lambda size, _: int(size)),
             "Members of etcd.",

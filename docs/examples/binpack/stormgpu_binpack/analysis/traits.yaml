@@ -2,17 +2,21 @@
 builds_on: [kube]
 has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
   evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
-  _queued_ranks, _unadmitted, _could_start, _evictable]
+  _queued_ranks, _unadmitted, _could_start, _evictable, _duties]
 traits:
   binder: kube-scheduler
   creator: controller-manager
   enqueuer: null
+  assistants: []
   scheduler_name: binpack
   gate_prefix: null
   has_queue: false
+  admits: false
+  reports_usage: true
   reserves_quota: false
   binds_gangs: false
   restarts_whole: false
   claims_gpus: false
+  spares_victims: true
   reprieves_victims: true
 promises: {}

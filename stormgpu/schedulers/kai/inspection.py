@@ -1,0 +1,65 @@
+"""KAI on a user's cluster: its actions, its queues, and whom it might evict."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stormgpu.errors import ToolError
+from stormgpu.kube.api import Api, Json
+from stormgpu.kube.leaders import Leader
+from stormgpu.rundir.manifest import Timer
+from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.inspection import Inspection, Setting, named
+from stormgpu.schedulers.kai.resources import QUEUES
+from stormgpu.schedulers.kai.settings import STALENESS_FLAG, STOCK_STALENESS_S
+from stormgpu.spec import units
+from stormgpu.spec.policies import Tenant
+
+ACTIONS = "allocate", "consolidation", "reclaim", "preempt", "stalegangeviction"
+
+
+def _actions(config: Json) -> set[str]:
+    return {each.strip() for each in str(config.get("actions") or ",".join(ACTIONS)).split(",")}
+
+
+def _action(name: str) -> Setting:
+    return Setting(f"action {name}", lambda config: name in _actions(config), "preemption")
+
+
+@dataclass
+class KaiInspection(Inspection):
+    adapter: Adapter
+
+    def settings(self, leader: Leader | None) -> Iterator[Setting]:
+        uses, wanted = self.adapter.uses, _actions(self.adapter.configs()["kai-scheduler"])
+        if "preempt" in wanted and "preemption" in uses and "preemption across tenants" not in uses:
+            yield _action("preempt")
+        if "reclaim" in wanted and uses & {"borrow", "weight"} and len(self.adapter.plan.tenants) > 1:
+            yield _action("reclaim")
+
+    def timers(self, leader: Leader | None) -> dict[str, Timer]:
+        """A gang that has lost a pod is left alone for ever if the period is negative, or nothing ends it."""
+        words = " ".join(leader.arguments if leader else ()).replace("=", " ").split()
+        seconds = STOCK_STALENESS_S
+        with contextlib.suppress(ValueError, IndexError):
+            given = words[words.index(f"--{STALENESS_FLAG}") + 1]
+            seconds = 1e9 if given.startswith("-") else units.duration(given)
+        return {"broken_gang": Timer(seconds, STOCK_STALENESS_S)}
+
+    def evictions(self, config: Json | None, leader: Leader | None) -> list[str]:
+        """It heeds no `preemptionPolicy`, and these two actions heed no priority."""
+        if config is None:
+            return ["kai's conf cannot be read, and by default it evicts for any job"]
+        found = sorted(_actions(config) & {"consolidation", "reclaim"})
+        return [f"kai's action {name} evicts for any job" for name in found]
+
+    def preempts_for(self, queue: Json, *, ranked: bool) -> bool:
+        return True
+
+    async def queue(self, api: Api, name: str, tenant: Tenant) -> Json | None:
+        if not tenant.queue:
+            return None
+        queues = await api.items(QUEUES.path())
+        if any(each["spec"].get("parentQueue") == tenant.queue for each in queues):
+            raise ToolError(f"tenant {name}: the Queue {tenant.queue} takes no jobs", "Name one of those under it.")
+        return named(queues, name, "Queue", tenant.queue)
