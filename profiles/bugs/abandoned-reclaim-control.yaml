@@ -1,7 +1,7 @@
 # https://github.com/kai-scheduler/KAI-Scheduler/issues/1750
 description: As abandoned-reclaim, with the borrower's division sorting first. KAI reclaims.
 scheduler: kai
-lab: {kai: v0.16.0}
+lab: {kai: v0.15.2}
 timeout: 60s
 nodes:
   - {pool: pair, count: 3, gpus: 2}

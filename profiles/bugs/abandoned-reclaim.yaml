@@ -1,7 +1,7 @@
 # https://github.com/kai-scheduler/KAI-Scheduler/issues/1750
-description: KAI v0.16.0 reclaims nothing from a borrower while a queue that is within its quota sorts before it.
+description: KAI v0.15.2 reclaims nothing from a borrower while a queue that is within its quota sorts before it.
 scheduler: kai
-lab: {kai: v0.16.0}
+lab: {kai: v0.15.2}
 timeout: 60s
 nodes:
   - {pool: pair, count: 3, gpus: 2}

@@ -221,7 +221,7 @@ def test_a_lab_that_keeps_breaking_ends_the_hunt(tmp_path):
         trio.run(Hunt(Broken(tmp_path, lambda case: []), tmp_path, 1, 1e9, None, lambda text: None).run, base())
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano"])
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano", "kai"])
 def test_every_family_of_mutations_gives_valid_profiles_and_the_parent_is_untouched(scheduler):
     case = base("mixed", f"scheduler={scheduler}")
     parent, mutator = Trial(1, case, Path(), sights=seen(case)), Mutator(random.Random(1), 8)

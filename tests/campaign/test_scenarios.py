@@ -40,11 +40,11 @@ def capacity(*sizes, held=(), racks=None):
     return Capacity(nodes, [], Counter(held), Counter())
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano"])
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", "volcano", "kai"])
 def test_every_scenario_is_unsupported_with_a_reason_or_can_be_adapted(scheduler):
     target = Contender(Column(name="c", scheduler=scheduler))
     supported = [name for name in FILES if not target.why_unsupported(PROFILES[name])]
-    assert len(supported) == {"kube": 51, "dra": 44, "kueue": 62, "volcano": 55}[scheduler]
+    assert len(supported) == {"kube": 51, "dra": 44, "kueue": 62, "volcano": 55, "kai": 53}[scheduler]
     for name in supported:
         adapter = adapter_for(make_plan(target.profile(FILES[name])))
         work = [*adapter.plan.jobs(), *map(replica_of, adapter.profile.services)]

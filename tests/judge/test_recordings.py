@@ -20,6 +20,7 @@ from stormgpu.rundir.manifest import Source
 from stormgpu.spec.load import load_thresholds
 from stormgpu.spec.policies import Tenant
 from tests.judge.history import GPU, History, Thing, check, column
+from tests.judge.kai import KaiHistory, shares
 from tests.judge.night import Night, clock
 from tests.program import stormgpu, write_profile
 
@@ -217,6 +218,22 @@ def test_a_replay_restores_what_was_there_and_says_what_it_assumed(h):
     assert (changed.tenants["ml"].quota, changed.profile.scheduler) == (3, "volcano")
     with pytest.raises(InputError, match="no tenant mll; it has ml, other"):
         replayed(h, ["tenants.mll.quota=3"])
+
+
+def test_a_replay_of_kai_restores_the_queues_that_take_jobs(tmp_path):
+    h = Night(tmp_path / "night", "kai")
+    h.groups = KaiHistory.groups
+    Thing(h, 0, "Queue", None, "all", spec={"resources": shares(16)})
+    gpu = {"quota": 4, "limit": 6, "overQuotaWeight": 3}
+    Thing(h, 0, "Queue", None, "vision", spec={"parentQueue": "all", "resources": shares(gpu=gpu)})
+    h.thing(1, "PodGroup", "pg", "Job/train", spec={"queue": "vision", "minMember": 2})
+    grouped = {"metadata": {"annotations": {"pod-group-name": "pg"}}, "schedulerName": "kai-scheduler"}
+    for number in range(2):
+        h.pod(1, f"train-{number}", 2, "Job/train", **grouped).run(10).exit(50)
+    plan = replayed(h)
+    assert [(job.origin, job.tenant, job.pods, job.gpus) for job in plan.jobs()] == [("ml/train", "vision", 2, 4)]
+    assert (plan.profile.scheduler, plan.tenants) == ("kai", {"vision": Tenant(quota=4, borrow=2, weight=3)})
+    assert not [note for note in plan.notes if "no queue" in note]
 
 
 def test_a_run_is_no_trace_and_has_no_window(tmp_path):

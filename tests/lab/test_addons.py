@@ -1,4 +1,4 @@
-"""`lab install kueue|volcano`, with stand-in programs, from a folder and from servers of our own on loopback."""
+"""`lab install` of a scheduler, with stand-in programs, from a folder and from servers of our own on loopback."""
 
 import functools
 import http.server
@@ -17,6 +17,7 @@ from stormgpu.lab.sources import CRANE_VERSION
 from tests.program import stormgpu, wait_for
 
 PROGRAMS = ("vc-scheduler", "vc-controller-manager")
+KAI = ("scheduler", "binder", "podgrouper")
 DEFINITION = {
     "kind": "CustomResourceDefinition",
     "metadata": {"name": "podgroups.scheduling.volcano.sh"},
@@ -38,7 +39,7 @@ def cli(cache):
 def build(tmp_path):
     folder = tmp_path / "build"
     folder.mkdir()
-    for name in PROGRAMS:
+    for name in (*PROGRAMS, *KAI):
         (folder / name).write_text(f"#!/bin/sh\necho {name}\n")
         (folder / name).chmod(0o755)
     (folder / "release.yaml").write_text(f"{json.dumps({'kind': 'Deployment'})}\n---\n{json.dumps(DEFINITION)}")
@@ -71,9 +72,9 @@ def registry(build, cache):
     with subprocess.Popen([crane, "registry", "serve", "--address", f"127.0.0.1:{port}"]) as server:
         try:
             wait_for(listens)
-            for program in PROGRAMS:
+            for program in (*PROGRAMS, *KAI):
                 with tarfile.open(build / "layer.tar", "w") as layer:
-                    layer.add(build / program, program)
+                    layer.add(build / program, "workspace/app" if program in KAI else program)
                 push = [crane, "append", "--oci-empty-base", "-f", build / "layer.tar", "-t"]
                 subprocess.run([*push, f"127.0.0.1:{port}/{program}:mine"], check=True, capture_output=True)
             yield f"127.0.0.1:{port}"
@@ -111,6 +112,15 @@ def test_from_images_and_a_url(cli, registry, web):
     assert (half.returncode, "found no program vc-controller-manager" in half.stderr) == (2, True)
     absent = cli("lab", "install", "volcano", "--image", f"{registry}/nothing:here", *manifest)
     assert (absent.returncode, "cannot pull" in absent.stderr) == (4, True)
+
+
+@pytest.mark.lab
+def test_programs_that_have_one_name_are_told_apart_by_their_images(cli, registry, build):
+    kind = {"metadata": {"name": "podgroups.scheduling.run.ai"}, "spec": {"versions": [{"name": "v2alpha2"}]}}
+    (build / "kai.yaml").write_text(json.dumps(DEFINITION | kind))
+    images = [word for program in KAI for word in ("--image", f"{registry}/{program}:mine")]
+    done = cli("lab", "install", "kai", *images, "--manifest", build / "kai.yaml", "--version", "mine")
+    assert [subprocess.check_output(f"{done.stdout.strip()}/kai-{each}", text=True).strip() for each in KAI] == [*KAI]
 
 
 def test_a_build_of_ones_own_does_not_take_the_name_of_a_release(cli, build, cache):

@@ -14,6 +14,7 @@ from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile, shipped_profiles
 from tests.program import stormgpu, write_profile
 
+SCHEDULERS = "kube", "dra", "kueue", "volcano", "kai"
 JOB = {"name": "a", "jobs": 1}
 
 
@@ -49,18 +50,18 @@ def test_every_shipped_profile_can_be_adapted(name):
     [
         ({}, "", ""),
         ({"tenants": {"t": {"quota": 1, "borrow": 1}}}, "borrowing", "kube dra"),
-        ({"tenants": {"t": {"quota": 1, "lend": 1}}}, "lending", "kube dra"),
+        ({"tenants": {"t": {"quota": 1, "lend": 1}}}, "lending", "kube dra kai"),
         ({"tenants": {"t": {"weight": 2}}}, "weights", "kube dra"),
-        ({"tenants": {"t": {"order": "strict"}}}, "strict order", "kube dra volcano"),
-        ({"cohorts": {"c": {}}}, "cohorts", "kube dra volcano"),
-        ({"admission_checks": {"c": {}}}, "admission checks", "kube dra volcano"),
-        ({"load": [JOB | {"topology": "numa"}]}, "numa", "kube kueue volcano"),
+        ({"tenants": {"t": {"order": "strict"}}}, "strict order", "kube dra volcano kai"),
+        ({"cohorts": {"c": {}}}, "cohorts", "kube dra volcano kai"),
+        ({"admission_checks": {"c": {}}}, "admission checks", "kube dra volcano kai"),
+        ({"load": [JOB | {"topology": "numa"}]}, "numa", "kube kueue volcano kai"),
         ({"load": [JOB | {"pods": 2}]}, "gang", "kube dra kueue"),
         ({"priorities": {"p": 1}, "load": [JOB, {"name": "b", "jobs": 1, "priority": "p"}]}, "preemption", "dra"),
     ],
 )
 def test_what_cannot_be_expressed_is_said(adapt, profile, words, lacking):
-    said = {scheduler: adapt(scheduler, **profile).unsupported() for scheduler in ("kube", "dra", "kueue", "volcano")}
+    said = {scheduler: adapt(scheduler, **profile).unsupported() for scheduler in SCHEDULERS}
     assert " ".join(scheduler for scheduler, lines in said.items() if lines) == lacking
     assert all(words in line for lines in said.values() for line in lines)
 
@@ -154,3 +155,28 @@ def test_kueue_says_when_priorities_will_not_reach_across_tenants(adapt, tenant,
     load = [JOB | {"tenant": "t"}, {"name": "b", "jobs": 1, "tenant": "u", "priority": "p"}]
     [said] = adapt("kueue", load, tenants={"t": tenant, "u": tenant}, priorities={"p": 1}).unsupported()
     assert words in said
+
+
+def test_kai_gets_every_limit_in_writing_since_one_that_is_left_out_is_0(adapt):
+    tenants = {"soft": {"quota": 6, "borrow": 2, "weight": 3}, "free": {}}
+    queues = specs(adapt("kai", [JOB | {"tenant": "free"}], tenants=tenants), "Queue")
+    assert {name: tuple(spec["resources"]["gpu"].values()) for name, spec in queues.items()} == {
+        "storm-x-soft": (6, 8, 3),
+        "storm-x-free": (0, -1, 1),
+    }
+    assert {spec["resources"][name]["limit"] for spec in queues.values() for name in ("cpu", "memory")} == {-1}
+
+
+@pytest.mark.parametrize(("load", "least"), [({}, "4"), ({"min_pods": 2}, "2"), ({"pod_retries": 1}, None)])
+def test_kai_is_told_of_a_gang_and_a_job_always_has_a_class(adapt, load, least):
+    adapter = adapt("kai", [JOB | {"pods": 4} | load])
+    _, body = adapter.manifest(next(adapter.plan.jobs()))
+    assert body["metadata"]["annotations"].get("kai.scheduler/batch-min-member") == least
+    assert body["spec"]["template"]["spec"]["priorityClassName"] == "storm-x"
+
+
+def test_kai_has_the_actions_that_are_left_on_and_one_binder(adapt):
+    config = adapt("kai", kai={"consolidation": False, "preempt": False}).configs()["kai-scheduler"]
+    assert config == {"actions": "allocate, reclaim, stalegangeviction"}
+    with pytest.raises(InputError, match="kai-binder"):
+        adapt("kai", lab={"replicas": {"kai-binder": 2}})

@@ -52,6 +52,7 @@ def test_a_time_limit_comes_before_a_clusters_own_deadline(adapt):
     [
         ("kube", "gpu': '10'", "gpu': '0'"),
         ("kueue", "'nominalQuota': 8, 'borrowingLimit': 2", "'Hold'"),
+        ("kai", "'quota': 8, 'limit': 10", "'quota': 0, 'limit': 0"),
         ("volcano", "'capability': {'nvidia.com/gpu': 10}", "'capability': {'nvidia.com/gpu': 0}"),
     ],
 )

@@ -16,7 +16,7 @@ from stormgpu.spec.load import load_profile
 from tests.persistent_lab import pod
 from tests.program import write_profile
 
-SCHEDULERS = ["kube", "dra", "kueue", "volcano"]
+SCHEDULERS = ["kube", "dra", "kueue", "volcano", "kai"]
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_what_a_tenant_names_is_used_and_not_made(fitted, scheduler):
     _, body = adapter.manifest(next(adapter.plan.jobs()))
     assert (body["metadata"]["namespace"], body["metadata"]["name"]) == ("team", "storm-x-a-0")
     assert first_pod(adapter)["spec"]["priorityClassName"] == "gold"
-    assert ("theirs" in json.dumps(body)) == (scheduler in ("kueue", "volcano"))
+    assert ("theirs" in json.dumps(body)) == (scheduler in ("kueue", "volcano", "kai"))
 
 
 def test_a_pod_can_be_changed_but_stays_confined_and_labelled(fitted):

@@ -52,7 +52,7 @@ def texts(value):
 
 
 def test_of_every_text_of_every_captured_kind_only_allowed_ones_are_kept(cluster):
-    """By the API server's own schemas, and those of Volcano where it is installed."""
+    """By the API server's own schemas, and those of Volcano and KAI where they are installed."""
     watched = {(each.group, each.resource) for each in every_need(Telemetry()) if each.verb == "watch"}
     watched |= {("apps", "deployments"), ("autoscaling", "horizontalpodautoscalers")}
     bodies = {}
@@ -65,13 +65,10 @@ def test_of_every_text_of_every_captured_kind_only_allowed_ones_are_kept(cluster
                 for about in schema.get("x-kubernetes-group-version-kind", ()):
                     if about["kind"] in kinds and about["group"] == group:
                         bodies[path, about["kind"]] = planted(schema, schemas)
-    for crd in (
-        volcano.of_kind("CustomResourceDefinition")
-        if (volcano := installed("volcano", LabSettings().version_of("volcano")))
-        else ()
-    ):
+    addons = filter(None, (installed(name, LabSettings().version_of(name)) for name in ("volcano", "kai")))
+    for crd in (each for addon in addons for each in addon.of_kind("CustomResourceDefinition")):
         if (crd["spec"]["group"], crd["spec"]["names"]["plural"]) in watched:
-            bodies["volcano", crd["spec"]["names"]["kind"]] = planted(
+            bodies[crd["spec"]["group"], crd["spec"]["names"]["kind"]] = planted(
                 crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], {}
             )
     assert {"Pod", "Job", "Event", "Node", "Workload", "ResourceSlice", "Deployment"} <= {kind for _, kind in bodies}

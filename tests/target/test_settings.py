@@ -8,6 +8,7 @@ from stormgpu.kube.leaders import Leader, leader_of
 from stormgpu.kube.objects import Metadata, Node
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.kai.inspection import KaiInspection
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.schedulers.volcano.inspection import VolcanoInspection
 from stormgpu.spec.load import load_profile
@@ -98,3 +99,33 @@ def test_a_node_is_silenced_for_long_enough_to_show_and_too_briefly_to_be_repair
             list(checked)
     else:
         assert list(checked) == []
+
+
+def test_kais_binder_is_found_without_a_lease_and_no_other_binder_is_taken_for_it():
+    ours, theirs, elected = (controller("binder", "v0.16.9", *flags) for flags in ([], [], ["--leader-elect"]))
+    for each in (ours, elected):
+        each["spec"]["containers"][0]["image"] = "registry.test/kai-scheduler/binder:v0.16.9"
+    assert leader_of("kai-binder", [], [theirs, ours]) == Leader(None, ours, [])
+    assert leader_of("kai-binder", [], [theirs, elected]) is None
+
+
+@pytest.mark.parametrize(
+    ("config", "risky"),
+    [
+        (None, True),
+        ({}, True),
+        ({"actions": "allocate, consolidation"}, True),
+        ({"actions": "allocate,preempt"}, False),
+    ],
+)
+def test_kai_would_evict_for_our_jobs_unless_it_only_preempts(config, risky):
+    assert bool(KaiInspection(None).evictions(config, None)) == risky
+
+
+@pytest.mark.parametrize(
+    ("arguments", "seconds"),
+    [([], 60), (["--default-staleness-grace-period=5m0s"], 300), (["--default-staleness-grace-period", "-1s"], 1e9)],
+)
+def test_kais_patience_with_a_broken_gang_is_read_from_its_flags(arguments, seconds):
+    leader = Leader(None, controller("kai-scheduler-default", "v0.16.9", *arguments), [])
+    assert KaiInspection(None).timers(leader)["broken_gang"].seconds == seconds
