@@ -8,16 +8,17 @@ import trio
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.plan.build import Plan
-from stormgpu.rundir.manifest import Ending
+from stormgpu.rundir.manifest import Ending, Timer
 from stormgpu.spec.catalog import catalog
 
 # What no_stuck_jobs and no_leaks allow by default: kube-scheduler's longest backoff.
 _PATIENCE_S = 10.0
 
 
-def _verdict_time_s(plan: Plan) -> float:
+def _verdict_time_s(plan: Plan, timers: dict[str, Timer]) -> float:
     """How long after a fault a job must be seen waiting before every recovery check can tell."""
-    limits = [_PATIENCE_S]
+    election_s = timers["leader_lease"].seconds + timers["leader_retry"].seconds
+    limits = [_PATIENCE_S, 2 * election_s]
     for check in plan.profile.checks:
         if check.sql is None and (kind := catalog()[check.name]).needs_faults:
             limits += [check.limit] if check.limit and kind.unit == "duration" else []
@@ -33,7 +34,7 @@ def _leak_time_s(plan: Plan) -> float:
 async def await_end(plan: Plan, context: FaultContext, nemesis: Nemesis, load_sent: Callable[[], bool]) -> Ending:
     profile, live = plan.profile, context.live
     broken = any(inject.fault.needs_recovery for inject in plan.faults)
-    after_fault_s = _verdict_time_s(plan) if broken else 0
+    after_fault_s = _verdict_time_s(plan, context.cluster.timers) if broken else 0
     # After faults, leave time for what finished jobs held to be seen to return. Quota returns just after the last job
     # ends, and no_leaks counts its patience from then.
     quotas = profile.under_test.traits.reserves_quota or any(

@@ -7,7 +7,21 @@ import trio
 
 from stormgpu.engine import ending
 from stormgpu.plan.build import make_plan
+from stormgpu.rundir.manifest import Timer
 from stormgpu.spec.load import load_profile
+
+
+async def end_of(monkeypatch, plan, healed_s, jobs=(), lease_s=4, retry_s=1):
+    """How a run ends, and how long after its last job moved."""
+    monkeypatch.setattr(ending, "time", SimpleNamespace(monotonic=trio.current_time))
+    moved_at = trio.current_time()
+    context = SimpleNamespace(
+        live=SimpleNamespace(jobs=jobs, moved_at=moved_at, will_move=lambda: False),
+        admission=SimpleNamespace(busy=False, idle_s=lambda: 1e9),
+        cluster=SimpleNamespace(timers={"leader_lease": Timer(lease_s, 15), "leader_retry": Timer(retry_s, 2)}),
+    )
+    nemesis = SimpleNamespace(busy=False, idle_s=lambda: trio.current_time() - moved_at - healed_s)
+    return await ending.await_end(plan, context, nemesis, lambda: True), trio.current_time() - moved_at
 
 
 @pytest.mark.parametrize(
@@ -22,14 +36,15 @@ from stormgpu.spec.load import load_profile
 async def test_after_faults_no_leaks_has_its_time_past_the_last_job_and_the_last_fault(
     monkeypatch, autojump_clock, faults, healed_s, within, lingers_s
 ):
-    monkeypatch.setattr(ending, "time", SimpleNamespace(monotonic=trio.current_time))
     overrides = ["scheduler=kueue", f"checks=[{{no_leaks: {{within: {within}}}}}]"]
     plan = make_plan(load_profile("mixed", overrides=overrides, faults=faults))
-    last_job_ended = trio.current_time()
-    context = SimpleNamespace(
-        live=SimpleNamespace(jobs={}, moved_at=last_job_ended),
-        admission=SimpleNamespace(busy=False, idle_s=lambda: 1e9),
-    )
-    nemesis = SimpleNamespace(busy=False, idle_s=lambda: trio.current_time() - last_job_ended - healed_s)
-    assert await ending.await_end(plan, context, nemesis, lambda: True) == "finished"
-    assert trio.current_time() - last_job_ended == pytest.approx(lingers_s, abs=0.15)
+    assert await end_of(monkeypatch, plan, healed_s) == ("finished", pytest.approx(lingers_s, abs=0.15))
+
+
+@pytest.mark.parametrize(("lease_s", "retry_s", "waits_s"), [(4, 1, 12), (15, 5, 42)])
+async def test_waiting_jobs_outlast_the_election_that_follows_a_fault(
+    monkeypatch, autojump_clock, lease_s, retry_s, waits_s
+):
+    plan = make_plan(load_profile("smoke", faults="scheduler-kill", overrides=["checks=[no_stuck_jobs]"]))
+    ended = await end_of(monkeypatch, plan, 0, jobs={"left": None}, lease_s=lease_s, retry_s=retry_s)
+    assert ended == ("settled", pytest.approx(waits_s, abs=0.15))
