@@ -13,20 +13,21 @@ FROM jobs SEMI JOIN grants USING (job) LEFT JOIN job_objects USING (job)
 WHERE (jobs.pods > 1 OR enlarged_s IS NOT NULL) AND judged(job);
 
 -- A scheduler that waits for pods to be ready gives a gang that long before it evicts it.
--- Another gives one that was whole, and has lost a pod, some time to replace that.
-CREATE MACRO allowed_s(broken) AS
-    within_s(10) + coalesce(timer('pods_ready'), CASE WHEN broken THEN timer('broken_gang') END, 0);
+-- Another gives one that was whole, and has lost a pod, some time from that pod's exit to replace it.
+CREATE MACRO allowed_s(exit_s) AS within_s(10) + coalesce(timer('pods_ready'), timer('broken_gang') + exit_s, 0);
 
 WITH gangs AS (FROM pods JOIN (SELECT job, needed FROM job_specs WHERE needed > 1 AND judged(job)) USING (job)),
 steps AS (
-    SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted FROM gangs
+    SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted, NULL AS exit_s FROM gangs
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
     UNION ALL
-    SELECT job, needed, stopped_rv, stopped_s, -1, CASE WHEN succeeded THEN 0 ELSE -1 END FROM gangs
+    SELECT job, needed, stopped_rv, stopped_s, -1, CASE WHEN succeeded THEN 0 ELSE -1 END,
+        coalesce(ended_s, end_s()) - stopped_s
+    FROM gangs
     WHERE bound_rv <= stopped_rv
 ),
 levels AS (
-    SELECT job, needed, rv, t_s, holding AS step, sum(holding) OVER w AS bound,
+    SELECT job, needed, rv, t_s, exit_s, holding AS step, sum(holding) OVER w AS bound,
         bound > 0 AND sum(counted) OVER w < needed AS short
     FROM steps
     WINDOW w AS (PARTITION BY job ORDER BY rv, holding DESC ROWS UNBOUNDED PRECEDING)
@@ -47,22 +48,22 @@ grown AS (
 ),
 partial AS (
     SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
-        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min(step, (rv, -step)) < 0 AS broken
+        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s
     FROM numbered
     WHERE short
     GROUP BY job, nth
     UNION ALL
-    SELECT job, bound::BIGINT, minimum, since_s, NULL, false FROM grown WHERE bound < minimum
+    SELECT job, bound::BIGINT, minimum, since_s, NULL, NULL FROM grown WHERE bound < minimum
 ),
 timed AS (
     SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s,
         coalesce(p.to_s, end_s())) AS seconds
     FROM partial p
-    WHERE coalesce(to_s - allowed_s(broken), end_s() - skew_s()) > from_s
+    WHERE coalesce(to_s - allowed_s(exit_s), end_s() - skew_s()) > from_s
 )
 SELECT job, pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'
-        WHEN count_if(to_s IS NULL AND seconds > allowed_s(broken)) OVER () > 1
+        WHEN count_if(to_s IS NULL AND seconds > allowed_s(exit_s)) OVER () > 1
             THEN 'deadlock: each gang waits for GPUs that another holds'
         ELSE 'partly bound to the end'
     END AS problem,
@@ -70,10 +71,10 @@ SELECT job, pods_bound, pods_needed, from_s, to_s,
         WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0)
             THEN 'it gives up single pods, so it asks for no gang'
         WHEN job IN (SELECT job FROM stops WHERE orphaning) THEN 'an operator deleted the job and left its pods'
-        WHEN to_s IS NOT NULL AND seconds <= allowed_s(broken) THEN 'a fault had reached its pods or its scheduler'
+        WHEN to_s IS NOT NULL AND seconds <= allowed_s(exit_s) THEN 'a fault had reached its pods or its scheduler'
     END AS excused,
     CASE
-        WHEN seconds <= allowed_s(broken) THEN 'it was partly bound when the run ended, too soon to tell'
+        WHEN seconds <= allowed_s(exit_s) THEN 'it was partly bound when the run ended, too soon to tell'
         WHEN to_s IS NOT NULL AND is_saturated() THEN 'the machine was saturated'
     END AS unjudged
 FROM timed

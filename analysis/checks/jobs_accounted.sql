@@ -13,8 +13,9 @@ WITH by_pods AS (
     SELECT job, count(*) AS seen, count_if(succeeded AND own) AS successes,
         count_if(cause IS NOT NULL AND own) AS uncounted,
         min(cause) AS cause, count_if(phase = 'Succeeded') AS clean_exits,
-        -- Preemption and eviction leave a mark, and nothing replaces the bare pod that they take.
-        count_if(removed AND disruption IS NULL AND pod NOT IN (SELECT target FROM fault_targets)) AS unexplained
+        -- Nothing replaces a bare pod that is preempted or evicted.
+        count_if(removed AND disruption IS NULL AND NOT preempted AND pod NOT IN (SELECT target FROM fault_targets))
+            AS unexplained
     FROM (SELECT p.*, coalesce(owner_uid = o.uid OR copies = 1, true) AS own FROM pods p
         LEFT JOIN job_objects o USING (job))
     LEFT JOIN uncounted_successes USING (job, uid)

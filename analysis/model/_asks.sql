@@ -8,7 +8,7 @@ WITH each AS (
     WHERE bound_s IS NULL AND stopped_s IS NULL AND schedulable_s IS NOT NULL
         AND NOT (trait('binds_gangs') AND (queued OR job IN (SELECT job FROM _could_start)))
     UNION ALL BY NAME
-    SELECT job, shape, (needed - bound)::BIGINT AS pods,
+    SELECT job, shape, least(needed - bound, CASE WHEN present >= needed THEN unbound END)::BIGINT AS pods,
         greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,
         greatest(since_s, CASE WHEN present >= needed THEN created_s END) AS since_s, topology AS spread, obstacle,
             hopeless,

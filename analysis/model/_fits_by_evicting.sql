@@ -19,6 +19,6 @@ enough AS (
     SELECT id, ask, since_s FROM places
     QUALIFY sum(slots) OVER (PARTITION BY id, ask, domain ORDER BY since_s) >= pods
 )
-SELECT job, ask, min(since_s) AS evicting_s, min(doubt) AS doubt
+SELECT job, ask, since_s AS evicting_s, doubt
 FROM enough JOIN users USING (id, ask) JOIN rights USING (id)
-GROUP BY job, ask;
+QUALIFY row_number() OVER (PARTITION BY job, ask ORDER BY doubt NULLS FIRST, since_s) = 1;

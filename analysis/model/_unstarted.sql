@@ -4,6 +4,7 @@ WITH pending AS (FROM jobs WHERE state = 'pending' AND judged(job)),
 by_pods AS (
     SELECT job, count_if(stopped_s IS NULL OR succeeded) AS present,
         count_if(stopped_s IS NULL AND bound_s IS NOT NULL) AS bound,
+        nullif(count_if(stopped_s IS NULL AND bound_s IS NULL), 0) AS unbound,
         count_if(stopped_s IS NOT NULL AND NOT succeeded) AS failures, max(created_s) AS created_s,
             max(ended_s) AS ended_s,
         bool_or(stopped_s IS NOT NULL AND ended_s IS NULL) AS terminating,
@@ -23,6 +24,6 @@ SELECT job, s.kind, s.load, s.namespace, s.queued, s.topology, s.mixed, s.gpus /
     greatest(needed, o.minimum) AS needed, o.changed_s, o.given_up,
     o.suspended_s IS NOT NULL AND NOT (queued AND trait('reserves_quota')) AS suspended,
     (SELECT max(from_s) FROM admissions a WHERE a.job = j.job AND to_s IS NULL) AS admitted_s,
-    coalesce(present, 0) AS present, coalesce(bound, 0) AS bound, coalesce(failures, 0) AS failures,
+    coalesce(present, 0) AS present, coalesce(bound, 0) AS bound, unbound, coalesce(failures, 0) AS failures,
     terminating IS TRUE AS terminating, making_room IS TRUE AS making_room, anchor, created_s, ended_s, p.failed_s
 FROM pending j JOIN job_specs s USING (job) LEFT JOIN by_pods p USING (job) LEFT JOIN job_objects o USING (job);

@@ -23,7 +23,9 @@ WITH asked AS (
 by_pods AS (
     SELECT job, arg_min(uid, created_rv) AS uid, list(created_s ORDER BY created_rv) AS creations,
         count(ended_s) AS ended, max(ended_s) AS last_end_s, count_if(succeeded) AS successes,
-        bool_or(removed) AS removed, count(*) AS seen
+        bool_or(removed) AS removed, count(*) AS seen,
+        -- Enough of its pods may have succeeded, and yet all that are left wait.
+        bool_and(started_s IS NULL) FILTER (stopped_s IS NULL) AS stranded
     FROM pods
     GROUP BY job
 ),
@@ -54,7 +56,7 @@ joined AS (
             WHEN coalesce(o.failed_s, q.deactivated_s) IS NOT NULL THEN 'failed'
             WHEN over_s IS NOT NULL THEN CASE WHEN o.job IS NOT NULL OR p.removed IS NOT FALSE THEN 'deleted'
                 ELSE 'failed' END
-            WHEN r.whole THEN 'running'
+            WHEN r.whole AND p.stranded IS NOT TRUE THEN 'running'
             WHEN submitted_s IS NOT NULL THEN 'pending'
             WHEN a.unknown THEN 'unknown'
             WHEN a.job IS NOT NULL THEN 'refused'

@@ -4,15 +4,16 @@ scheduler: kai
 lab: {kai: v0.15.2}
 timeout: 60s
 nodes:
-  - {pool: pair, count: 3, gpus: 2}
+  - {pool: pair, count: 2, gpus: 2}
+  - {pool: older, count: 1, gpus: 2, model: A100}
   - {pool: spare, count: 1, gpus: 1}
 tenants:
   owner: {quota: 4}
   guest: {quota: 0, borrow: unlimited}
   other: {quota: 4}
 load:
-  - {name: within, tenant: other, jobs: 1, start: 2s, gpus: 2, runtime: forever}
-  - {name: beyond, tenant: guest, kind: Pod, jobs: 2, start: 2s, gpus: 2, runtime: forever}
+  - {name: within, tenant: other, jobs: 1, start: 2s, gpus: 2, model: A100, runtime: forever}
+  - {name: beyond, tenant: guest, kind: Pod, jobs: 2, start: 2s, gpus: 2, model: H100, runtime: forever}
   - {name: owed, tenant: owner, jobs: 1, start: 6s, gpus: 2, runtime: forever}
 manifests:
   - apiVersion: scheduling.run.ai/v2

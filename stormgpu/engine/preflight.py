@@ -127,9 +127,8 @@ class _Survey:
             identity=found.contact.identity,
             fit=fit,
             made=self._made,
-            components={"apiserver": Component(version=found.contact.version)}
-            | {name: Component(version=each.version) for name, each in found.leaders.items() if each.version},
-            timers=self._timers(),
+            components=self._components(config),
+            timers=self._timers(config),
             static=static,
             leases={component: leader.key for component, leader in found.leaders.items()},
             uid=await identify(api) if not found.missing else "",
@@ -202,10 +201,19 @@ class _Survey:
             nodes = {name for inject in risky for name in inject.nodes}
             self._found.webhooks = await hazards.closed_webhooks(self._api, components, pods, nodes)
 
-    def _timers(self) -> dict[str, Timer]:
+    def _components(self, config: Json | None) -> dict[str, Component]:
+        found = self._found
+        configs = {self._rough.scheduler.decider.name: settings.outline(config)}
+        return {"apiserver": Component(version=found.contact.version)} | {
+            name: Component(version=each.version or "unknown", config=configs.get(name, {}))
+            for name, each in found.leaders.items()
+            if each.version or configs.get(name)
+        }
+
+    def _timers(self, config: Json | None) -> dict[str, Timer]:
         """Of Kubernetes' own, only the lease can be read from the API."""
         leader = self._found.leaders.get(self._rough.scheduler.decider.name)
-        timers = stock_timers() | self._rough.inspection().timers(leader)
+        timers = stock_timers() | self._rough.inspection().timers(config, leader)
         seconds = [
             each.lease["spec"].get("leaseDurationSeconds") or 0 for each in self._found.leaders.values() if each.lease
         ]

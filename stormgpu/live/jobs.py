@@ -95,4 +95,6 @@ class LiveJob:
 
     @property
     def running(self) -> bool:
-        return self.count("running") + len(self.succeeded) >= self.plan.needed_pods
+        """Pods that have succeeded count, unless all that are left wait for a node."""
+        running = self.count("running")
+        return running + len(self.succeeded) >= self.plan.needed_pods and bool(running or not self.count("pending"))

@@ -43,7 +43,7 @@ class Inspection:
         """Those that the plan relies on."""
         return iter(())
 
-    def timers(self, leader: Leader | None) -> dict[str, Timer]:
+    def timers(self, config: Json | None, leader: Leader | None) -> dict[str, Timer]:
         """Those of its own that the checks allow for."""
         return {}
 

@@ -1,7 +1,7 @@
 """The scheduler's settings that a plan relies on, and whether a user's cluster has them on."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -10,6 +10,7 @@ from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.leaders import Leader
 from stormgpu.kube.resources import CONFIG_MAPS
+from stormgpu.redaction.text import REDACTED
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.foreign import load_documents
 from stormgpu.spec.schedulers import scheduler_named
@@ -46,6 +47,19 @@ def compare(adapter: Adapter, config: Json | None, leader: Leader | None = None)
     if scheduler.traits.binder == "kube-scheduler":
         found.unknown.extend(f"kube-scheduler's {key}" for key in adapter.profile.kube.config)
     return found
+
+
+def outline(config: Json | None) -> Json:
+    """Its actions and plugins, by which the checks know what it promises. Of other values, only switches are kept."""
+
+    def masked(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {str(name): masked(each, key if key == "arguments" else name) for name, each in value.items()}
+        if isinstance(value, list):
+            return [masked(each, key) for each in value]
+        return value if key in ("actions", "name") or isinstance(value, bool) else REDACTED
+
+    return {key: masked(each, key) for key, each in (config or {}).items() if key in ("actions", "tiers")}
 
 
 async def read(api: Api, scheduler: str, leaders: Mapping[str, Leader]) -> Json | None:

@@ -158,3 +158,46 @@ def test_a_dead_binder_hinders_the_scheduler_and_has_a_failover_of_its_own(kai):
     kai.write(16, "kai-binder-0")
     outages, failovers = kai.sql("SELECT components FROM outages", "SELECT needed_s, decided_s FROM failovers")
     assert (outages, failovers) == ([(["kai-binder", "kai-scheduler"],)], [(12, 16)])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "start", "expected"),
+    [(None, "small", 5, "kept"), (None, "small", 30, "fail"), ("small", None, 5, "fail"), ("small", None, 30, "kept")],
+)
+def test_a_parent_limits_a_queue_only_while_that_is_under_it(kai, before, after, start, expected):
+    kai.queue("small", 4, 4, tenant=False)
+    kai.queue("a", 8, 8, before)
+    kai.queue("a", 8, 8, after, at=20)
+    kai.ran("work", gpus=8, start=start)
+    assert outcome(kai.only("quota_respected")) == expected
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), [(None, "small", "fail"), ("small", None, "kept")])
+def test_a_queue_takes_what_it_holds_to_its_new_parent(kai, before, after, expected):
+    kai.queue("small", 4, 4, tenant=False)
+    kai.queue("a", 8, 8, before)
+    kai.queue("a", 8, 8, after, at=20)
+    kai.queue("b", 8, 8, "small")
+    kai.ran("brought", gpus=3, start=5)
+    kai.ran("new", gpus=3, start=30, tenant="b")
+    assert outcome(kai.only("quota_respected")) == expected
+
+
+@pytest.mark.parametrize(("node", "at", "expected"), [("n0", 10, "kept"), ("n0", 30, "fail"), ("n1", 10, "fail")])
+def test_a_pod_whose_node_was_deleted_is_charged_no_longer(kai, node, at, expected):
+    kai.queue("a", 8, 8)
+    kai.ran("ghost", gpus=8, node="n0")
+    kai.nodes[node].gone(at)
+    kai.ran("next", gpus=8, start=20, node="n2")
+    assert outcome(kai.only("quota_respected")) == expected
+
+
+@pytest.mark.parametrize(("started", "state", "expected"), [(False, "pending", "fail"), (True, "running", "kept")])
+def test_a_job_whose_last_pod_waits_alone_is_not_running(kai, started, state, expected):
+    job = kai.job("elastic", gpus=8, pods=3, min_pods=2)
+    for node in ("n0", "n1"):
+        job.pod().run(1, node).exit(5, 0)
+    last = job.pod().unschedulable(1)
+    if started:
+        last.run(6)
+    assert kai.sql("SELECT state FROM jobs") == [(state,)] and outcome(kai.only("no_stuck_jobs")) == expected

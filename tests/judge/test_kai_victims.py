@@ -124,3 +124,90 @@ def test_a_minimum_runtime_leaves_it_in_doubt(kai):
     kai.ran("low", gpus=4, priority="low")
     kai.waiting("high", 10, gpus=4, priority="high")
     assert outcome(kai.only("preemption_timely")) == "inconclusive"
+
+
+def lender(kai, quota, *sizes, **plan):
+    kai.queue("a", quota)
+    for number, gpus in enumerate(sizes):
+        kai.ran(f"lent{number}", gpus=gpus, node=f"n{number % 2}", **plan)
+
+
+@pytest.mark.parametrize(("quota", "expected"), [(0, "fail"), (12, "fail"), (15, "fail"), (16, None)])
+def test_one_large_victim_is_due_however_little_its_queue_has_borrowed(kai, quota, expected):
+    lender(kai, quota, 4, 4, 4, 4)
+    kai.queue("b", 4)
+    kai.waiting("owed", 10, gpus=4, tenant="b")
+    assert entitled(kai) == ({"owed": None} if expected else {})
+    assert not expected or outcome(kai.only("preemption_timely")) == expected
+
+
+@pytest.mark.parametrize(("quota", "expected"), [(12, {"owed": None}), (13, {})])
+def test_room_for_cpu_may_take_more_victims_than_their_queue_can_spare(kai, quota, expected):
+    lender(kai, quota, *[1] * 16, cpu_milli=12_000)
+    kai.queue("b", 1)
+    kai.waiting("owed", 10, cpu_milli=48_000, tenant="b")
+    assert entitled(kai) == expected
+
+
+@pytest.mark.parametrize(("quota", "expected"), [(11, "fail"), (15, "inconclusive")])
+def test_victims_of_several_sizes_leave_a_small_surplus_in_doubt(kai, quota, expected):
+    lender(kai, quota, 2, 2, 2, 2, 4, 4)
+    kai.queue("b", 4)
+    kai.waiting("owed", 10, gpus=4, tenant="b")
+    assert outcome(kai.only("preemption_timely")) == expected
+
+
+@pytest.mark.parametrize(("quota", "expected"), [(7, "fail"), (8, "inconclusive")])
+def test_the_victims_for_a_gang_count_across_nodes(kai, quota, expected):
+    lender(kai, quota, 8, 8)
+    kai.queue("b", 16)
+    gang = kai.job("owed", 10, gpus=8, pods=2, tenant="b")
+    for _ in range(2):
+        gang.pod().unschedulable(10)
+    assert outcome(kai.only("preemption_timely")) == expected
+
+
+@pytest.mark.parametrize(("ours", "theirs", "expected"), [(8, 15, {"owed": None}), (7, 15, {}), (8, 16, {})])
+def test_queues_under_different_parents_are_compared_by_those(kai, ours, theirs, expected):
+    kai.queue("west", theirs, tenant=False)
+    kai.queue("east", ours, tenant=False)
+    kai.queue("a", 0, parent="west")
+    kai.queue("b", 8, parent="east")
+    for node in ("n0", "n1"):
+        kai.ran(f"on-{node}", gpus=8, node=node)
+    kai.waiting("owed", 10, gpus=8, tenant="b")
+    assert entitled(kai) == expected
+
+
+@pytest.mark.parametrize("tenant", ["a", "b"])
+def test_a_conf_that_could_not_be_read_leaves_it_in_doubt(kai, tenant):
+    kai.manifest["components"] = {}
+    lender(kai, 0, 8, 8, priority="low")
+    kai.queue("b", 8)
+    kai.waiting("high", 10, gpus=8, priority="high", tenant=tenant)
+    assert outcome(kai.only("preemption_timely")) == "inconclusive"
+
+
+def test_a_move_excuses_no_later_reclaim(kai):
+    kai.queue("a", 8)
+    winner = kai.ran("winner", 10, start=43, gpus=8, tenant="b")
+    victim = kai.ran("victim", gpus=8).evict(12, "reclaim", winner, moved=True)
+    victim.pods.clear()
+    victim.pod(22).run(23)
+    victim.evict(42, "reclaim", winner)
+    assert kai.sql("SELECT grounds FROM evictions ORDER BY t_s") == [("move",), ("borrowing",)]
+
+
+@pytest.mark.parametrize(("told", "expected"), [(True, "kept"), (False, "fail")])
+def test_a_bare_pod_that_is_preempted_with_no_mark_is_not_lost(kai, told, expected):
+    winner = kai.ran("winner", 10, start=13, priority="high")
+    kai.ran("bare", kind="Pod", priority="low").evict(12, "preempt", winner, told=told)
+    assert outcome(kai.only("jobs_accounted")) == expected
+
+
+@pytest.mark.parametrize(("mended", "expected"), [(89, "kept"), (92, "fail")])
+def test_the_staleness_period_begins_when_the_lost_pod_has_exited(kai, mended, expected):
+    gang = kai.ran("gang", pods=2)
+    gang.pods[0].delete(10).exit(20, 143).gone(20)
+    gang.pod(30).run(mended)
+    assert outcome(kai.only("gang_all_or_nothing")) == expected

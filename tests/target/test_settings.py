@@ -3,10 +3,11 @@
 import pytest
 
 from stormgpu.engine.fault_limits import check_faults
-from stormgpu.errors import InputError
+from stormgpu.errors import InputError, ToolError
 from stormgpu.kube.leaders import Leader, leader_of
 from stormgpu.kube.objects import Metadata, Node
 from stormgpu.plan.build import make_plan
+from stormgpu.redaction.text import REDACTED
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kai.inspection import KaiInspection
 from stormgpu.schedulers.registry import adapter_for
@@ -124,8 +125,38 @@ def test_kai_would_evict_for_our_jobs_unless_it_only_preempts(config, risky):
 
 @pytest.mark.parametrize(
     ("arguments", "seconds"),
-    [([], 60), (["--default-staleness-grace-period=5m0s"], 300), (["--default-staleness-grace-period", "-1s"], 1e9)],
+    [
+        ([], 60),
+        (["--default-staleness-grace-period=5m0s"], 300),
+        (["--default-staleness-grace-period", "-1s"], 999_999),
+    ],
 )
 def test_kais_patience_with_a_broken_gang_is_read_from_its_flags(arguments, seconds):
     leader = Leader(None, controller("kai-scheduler-default", "v0.16.9", *arguments), [])
-    assert KaiInspection(None).timers(leader)["broken_gang"].seconds == seconds
+    assert KaiInspection(None).timers(None, leader)["broken_gang"].seconds == seconds
+
+
+@pytest.mark.parametrize(("actions", "seconds"), [("allocate", 999_999), ("allocate, stalegangeviction", 60)])
+def test_a_kai_that_ends_no_broken_gang_is_not_expected_to(tmp_path, actions, seconds):
+    adapter = adapter_for(planned(tmp_path, scheduler="kai", kai={"config": {"actions": actions}}), "id")
+    for timers in (adapter.timers(), adapter.inspection().timers({"actions": actions}, None)):
+        assert timers["broken_gang"].seconds == seconds
+
+
+def test_a_kai_that_ignores_queues_with_no_parent_is_refused(tmp_path):
+    adapter = adapter_for(planned(tmp_path, scheduler="kai"), "id")
+
+    def compared(value):
+        pod = controller("kai-scheduler-default", "v0.16.9", f"--full-hierarchy-fairness={value}")
+        return settings.compare(adapter, {}, Leader(None, pod, []))
+
+    assert compared("true").off == []
+    with pytest.raises(ToolError, match="no parent"):
+        compared("false")
+
+
+def test_of_a_clusters_conf_only_actions_plugins_and_switches_are_kept():
+    plugin = {"name": "extender", "enablePreemptable": False, "arguments": {"name": "x", "url": {"token": 1234}}}
+    config = {"actions": "allocate", "tiers": [{"plugins": [plugin]}], "metrics": {"password": "x"}}
+    kept = plugin | {"arguments": {"name": REDACTED, "url": {"token": REDACTED}}}
+    assert settings.outline(config) == {"actions": "allocate", "tiers": [{"plugins": [kept]}]}

@@ -25,8 +25,9 @@ victims AS (
 )
 SELECT job, deleting_s AS t_s, uid AS pod_uid, preemptor, action AS reason, deleting_s AS released_s,
     CASE
-        WHEN action = 'consolidation' OR (action = 'reclaim' AND bool_or(moved) OVER (PARTITION BY job, preemptor))
-            THEN 'move'
+        WHEN action = 'consolidation' OR (action = 'reclaim' AND bool_or(moved) OVER (
+            PARTITION BY job, preemptor ORDER BY deleting_s RANGE BETWEEN skew_s() PRECEDING AND skew_s() FOLLOWING
+        )) THEN 'move'
         WHEN action = 'preempt' THEN 'priority in queue'
         WHEN action = 'reclaim' THEN 'borrowing'
     END AS grounds, always_protected AS protected,

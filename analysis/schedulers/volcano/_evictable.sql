@@ -20,14 +20,16 @@ running AS (
     WHERE resource = gpu() AND started_s IS NOT NULL AND stopped_s IS NULL
 )
 SELECT jobs, list(uid) AS victims, CASE
+        WHEN _volcano_uses('preempt') IS NULL
+            THEN 'it may have the right to preempt, but the conf of Volcano could not be read'
         WHEN kept_out THEN 'it has the right to preempt, but enqueue keeps it from using that; Volcano may intend this'
         WHEN w.full THEN 'it has the right to preempt, but for room in its queue, which Volcano seeks on one node only'
         WHEN _volcano_uses('gang') AND NOT _volcano_uses('enablePreemptable":\s*false')
             THEN 'it has the right to preempt, but the gang plugin may protect the victims'
     END AS doubt
 FROM waiting w JOIN running v ON CASE
-    WHEN v.queue = w.queue THEN _volcano_uses('preempt') AND v.rank < w.rank
-    ELSE _volcano_uses('reclaim') AND _volcano_uses('capacity') AND w.owed AND lends
+    WHEN v.queue = w.queue THEN _volcano_uses('preempt') IS NOT FALSE AND v.rank < w.rank
+    ELSE (_volcano_uses('reclaim') AND _volcano_uses('capacity')) IS NOT FALSE AND w.owed AND lends
         AND surplus >= lacking + quantity - 1
 END
 GROUP BY jobs, kept_out, w.full, v.queue = w.queue;

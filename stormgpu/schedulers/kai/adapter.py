@@ -12,10 +12,10 @@ from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kai.groups import KaiReader
-from stormgpu.schedulers.kai.inspection import ACTIONS, KaiInspection
+from stormgpu.schedulers.kai.inspection import ACTIONS, KaiInspection, staleness
 from stormgpu.schedulers.kai.lab import KaiRelease
 from stormgpu.schedulers.kai.resources import BIND_REQUESTS, POD_GROUPS, QUEUES, TOPOLOGIES
-from stormgpu.schedulers.kai.settings import STOCK_STALENESS_S, KaiSettings
+from stormgpu.schedulers.kai.settings import KaiSettings
 from stormgpu.schedulers.pods import LEVELS
 from stormgpu.spec.policies import Tenant
 
@@ -74,7 +74,7 @@ class Kai(Adapter):
 
     def timers(self) -> dict[str, Timer]:
         timers = {name: Timer(seconds, seconds) for name, seconds in _ELECTION.items()}
-        return timers | {"broken_gang": Timer(self._settings.staleness_s, STOCK_STALENESS_S)}
+        return timers | staleness(self.configs()["kai-scheduler"], self._settings.staleness_s)
 
     def inspection(self) -> KaiInspection:
         return KaiInspection(self)

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Api, Json
@@ -16,10 +17,21 @@ from stormgpu.spec import units
 from stormgpu.spec.policies import Tenant
 
 ACTIONS = "allocate", "consolidation", "reclaim", "preempt", "stalegangeviction"
+_NEVER_S = 999_999.0
 
 
 def _actions(config: Json) -> set[str]:
     return {each.strip() for each in str(config.get("actions") or ",".join(ACTIONS)).split(",")}
+
+
+def _flag(leader: Leader | None, name: str) -> str:
+    words = " ".join(leader.arguments if leader else ()).replace("=", " ").split()
+    return next((value for flag, value in pairwise(words) if flag == f"--{name}"), "")
+
+
+def staleness(config: Json, seconds: float) -> dict[str, Timer]:
+    """A gang that has lost a pod is left alone for ever if no action ends it."""
+    return {"broken_gang": Timer(seconds if "stalegangeviction" in _actions(config) else _NEVER_S, STOCK_STALENESS_S)}
 
 
 def _action(name: str) -> Setting:
@@ -31,20 +43,23 @@ class KaiInspection(Inspection):
     adapter: Adapter
 
     def settings(self, leader: Leader | None) -> Iterator[Setting]:
+        made = [name for name, tenant in self.adapter.plan.tenants.items() if not tenant.queue]
+        if made and _flag(leader, "full-hierarchy-fairness").lower() in ("false", "f", "0"):
+            raise ToolError(
+                f"tenant {made[0]}: this KAI ignores a queue with no parent (--full-hierarchy-fairness=false)",
+                "Name one of the cluster's queues with the tenant's `queue`.",
+            )
         uses, wanted = self.adapter.uses, _actions(self.adapter.configs()["kai-scheduler"])
         if "preempt" in wanted and "preemption" in uses and "preemption across tenants" not in uses:
             yield _action("preempt")
         if "reclaim" in wanted and uses & {"borrow", "weight"} and len(self.adapter.plan.tenants) > 1:
             yield _action("reclaim")
 
-    def timers(self, leader: Leader | None) -> dict[str, Timer]:
-        """A gang that has lost a pod is left alone for ever if the period is negative, or nothing ends it."""
-        words = " ".join(leader.arguments if leader else ()).replace("=", " ").split()
-        seconds = STOCK_STALENESS_S
-        with contextlib.suppress(ValueError, IndexError):
-            given = words[words.index(f"--{STALENESS_FLAG}") + 1]
-            seconds = 1e9 if given.startswith("-") else units.duration(given)
-        return {"broken_gang": Timer(seconds, STOCK_STALENESS_S)}
+    def timers(self, config: Json | None, leader: Leader | None) -> dict[str, Timer]:
+        seconds, given = STOCK_STALENESS_S, _flag(leader, STALENESS_FLAG)
+        with contextlib.suppress(ValueError):
+            seconds = _NEVER_S if given.startswith("-") else units.duration(given)
+        return staleness(config or {}, seconds)
 
     def evictions(self, config: Json | None, leader: Leader | None) -> list[str]:
         """It heeds no `preemptionPolicy`, and these two actions heed no priority."""
