@@ -79,3 +79,11 @@ def test_volcano_owes_a_preemption_to_a_job_that_is_kept_out_behind_nobody(v):
         v.job(f"low-{node}", gpus=8, priority="low").enqueue().pod().run(1, node)
     v.job("x", 10, priority="high")
     assert v.sql(COULD) == [("x", 10)]
+
+
+def test_a_volcano_whose_conf_could_not_be_read_may_owe_a_preemption(v):
+    v.manifest["components"] = {}
+    for node in v.nodes:
+        v.job(f"low-{node}", gpus=8, priority="low").enqueue().pod().run(1, node)
+    v.job("high", 10, priority="high").enqueue().pod()
+    assert v.only("preemption_timely").verdict == "inconclusive"

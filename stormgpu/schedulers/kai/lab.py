@@ -43,7 +43,7 @@ class KaiRelease(Release):
     def launch(self, replica: ProgramReplica) -> Launch:
         env = {"KUBECONFIG": replica.kubeconfig}
         if replica.component != KAI.decider.name:
-            return Launch({"metrics-bind-address": "0", "health-probe-bind-address": "0"}, env)
+            return Launch({"metrics-bind-address": "0", "health-probe-bind-address": "0", "zap-log-level": "info"}, env)
         flags = {
             "namespace": LEASE_NAMESPACE,
             "scheduler-conf": config_file(replica.folder, replica.config),
