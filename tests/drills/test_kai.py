@@ -77,6 +77,7 @@ def test_on_a_users_cluster_it_needs_leave_to_preempt_leaves_nothing_and_is_reco
     assert outcome.sql("SELECT job, preemptor, reason FROM preemptions") == [
         {"job": "borrower-0", "preemptor": "owed-0", "reason": "reclaim"}
     ]
+    assert "reclaim" in outcome.manifest["components"]["kai-scheduler"]["config"]["actions"]
     assert recorder.checked({"starvation": {"max": "1h"}})[0] == 0
     assert recorder.sql("SELECT reason FROM preemptions") == [{"reason": "reclaim"}]
     assert recorder.sql("SELECT tenant, state FROM jobs WHERE job = 'default/theirs'") == [

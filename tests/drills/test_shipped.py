@@ -33,6 +33,11 @@ def test_volcano_does_not_replace_a_deleted_podgroup(tmp_path):
     assert outcome.failed == {"no_stuck_jobs"}, outcome
 
 
+def test_kai_never_places_the_last_pod_of_a_job(tmp_path):
+    outcome = run(tmp_path, "stranded-pod")
+    assert outcome.failed == {"no_stuck_jobs"} and outcome.manifest["ended"] == "settled", outcome
+
+
 @pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO, "kai"])
 def test_two_gangs_that_fit_one_at_a_time_deadlock_only_on_kube(tmp_path, scheduler):
     outcome = run(tmp_path, "gang-deadlock", "--scheduler", scheduler)
