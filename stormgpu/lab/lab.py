@@ -42,6 +42,8 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     # None for a scheduler that is part of Kubernetes.
     release: Release | None = None
     timers: dict[str, Timer]
+    # Those that only the release's programs have, or have otherwise.
+    release_timers: dict[str, Timer] = {}
     # By component, what its configuration file should say.
     configs: dict[str, Json] = {}
     # The controllers that reach the API servers through relays.
@@ -141,8 +143,10 @@ class Lab:
 
     def _behaviour_of(self, component: str) -> Behaviour:
         needs, settings = self._needs, self._settings
-        tuning = Tuning(elects(component, needs.scheduler, settings), settings.rate_limits == "lifted", needs.timers)
-        tuned = needs.release.behaviour if needs.release and component in self._versions else behaviour
+        tuned, timers = behaviour, needs.timers
+        if needs.release and component in self._versions:
+            tuned, timers = needs.release.behaviour, timers | needs.release_timers
+        tuning = Tuning(elects(component, needs.scheduler, settings), settings.rate_limits == "lifted", timers)
         flags, config = tuned(component, tuning, needs.configs.get(component, {}))
         return Behaviour(flags | settings.flags.get(component, {}), config)
 

@@ -17,11 +17,12 @@ def _requirements(adapter: Adapter) -> Requirements:
     faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
     replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
     autoscaling = any(service.autoscale for service in plan.profile.services)
-    own_timers = adapter.timers() | (autoscaler_timers(settings) if autoscaling else {})
+    own_timers = autoscaler_timers(settings) if autoscaling else {}
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
         timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
+        release_timers=adapter.timers(),
         configs=adapter.configs(),
         relayed={fault.target for fault in faults if fault.target and "link" in fault.disturbs},
         proxied={fault.target for fault in faults if fault.target and fault.resource},
@@ -43,7 +44,9 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
         heartbeat_s = needs.timers["node_heartbeat"].seconds
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}
-            yield Cluster(lab, nodes, needs.timers, api, observer, adapter.run_id, env, await lab.describe())
+            # Where programs differ in a timer, the checks allow for the longest.
+            longest = dict(sorted([*needs.timers.items(), *needs.release_timers.items()], key=lambda t: t[1].seconds))
+            yield Cluster(lab, nodes, longest, api, observer, adapter.run_id, env, await lab.describe())
 
 
 class OwnLab:

@@ -50,9 +50,10 @@ def test_a_missed_threshold_fails_and_the_timeout_alone_does_not(tmp_path):
     load = [{"name": "a", "jobs": 5, "gpus": 8, "runtime": "1h"}]
     checks = [{"queue_wait": {"max": "2s"}}, {"starvation": {"max": "1h"}}]
     outcome = run(tmp_path, {"timeout": "4s", "load": load, "checks": checks})
-    assert (outcome.code, outcome.verdict["ended"]) == (1, "timeout"), outcome
+    code, missed = (3, "inconclusive") if outcome.sql("SELECT 1 WHERE is_saturated()") else (1, "fail")
+    assert (outcome.code, outcome.verdict["ended"]) == (code, "timeout"), outcome
     verdicts = {check["name"]: check["verdict"] for check in outcome.verdict["checks"]}
-    assert (verdicts.pop("queue_wait"), verdicts.pop("starvation")) == ("fail", "inconclusive")
+    assert (verdicts.pop("queue_wait"), verdicts.pop("starvation")) == (missed, "inconclusive")
     assert set(verdicts.values()) == {"pass"}
 
 

@@ -37,6 +37,8 @@ def test_each_of_its_programs_is_killed_and_comes_back(tmp_path):
     load = [{"name": "work", "jobs": 36, "pods": 2, "arrival": {"constant": "2/s"}, "runtime": "1s"}]
     outcome = run(tmp_path, {"scheduler": "kai", "nodes": {"count": 8}, "load": load, "faults": faults})
     assert outcome.code == 0
+    assert outcome.manifest["timers"]["leader_lease"]["seconds"] == 15
+    assert outcome.manifest["components"]["controller-manager"]["settings"]["leader-elect-lease-duration"] == "4s"
     failovers = outcome.sql("SELECT component, failover_s > 1 AS felt FROM failovers WHERE decided_s IS NOT NULL")
     assert failovers == [{"component": program, "felt": True} for program in programs]
 
