@@ -125,4 +125,5 @@ class TestFaults:
     def test_a_command_cuts_off_a_node_but_not_a_controller(self, h):
         h.fault("exec", "n1", 10, 20)
         h.fault("exec", LEADER, 30, 40)
-        assert dict(h.sql("SELECT target, kind FROM fault_targets")) == {"n1": "partition", LEADER: "exec"}
+        found = h.sql("FROM node_outages", "SELECT target FROM fault_targets WHERE disturbs(id, 'kubelet')")
+        assert found == [[("n1", 10, 20)], [("n1",)]]
