@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stormgpu.engine.progress import Progress
-from stormgpu.report.values import printable
+from stormgpu.spec.printable import printable
 
 _LINE_EVERY_S = 5
 

@@ -11,6 +11,7 @@ import click
 from stormgpu.cli import exits
 from stormgpu.cli.messages import say
 from stormgpu.cli.plan import profile_options
+from stormgpu.spec.printable import printable
 
 if TYPE_CHECKING:
     from stormgpu.campaign.hunt.findings import Log
@@ -76,7 +77,6 @@ def hunt(
     from stormgpu.engine.run import new_id
     from stormgpu.errors import InputError
     from stormgpu.plan.build import make_plan
-    from stormgpu.report import values
     from stormgpu.rundir.directory import claim
     from stormgpu.spec.load import load_written
 
@@ -95,7 +95,7 @@ def hunt(
         bench = Bench(folder / "cases", ["stormgpu", *sys.argv[1:]], display.say)
         search = Hunt(bench, folder, profile.seed, budget, stop_after, display.say)
         interrupts.run(lambda: search.run(base), bench.interrupt)
-    click.echo(values.printable("\n".join(_summary(search.log, folder))))
+    click.echo(printable("\n".join(_summary(search.log, folder))))
     passed = any(run.verdict == "pass" for run in search.log.runs)
     verdict = "fail" if search.findings else "pass" if passed else "inconclusive"
     return exits.code_for(verdict, interrupted=interrupts.came)

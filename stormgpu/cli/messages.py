@@ -3,11 +3,10 @@
 import click
 
 from stormgpu.errors import StormError
+from stormgpu.spec.printable import printable
 
 
 def say(text: str) -> None:
-    from stormgpu.report.values import printable
-
     click.echo(printable(text), err=True)
 
 

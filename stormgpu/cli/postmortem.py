@@ -34,8 +34,8 @@ def explain(path: Path, name: str, since: str | None, until: str | None) -> None
     from stormgpu.judge.database import open_database
     from stormgpu.judge.window import Window, clock
     from stormgpu.report import story
-    from stormgpu.report.values import printable
     from stormgpu.rundir.directory import single
+    from stormgpu.spec.printable import printable
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
 

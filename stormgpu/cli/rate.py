@@ -10,6 +10,7 @@ from stormgpu.cli import exits
 from stormgpu.cli.cluster import ask_about_commands
 from stormgpu.cli.messages import complain, say
 from stormgpu.cli.plan import profile_options, read_profile
+from stormgpu.spec.printable import printable
 
 if TYPE_CHECKING:
     from stormgpu.campaign.rate import RateSearch
@@ -139,7 +140,7 @@ def rate(
         replace_file(folder / "rate.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")
     for trial in sorted(found.trials, key=lambda trial: trial.rate):
         said = trial.reason or ", ".join(map(" ".join, trial.measured.items()))
-        click.echo(values.printable(f"{trial.rate:10,.4g}/s  {trial.verdict:<12}  CPU {trial.cpu_busy:4.0%}  {said}"))
+        click.echo(printable(f"{trial.rate:10,.4g}/s  {trial.verdict:<12}  CPU {trial.cpu_busy:4.0%}  {said}"))
     click.echo(_conclusion(found))
     click.echo(f"Runs: {folder / 'rate-*'}")
     verdict = {"found": "pass", "ceiling": "pass", "floor": "fail"}.get(found.ended)

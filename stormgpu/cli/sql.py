@@ -104,7 +104,7 @@ def _print_table(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _print_csv(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    from stormgpu.report.values import printable
+    from stormgpu.spec.printable import printable
 
     def inert(value: object) -> object:
         """A spreadsheet would run some text as a formula, and a terminal would obey other."""

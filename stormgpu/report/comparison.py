@@ -11,6 +11,7 @@ from rich.text import Text
 from stormgpu.judge.comparison import Change, Comparison, Side
 from stormgpu.judge.measures import MEASURES
 from stormgpu.report import terminal, values
+from stormgpu.spec.printable import printable
 
 _STYLES = {"regression": "bold red", "improvement": "green", "no change": "green", "cannot tell": "yellow"}
 
@@ -37,7 +38,7 @@ def preamble(comparison: Comparison) -> list[str]:
         lines.append("A recording has no repeats, so a change in its figures cannot be told from noise.")
     elif any(change.p is None for change in comparison.changes):
         lines.append("Telling a change from noise takes at least 3 repeats on each side: run with --repeat 3.")
-    return [values.printable(line) for line in lines]
+    return [printable(line) for line in lines]
 
 
 def _figure(name: str, samples: list[float]) -> str:
@@ -82,9 +83,7 @@ def for_terminal(comparison: Comparison) -> Iterator[RenderableType]:
     yield from map(Text, preamble(comparison))
     for title, columns, rows in sections(comparison):
         yield from ("", Text(title, "bold"))
-        yield terminal.table(
-            columns, ([*row[:-1], Text(values.printable(row[-1]), _STYLES.get(row[-1], ""))] for row in rows)
-        )
+        yield terminal.table(columns, ([*row[:-1], Text(printable(row[-1]), _STYLES.get(row[-1], ""))] for row in rows))
     yield from ("", Text(f"B against A: {comparison.finding.upper()}", _STYLES[comparison.finding]))
 
 

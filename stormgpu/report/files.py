@@ -8,6 +8,7 @@ import msgspec
 from stormgpu.judge.result import Result
 from stormgpu.report import values
 from stormgpu.rundir.directory import replace_file
+from stormgpu.spec.printable import printable
 
 to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
@@ -21,7 +22,7 @@ def write(folder: Path, result: Result, page: bytes) -> None:
 def junit(result: Result) -> bytes:
     """An inconclusive check is an error, not a skip, because CI systems show a skip as green."""
     verdicts = [check.verdict for check in result.checks]
-    name = values.printable(f"stormgpu.{result.profile}.{result.scheduler}")
+    name = printable(f"stormgpu.{result.profile}.{result.scheduler}")
     counts = {"tests": len(verdicts), "failures": verdicts.count("fail"), "errors": verdicts.count("inconclusive")}
     root = ElementTree.Element("testsuites")
     attributes = {key: str(value) for key, value in {"name": name, "time": result.duration_s, **counts}.items()}
@@ -30,17 +31,15 @@ def junit(result: Result) -> bytes:
     for key in ("run", "seed", "ended", "simulated_nodes"):
         ElementTree.SubElement(properties, "property", name=key, value=values.cell(getattr(result, key)))
     for check in result.checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=values.printable(check.id))
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=printable(check.id))
         figures = (
             f"{values.title(check)}: {values.measured(check)}, limit {values.limit(check)}, {check.examined} examined"
         )
         if check.verdict != "pass":
             tag = "failure" if check.verdict == "fail" else "error"
-            problem = ElementTree.SubElement(case, tag, type=check.verdict, message=values.printable(check.reason))
-            problem.text = values.printable("\n".join(to_json(row).decode() for row in check.rows))
-        ElementTree.SubElement(case, "system-out").text = values.printable(
-            "\n".join([figures, *values.set_aside(check)])
-        )
+            problem = ElementTree.SubElement(case, tag, type=check.verdict, message=printable(check.reason))
+            problem.text = printable("\n".join(to_json(row).decode() for row in check.rows))
+        ElementTree.SubElement(case, "system-out").text = printable("\n".join([figures, *values.set_aside(check)]))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

@@ -14,6 +14,7 @@ from rich.text import Text
 from stormgpu.judge.matrix import FILE, Cell, Column, Matrix, Row
 from stormgpu.report import html, terminal, values
 from stormgpu.rundir.directory import replace_file
+from stormgpu.spec.printable import printable
 from stormgpu.spec.scenario import LEVELS
 
 _STYLES = {**terminal.STYLES, "unsupported": "dim"}
@@ -65,20 +66,20 @@ def for_terminal(matrix: Matrix) -> Iterator[RenderableType]:
     def shown(cell: Cell | None) -> Text:
         if not cell:
             return Text("-", "dim")
-        return Text.assemble((cell.verdict, _STYLES[cell.verdict]), f" {values.printable(cell.headline)}".rstrip())
+        return Text.assemble((cell.verdict, _STYLES[cell.verdict]), f" {printable(cell.headline)}".rstrip())
 
     names = [column.name for column in matrix.columns]
     grid = terminal.table(["scenario", "level", *names], [])
     for _, rows in itertools.groupby(matrix.scenarios, key=lambda row: row.category):
         for row in rows:
-            grid.add_row(Text(values.printable(_label(row))), row.level, *map(shown, _cells(matrix, row)))
+            grid.add_row(Text(printable(_label(row))), row.level, *map(shown, _cells(matrix, row)))
         grid.add_section()
     yield from (grid, "")
     for verdict, where, reason in _reasons(matrix):
-        yield Text.assemble((verdict, _STYLES[verdict]), values.printable(f" {where}: {reason}"))
+        yield Text.assemble((verdict, _STYLES[verdict]), printable(f" {where}: {reason}"))
     yield from ("", terminal.table(["passed", *names], score_rows(matrix)), "")
     for column in matrix.columns:
-        yield Text(values.printable(f"{column.name}: {target(column)}"), "dim")
+        yield Text(printable(f"{column.name}: {target(column)}"), "dim")
 
 
 def markdown(matrix: Matrix) -> str:
@@ -115,16 +116,16 @@ def junit(matrix: Matrix) -> bytes:
         cells = [cell for cell in matrix.cells if cell.column == column.name]
         verdicts: list[str] = [cell.verdict for cell in cells]
         counts = {"failures": "fail", "errors": "inconclusive", "skipped": "unsupported"}
-        name = values.printable(f"stormgpu.suite.{column.name}")
+        name = printable(f"stormgpu.suite.{column.name}")
         about = {"name": name, "tests": str(len(cells))} | {key: str(verdicts.count(v)) for key, v in counts.items()}
         suite = ElementTree.SubElement(root, "testsuite", about)
         for cell in cells:
-            about = {"classname": name, "name": values.printable(cell.scenario), "time": str(cell.seconds)}
+            about = {"classname": name, "name": printable(cell.scenario), "time": str(cell.seconds)}
             case = ElementTree.SubElement(suite, "testcase", about)
             if cell.verdict in tags:
-                ElementTree.SubElement(case, tags[cell.verdict], message=values.printable(cell.reason))
+                ElementTree.SubElement(case, tags[cell.verdict], message=printable(cell.reason))
             lines = (f"{each.check}: {each.measured}, limit {each.limit}" for each in cell.figures)
-            ElementTree.SubElement(case, "system-out").text = values.printable("\n".join(lines))
+            ElementTree.SubElement(case, "system-out").text = printable("\n".join(lines))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

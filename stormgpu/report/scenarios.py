@@ -12,6 +12,7 @@ from stormgpu.spec.catalog import catalog
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.policies import Tenant
+from stormgpu.spec.printable import printable
 from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.scenario import FEATURES
 from stormgpu.spec.serving import Probe, Service
@@ -214,4 +215,4 @@ def document(rows: Sequence[Row], profiles: Mapping[str, Profile]) -> str:
     used = sorted({check.name for row in rows for check in profiles[row.id].checks if check.sql is None})
     lines += ["## Checks", "", "| check | holds when |", "|---|---|"]
     lines += [f"| `{name}` | {catalog()[name].summary} |" for name in used]
-    return values.printable("\n".join([*lines, ""]))
+    return printable("\n".join([*lines, ""]))

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.report import values
+from stormgpu.spec.printable import printable
 
 STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
 _ROWS_SHOWN = 5
@@ -28,7 +29,7 @@ _ENDINGS = {
 def table(columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> Table:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
-        grid.add_column(Text(values.printable(column)), overflow="fold")
+        grid.add_column(Text(printable(column)), overflow="fold")
     for row in rows:
         grid.add_row(*(value if isinstance(value, Text) else Text(values.cell(value)) for value in row))
     return grid
@@ -38,7 +39,7 @@ def heading(result: Result) -> str:
     nodes = "simulated nodes and GPUs" if result.simulated_nodes else "real nodes"
     where = f"{result.scheduler} in {result.context}" if result.context else result.scheduler
     what = f"Recording of {where}" if result.window else f"{result.profile} on {where}, seed {result.seed}"
-    return values.printable(f"{what}, {nodes}")
+    return printable(f"{what}, {nodes}")
 
 
 def ending(result: Result) -> str:
@@ -55,9 +56,9 @@ def summary(result: Result) -> Iterator[RenderableType]:
     if not result.repeats:
         yield Text(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in result.jobs.items()) or 'none'}")
     for note in result.notes:
-        yield Text(values.printable(note), "dim")
+        yield Text(printable(note), "dim")
     for warning in result.unsupported:
-        yield Text(values.printable(warning), "yellow")
+        yield Text(printable(warning), "yellow")
     if result.faults:
         yield ""
         yield table(["fault", "target", "injected", "confirmed", "healed", "evidence"], map(fault_cells, result.faults))
@@ -107,11 +108,11 @@ def _check(check: CheckResult) -> list[object]:
 
 def _details(check: CheckResult) -> Iterator[RenderableType]:
     yield ""
-    reason = f": {values.printable(check.reason)}" if check.reason else ""
-    yield Text.assemble((values.printable(values.title(check)), STYLES[check.verdict]), reason)
+    reason = f": {printable(check.reason)}" if check.reason else ""
+    yield Text.assemble((printable(values.title(check)), STYLES[check.verdict]), reason)
     if shown := check.rows[:_ROWS_SHOWN]:
         yield Padding(table(shown[0], (list(row.values()) for row in shown)), (0, 0, 0, 2), expand=False)
         if check.violations > len(shown):
             yield Text(f"  and {check.violations - len(shown):,} more", "dim")
     for line in values.set_aside(check):
-        yield Padding(Text(values.printable(line), "dim"), (0, 0, 0, 2), expand=False)
+        yield Padding(Text(printable(line), "dim"), (0, 0, 0, 2), expand=False)

@@ -6,13 +6,7 @@ from decimal import Decimal
 from stormgpu.judge.result import CheckResult
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.names import shown
-
-# Captured text is anybody's, and must not steer a terminal or break an XML parser.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+from stormgpu.spec.printable import printable
 
 
 def cell(value: object) -> str:

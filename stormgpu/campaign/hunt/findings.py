@@ -12,6 +12,7 @@ from stormgpu.campaign.hunt.trials import Symptom, Trial
 from stormgpu.report import values
 from stormgpu.rundir.directory import RunDir, replace_file
 from stormgpu.spec.catalog import catalog
+from stormgpu.spec.printable import printable
 
 _ROWS_SHOWN = 5
 
@@ -153,7 +154,7 @@ def _draft(finding: Finding) -> Iterator[str]:
     yield f"## What happened\n\nThe invariant `{kind.name}` failed: {kind.violation}. Times are seconds into the run.\n"
     yield from _table(check.rows[:_ROWS_SHOWN])
     yield "\n## To reproduce\n\nSave this as `profile.yaml`, and run `stormgpu run profile.yaml`.\n"
-    yield from (f"    {line}" for line in values.printable(trial.case.redacted_text).splitlines())
+    yield from (f"    {line}" for line in printable(trial.case.redacted_text).splitlines())
     if trial.case.redacted_text != trial.case.text:
         yield "\nWhere it says `[redacted]`, the profile that the hunt began with has the value."
     reruns, first = finding.reruns, finding.first_reruns
