@@ -211,3 +211,17 @@ def test_the_staleness_period_begins_when_the_lost_pod_has_exited(kai, mended, e
     gang.pods[0].delete(10).exit(20, 143).gone(20)
     gang.pod(30).run(mended)
     assert outcome(kai.only("gang_all_or_nothing")) == expected
+
+
+def test_a_move_excuses_no_other_victim(kai):
+    kai.queue("a", 16)
+    winner = kai.ran("winner", 10, start=13, gpus=8, tenant="b")
+    kai.ran("moved", gpus=8).evict(12, "reclaim", winner, moved=True)
+    kai.ran("taken", gpus=8, node="n1").evict(12, "reclaim", winner)
+    assert kai.sql("SELECT job, grounds FROM evictions ORDER BY job") == [("moved", "move"), ("taken", "borrowing")]
+
+
+def test_a_job_that_cannot_be_preempted_may_preempt_within_its_quota(kai):
+    lender(kai, 8, 8, 8, priority="low")
+    kai.waiting("build", 10, gpus=8, priority="build")
+    assert entitled(kai) == {"build": None}
