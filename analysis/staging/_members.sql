@@ -30,7 +30,8 @@ rooted AS (
 ),
 -- A name can be used again.
 lives AS (
-    SELECT namespace, root, row_number() OVER (PARTITION BY namespace, root.name ORDER BY min(seen_s), root.uid) AS nth
+    SELECT namespace, root,
+        row_number() OVER (PARTITION BY namespace, root.name ORDER BY min(seen_s), root.kind, root.uid) AS nth
     FROM rooted
     GROUP BY namespace, root
 )

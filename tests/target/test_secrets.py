@@ -25,7 +25,8 @@ ALLOWED = set(
     overhead allocatable capacity hard used scopes capability deserved allocated resource total borrowed weight protocol
     qosClass whenUnsatisfiable managedBy holderIdentity component reportingComponent driver pool device shareID
     matchAttribute manager queue parent clusterQueue flavors onFlavors required preferred preference whenCanBorrow
-    whenCanPreempt withinClusterQueue reclaimWithinCohort policy
+    whenCanPreempt withinClusterQueue reclaimWithinCohort policy parentQueue preemptibility topology TopologyLevel
+    MinRuntime requested selectedNode
     """.split()  # noqa: SIM905
 )
 
