@@ -11,7 +11,8 @@ def test_a_common_drill_passes(tmp_path, name, scheduler):
     outcome = run(tmp_path, name, "--scheduler", scheduler)
     if (name, scheduler, outcome.failed) == ("failover", "kai", {"failover_time"}):
         # Its lease is fixed at 15 s, and its standby may look as seldom as every 11 s.
-        assert [row["component"] for row in outcome.check("failover_time")["rows"]] == ["kai-scheduler"]
+        [late] = outcome.check("failover_time")["rows"]
+        assert late["component"] == "kai-scheduler" and late["decided_s"] is not None
     else:
         assert outcome.sound, outcome
 
