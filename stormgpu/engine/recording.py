@@ -47,8 +47,7 @@ class Recording:
         self._site, self._telemetry, self._retain_s, self._say = site, telemetry, retain_s, say
         self._id = new_id()
         self.directory = RunDir(out or Path("runs") / self._id)
-        # By kind and UID, all that exists now: what a new chapter begins with.
-        # By kind and API group, and then by UID.
+        # All that exists now, by kind and API group and then by UID: what a new chapter begins with.
         self._state: dict[tuple[str, str], dict[str, Change]] = {}
         self._holders: dict[str, str] = {}
         self._complained = self._disk_full = False

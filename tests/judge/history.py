@@ -23,6 +23,7 @@ from stormgpu.spec.schedulers import programs, scheduler_named
 RUN = "20260101-000000-abc123"
 STARTED_AT = 1_767_225_600.0
 GPU = "nvidia.com/gpu"
+WATCHED_WITH_QUEUES = "Job", "Pod", "Node", "Event", "ResourceQuota", "PodGroup", "Queue", "PriorityClass"
 TIMERS = {
     "node_grace": Timer(6, 50),
     "leader_lease": Timer(4, 15),

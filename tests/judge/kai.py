@@ -2,7 +2,7 @@
 
 from stormgpu.rundir.manifest import Component, Timer
 from stormgpu.spec.policies import Tenant
-from tests.judge.history import GROUPS, RANKS, TIMERS, History, Job, Thing, groups_of
+from tests.judge.history import GROUPS, RANKS, TIMERS, WATCHED_WITH_QUEUES, History, Job, Thing, groups_of
 
 
 def shares(quota=0, limit=-1, **more):
@@ -55,17 +55,7 @@ class KaiHistory(History):
 
     def __init__(self, path, **options):
         super().__init__(path, **options)
-        self.manifest["watched"] = [
-            "Job",
-            "Pod",
-            "Node",
-            "Event",
-            "ResourceQuota",
-            "PodGroup",
-            "Queue",
-            "PriorityClass",
-            "BindRequest",
-        ]
+        self.manifest["watched"] = [*WATCHED_WITH_QUEUES, "BindRequest"]
         self.manifest["timers"] = TIMERS | {"broken_gang": Timer(60, 60)}
         self.configure("allocate, consolidation, reclaim, preempt")
         self.queues = {}

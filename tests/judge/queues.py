@@ -2,7 +2,7 @@
 
 from stormgpu.rundir.manifest import Component
 from stormgpu.spec.policies import Tenant
-from tests.judge.history import GPU, GROUPS, RANKS, History, Job, Thing, asking
+from tests.judge.history import GPU, GROUPS, RANKS, WATCHED_WITH_QUEUES, History, Job, Thing, asking
 
 # What comes before the profile's own name in the name of an object.
 PREFIX = "storm-abc123"
@@ -170,16 +170,7 @@ class VolcanoHistory(History):
 
     def __init__(self, path, **options):
         super().__init__(path, **options)
-        self.manifest["watched"] = [
-            "Job",
-            "Pod",
-            "Node",
-            "Event",
-            "ResourceQuota",
-            "PodGroup",
-            "Queue",
-            "PriorityClass",
-        ]
+        self.manifest["watched"] = [*WATCHED_WITH_QUEUES]
         self.classes = {name: Thing(self, 0, "PriorityClass", None, name, value=rank) for name, rank in RANKS.items()}
 
     def save(self, *checks):
