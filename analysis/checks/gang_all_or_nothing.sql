@@ -18,16 +18,18 @@ CREATE MACRO allowed_s(exit_s) AS within_s(10) + coalesce(timer('pods_ready'), t
 
 WITH gangs AS (FROM pods JOIN (SELECT job, needed FROM job_specs WHERE needed > 1 AND judged(job)) USING (job)),
 steps AS (
-    SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted, NULL AS exit_s FROM gangs
+    SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted, NULL AS exit_s,
+        false AS lost
+    FROM gangs
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
     UNION ALL
     SELECT job, needed, stopped_rv, stopped_s, -1, CASE WHEN succeeded THEN 0 ELSE -1 END,
-        coalesce(ended_s, end_s()) - stopped_s
+        coalesce(ended_s, end_s()) - stopped_s, NOT preempted
     FROM gangs
     WHERE bound_rv <= stopped_rv
 ),
 levels AS (
-    SELECT job, needed, rv, t_s, exit_s, holding AS step, sum(holding) OVER w AS bound,
+    SELECT job, needed, rv, t_s, exit_s, lost, holding AS step, sum(holding) OVER w AS bound,
         bound > 0 AND sum(counted) OVER w < needed AS short
     FROM steps
     WINDOW w AS (PARTITION BY job ORDER BY rv, holding DESC ROWS UNBOUNDED PRECEDING)
@@ -48,12 +50,13 @@ grown AS (
 ),
 partial AS (
     SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
-        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s
+        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s,
+        arg_min(lost, (rv, -step)) AS lost
     FROM numbered
     WHERE short
     GROUP BY job, nth
     UNION ALL
-    SELECT job, bound::BIGINT, minimum, since_s, NULL, NULL FROM grown WHERE bound < minimum
+    SELECT job, bound::BIGINT, minimum, since_s, NULL, NULL, false FROM grown WHERE bound < minimum
 ),
 timed AS (
     SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s,
@@ -71,6 +74,7 @@ SELECT job, pods_bound, pods_needed, from_s, to_s,
         WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0)
             THEN 'it gives up single pods, so it asks for no gang'
         WHEN job IN (SELECT job FROM stops WHERE orphaning) THEN 'an operator deleted the job and left its pods'
+        WHEN lost AND trait('leaves_broken_gangs') THEN 'it was whole and lost a pod, and its scheduler evicts no such gang'
         WHEN to_s IS NOT NULL AND seconds <= allowed_s(exit_s) THEN 'a fault had reached its pods or its scheduler'
     END AS excused,
     CASE

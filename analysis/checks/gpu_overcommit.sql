@@ -25,7 +25,8 @@ WITH tight AS (
     ) AS deaf_s
     FROM bindings b JOIN decided USING (uid)
     LEFT JOIN (
-        SELECT node, resource, min(quantity) AS fewest, max(quantity) AS most FROM node_offers
+        SELECT node, resource, min(quantity + tainted) AS fewest, max(quantity + tainted) AS most
+        FROM node_offers
         WHERE to_s IS DISTINCT FROM from_s
         GROUP BY ALL
     ) r ON r.node = b.node AND r.resource = b.resource
@@ -35,7 +36,7 @@ over AS (
     SELECT *, coalesce(list_max([s.quantity FOR s IN offers IF s.to_s >= bound_s - skew_s()]), 0) AS offered
     FROM (
         SELECT *, (
-            SELECT list({to_s: coalesce(to_s, 'inf'), quantity: o.quantity}) FROM node_offers o
+            SELECT list({to_s: coalesce(to_s, 'inf'), quantity: o.quantity + o.tainted}) FROM node_offers o
             WHERE o.node = t.node AND o.resource = t.resource AND from_s <= t.bound_s + skew_s()
         ) AS offers
         FROM tight t

@@ -9,7 +9,9 @@ SELECT count(*) AS examined, count(*) > 0 OR NOT EXISTS (FROM services) AS appli
 -- A bare pod that quota turns down, or a job at a priority that was not granted, was delivered:
 -- the refusal is the cluster's decision on it.
 WITH answers AS (
-    SELECT name AS job, arg_max(message, attempt) AS last_answer FROM requests WHERE verb = 'create' GROUP BY name
+    SELECT name AS job, arg_max(message, (done_s, attempt)) AS last_answer FROM requests
+    WHERE verb IN ('create', 'prepare')
+    GROUP BY name
 )
 SELECT job, state, due_s, last_answer
 FROM jobs LEFT JOIN answers USING (job)

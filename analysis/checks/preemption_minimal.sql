@@ -11,7 +11,11 @@ WHERE trait('spares_victims') AND judged(job) AND (pod_uid IS NOT NULL
     OR t_s <= (SELECT max(reserved_s) FROM reservations r WHERE r.job = e.preemptor));
 
 CREATE TABLE victims AS
-SELECT job, t_s, uid, pod, node, shape, preemptor, preemptor_uid, grounds, floor(t_s / 60)::BIGINT AS minute
+SELECT job, t_s, uid, pod, node, shape, preemptor, preemptor_uid, grounds, floor(t_s / 60)::BIGINT AS minute,
+    -- The pods of a group that is preempted only as a whole are one victim.
+    CASE WHEN job IN (SELECT job FROM workloads WHERE evicted_whole)
+        THEN job || '#' || count_if(preemption) OVER (PARTITION BY job ORDER BY deleting_rv) ELSE uid
+    END AS unit
 FROM evictions e JOIN pods p USING (job)
 WHERE p.uid = pod_uid AND trait('spares_victims');
 
@@ -32,7 +36,7 @@ SELECT v.uid AS victim, n.shape,
     END AS role,
     n.uid = v.uid OR coalesce(abs(o.t_s - v.t_s) <= skew_s() AND o.preemptor_uid IS NOT DISTINCT
         FROM v.preemptor_uid, false) AS taken,
-    n.uid = v.uid AS itself
+    o.unit IS NOT DISTINCT FROM v.unit AS itself
 FROM victims v JOIN near n USING (node, minute) LEFT JOIN victims o ON o.uid = n.uid
 WHERE created_s <= v.t_s + skew_s() AND coalesce(ended_s, 'inf') >= v.t_s - 2 * skew_s() AND role IS NOT NULL;
 
@@ -40,8 +44,8 @@ WHERE created_s <= v.t_s + skew_s() AND coalesce(ended_s, 'inf') >= v.t_s - 2 * 
 WITH amounts AS (
     SELECT victim AS uid, resource, sum(quantity) FILTER (role = 'claimant') AS wanted,
         sum(quantity) - coalesce(sum(quantity) FILTER (taken), 0)
-            + coalesce(max(quantity) FILTER (CASE WHEN trait('reprieves_victims') THEN itself ELSE taken END), 0)
-                AS used
+            + coalesce(CASE WHEN trait('reprieves_victims') THEN sum(quantity) FILTER (itself)
+                ELSE max(quantity) FILTER (taken) END, 0) AS used
     FROM neighbours JOIN demands USING (shape)
     GROUP BY ALL
 ),
@@ -74,7 +78,7 @@ SELECT job, t_s, preemptor, 'pod ' || pod || ' could have stayed on ' || node AS
     END AS excused,
     CASE WHEN NOT claimed THEN 'nothing says which pod it made room for' END AS unjudged
 FROM victims v JOIN verdicts USING (uid) JOIN job_specs s USING (job)
-WHERE in_the_way IS NOT TRUE AND judged(job)
+WHERE unit NOT IN (SELECT unit FROM victims JOIN verdicts USING (uid) WHERE in_the_way) AND judged(job)
 UNION ALL
 SELECT job, t_s, preemptor, 'the quota had room without it', CASE
         WHEN for_nodes THEN 'its queue also picks nodes, and may have needed those'

@@ -100,7 +100,7 @@ work AS (
         namespace, CASE WHEN kind = 'Job' AND NOT trait('reserves_quota') THEN gpus // pods END
     FROM jobs j LEFT JOIN by_pods USING (job) LEFT JOIN workloads w USING (job), (VALUES (true), (false)) scopes(scope)
     WHERE due_s <= end_s() AND judged(job)
-        AND state <> 'refused' AND (scope OR (trait('binds_gangs') AND kind = 'Job'))
+        AND state <> 'refused' AND (scope OR (trait('binds_gangs') AND trait('has_queue') AND kind = 'Job'))
 ),
 -- The GPUs that a node in good order has free, from each change to the next.
 rooms AS (

@@ -14,10 +14,10 @@
 */
 CREATE TABLE jobs AS
 WITH asked AS (
-    SELECT name AS job, min(due_s) AS due_s, min(done_s) FILTER (outcome = 'ok') AS accepted_s,
+    SELECT name AS job, min(due_s) AS due_s, min(done_s) FILTER (outcome = 'ok' AND verb = 'create') AS accepted_s,
         bool_or(outcome = 'unknown') AS unknown
     FROM requests
-    WHERE verb = 'create'
+    WHERE verb IN ('create', 'prepare')
     GROUP BY name
 ),
 by_pods AS (

@@ -3,10 +3,12 @@ CREATE TABLE _slice_events AS
 SELECT t_s, rv, name, o.spec.nodeName AS node, o.spec.pool.name AS pool,
     CASE WHEN type <> 'DELETED' THEN [d FOR d IN o.spec.devices IF coalesce(d.attributes.type.string,
         'gpu') = 'gpu'] END
-        AS devices
+        AS devices,
+    [d.name FOR d IN devices IF list_has_any([t.effect FOR t IN d.taints], ['NoSchedule', 'NoExecute'])] AS tainted
 FROM (
     SELECT *, from_json(object, '{"spec": {"driver": "VARCHAR", "nodeName": "VARCHAR", "pool": {"name": "VARCHAR"},
-        "devices": [{"name": "VARCHAR", "attributes": {"type": {"string": "VARCHAR"}, "uuid": {"string": "VARCHAR"},
+        "devices": [{"name": "VARCHAR", "taints": [{"effect": "VARCHAR"}],
+            "attributes": {"type": {"string": "VARCHAR"}, "uuid": {"string": "VARCHAR"},
             "productName": {"string": "VARCHAR"}, "stormgpu.io/numaNode": {"int": "BIGINT"},
             "stormgpu.io/nvlinkDomain": {"int": "BIGINT"}}}]}}') AS o
     FROM _objects('resource.k8s.io', 'ResourceSlice')

@@ -5,6 +5,8 @@
   from_rv, until_rv: The same, in the claim's versions.
   driver: The device's.
   shared: Other claims may have it too: this one has admin access, or a share of it.
+  tolerant: The claim tolerates some taints of devices.
+  pod_uid: Its pod.
 */
 -- What ended during a gap is known to have lasted only until it was last seen.
 CREATE TABLE allocations AS
@@ -25,7 +27,8 @@ stretches AS (
 )
 SELECT claim, p.job, p.pod, r.pool AS node, r.device, from_s AS allocated_s, coalesce(next_s, vanished_s) AS released_s,
     from_rv, coalesce(next_rv, CASE WHEN released_s IS NOT NULL THEN last_rv + 1 END) AS until_rv, r.driver,
-    r.adminAccess IS TRUE OR r.shareID IS NOT NULL AS shared
+    r.adminAccess IS TRUE OR r.shareID IS NOT NULL AS shared, coalesce(len(r.tolerations), 0) > 0 AS tolerant,
+    pod_uid
 FROM (SELECT *, unnest(results) AS r, _vanished_s('resource.k8s.io', 'ResourceClaim', last_s) AS vanished_s
     FROM stretches) s
 LEFT JOIN _pods p ON p.uid = s.pod_uid

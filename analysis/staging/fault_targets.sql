@@ -1,4 +1,4 @@
-/** fault_targets: A target of a fault that was injected.
+/** fault_targets: A target of a fault that was injected. Each replica in an upgrade has its own component and times.
   id, kind, component: As in `faults`.
   target: A node, pod, replica, tenant, job or object.
   injected_s, confirmed_s, healed_s: As in `faults`, but healed by the end at the latest.
@@ -15,4 +15,11 @@ JOIN (
     SELECT id, from_json(spec, '{"fault": {"resource": "VARCHAR", "delay_s": "DOUBLE"}}').fault AS f
     FROM _plan_faults
 ) USING (id)
-WHERE injected_s IS NOT NULL;
+WHERE injected_s IS NOT NULL AND NOT disturbs(id, 'version')
+UNION ALL BY NAME
+SELECT id, regexp_replace(targets[1], '-\d+$', '') AS component, targets[1] AS target, 'upgrade' AS kind,
+    min(t_s) AS injected_s, injected_s AS confirmed_s,
+    least(max(t_s) FILTER (step = 'replaced'), end_s()) AS healed_s, healed_s AS over_s, false AS lasting
+FROM _stored_fault_steps
+WHERE step IN ('stopping', 'replaced')
+GROUP BY id, targets;

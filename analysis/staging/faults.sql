@@ -1,7 +1,7 @@
 /** faults: A planned fault, whether or not it happened.
   id, kind: Such as `node-loss-1`, and `node-loss`.
   target, targets: What it hit: joined by commas, and as a list.
-  component: The component, for a fault that is not of nodes or pods, or `operator` for an action.
+  component: The component, for a fault that is not of nodes or pods; what an upgrade is of; `operator` for an action.
   due_s, for_s: When it was planned, and for how long.
   injected_s, confirmed_s: When it was made, and its effect seen.
   healed_s, restored_s: When it was undone, and its targets seen to be well.
@@ -10,7 +10,7 @@
 */
 CREATE TABLE faults AS
 WITH steps AS (
-    SELECT id, arg_max(targets, t_s) AS targets,
+    SELECT id, arg_max(targets, t_s) FILTER (step NOT IN ('stopping', 'replaced')) AS targets,
         min(t_s) FILTER (step = 'injected') AS injected_s,
         min(t_s) FILTER (step = 'confirmed') AS confirmed_s,
         min(t_s) FILTER (step = 'healed') AS healed_s,

@@ -2,6 +2,7 @@
   node, resource: Which. GPUs count whether a device plugin or a ResourceSlice offers them.
   from_s, to_s: The stretch. `to_s` is NULL if it lasted to the end.
   quantity: What is allocatable: cores, bytes or a number.
+  tainted: The GPUs that it has beyond those, which DRA keeps from new claims by a taint.
 */
 CREATE TABLE node_offers AS
 WITH changes AS (
@@ -10,19 +11,21 @@ WITH changes AS (
 ),
 steps AS (
     SELECT node, resource, t_s, quantity - lag(quantity, 1, 0) OVER (PARTITION BY node, resource ORDER BY rv) AS plain,
-        0 AS sliced
+        0 AS sliced, 0 AS tainted
     FROM (
         SELECT *, coalesce(_quantity(offer[resource]), 0) AS quantity
         FROM changes JOIN (SELECT DISTINCT node, unnest(map_keys(offer)) AS resource FROM changes) USING (node)
     )
     UNION ALL
-    SELECT node, gpu(), t_s, 0,
-        coalesce(len(devices), 0) - coalesce(lag(len(devices)) OVER (PARTITION BY name ORDER BY rv, t_s), 0)
+    SELECT node, gpu(), t_s, 0, coalesce(len(devices), 0) - coalesce(lag(len(devices)) OVER w, 0),
+        coalesce(len(tainted), 0) - coalesce(lag(len(tainted)) OVER w, 0)
     FROM _slice_events
     WHERE node IS NOT NULL
+    WINDOW w AS (PARTITION BY name ORDER BY rv, t_s)
 )
 SELECT node, resource, t_s AS from_s, lead(t_s) OVER w AS to_s,
-    greatest(sum(sum(plain)) OVER w, sum(sum(sliced)) OVER w) AS quantity
+    greatest(sum(sum(plain)) OVER w, sum(sum(sliced - tainted)) OVER w) AS quantity,
+    sum(sum(tainted)) OVER w AS tainted
 FROM steps
 GROUP BY node, resource, t_s
 WINDOW w AS (PARTITION BY node, resource ORDER BY t_s);

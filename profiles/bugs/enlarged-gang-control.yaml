@@ -1,5 +1,6 @@
 description: As enlarged-gang, but the scheduler hears late of something else.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 settle: 20s
 nodes: {count: 1, gpus: 6}
 load:

@@ -1,5 +1,6 @@
 description: Volcano binds part of an enlarged gang if it hears of the new pods before the new minimum.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 settle: 20s
 nodes: {count: 1, gpus: 6}
 load:

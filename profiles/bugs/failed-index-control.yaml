@@ -1,5 +1,6 @@
 description: As failed-index, but the second pod succeeds.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

@@ -1,5 +1,6 @@
 description: Kueue keeps quota for an index of a Job that has failed for good.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

@@ -1,5 +1,6 @@
 description: As late-admission, but the patch arrives before the preemptor does.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1, gpus: 1}
 priorities: {low: 10, high: 1000}
 tenants:

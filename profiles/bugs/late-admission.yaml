@@ -1,5 +1,6 @@
 description: Kueue goes past a quota when the patch that admits a job arrives after that job was preempted.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1, gpus: 1}
 priorities: {low: 10, high: 1000}
 tenants:

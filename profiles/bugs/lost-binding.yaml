@@ -1,4 +1,5 @@
 description: kube-scheduler gives a pod's GPUs to another when the answer to its binding is lost.
+lab: {kubernetes: 1.34.3}
 nodes: {count: 1, gpus: 4}
 load:
   - {name: train, jobs: 2, start: 1s, gpus: 4, runtime: 5s}

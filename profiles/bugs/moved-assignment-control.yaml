@@ -2,7 +2,7 @@
 description: As moved-assignment, with kube-scheduler picking the nodes. The next job goes to the free one.
 scheduler: kueue
 timeout: 58s
-lab: {timers: stock}
+lab: {kueue: v0.17.8, timers: stock}
 nodes: {count: 2}
 kueue: {topology_aware: false}
 tenants: {a: {quota: 16}}

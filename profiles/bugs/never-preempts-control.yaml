@@ -1,6 +1,7 @@
 # https://github.com/volcano-sh/volcano/issues/991
 description: As never-preempts, without enqueue. The urgent job evicts the low one.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 timeout: 60s
 settle: 20s
 nodes: {count: 1}

@@ -1,5 +1,6 @@
 description: As orphaned-workload, but the dependents are deleted too.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

@@ -1,5 +1,6 @@
 description: Kueue keeps the quota of a Job that was deleted without its dependents.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

@@ -1,6 +1,7 @@
 # https://github.com/volcano-sh/volcano/pull/5067
 description: As over-reclaim, with one pod of 4 GPUs. Volcano evicts 1 pod for it.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 timeout: 40s
 nodes: {count: 1, gpus: 8}
 tenants:

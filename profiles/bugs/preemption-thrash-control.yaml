@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/issues/13662
 description: As preemption-thrash, where the large job borrows no CPU. Its victims stay out.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 timeout: 35s
 nodes: {count: 1, gpus: 10}
 kueue: {fair_sharing: true}

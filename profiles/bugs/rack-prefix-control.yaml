@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/pull/14451
 description: As rack-prefix, with no rack whose name starts with that of another.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 timeout: 45s
 settle: 15s
 nodes: {count: 18, racks: 9}

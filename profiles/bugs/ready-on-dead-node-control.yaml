@@ -3,6 +3,7 @@ description: As ready-on-dead-node, where the controller manager lives to mark t
 timeout: 58s
 settle: 35s
 lab:
+  kubernetes: 1.34.3
   timers: stock
   flags: {controller-manager: {node-monitor-grace-period: 16s, node-monitor-period: 1s}}
 nodes: {count: 3}

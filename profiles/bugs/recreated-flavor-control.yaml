@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/issues/13878
 description: As recreated-flavor, on a node with room for both jobs.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 timeout: 30s
 nodes: {count: 1, gpus: 2}
 kueue: {topology_aware: true}

@@ -1,6 +1,7 @@
 # https://github.com/kai-scheduler/KAI-Scheduler/issues/2075
 description: As refused-binding, on a node with room for both. KAI starts the second job.
 scheduler: kai
+lab: {kai: v0.16.9}
 timeout: 60s
 nodes: {count: 1, gpus: 8}
 load:

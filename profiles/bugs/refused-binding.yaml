@@ -1,6 +1,7 @@
 # https://github.com/kai-scheduler/KAI-Scheduler/issues/2075
 description: A pod whose binding is always refused wins the GPUs in every cycle, so KAI never starts the job behind it.
 scheduler: kai
+lab: {kai: v0.16.9}
 timeout: 60s
 nodes: {count: 1, gpus: 4}
 load:

@@ -1,5 +1,6 @@
 description: As relisted-podgroup, but the controller gets every event, late.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 timeout: 30s
 nodes: {count: 1, gpus: 4}
 load:

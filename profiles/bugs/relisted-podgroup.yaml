@@ -1,5 +1,6 @@
 description: Volcano makes no pods for a job if its controller first sees the PodGroup already admitted.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 timeout: 30s
 nodes: {count: 1, gpus: 4}
 load:

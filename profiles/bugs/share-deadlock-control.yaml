@@ -1,6 +1,7 @@
 # https://github.com/volcano-sh/volcano/issues/3725
 description: As share-deadlock, where one queue wants 4. Both jobs start.
 scheduler: volcano
+lab: {volcano: v1.14.4}
 settle: 20s
 nodes: {count: 1, gpus: 10}
 tenants:

@@ -1,5 +1,6 @@
 description: As shared-node, but both queues use one flavor.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 kueue: {topology_aware: true}
 tenants:

@@ -1,5 +1,6 @@
 description: Two topology-aware flavors of Kueue that select one node each promise all of it.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 kueue: {topology_aware: true}
 tenants:

@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/pull/14572
 description: As shared-replacement, where the new job comes in a later cycle, and finds the spare node taken.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 timeout: 40s
 settle: 15s
 nodes: {count: 3, racks: 1}

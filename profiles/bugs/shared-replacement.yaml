@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/pull/14572
 description: The one spare node goes both to a gang that lost a node and to a new job, in one scheduling cycle.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 timeout: 40s
 settle: 15s
 nodes: {count: 3, racks: 1}

@@ -1,5 +1,6 @@
 description: As terminating-queue, but nothing ends once it is being deleted.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

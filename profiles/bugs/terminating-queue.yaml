@@ -1,5 +1,6 @@
 description: Kueue stops updating the usage of a ClusterQueue that is being deleted.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 tenants:
   a: {quota: 8}

@@ -1,5 +1,6 @@
 description: As unmanaged-pod, but the pod is gone before the job comes.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 kueue: {topology_aware: true}
 tenants:

@@ -1,5 +1,6 @@
 description: Kueue does not retry a topology-aware job when a pod that it does not manage leaves the node.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 nodes: {count: 1}
 kueue: {topology_aware: true}
 tenants:

@@ -1,6 +1,7 @@
 # https://github.com/kubernetes-sigs/kueue/pull/13687
 description: As untainted-flavor, where the job comes after the taint has gone.
 scheduler: kueue
+lab: {kueue: v0.17.8}
 settle: 15s
 nodes: {count: 1}
 tenants: {a: {quota: 8}}

@@ -47,6 +47,8 @@ class Injection(abc.ABC):
             self.cluster.observer, self.cluster.run_id, self.cluster.command_env, context.say, math.inf
         )
         self.targets: list[str] = []
+        # Records a step that only some of its targets take.
+        self.note: Callable[[str, list[str]], None] = lambda step, targets: None
 
     @classmethod
     def permissions(cls, namespaces: Collection[str | None]) -> set[Need]:

@@ -69,6 +69,7 @@ class Nemesis:
     async def _conduct(self, inject: Inject) -> None:
         fault, context = inject.fault, self._context
         injection = method_for(fault, context.site, context.cluster.static).injection(inject, context)
+        injection.note = lambda step, targets: self._step(injection, step, targets=targets)
         try:
             with self._unstarted[inject.id] as waiting:
                 await self._await_cue(inject)
@@ -152,10 +153,10 @@ class Nemesis:
             await injection.restored()
             self._step(injection, "restored")
 
-    def _step(self, injection: Injection, step: str, detail: str = "") -> None:
+    def _step(self, injection: Injection, step: str, detail: str = "", targets: list[str] | None = None) -> None:
         self._stepped_s = self._writer.now()
-        targets = injection.targets
+        named, targets = step == "injected" or targets, targets or injection.targets
         self._writer.tables["fault_steps"].append((self._stepped_s, injection.plan.id, step, targets, detail))
         names = ", ".join(targets[:3]) + (f" and {len(targets) - 3} more" if len(targets) > 3 else "")
-        said = detail or (names if step == "injected" else "")
+        said = detail or (names if named else "")
         self._say(f"{self._stepped_s:5.1f} s  {injection.plan.id} {step}{f': {said}' if said else ''}")

@@ -1,8 +1,9 @@
 """`stormgpu lab`: a control plane that stays up, to look at with kubectl."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -63,7 +64,7 @@ def status() -> int:
 
 
 @lab.command()
-@click.argument("source", metavar="[SCHEDULER|PROFILE]", default="smoke")
+@click.argument("source", metavar="[kubernetes|SCHEDULER|PROFILE]", default="smoke")
 @click.option(
     "--from",
     "folder",
@@ -73,46 +74,53 @@ def status() -> int:
 )
 @click.option("--image", "images", multiple=True, metavar="REF", help="Take them out of this image. May be repeated.")
 @click.option("--manifest", metavar="FILE|URL", help="Take the CRDs from this release manifest.")
-@click.option("--version", metavar="NAME", help="Its name under lab.SCHEDULER. A build of your own needs one.")
+@click.option("--version", metavar="NAME", help="Its name under `lab`. A build of your own needs one.")
+@click.option("--mirror", metavar="URL", help="For kubernetes: a copy of https://dl.k8s.io/release.")
+@click.option("--etcd-mirror", metavar="URL", help="For kubernetes: a copy of the downloads of etcd's releases.")
 @_set_option
 @scheduler_option
-def install(
-    source: str,
-    folder: Path | None,
-    images: tuple[str, ...],
-    manifest: str | None,
-    version: str | None,
-    overrides: tuple[str, ...],
-    scheduler: tuple[str, ...],
-) -> None:
+def install(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...], **options: Any) -> None:
     """Install programs into the cache, and print their folder.
 
+    With kubernetes: its official binaries and etcd's, checked against their checksums.
     With a SCHEDULER: its programs, by default from its official images and manifest at the pinned version.
     With a PROFILE: what a run of it would install by itself.
     """
     import trio
 
-    from stormgpu.lab import addons
-    from stormgpu.lab.install import binaries
-    from stormgpu.schedulers.registry import adapter_class
-    from stormgpu.spec.language.lab import release
+    from stormgpu.lab import addons, downloads
+    from stormgpu.plan.build import make_plan
+    from stormgpu.schedulers.registry import adapter_class, adapter_for
+    from stormgpu.spec import kubernetes
+    from stormgpu.spec.language.lab import kubernetes_version, release
     from stormgpu.spec.plugins import scheduler_plugins
+    from stormgpu.target import own_lab
 
     releases = {name: own for name in scheduler_plugins() if (own := adapter_class(name).release)}
-    if source not in releases:
-        if folder or images or manifest or version:
-            raise click.UsageError(f"--from, --image, --manifest and --version go with {' or '.join(releases)}.")
-        profile = read_profile(source, overrides + scheduler)
-        if profile.scheduler in releases:
-            trio.run(addons.addon_for, releases[profile.scheduler], profile.lab, say)
-        click.echo(trio.run(binaries, profile.lab, say))
+    takers = {name: [*releases] for name in ("folder", "images", "manifest")}
+    takers |= {"version": ["kubernetes", *releases], "mirror": ["kubernetes"], "etcd_mirror": ["kubernetes"]}
+    for option in click.get_current_context().command.params:
+        if options.get(str(option.name)) and source not in (names := takers[str(option.name)]):
+            raise click.UsageError(f"{option.opts[0]} goes with {' or '.join(names)}.")
+    if source not in takers["version"]:
+        adapter = adapter_for(make_plan(read_profile(source, overrides + scheduler)))
+        click.echo(trio.run(own_lab.install, adapter, say))
         return
-    if (folder and images) or overrides or scheduler:
-        raise click.UsageError(
-            "Give either --from or --image." if folder and images else "--set and --scheduler go with a PROFILE."
-        )
+    if overrides or scheduler:
+        raise click.UsageError("--set and --scheduler go with a PROFILE.")
+    if source == "kubernetes":
+        version = _version(kubernetes_version, options["version"] or kubernetes.DEFAULT)
+        click.echo(trio.run(downloads.install_official, version, options["mirror"], options["etcd_mirror"], say))
+        return
+    if options["folder"] and options["images"]:
+        raise click.UsageError("Give either --from or --image.")
+    version = _version(release, options["version"] or str(releases[source].scheduler.version))
+    parts = options["folder"], options["images"], options["manifest"]
+    click.echo(trio.run(addons.install, releases[source], version, *parts, say))
+
+
+def _version(read: Callable[[str], str], text: str) -> str:
     try:
-        version = release(version or str(releases[source].scheduler.version))
+        return read(text)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--version") from None
-    click.echo(trio.run(addons.install, releases[source], version, folder, images, manifest, say))

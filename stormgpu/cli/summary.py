@@ -105,6 +105,8 @@ def fault_row(inject: Inject) -> list[str | int]:
         at += f", once {inject.trigger_pods:,} pods of {when.job or when.load or 'the run'} are {when.state}"
     if fault.target == "admission-checks":
         target = fault.check or "every admission check"
+    elif fault.to:
+        target = f"{fault.target}, from {fault.version} to {fault.to}"
     elif fault.manifest and not fault.breaks:
         target = ", ".join(f"{body['kind']}/{body['metadata']['name']}" for body in fault.manifest)
     elif fault.resource:
@@ -128,7 +130,7 @@ def fault_row(inject: Inject) -> list[str | int]:
     return [
         inject.id,
         at,
-        "ever" if fault.for_s is None or not (fault.for_s or fault.breaks) else _time(fault.for_s),
+        "ever" if fault.for_s is None or fault.to or not (fault.for_s or fault.breaks) else _time(fault.for_s),
         target,
     ]
 

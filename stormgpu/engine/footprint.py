@@ -71,7 +71,7 @@ def made(adapter: Adapter, profile: Profile, places: Sequence[Place], site: Site
     """`places` are those of the profile's manifests."""
     assert adapter.fit
     scopes = {_scope(namespace, adapter) for namespace in adapter.namespaces.values()}
-    work = adapter.job_resource, r.PODS, *adapter.offspring
+    work = adapter.job_resource, r.PODS, *adapter.offspring, *adapter.companion_kinds
     kinds = [
         _made(each, scope, "work")
         for each in work
@@ -162,11 +162,12 @@ def written(profile: Profile, adapter: Adapter) -> tuple[list[Json], list[Json]]
 
 def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> Iterator[Json]:
     """For --dry-run. A helper pod is shown with an example of what is known only when its fault is due."""
-    plan, run_id, dra = adapter.plan, adapter.run_id, r.SLICES in adapter.own_kinds
+    plan, run_id = adapter.plan, adapter.run_id
     before: list[Object] = []
     for node in plan.nodes if not site or site.simulate_nodes else ():
+        dra = adapter.sliced(node)
         before.append((r.NODES, status.node(node, run_id, None if dra else node.gpus, tainted=bool(site))))
-        before += [(r.SLICES, body) for body in devices.slices(node, run_id, 1, ())] if dra else []
+        before += [(r.SLICES, body) for body in devices.slices(node, run_id, 1, (), ())] if dra else []
     own, applied = written(plan.profile, adapter)
     yield from (resource.typed(body) for resource, body in [*before, *adapter.setup()])
     yield from own
@@ -175,6 +176,7 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
     for service in plan.profile.services:
         yield from (resource.typed(body) for resource, body in services.objects(adapter, service))
     for job in plan.jobs():
+        yield from (body for _, body in adapter.companions(job))
         resource, body = adapter.manifest(job)
         yield resource.typed(body)
     yield from applied

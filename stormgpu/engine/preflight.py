@@ -1,6 +1,5 @@
 """Looks at a user's cluster, changing nothing, and works out what a run would do there and what stands in its way."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 import msgspec
@@ -9,9 +8,10 @@ from stormgpu.engine import footprint
 from stormgpu.engine.fault_limits import check_faults
 from stormgpu.errors import InputError, StormError, ToolError
 from stormgpu.kube import access, labels, leaders, objects
+from stormgpu.kube.access import need
 from stormgpu.kube.api import Api, ApiError, Json, open_api
 from stormgpu.kube.leaders import Leader
-from stormgpu.kube.resources import DEVICE_CLASSES, NODES, PODS, PRIORITY_CLASSES, SLICES
+from stormgpu.kube.resources import CLAIMS, NODES, PODS, PRIORITY_CLASSES, SLICES
 from stormgpu.lab.settings import stock_timers
 from stormgpu.plan.build import Plan, make_plan
 from stormgpu.rundir.manifest import Component, Timer
@@ -21,7 +21,7 @@ from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
-from stormgpu.target import capacity, hazards, settings, tenancy
+from stormgpu.target import capacity, hazards, inventory, settings, tenancy
 from stormgpu.target.capacity import Capacity
 from stormgpu.target.contact import Contact, greet, identify, login_for, serves
 from stormgpu.target.external_cluster import ExternalCluster
@@ -170,17 +170,26 @@ class _Survey:
         pods = [
             msgspec.convert(each, objects.Pod) for each in await api.items(PODS.path(), fieldSelector="spec.nodeName!=")
         ]
-        devices = None
-        if DEVICE_CLASSES in (resource for resource, _ in self._rough.setup()):
-            devices = Counter[str]()
-            for each in await api.items(SLICES.path()):
-                spec = msgspec.convert(each, objects.Slice).spec
-                devices[spec.node_name] += spec.gpus
+        claims = profile.under_test.traits.claims_gpus
+        devices = await inventory.sliced_gpus(api) if claims else None
+        served = {} if claims or "GPUs by DRA" in profile.under_test.lacks else await inventory.served_gpus(api)
         named = {name for fault in profile.faults for name in fault.nodes}
         tolerations, wanted = containers.tolerations(profile.pod), self._rough.plan.survey.total.gpus
         found.capacity = capacity.measure(
-            self._site, nodes, pods, devices, tolerations, named, wanted, autoscaled=bool(found.autoscalers)
+            self._site,
+            nodes,
+            pods,
+            devices,
+            tolerations,
+            named,
+            wanted,
+            autoscaled=bool(found.autoscalers),
+            served=served,
         )
+        if any(node.dra for node in found.capacity.nodes):
+            found.missing = await access.missing(
+                api, need(SLICES, "list watch") | need(CLAIMS, "list watch patch delete")
+            )
         if not any(node.usable for node in found.capacity.nodes):
             why = (
                 ", ".join(f"{count} {reason}" for reason, count in found.capacity.left_out.items()) or "there are none"

@@ -31,13 +31,14 @@ from stormgpu.kube.api import Api
 from stormgpu.kube.leaders import without_other_leases
 from stormgpu.kube.resources import Resource
 from stormgpu.kube.watch import Change
+from stormgpu.lab.lab import Lab
 from stormgpu.lab.machine import CpuMeter, cpu_s
 from stormgpu.live.neighbours import Neighbours
 from stormgpu.live.state import Live
 from stormgpu.plan.build import Plan
 from stormgpu.rundir import tables
 from stormgpu.rundir.directory import RunDir
-from stormgpu.rundir.manifest import Manifest, Source
+from stormgpu.rundir.manifest import Manifest, Source, Upgrade
 from stormgpu.schedulers import identities
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.schedulers import job_kinds
@@ -53,6 +54,13 @@ _HURRIED_CATCH_UP_S = 3
 
 def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def _upgrades(plan: Plan, lab: Lab) -> Iterator[Upgrade]:
+    for inject in plan.faults:
+        if (name := inject.fault.target) and (to := inject.fault.to):
+            after = lab.describe_upgrade(name, to)
+            yield Upgrade(fault=inject.id, target=name, version=str(inject.fault.version), to=to, components=after)
 
 
 @contextmanager
@@ -155,6 +163,7 @@ class Run:
     async def _prepare(self, cluster: Cluster) -> None:
         manifest = self.manifest
         manifest.components, manifest.timers = cluster.components, cluster.timers
+        manifest.upgrades = list(_upgrades(self._plan, cluster.lab)) if cluster.lab else []
         manifest.audited = bool(cluster.lab and cluster.lab.audit_logs)
         manifest.installation = await installation.count(self._adapter, cluster)
         await self._adapter.prepare(cluster.api)

@@ -15,7 +15,7 @@ from stormgpu.kube.api import backoff_s, denied, explanation, may_pass
 from stormgpu.kube.transport import TIMEOUT_S, Pool, Reply, Timekeeper
 from stormgpu.live.state import Live
 from stormgpu.plan.operations import Submit
-from stormgpu.schedulers.adapter import Adapter
+from stormgpu.schedulers.adapter import Adapter, Object
 
 # How long the cluster must be still before a lockstep decision counts as final.
 _STILL_S = 0.25
@@ -111,7 +111,14 @@ class Submitter:
         self._books.expect(job)
         self.sent += 1
         self.lag_s = self._writer.now() - due_s
-        resource, body = self._scheduler.manifest(job)
+        for companion in self._scheduler.companions(job):
+            if not await self._post(job, "prepare", companion, due_s, timeout_s):
+                return
+        await self._post(job, "create", self._scheduler.manifest(job), due_s, timeout_s)
+
+    async def _post(self, job: Submit, verb: str, sent: Object, due_s: float, timeout_s: float | Timekeeper) -> bool:
+        """Whether it was created."""
+        resource, body = sent
         path = resource.path(body["metadata"]["namespace"])
         content = msgspec.json.encode(body)
         attempt, again = 0, True
@@ -129,9 +136,10 @@ class Submitter:
             finally:
                 times = due_s, sent_s, self._writer.now()
                 self._writer.tables["requests"].append(
-                    ("create", resource.kind, job.job, attempt, *times, status, outcome, message)
+                    (verb, resource.kind, job.job, attempt, *times, status, outcome, message)
                 )
             if again:
                 await trio.sleep(pause_s)
         if outcome == "refused":
             self._books.finish(job.job)
+        return outcome == "ok"

@@ -107,12 +107,19 @@ class PodStatus(Status):
     phase: str = "Pending"
     nominated_node_name: str = ""
     resource_claim_statuses: list[Named] = []
+    extended_resource_claim_status: Named | None = None
 
 
 class Pod(Part):
     metadata: Metadata
     spec: PodSpec
     status: PodStatus = msgspec.field(default_factory=PodStatus)
+
+    @property
+    def claims(self) -> list[str]:
+        """Its own, and the one that the scheduler makes where DRA serves an extended resource."""
+        made = (*self.status.resource_claim_statuses, self.status.extended_resource_claim_status)
+        return [each.resource_claim_name for each in made if each]
 
     @property
     def terminal(self) -> bool:
@@ -157,8 +164,19 @@ class Attribute(Part):
     string: str = ""
 
 
+class Taint(Part):
+    key: str
+    value: str = ""
+    effect: str = ""
+
+
 class Device(Part):
     attributes: dict[str, Attribute] = {}
+    taints: list[Taint] = []
+
+    @property
+    def open(self) -> bool:
+        return not any(each.effect in ("NoSchedule", "NoExecute") for each in self.taints)
 
 
 class SliceSpec(Part):
@@ -168,19 +186,13 @@ class SliceSpec(Part):
 
     @property
     def gpus(self) -> int:
-        """NVIDIA's driver also publishes MIG instances and VFIO devices."""
-        types = (each.attributes.get("type") for each in self.devices if self.driver == labels.DRIVER)
+        """That are not tainted. NVIDIA's driver also publishes MIG instances and VFIO devices."""
+        types = (each.attributes.get("type") for each in self.devices if self.driver == labels.DRIVER and each.open)
         return sum(not kind or kind.string == "gpu" for kind in types)
 
 
 class Slice(Part):
     spec: SliceSpec
-
-
-class Taint(Part):
-    key: str
-    value: str = ""
-    effect: str = ""
 
 
 class NodeSpec(Part):

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -15,18 +14,10 @@ from stormgpu.lab import sources
 from stormgpu.lab.cache import Say, cache_dir, publish, workshop
 from stormgpu.lab.install import require_linux
 from stormgpu.lab.release import Addon, GoModule, Release
-from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.schedulers import scheduler_named
 
 _RECORD = "addon.json"
 _KEPT_KINDS = ("CustomResourceDefinition", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
-
-
-def terse(schema: Any) -> Any:
-    """A CRD without its documentation, which is most of its size and costs the API server seconds."""
-    if isinstance(schema, dict):
-        return {key: terse(each) for key, each in schema.items() if key != "description" or not isinstance(each, str)}
-    return [terse(each) for each in schema] if isinstance(schema, list) else schema
 
 
 def _folder(name: str, version: str) -> Path:
@@ -43,15 +34,14 @@ def installed(name: str, version: str) -> Addon | None:
     return addon if all((folder / each.name).exists() for each in scheduler_named(name).programs) else None
 
 
-async def addon_for(release: Release, settings: LabSettings, say: Say) -> Addon:
+async def addon_for(release: Release, version: str, say: Say) -> Addon:
     """One that has a Go module is built if it is missing."""
     name, title = release.scheduler.name, release.scheduler.title
-    version = settings.version_of(name)
     if release.module and not installed(name, version):
         await _build(release, release.module, version, say)
     if addon := installed(name, version):
         return addon
-    option = f" --version {version}" if name in settings.versions else ""
+    option = f" --version {version}" if version != release.scheduler.version else ""
     raise ToolError(f"{title} {version} is not installed", f"Run `stormgpu lab install {name}{option}`.")
 
 

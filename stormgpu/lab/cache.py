@@ -65,9 +65,14 @@ def _acquire(lock: filelock.BaseFileLock) -> bool:
 
 
 async def run_tool(
-    command: Sequence[str | Path], say: Say, failure: str, hint: str, env: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    say: Say,
+    failure: str,
+    hint: str,
+    env: Mapping[str, str] | None = None,
+    hear: Say | None = None,
 ) -> str:
-    """Returns its output. Lines that start with `> ` are progress."""
+    """Returns its output. Lines that start with `> ` are progress, and `hear` is given the others as they come."""
     with subprocess.Popen(
         tied_to_us([str(word) for word in command]),
         stdin=subprocess.DEVNULL,
@@ -85,6 +90,8 @@ async def run_tool(
                     for line in data.decode(errors="replace").splitlines():
                         if line.startswith("> "):
                             say(line[2:])
+                        elif hear:
+                            hear(line)
         except BaseException:
             os.killpg(child.pid, signal.SIGKILL)
             raise

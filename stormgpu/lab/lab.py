@@ -14,19 +14,20 @@ import trio
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json, open_api
 from stormgpu.kube.endpoint import Address, Endpoint
-from stormgpu.kube.resources import CONFIG_MAPS, CRDS, Resource
-from stormgpu.lab import install, wiring
-from stormgpu.lab.addons import addon_for, terse
+from stormgpu.kube.resources import CONFIG_MAPS
+from stormgpu.lab import definitions, wiring
 from stormgpu.lab.api_proxy import ApiProxy
+from stormgpu.lab.builds import Build, Builds, gather
 from stormgpu.lab.cache import Say
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.external_metrics import ExternalMetrics
 from stormgpu.lab.probes import HealthProbe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
-from stormgpu.lab.release import Addon, Launch, ProgramReplica, Release
-from stormgpu.lab.settings import Behaviour, Tuning, behaviour, elects
+from stormgpu.lab.release import Launch, ProgramReplica, Release
+from stormgpu.lab.settings import Behaviour, Flags, Tuning, behaviour, elects, with_flags
 from stormgpu.rundir.manifest import Component, Timer
+from stormgpu.spec.kubernetes import KUBERNETES
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.schedulers import scheduler_named
 
@@ -46,6 +47,9 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     release_timers: dict[str, Timer] = {}
     # By component, what its configuration file should say.
     configs: dict[str, Json] = {}
+    gates: dict[str, bool] = {}
+    # What will be upgraded, and to which version.
+    upgrades: list[tuple[str, str]] = []
     # The controllers that reach the API servers through relays.
     relayed: Collection[str] = ()
     # Those whose requests are read on the way.
@@ -57,25 +61,24 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     autoscaling: bool = False
 
 
+def _fixed(flags: Flags) -> Callable[[Json], Launch]:
+    return lambda config: Launch(flags)
+
+
 class Lab:
     """Processes and relays are listed by component and by replica name. The observer is in neither."""
 
     def __init__(
-        self,
-        settings: LabSettings,
-        needs: Requirements,
-        binaries: Path,
-        addon: Addon | None,
-        logs: Path,
-        stack: contextlib.ExitStack,
+        self, settings: LabSettings, needs: Requirements, builds: Builds, logs: Path, stack: contextlib.ExitStack
     ) -> None:
-        self._settings, self._needs, self._logs, self._stack = settings, needs, logs, stack
-        self.addon = addon
-        self._versions = addon.versions if addon else {}
-        self._programs = {component: binaries / name for component, name in install.PROGRAMS.items()}
-        self._programs |= {component: Path(addon.folder, component) for component in addon.versions} if addon else {}
-        self._behaviour = {component: self._behaviour_of(component) for component in self._programs}
+        self._settings, self._needs, self._builds, self._logs, self._stack = settings, needs, builds, logs, stack
+        # Of Kubernetes and of the add-on, the version that was last rolled out in full.
+        self.versions = {name: settings.version_of(name) for name, _ in builds}
+        self._first = {component: builds[key] for key in self.versions.items() for component in builds[key].programs}
         self._scheduler = scheduler_named(needs.scheduler)
+        self.addon = self._first[self._scheduler.decider.name].addon
+        # How each process joins the others, given the configuration of the version that it is to run.
+        self._launches: dict[Process, tuple[str, Callable[[Json], Launch]]] = {}
         # etcd syncs every write, and a slow disk would be measured as a slow scheduler.
         roomy = os.access(_MEMORY_FOLDER, os.W_OK) and shutil.disk_usage(_MEMORY_FOLDER).free > 3 << 30
         self._folder = stack.enter_context(private_folder(_MEMORY_FOLDER if roomy else None))
@@ -83,7 +86,7 @@ class Lab:
         self._webhook_ports: list[int] = []
         self.controllers = self._scheduler.controllers
         self.probes: dict[Process, HealthProbe] = {}
-        self.processes: dict[str, list[Process]] = {component: [] for component in self._programs}
+        self.processes: dict[str, list[Process]] = {component: [] for component in self._first}
         self.relays: dict[str, Relay] = {}
         self.proxies: dict[str, ApiProxy] = {}
         # By replica, where the deciding scheduler serves its metrics.
@@ -99,15 +102,7 @@ class Lab:
         observer = [self._add_apiserver(0, etcd_ports, [], "observer")] if needs.observer else servers
         for component, index in replicas:
             self._add_controller(component, index, servers)
-        self._definitions: list[tuple[Resource, Json]] = []
-        decider = self._scheduler.decider
-        config = self._behaviour[decider.name].config
-        if addon and needs.release:
-            self._definitions = needs.release.objects(addon, self._ca, config, self._webhook_port())
-        if decider.config_map:
-            metadata = {"name": decider.config_map, "namespace": wiring.LEASE_NAMESPACE}
-            text = msgspec.yaml.encode(config).decode()
-            self._definitions.append((CONFIG_MAPS, {"metadata": metadata, "data": {"config.yaml": text}}))
+        self._webhook_port = self._balance_webhooks()
         self.endpoint = self._ca.endpoint("stormgpu", servers)
         self.observer = self._ca.endpoint("stormgpu", observer)
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
@@ -118,37 +113,72 @@ class Lab:
             *(relay.serve for relay in self.relays.values()),
         ):
             await nursery.start(serve)
-        await self._define(self._start_all(("etcd", "apiserver", "observer")))
+        servers = self._start_all(("etcd", "apiserver", "observer"))
+        first = self.processes["apiserver"][0]
+        # An API server takes CRDs seconds before it is ready.
+        await self._await(first, self.probes[first].answers)
+        await self._define(self._first[self._scheduler.decider.name], functools.partial(self._await_all, servers))
         if self.external_metrics:
             await nursery.start(self.external_metrics.serve)
             async with open_api(self.endpoint) as api:
                 await self.external_metrics.register(api)
         # Only now, since the controller manager's garbage collector looks for new kinds only every 30 s.
         await self._await_all(self._start_all(self.controllers))
-        for component in self._versions:
+        for component in self.addon.versions if self.addon else ():
             await self._await(self.processes[component][0], functools.partial(self._led, component))
         for process in self.probes:
             nursery.start_soon(process.supervise, self._settings.restart_delay_s, lambda *exit: self.on_exit(*exit))
 
-    async def describe(self) -> dict[str, Component]:
-        return {
-            component: Component(
-                version=self._versions.get(component) or await install.version(program),
-                replicas=len(self.processes[component]),
-                settings={**self._behaviour[component].flags, "GOGC": _GOGC},
-                config=self._behaviour[component].config,
-            )
-            for component, program in self._programs.items()
-        }
+    def describe(self) -> dict[str, Component]:
+        return {component: self._described(component, build) for component, build in self._first.items()}
 
-    def _behaviour_of(self, component: str) -> Behaviour:
+    def describe_upgrade(self, name: str, version: str) -> dict[str, Component]:
+        build = self._builds[name, version]
+        return {component: self._described(component, build) for component in build.programs if component != "etcd"}
+
+    async def redefine(self, name: str, version: str) -> None:
+        """Applies the CRDs, webhook rules and configuration of an add-on's version."""
+        if (build := self._builds[name, version]).addon:
+            await self._define(build, trio.lowlevel.checkpoint)
+
+    async def roll(self, process: Process, name: str, version: str) -> None:
+        """Replaces one replica, and waits until the new one is well. Raises ToolError if it never is."""
+        process.holds += 1
+        try:
+            await process.shut_down()
+            self._assign(process, self._builds[name, version])
+        finally:
+            process.holds -= 1
+        # Another fault may hold it down, or stop it, for as long as it likes.
+        left_s = _START_TIMEOUT_S + 0.0
+        process.start()
+        while not await self.probes[process].healthy():
+            before = trio.current_time()
+            await trio.sleep(0.1)
+            left_s -= 0 if process.holds or process.freezes else trio.current_time() - before
+            if left_s < 0:
+                raise ToolError(f"{process.name} was not ready after {_START_TIMEOUT_S} s. {log_tail(process.log, 3)}")
+
+    async def await_leader(self, component: str) -> None:
+        while not await self._led(component):
+            await trio.sleep(0.1)
+
+    def _described(self, component: str, build: Build) -> Component:
+        flags, config = self._behaviour(component, build)
+        replicas = len(self.processes[component])
+        return Component(
+            version=build.versions[component], replicas=replicas, settings={**flags, "GOGC": _GOGC}, config=config
+        )
+
+    def _behaviour(self, component: str, build: Build) -> Behaviour:
         needs, settings = self._needs, self._settings
         tuned, timers = behaviour, needs.timers
-        if needs.release and component in self._versions:
+        if needs.release and build.addon:
             tuned, timers = needs.release.behaviour, timers | needs.release_timers
-        tuning = Tuning(elects(component, needs.scheduler, settings), settings.rate_limits == "lifted", timers)
+        elected, lifted = elects(component, needs.scheduler, settings), settings.rate_limits == "lifted"
+        tuning = Tuning(elected, lifted, timers, build.versions[component], build.gates[component])
         flags, config = tuned(component, tuning, needs.configs.get(component, {}))
-        return Behaviour(flags | settings.flags.get(component, {}), config)
+        return Behaviour(with_flags(flags, settings.flags.get(component, {})), config)
 
     def _start_all(self, components: Collection[str]) -> list[Process]:
         starting = [process for process in self.probes if process.component in components]
@@ -175,22 +205,19 @@ class Lab:
         for process in self.probes:
             process.raise_if_dead()
 
-    async def _define(self, servers: list[Process]) -> None:
-        """An API server takes CRDs seconds before it is ready."""
-        kinds = [body for resource, body in self._definitions if resource is CRDS]
-        first = self.processes["apiserver"][0]
-        await self._await(first, self.probes[first].answers)
+    async def _define(self, build: Build, ready: Callable[[], Awaitable[None]]) -> None:
+        """What the program that decides needs in the cluster. All but CRDs wait for `ready`."""
+        decider, release = self._scheduler.decider, self._needs.release
+        config = self._behaviour(decider.name, build).config
+        objects = release.objects(build.addon, self._ca, config, self._webhook_port) if release and build.addon else []
+        if decider.config_map:
+            metadata = {"name": decider.config_map, "namespace": wiring.LEASE_NAMESPACE}
+            objects.append(
+                (CONFIG_MAPS, {"metadata": metadata, "data": {"config.yaml": msgspec.yaml.encode(config).decode()}})
+            )
         async with open_api(self.endpoint) as api:
             api.entitled = True
-            for body in kinds:
-                await api.ensure(CRDS, terse(body))
-            await self._await_all(servers)
-            for resource, body in self._definitions:
-                if resource is not CRDS:
-                    await api.ensure(resource, body)
-            for spec in (body["spec"] for body in kinds):
-                version = next(each["name"] for each in spec["versions"] if each["storage"])
-                await api.await_served(Resource("", f"{spec['group']}/{version}", spec["names"]["plural"]))
+            await definitions.apply(api, objects, ready)
 
     def _port(self) -> int:
         """A free port. The socket never listens; it keeps others off the port while its owner is down."""
@@ -199,28 +226,41 @@ class Lab:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         return int(holder.getsockname()[1])
 
-    def _add(self, component: str, index: int, port: int | None, launch: Launch, role: str | None = None) -> None:
-        command = [str(self._programs[component])]
-        command += [f"--{name}={value}" for name, value in (self._behaviour[component].flags | launch.flags).items()]
-        # The user's environment could hold proxies or ETCD_* settings.
-        env = {"GOGC": _GOGC, "HOME": str(self._folder), "PATH": os.environ.get("PATH", os.defpath), **launch.env}
-        if os.uname().machine == "aarch64":
-            env["ETCD_UNSUPPORTED_ARCH"] = "arm64"
-        process = Process(role or component, index, command, env, self._logs)
+    def _add(
+        self, component: str, index: int, port: int | None, launch: Callable[[Json], Launch], role: str | None = None
+    ) -> int | None:
+        """Without a `port`, its webhook's tells how it is. Returns that one."""
+        process = Process(role or component, index, self._logs)
+        self._launches[process] = component, launch
+        webhook_port = self._assign(process, self._first[component]).webhook_port
         self._stack.callback(process.stop)
         ca, user = (self._etcd_ca, "client") if component == "etcd" else (self._ca, "stormgpu")
         elected = elects(component, self._needs.scheduler, self._settings)
-        endpoint = ca.endpoint(user, [(LOOPBACK, port)]) if port else None
-        self.probes[process] = HealthProbe(process, endpoint, elects=elected, webhook=bool(launch.webhook_port))
+        endpoint = ca.endpoint(user, [(LOOPBACK, asked)]) if (asked := port or webhook_port) else None
+        self.probes[process] = HealthProbe(process, endpoint, elects=elected, webhook=bool(webhook_port))
         if not role:
             self.processes[component].append(process)
+        return webhook_port
+
+    def _assign(self, process: Process, build: Build) -> Launch:
+        component, launch_with = self._launches[process]
+        flags, config = self._behaviour(component, build)
+        launch = launch_with(config)
+        process.command = [
+            str(build.programs[component]),
+            *(f"--{name}={value}" for name, value in (flags | launch.flags).items()),
+        ]
+        # The user's environment could hold proxies or ETCD_* settings.
+        env = {"GOGC": _GOGC, "HOME": str(self._folder), "PATH": os.environ.get("PATH", os.defpath), **launch.env}
+        process.env = env | ({"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine == "aarch64" else {})
+        return launch
 
     def _add_etcd(self) -> list[int]:
         members = range(self._settings.copies("etcd"))
         clients, peers = [self._port() for _ in members], [self._port() for _ in members]
         for index in members:
             flags = wiring.etcd(index, clients, peers, self._etcd_ca, self._folder)
-            self._add("etcd", index, clients[index], Launch(flags))
+            self._add("etcd", index, clients[index], _fixed(flags))
         return clients
 
     def _add_apiserver(self, index: int, etcd_ports: list[int], audited: list[str], role: str | None = None) -> Address:
@@ -230,12 +270,15 @@ class Lab:
         if audited:
             self.audit_logs.append(self._folder / f"audit-{index}.log")
             flags |= wiring.audit(self.audit_logs[-1], audited)
-        self._add("apiserver", index, port, Launch(flags), role)
+        if role and any(name != KUBERNETES for name, _ in self._needs.upgrades):
+            # A changed CRD gets a new cache, which cannot take up a watch where the old one left it.
+            flags |= {"watch-cache": "false"}
+        self._add("apiserver", index, port, _fixed(flags), role)
         return LOOPBACK, port
 
     def _add_controller(self, component: str, index: int, servers: list[Address]) -> None:
         """The API server knows it by its replica's name."""
-        name, config = f"{component}-{index}", self._behaviour[component].config
+        name = f"{component}-{index}"
         if component in self._needs.proxied:
             self.proxies[name] = ApiProxy((LOOPBACK, self._port()), servers, self._ca.file, self._ca.identity(name))
             servers = [self.proxies[name].address]
@@ -245,24 +288,24 @@ class Lab:
             self.relays[name] = Relay(server, servers)
         kubeconfig, folder = self._ca.kubeconfig(name, server), self._folder / name
         folder.mkdir()
-        if (release := self._needs.release) and component in self._versions:
+        if (release := self._needs.release) and self._first[component].addon:
             if metrics := self._port() if self._needs.metrics else None:
                 # It makes up its certificate, if it has one.
                 plain = not release.guards_metrics
                 self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=plain, insecure=True)
-            launch = release.launch(
-                ProgramReplica(component, config, kubeconfig, folder, self._ca, metrics, self._port)
+            replica = ProgramReplica(component, {}, kubeconfig, folder, self._ca, metrics, functools.cache(self._port))
+            webhook_port = self._add(
+                component, index, None, lambda config: release.launch(replica._replace(config=config))
             )
-            self._webhook_ports += filter(None, [launch.webhook_port])
-            self._add(component, index, launch.webhook_port, launch)
+            self._webhook_ports += filter(None, [webhook_port])
             return
         port = self._port()
         if component == self._scheduler.decider.name:
             self.metrics[name] = self._ca.endpoint("stormgpu", [(LOOPBACK, port)])
-        flags = wiring.controller(component, config, port, self._ca, kubeconfig, folder)
-        self._add(component, index, port, Launch(flags))
+        wired = functools.partial(wiring.controller, component, port, self._ca, kubeconfig, folder)
+        self._add(component, index, port, lambda config: Launch(wired(config)))
 
-    def _webhook_port(self) -> int | None:
+    def _balance_webhooks(self) -> int | None:
         """With several replicas, a relay stands in for their Service."""
         if len(self._webhook_ports) <= 1:
             return next(iter(self._webhook_ports), None)
@@ -273,11 +316,10 @@ class Lab:
 
 @contextlib.asynccontextmanager
 async def open_lab(settings: LabSettings, needs: Requirements, logs: Path, say: Say) -> AsyncIterator[Lab]:
-    addon = await addon_for(needs.release, settings, say) if needs.release else None
-    binaries = await install.binaries(settings, say)
+    builds = await gather(settings, needs.release, needs.upgrades, needs.gates, say)
     say("Starting the control plane")
     with contextlib.ExitStack() as stack:
-        lab = Lab(settings, needs, binaries, addon, logs, stack)
+        lab = Lab(settings, needs, builds, logs, stack)
         async with trio.open_nursery() as nursery:
             await lab.start(nursery)
             yield lab

@@ -35,6 +35,7 @@ for _ in range(50):
 """
 
 _POLL_S = 0.05
+SHUTDOWN_GRACE_S = 30
 
 
 def tied_to_us(command: Sequence[str]) -> list[str]:
@@ -66,7 +67,7 @@ def log_tail(log: Path, lines: int = 15) -> str:
 class Process:
     """One replica of a component."""
 
-    def __init__(self, component: str, index: int, command: Sequence[str], env: Mapping[str, str], logs: Path) -> None:
+    def __init__(self, component: str, index: int, logs: Path) -> None:
         self.component = component
         self.name = f"{component}-{index}"
         self.log = logs / f"{self.name}.log"
@@ -74,8 +75,9 @@ class Process:
         self.holds = 0
         # How many faults keep it stopped.
         self.freezes = 0
-        self._command = command
-        self._env = env
+        # What it is next started with.
+        self.command: Sequence[str] = ()
+        self.env: Mapping[str, str] = {}
         self._child: subprocess.Popen[bytes] | None = None
         self._log_start = 0
 
@@ -105,11 +107,11 @@ class Process:
                 self._log_start = log.tell()
                 # A session of its own keeps the terminal's Ctrl-C away from it.
                 self._child = subprocess.Popen(
-                    tied_to_us(self._command),
+                    tied_to_us(self.command),
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    env=self._env,
+                    env=self.env,
                     start_new_session=True,
                 )
         except OSError as error:
@@ -123,6 +125,14 @@ class Process:
         self.signal(signal.SIGKILL)
         if self._child:
             self._child.wait()
+
+    async def shut_down(self) -> None:
+        """As a kubelet does it, with the usual grace period."""
+        self.signal(signal.SIGTERM)
+        with trio.move_on_after(SHUTDOWN_GRACE_S):
+            while self.pid:
+                await trio.sleep(_POLL_S)
+        self.stop()
 
     def raise_if_dead(self) -> None:
         if self._child and not self.pid:

@@ -43,12 +43,13 @@ class ProgramReplica(NamedTuple):
     component: str
     config: Json
     kubeconfig: str
-    # Its own, and empty.
+    # Its own. After an upgrade it holds what the last version left.
     folder: Path
     ca: Authority
     # Where it is to serve its metrics, if at all.
     metrics_port: int | None
-    free_port: Callable[[], int]
+    # One more port, the same every time.
+    own_port: Callable[[], int]
 
 
 class Launch(NamedTuple):
@@ -74,6 +75,8 @@ class Release(abc.ABC):
     module: ClassVar[GoModule | None] = None
     # It serves its metrics over TLS, and only to a token.
     guards_metrics: ClassVar[bool] = False
+    # For each component that takes --feature-gates, the flags with which it reads them and exits, calling nobody.
+    gate_probes: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     def check(self, objects: list[Json], origin: str) -> None:  # noqa: B027  (most need only their kinds)
         """Raises InputError for a manifest that lacks something."""

@@ -1,6 +1,8 @@
 """How the lab's components differ from a stock cluster's. Every one of these is recorded in the manifest."""
 
 import contextlib
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from stormgpu.kube.api import Json
@@ -39,6 +41,16 @@ _ELECTION_FLAGS = {
     "leader_lease": "leader-elect-lease-duration",
     "leader_renew_deadline": "leader-elect-renew-deadline",
     "leader_retry": "leader-elect-retry-period",
+}
+# By gate and minor, the API that is off until it is asked for, and without which the gate's controllers wait for ever.
+_GATED_APIS = {
+    "GenericWorkload": {
+        "35": "scheduling.k8s.io/v1alpha1",
+        "36": "scheduling.k8s.io/v1alpha2",
+        "37": "scheduling.k8s.io/v1beta1",
+    },
+    "DRADeviceTaints": dict.fromkeys(("33", "34"), "resource.k8s.io/v1alpha3"),
+    "DRADeviceTaintRules": {"35": "resource.k8s.io/v1alpha3", "36": "resource.k8s.io/v1beta2"},
 }
 
 
@@ -103,18 +115,37 @@ class Tuning(NamedTuple):
     elects: bool
     lifted: bool
     timers: dict[str, Timer]
+    version: str
+    # Those that it has.
+    gates: Mapping[str, bool]
+
+    def gate_flag(self) -> Flags:
+        text = ",".join(f"{gate}={str(on).lower()}" for gate, on in self.gates.items())
+        return {"feature-gates": text} if text else {}
 
     def duration(self, timer: str) -> str:
         return f"{self.timers[timer].seconds:g}s"
 
     def flags(self, workers: str | None = None) -> Flags:
         """As Kubernetes' own controllers name them. `workers` is the flag for the number of those."""
-        flags = {"leader-elect": str(self.elects).lower()}
+        flags = {"leader-elect": str(self.elects).lower(), **self.gate_flag()}
         flags |= {flag: self.duration(name) for name, flag in _ELECTION_FLAGS.items()}
         if self.lifted:
             flags |= {"kube-api-qps": str(QPS), "kube-api-burst": str(QPS)}
             flags |= {workers: str(WORKERS)} if workers else {}
         return flags
+
+
+def _served(tuning: Tuning) -> Flags:
+    minor = found[1] if (found := re.match(r"v1\.(\d+)", tuning.version)) else ""
+    needed = [_GATED_APIS.get(gate, {}).get(minor) for gate, on in tuning.gates.items() if on]
+    return {"runtime-config": ",".join(f"{api}=true" for api in needed if api)} if any(needed) else {}
+
+
+def with_flags(ours: Flags, theirs: Flags) -> Flags:
+    """A user's flag replaces ours, unless it is a list that both add to."""
+    both = ours.keys() & theirs.keys() & {"feature-gates", "runtime-config"}
+    return ours | theirs | {flag: f"{ours[flag]},{theirs[flag]}" for flag in both}
 
 
 def behaviour(component: str, tuning: Tuning, config: Json) -> Behaviour:
@@ -123,6 +154,7 @@ def behaviour(component: str, tuning: Tuning, config: Json) -> Behaviour:
     if component == "apiserver":
         toleration = f"{timers['eviction_toleration'].seconds:g}"
         flags = {f"default-{taint}-toleration-seconds": toleration for taint in ("not-ready", "unreachable")}
+        flags |= tuning.gate_flag() | _served(tuning)
     elif component == "kube-scheduler":
         flags = tuning.flags()
         if tuning.lifted and config:  # With a file it ignores those flags.

@@ -77,7 +77,7 @@ def aggregation(ca: Authority) -> Flags:
     return dict.fromkeys(("proxy-client-cert-file", "proxy-client-key-file"), ca.identity("aggregator"))
 
 
-def controller(component: str, config: Json, port: int, ca: Authority, kubeconfig: str, folder: Path) -> Flags:
+def controller(component: str, port: int, ca: Authority, kubeconfig: str, folder: Path, config: Json) -> Flags:
     """kube-scheduler or the controller manager."""
     flags = {
         **_serving(component, port, ca),

@@ -41,6 +41,7 @@ def _pool_nodes(pool: NodePool) -> list[PlannedNode]:
             max_pods=pool.max_pods,
             numa_nodes=pool.numa_nodes,
             nvlink_domains=pool.nvlink_domains,
+            dra=pool.served_by == "dra",
         )
         for index in range(pool.count)
     ]

@@ -11,6 +11,7 @@ from stormgpu.plan.draws import uniforms
 from stormgpu.plan.jobs import DIGITS
 from stormgpu.plan.operations import Inject, PlannedNode
 from stormgpu.plan.survey import Survey
+from stormgpu.plan.upgrades import from_version
 from stormgpu.spec import limits
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.problems import Problems, unknown
@@ -21,16 +22,29 @@ def plan_faults(
     profile: Profile, nodes: Sequence[PlannedNode], survey: Survey, problems: Problems, *, in_lab: bool
 ) -> list[Inject]:
     injects: list[Inject] = []
+    origins: dict[int, str] = {}
     for index, written in enumerate(profile.faults):
         fault = with_times(written, survey)
         try:
             if len(injects) + fault.times > limits.FAULTS:
                 raise ValueError(f"more than the limit of {limits.FAULTS:,} occurrences in all; set a lower `times`")
             targets.check_component(fault, profile, in_lab)
-            injects += _occurrences(_aim(fault, nodes, survey), uniforms(profile.seed, "fault", index))
+            aimed = _aim(fault, nodes, survey)
+            if fault.taints_devices:
+                targets.check_devices(profile, [node for node in nodes if node.name in aimed.nodes], in_lab)
+            injects += _occurrences(aimed, uniforms(profile.seed, "fault", index))
+            origins[id(fault)] = profile.origin("faults", index)
         except ValueError as error:
             problems.add(profile.origin("faults", index), str(error))
     injects.sort(key=lambda inject: inject.at_s)
+    upgrades: list[Fault] = []
+    for index, inject in enumerate(injects):
+        if inject.fault.to:
+            try:
+                upgrades.append(from_version(inject.fault, profile, upgrades))
+                injects[index] = replace(inject, fault=upgrades[-1])
+            except ValueError as error:
+                problems.add(origins[id(inject.fault)], str(error))
     return list(_numbered(_with_picks(injects)))
 
 

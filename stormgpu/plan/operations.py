@@ -92,6 +92,8 @@ class PlannedNode(msgspec.Struct, frozen=True, kw_only=True):
     max_pods: int = 110
     numa_nodes: int = 2
     nvlink_domains: int = 1
+    # DRA serves its `nvidia.com/gpu`, and no device plugin.
+    dra: bool = False
     # On a user's cluster: whether the run's pods can go there, and whether others' pods must be spared there.
     usable: bool = True
     occupied: bool = False

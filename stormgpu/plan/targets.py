@@ -14,6 +14,8 @@ from stormgpu.spec.schedulers import schedulers
 
 
 def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
+    if fault.to:
+        return
     if fault.target == "admission-checks":
         able = [each.name for each in schedulers() if "admission checks" not in each.lacks]
         if profile.scheduler not in able or not profile.admission_checks:
@@ -35,6 +37,17 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
         raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
     elif in_lab and fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")
+
+
+def check_devices(profile: Profile, nodes: Sequence[PlannedNode], in_lab: bool) -> None:
+    """`nodes` are those whose devices a fault may taint."""
+    served = in_lab and "GPUs by DRA" not in profile.under_test.lacks
+    plain = [node.name for node in nodes if not (profile.under_test.traits.claims_gpus or (node.dra and served))]
+    if plain:
+        raise ValueError(
+            f"only DRA's devices take a taint, and {plain[0]} has none; "
+            "use the scheduler dra, or aim at a pool with `served_by: dra`"
+        )
 
 
 def candidates(fault: Fault, nodes: Sequence[PlannedNode]) -> tuple[str, ...]:

@@ -58,6 +58,7 @@ _POD_SPEC = of(
     resources=_RESOURCES,
     resourceClaims=of("name resourceClaimName resourceClaimTemplateName"),
     schedulingGates=of("name"),
+    schedulingGroup=of("podGroupName"),
     tolerations=TAINTS,
     affinity=of(
         nodeAffinity=of(
@@ -143,7 +144,7 @@ _KINDS = {
         spec=_CLAIM_SPEC,
         status=of(
             allocation=of(
-                devices=of(results=of("request driver pool device adminAccess shareID")),
+                devices=of(results=of("request driver pool device adminAccess shareID", tolerations=TAINTS)),
                 nodeSelector=of(nodeSelectorTerms=_NODE_TERM),
             ),
             reservedFor=of("resource name uid"),

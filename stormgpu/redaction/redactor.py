@@ -18,12 +18,12 @@ T = TypeVar("T")
 _NAMES = frozenset(
     """
     account accounts admission after after_each agents answers behavior binaries bypass ca category check cohort
-    columns condition context description disturbs ended expected fault_image fields id identity image inspect job
-    kind kubernetes level load method mode model models name names namespace namespaces needs node_selector nodes
+    columns condition context description disturbs ended expected fault fault_image fields id identity image inspect
+    job kind kubernetes level load method mode model models name names namespace namespaces needs node_selector nodes
     object options order origin origins parent pick pool priorities priority priority_class promises propagation queue
-    rack rate_limits related replica requirement resource runtime_class scheduler schedulers secret selector service
-    sign since sql stat state stormgpu subresource target tenant time_format timers tolerations topology trace trigger
-    turned_off uid until validation variable verb version versions was_on watched written
+    rack rate_limits related replica requirement resource runtime_class scheduler schedulers secret selector served_by
+    service sign since sql stat state stormgpu subresource target tenant time_format timers to tolerations topology
+    trace trigger turned_off uid until validation variable verb version versions was_on watched written
     """.split()  # noqa: SIM905
 )
 _URLS = frozenset({"url", "urls", "dcgm", "flags", "server", "out"})

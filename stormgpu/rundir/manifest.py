@@ -27,6 +27,18 @@ class Component(msgspec.Struct, kw_only=True):
     config: dict[str, Any] = {}
 
 
+class Upgrade(msgspec.Struct, kw_only=True):
+    """As it was planned. The fault of that id tells whether it happened."""
+
+    fault: str
+    # `kubernetes`, or a scheduler.
+    target: str
+    version: str
+    to: str
+    # As they run afterwards.
+    components: dict[str, Component]
+
+
 class Timer(msgspec.Struct, frozen=True):
     seconds: float
     stock_seconds: float
@@ -89,7 +101,9 @@ class Manifest(msgspec.Struct, kw_only=True):
     # None is a lab of the run's own.
     cluster: UsersCluster | None = None
     recording: Recorded | None = None
+    # As they were started.
     components: dict[str, Component] = {}
+    upgrades: list[Upgrade] = []
     # What the scheduler adds to a cluster, counted if a check asks.
     installation: dict[str, int] = {}
     timers: dict[str, Timer] = {}

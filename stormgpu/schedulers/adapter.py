@@ -16,6 +16,7 @@ from stormgpu.kube.resources import (
     AUTOSCALERS,
     CLAIMS,
     DEPLOYMENTS,
+    DEVICE_CLASSES,
     EVENTS,
     JOBS,
     LEASES,
@@ -25,6 +26,7 @@ from stormgpu.kube.resources import (
     PRIORITY_CLASSES,
     QUOTAS,
     SERVICE_ACCOUNTS,
+    SLICES,
     Resource,
 )
 from stormgpu.kube.selectors import Requirement, requirement, selects, tolerated
@@ -32,7 +34,7 @@ from stormgpu.lab.release import Release
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.plan import classes
 from stormgpu.plan.build import Plan
-from stormgpu.plan.operations import Submit
+from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers import containers, features, manifests, rights
 from stormgpu.schedulers.admission import AdmissionChecks
@@ -59,6 +61,8 @@ _SLACK_S = 300
 class Adapter(abc.ABC):
     # Its own kinds, each with the common kinds whose story it tells part of.
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]]
+    # Of what `companions` gives.
+    companion_kinds: ClassVar[tuple[Resource, ...]] = ()
     # None if it has no programs of its own.
     release: ClassVar[Release | None] = None
     reader: ClassVar[JobReader] = JobReader()
@@ -78,6 +82,13 @@ class Adapter(abc.ABC):
         self.guests = {name: each.namespace for name, each in plan.tenants.items() if fit and each.namespace}
         self.namespaces = {tenant: self.guests.get(tenant) or self.named(tenant) for tenant in plan.tenants}
         self.uses = features.used_by(plan)
+        # Some nodes serve the pods' GPUs by DRA, though the pods make no claims.
+        self.extended = (
+            "GPUs by DRA" in self.uses - self.scheduler.lacks.keys()
+            and not (fit and fit.simulated)
+            and not self.scheduler.traits.claims_gpus
+        )
+        self.kinds = self.own_kinds | ({CLAIMS: ("ResourceQuota",), SLICES: ("Node",)} if self.extended else {})
         self.priorities: dict[str | None, int] = {name: each.value for name, each in plan.priorities.items()}
         if fit and fit.preempts != "anyone":
             order = sorted({0, *self.priorities.values()})
@@ -114,23 +125,23 @@ class Adapter(abc.ABC):
     @property
     def watches(self) -> list[Watched]:
         serving = (DEPLOYMENTS, AUTOSCALERS) if self.profile.services else ()
-        kinds = self.job_resource, PODS, NODES, EVENTS, QUOTAS, *self.own_kinds, *serving
+        kinds = self.job_resource, PODS, NODES, EVENTS, QUOTAS, *self.kinds, *serving
         return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
 
     @property
     def offspring(self) -> list[Resource]:
         """What controllers make for a job, apart from pods."""
-        return [each for each in (self.scheduler.group, CLAIMS) if each and each in self.own_kinds]
+        return [each for each in (self.scheduler.group, CLAIMS) if each and each in self.kinds]
 
     @property
     def readable(self) -> list[Resource]:
         """What a tenant may list in its namespace."""
-        return [self.job_resource, PODS, EVENTS, *self.offspring]
+        return [self.job_resource, PODS, EVENTS, *self.offspring, *self.companion_kinds]
 
     @property
     def related(self) -> dict[str, list[str]]:
         related: dict[str, list[str]] = {}
-        for resource, common_kinds in self.own_kinds.items():
+        for resource, common_kinds in self.kinds.items():
             for kind in common_kinds:
                 related.setdefault(kind, []).append(resource.kind)
         return related
@@ -138,7 +149,7 @@ class Adapter(abc.ABC):
     def promises(self) -> list[str]:
         """Which invariants apply unasked, given how it is configured."""
         audited = self.profile.lab.leader_election and not self.fit
-        return ["capacity", "quota", "topology", *(["single_leader"] if audited else [])]
+        return ["capacity", "quota", "topology", *["single_leader"] * audited, *["devices"] * self.extended]
 
     def unsupported(self) -> list[str]:
         said = [
@@ -149,6 +160,8 @@ class Adapter(abc.ABC):
         said += classes.unexpressed(self.profile, {0: self.plan.tenants, **self.plan.shifts}, self.plan.gpus)
         if not self.fit and any(t.namespace or t.queue or t.priority_class for t in self.plan.tenants.values()):
             said.append("the lab has no existing namespace, queue or priority class: tenants get new ones")
+        if self.fit and self.fit.simulated and "GPUs by DRA" in self.uses:
+            said.append("served_by is ignored: its DeviceClass would change how everyone's pods get their GPUs")
         if self.fit and self.profile.kube.config:
             said.append("kube.config is not applied: the cluster's kube-scheduler keeps its own settings")
         if self.fit and self.fit.preempts == "nobody" and "preemption" in self.uses:
@@ -158,6 +171,15 @@ class Adapter(abc.ABC):
     def configs(self) -> dict[str, Json]:
         """By component, what its configuration file should say."""
         return {"kube-scheduler": self.profile.kube.config}
+
+    def gates(self) -> dict[str, bool]:
+        """The feature gates that the lab must set for this plan."""
+        taints = any(inject.fault.taints_devices for inject in self.plan.faults)
+        return dict.fromkeys(["DRAExtendedResource"] * self.extended + ["DRADeviceTaints"] * taints, True)
+
+    def sliced(self, node: PlannedNode) -> bool:
+        """Whether a simulated node offers its GPUs in ResourceSlices."""
+        return self.scheduler.traits.claims_gpus or (self.extended and node.dra)
 
     def timers(self) -> dict[str, Timer]:
         return {}
@@ -192,6 +214,8 @@ class Adapter(abc.ABC):
                 yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels(tenant))}
             if not self.fit:
                 yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
+        if self.extended and not self.fit:
+            yield self.device_class({"extendedResourceName": labels.GPU})
         yield from self.objects()
         for tenant in self.plan.tenants:
             yield from self._rights(tenant)
@@ -199,7 +223,9 @@ class Adapter(abc.ABC):
     def _rights(self, name: str) -> Iterator[Object]:
         tenant, namespace, submitted = self.plan.tenants[name], self.namespaces[name], (self.job_resource, PODS)
         if tenant.own_identity:
-            yield from rights.account(self.metadata(rights.ACCOUNT, namespace), submitted, self.readable)
+            yield from rights.account(
+                self.metadata(rights.ACCOUNT, namespace), (*submitted, *self.companion_kinds), self.readable
+            )
         if tenant.priorities is not None:
             allowed = ["", self.prefix, *map(self.named, tenant.priorities)]
             yield from rights.priority_policy(self.metadata(namespace), submitted, self.priority_places, allowed)
@@ -216,10 +242,18 @@ class Adapter(abc.ABC):
         for tenant, priority in [*((each, None) for each in tenants), *((tenants[0], p) for p in self.plan.priorities)]:
             await self._await_admission(api, tenant, priority)
 
+    def name_of(self, job: Submit) -> str:
+        """It depends on nothing but the plan."""
+        return self.named(job.job) if job.tenant in self.guests else job.job
+
+    def companions(self, job: Submit) -> list[Object]:
+        """What must exist before a job does. If one is refused, so is the job."""
+        return []
+
     def manifest(self, job: Submit) -> Object:
-        """What to create for one job, under a name that depends on nothing but the plan."""
+        """What to create for one job."""
         template = self.pod(job)
-        name, namespace = self.named(job.job) if job.tenant in self.guests else job.job, self.namespaces[job.tenant]
+        name, namespace = self.name_of(job), self.namespaces[job.tenant]
         if job.kind == "Pod":
             template["spec"] |= self.deadline(job)
             return PODS, {**template, "metadata": {**template["metadata"], "name": name, "namespace": namespace}}
@@ -290,6 +324,11 @@ class Adapter(abc.ABC):
     def metadata(self, name: str, namespace: str | None = None, tags: dict[str, str] | None = None) -> Json:
         tags = {labels.RUN: self.run_id, **(tags or {})}
         return {"name": name, "labels": tags, **({"namespace": namespace} if namespace else {})}
+
+    def device_class(self, more: Json) -> Object:
+        ours = f"device.driver == '{labels.DRIVER}' && device.attributes['{labels.DRIVER}'].type == 'gpu'"
+        spec = {"selectors": [{"cel": {"expression": ours}}], **more}
+        return DEVICE_CLASSES, {"metadata": self.metadata(labels.DRIVER), "spec": spec}
 
     def priority_classes(self) -> Iterator[Object]:
         for name in self.priorities:

@@ -8,7 +8,9 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import PlannedNode
 
-_PER_SLICE = 128
+# A slice in which a device has a taint may hold no more.
+_PER_SLICE = 64
+_TAINT = {"key": "stormgpu.io/unhealthy", "effect": "NoExecute"}
 
 
 def allocated(claim: Json) -> list[int]:
@@ -38,7 +40,9 @@ def _device(node: PlannedNode, index: int) -> Json:
     return {"name": f"gpu-{index}", "attributes": attributes, "capacity": {"memory": {"value": "80Gi"}}}
 
 
-def slices(node: PlannedNode, run_id: str, generation: int, broken: Container[int]) -> list[Json]:
+def slices(
+    node: PlannedNode, run_id: str, generation: int, broken: Container[int], tainted: Container[int]
+) -> list[Json]:
     starts = range(0, node.gpus, _PER_SLICE)
     return [
         {
@@ -48,7 +52,7 @@ def slices(node: PlannedNode, run_id: str, generation: int, broken: Container[in
                 "nodeName": node.name,
                 "pool": {"name": node.name, "generation": generation, "resourceSliceCount": len(starts)},
                 "devices": [
-                    _device(node, index)
+                    _device(node, index) | ({"taints": [_TAINT]} if index in tainted else {})
                     for index in range(start, min(start + _PER_SLICE, node.gpus))
                     if index not in broken
                 ],

@@ -56,13 +56,13 @@ class Kubelet:
         # Pod updates on their way to the node: when each arrives, the pod, and whether it is gone from the API.
         self._inbox: deque[tuple[float, objects.Pod, bool]] = deque()
         self._posting = trio.Lock()
-        # The generation of its ResourceSlices, and the broken devices that they leave out.
-        self._published: tuple[int, set[int]] = 1, set()
+        # The generation of its ResourceSlices, the broken devices that they leave out, and those that they taint.
+        self._published: tuple[int, set[int], set[int]] = 1, set(), set()
 
     async def register(self, phase: float) -> None:
         """`phase`, from 0 to 1, spreads the fleet's heartbeats over their interval."""
         name, run_id, pool = self._spec.name, self._shared.setup.run_id, self._shared.pod_updates
-        dra = self._shared.setup.dra
+        dra = self._spec.dra
         created = [(SLICES, body) for body in devices.slices(self._spec, run_id, *self._published)] if dra else []
         node = status.node(self._spec, run_id, None if dra else self._spec.gpus, tainted=self._shared.setup.tainted)
         for resource, body in [*created, (NODES, node)]:
@@ -84,6 +84,8 @@ class Kubelet:
                 tenancy.container.kill()
         elif affliction.failed_gpus:
             self.crash(self._ledger.break_gpus(fault, affliction.failed_gpus))
+        elif affliction.tainted_gpus:
+            self._ledger.taint_gpus(fault, affliction.tainted_gpus)
         if self._condition() != before:
             self._shared.nursery.start_soon(self._post_status)
 
@@ -136,10 +138,12 @@ class Kubelet:
         async with self._posting:
             await self.link.passable("outbound")
             setup, pool, (ready, gpus) = self._shared.setup, self._shared.heartbeats, self._condition()
-            patch = {"status": status.node_status(self._spec, ready, None if setup.dra else gpus)}
+            patch = {"status": status.node_status(self._spec, ready, None if self._spec.dra else gpus)}
             await self.link.send(pool, "PATCH", f"{NODES.path(None, self._spec.name)}/status", patch)
-            if setup.dra and self._published[1] != self._ledger.broken.keys():
-                self._published = self._published[0] + 1, set(self._ledger.broken)
+            if self._spec.dra and self._published[1:] != (
+                ailing := (set(self._ledger.broken), set(self._ledger.tainted))
+            ):
+                self._published = self._published[0] + 1, *ailing
                 for body in devices.slices(self._spec, setup.run_id, *self._published):
                     await self.link.send(pool, "PATCH", SLICES.path(None, body["metadata"]["name"]), body)
 
@@ -169,7 +173,7 @@ class Kubelet:
             return
         if not tenancy:
             tenancy = self._pods[uid] = _Tenancy(pod, SimulatedContainer(pod))
-            verdict = None if deleting or pod.spec.resource_claims else self._ledger.admit(pod)
+            verdict = None if deleting or pod.claims else self._ledger.admit(pod)
             self._shared.nursery.start_soon(self._live, tenancy, verdict, deleting)
         if deleting:
             tenancy.container.terminate(pod.metadata.deletion_grace_period_seconds)
@@ -180,7 +184,7 @@ class Kubelet:
     async def _live(self, tenancy: _Tenancy, rejection: Rejection | None, unwanted: bool) -> None:
         pod = tenancy.pod
         with tenancy.life:
-            if pod.spec.resource_claims and not unwanted:
+            if pod.claims and not unwanted:
                 rejection = self._ledger.admit(pod, await self._claimed(pod))
             if rejection:
                 _log.warning("%s rejects pod %s: %s", self._spec.name, pod.metadata.name, rejection.message)
@@ -217,8 +221,8 @@ class Kubelet:
 
     async def _claimed(self, pod: objects.Pod) -> list[int]:
         claimed = []
-        for claim in pod.status.resource_claim_statuses:
-            path = CLAIMS.path(pod.metadata.namespace, claim.resource_claim_name)
+        for claim in pod.claims:
+            path = CLAIMS.path(pod.metadata.namespace, claim)
             reply = await self.link.send(self._shared.pod_updates, "GET", path, None)
             claimed += devices.allocated(msgspec.json.decode(reply.body)) if reply.status == 200 else []
         return claimed

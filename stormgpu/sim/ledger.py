@@ -17,17 +17,18 @@ class Ledger:
         self._capacity = {"pods": spec.max_pods, "cpu": spec.cpu_milli, "memory": spec.memory_bytes}
         self._used = dict.fromkeys(self._capacity, 0)
         self._held: dict[str, dict[str, int]] = {}
-        # The pod on each device, and the fault that has broken a device.
+        # The pod on each device, and the fault that has broken or tainted a device.
         self.devices: list[str | None] = [None] * spec.gpus
         self.broken: dict[int, str] = {}
+        self.tainted: dict[int, str] = {}
 
     @property
     def healthy_gpus(self) -> int:
-        return len(self.devices) - len(self.broken)
+        return len(self.devices) - len(self.broken) - len(self.tainted)
 
     def admit(self, pod: objects.Pod, claimed: Sequence[int] = ()) -> Rejection | None:
         """`claimed` are the devices that the scheduler has allocated to the pod's claims."""
-        gpus = int(pod.spec.request(labels.GPU))
+        gpus = 0 if pod.status.extended_resource_claim_status else int(pod.spec.request(labels.GPU))
         free = [index for index, holder in enumerate(self.devices) if not holder and index not in self.broken]
         if taken := [index for index in claimed if index not in free]:
             return Rejection("UnexpectedAdmissionError", f"claims gpu-{taken[0]}, which is in use or has failed")
@@ -51,11 +52,19 @@ class Ledger:
         self.devices = [None if holder == uid else holder for holder in self.devices]
 
     def break_gpus(self, fault: str, count: int) -> set[str]:
-        """Breaks devices, those in use first, and returns the pods that were on them."""
-        healthy = [index for index in range(len(self.devices)) if index not in self.broken]
-        chosen = sorted(healthy, key=lambda index: not self.devices[index])[:count]
+        """Returns the pods that were on them."""
+        chosen = self._healthy(count)
         self.broken |= dict.fromkeys(chosen, fault)
         return {holder for index in chosen if (holder := self.devices[index])}
 
+    def taint_gpus(self, fault: str, count: int) -> None:
+        self.tainted |= dict.fromkeys(self._healthy(count), fault)
+
+    def _healthy(self, count: int) -> list[int]:
+        """Those in use first."""
+        healthy = [index for index in range(len(self.devices)) if index not in self.broken | self.tainted]
+        return sorted(healthy, key=lambda index: not self.devices[index])[:count]
+
     def mend_gpus(self, fault: str) -> None:
+        self.tainted = {index: cause for index, cause in self.tainted.items() if cause != fault}
         self.broken = {index: cause for index, cause in self.broken.items() if cause != fault}

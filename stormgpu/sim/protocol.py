@@ -12,8 +12,6 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     run_id: str
     nodes: list[PlannedNode]
     heartbeat_s: float
-    # GPUs are published in ResourceSlices instead of the node's status.
-    dra: bool = False
     # On a cluster that others use, so that none of their pods comes to a node that runs nothing.
     tainted: bool = False
 
@@ -26,6 +24,8 @@ class Affliction(msgspec.Struct, frozen=True, kw_only=True):
     cut: PartitionMode | None = None
     delay_s: float = 0.0
     failed_gpus: int = 0
+    # Their pods live on, until Kubernetes evicts them.
+    tainted_gpus: int = 0
 
 
 class Afflict(msgspec.Struct, frozen=True, tag=True):

@@ -23,6 +23,8 @@ Effect = Literal[
     # Of a component: it starts anew; a leader must take over; it may act on old news of anything; it does so for one
     # resource; what it has decided may land late.
     "process", "leadership", "hearing", "watch", "requests",
+    # Of Kubernetes or an add-on: it runs another version from then on.
+    "version",
     # Of either: its way to the API server goes through a relay; all that passes there is late by `delay`.
     "link", "speed",
     # It is of the user's own making.

@@ -64,7 +64,7 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
 
     # node-loss: delete the Node once `for_s` is over, instead of bringing it back.
     delete: bool = False
-    # node-loss. None silences a simulated node, and drains a real one.
+    # node-loss. None silences a simulated node, and drains a real one. gpu-failure takes `taint`.
     method: Literal["drain", "taint", "kubelet"] | None = None
     # controller-kill: SIGTERM instead of SIGKILL. pod-kill: an ordinary delete instead of a crash.
     graceful: bool = False
@@ -97,6 +97,9 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     object: str | None = None
     patch: Any = None
     propagation: Propagation = "Background"
+    # upgrade: the version that its target is to run, and the one that it runs by then, which planning works out.
+    to: str | None = None
+    version: str | None = None
     # The keys of its kind that have no field here.
     extras: dict[str, Any] = {}
 
@@ -118,6 +121,10 @@ class Fault(msgspec.Struct, frozen=True, kw_only=True):
     def named_job(self) -> str | None:
         kind, _, name = (self.object or "").partition("/")
         return name if kind in job_kinds() else self.job
+
+    @property
+    def taints_devices(self) -> bool:
+        return self.method == "taint" and "devices" in self.disturbs
 
     @property
     def on_nodes(self) -> bool:

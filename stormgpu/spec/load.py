@@ -20,7 +20,7 @@ from stormgpu.spec.language.scenario import levels_shape
 from stormgpu.spec.overrides import apply_override
 from stormgpu.spec.plain import plain
 from stormgpu.spec.problems import Problems, unknown
-from stormgpu.spec.profile import Check, LabSettings, Profile
+from stormgpu.spec.profile import Check, Profile
 from stormgpu.spec.scenario import Rating
 from stormgpu.spec.schedulers import scheduler_named, sections
 from stormgpu.spec.shapes import Cursor, Fields, Invalid
@@ -261,7 +261,7 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
     if (jobs := sum(load.jobs or 0 for load in fields["load"])) > limits.JOBS:
         raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
     scheduler = fields.get("scheduler", "kube")
-    fields["lab"] = for_scheduler(fields.get("lab", LabSettings()), scheduler)
+    fields["lab"] = for_scheduler(fields.get("lab"), scheduler)
     if scheduler_named(scheduler).job:  # There the only Jobs that are watched are its own.
         fields["load"] = [msgspec.structs.replace(each, kind="Pod") if each.bypass else each for each in fields["load"]]
     given = {

@@ -7,6 +7,7 @@ import msgspec
 
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.kubernetes import DEFAULT, KUBERNETES
 from stormgpu.spec.policies import (
     AdmissionCheck,
     Cohort,
@@ -25,7 +26,7 @@ Section = Literal["nodes", "load", "services", "probes", "faults", "checks"]
 
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
-    kubernetes: str = "1.34.3"
+    kubernetes: str = DEFAULT
     # By scheduler, where it is not the one that its description names.
     versions: dict[str, str] = {}
     # An absolute path: a folder that holds etcd and the three kube-* programs, used instead of installing them.
@@ -39,9 +40,11 @@ class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     restart_delay_s: float = 2.0
     # Extra flags by component, each without its dashes.
     flags: dict[str, dict[str, str]] = {}
+    feature_gates: dict[str, bool] = {}
 
-    def version_of(self, scheduler: str) -> str:
-        return self.versions.get(scheduler) or str(scheduler_named(scheduler).version)
+    def version_of(self, name: str) -> str:
+        """Of Kubernetes, or of a scheduler."""
+        return self.kubernetes if name == KUBERNETES else self.versions.get(name) or str(scheduler_named(name).version)
 
     def copies(self, component: str) -> int:
         return self.replicas.get(component, 1)

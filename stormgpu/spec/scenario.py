@@ -21,6 +21,7 @@ FEATURES = {
     "min_pods": "min_pods",
     "pod_retries": "pod_retries",
     "device topology": "nvlink or numa topology",
+    "GPUs by DRA": "nvidia.com/gpu that DRA serves",
     "opt-in": "work that has not opted in",
     "bypass": "pods that bypass it",
     "usage metrics": "GPU usage as a metric",

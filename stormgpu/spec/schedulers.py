@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from stormgpu.errors import InputError, ToolError
+from stormgpu.spec.kubernetes import DEFAULT
 from stormgpu.spec.plugins import scheduler_plugins
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.resource import Resource
@@ -80,6 +81,10 @@ class Scheduler:
     # What it adds to Kubernetes' controllers, the one that decides first, and the version of them that the lab runs.
     programs: tuple[Program, ...] = ()
     version: str | None = None
+    # The Kubernetes that the lab runs it on, unless a profile names another.
+    kubernetes: str = DEFAULT
+    # The first that has its kinds.
+    oldest_minor: int = 0
 
     # The kinds that it defines. Among them, its own kind of job, and the kind that it makes for each job.
     resources: tuple[Resource, ...] = ()

@@ -25,6 +25,7 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     # How many of each a node's GPUs are split over.
     numa_nodes: int = 2
     nvlink_domains: int = 1
+    served_by: Literal["device-plugin", "dra"] = "device-plugin"
     # From a recording, in place of numbered ones.
     names: list[str] = []
 

@@ -1,7 +1,7 @@
 """The nodes of a user's cluster that a run may use."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -43,8 +43,10 @@ def measure(
     wanted_gpus: int,
     *,
     autoscaled: bool = False,
+    served: Mapping[str, int] = {},
 ) -> Capacity:
-    """`devices` are each node's GPUs under DRA. Nodes that faults name are the first to be kept under --max-gpus."""
+    """`devices` are each node's GPUs for pods that claim them, and `served` those that DRA hands to pods that do not.
+    Nodes that faults name are the first to be kept under --max-gpus."""
     requirements = selectors.parse(site.node_selector) if site.node_selector else []
     theirs = [pod for pod in pods if pod.spec.node_name and not pod.terminal and not pod.of_its_node]
     occupied = set() if site.allow_disruption else {pod.spec.node_name for pod in theirs}
@@ -58,7 +60,8 @@ def measure(
             left_out["not selected"] += 1
             continue
         offers = {key: quantity(value) for key, value in each.status.allocatable.items()}
-        gpus = int(offers.get(labels.GPU, 0)) if devices is None else devices[name]
+        advertised = int(offers.get(labels.GPU, 0))
+        gpus = advertised or served.get(name, 0) if devices is None else devices[name]
         if obstacle := _obstacle(each, gpus or not wanted_gpus, tolerations):
             left_out[obstacle] += 1
         hostnames[name] = tags.get(labels.HOSTNAME, name)
@@ -72,6 +75,7 @@ def measure(
                 model=tags.get(labels.GPU_MODEL, ""),
                 rack=tags.get(labels.RACK),
                 max_pods=int(offers.get("pods", 0)),
+                dra=not (advertised or obstacle) and served.get(name, 0) > 0,
                 usable=not obstacle,
                 occupied=name in occupied,
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 import trio
+from msgspec.structs import replace
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
@@ -116,9 +117,8 @@ async def simulated_nodes(
     setup = Setup(
         endpoint=api.pool.login.endpoint,
         run_id=adapter.run_id,
-        nodes=plan.nodes,
+        nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.nodes],
         heartbeat_s=heartbeat_s,
-        dra=adapter.scheduler.traits.claims_gpus,
         tainted=bool(adapter.fit),
     )
     async with open_simulator(setup, logs) as nodes:

@@ -8,8 +8,8 @@ import msgspec
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
-from stormgpu.kube.api import open_api
-from stormgpu.kube.resources import NODES, SLICES
+from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.resources import DEVICE_CLASSES, NODES, SLICES
 from stormgpu.spec import names
 from stormgpu.spec.quantities import quantity
 from stormgpu.spec.site import Site
@@ -21,11 +21,13 @@ async def pools(site: Site) -> list[dict[str, Any]]:
     async with open_api(login_for(site)) as api:
         await greet(api, site.context)
         nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
-        devices = Counter[str]()
-        if not any(map(_gpus, nodes)):
-            for spec in (msgspec.convert(each, objects.Slice).spec for each in await api.items(SLICES.path())):
-                devices[spec.node_name] += spec.gpus
-    kinds = Counter(_kind(node, gpus) for node in nodes if (gpus := _gpus(node) or devices[node.metadata.name]))
+        served = await served_gpus(api)
+        devices = served if served or any(map(_gpus, nodes)) else await sliced_gpus(api)
+    kinds = Counter(
+        _kind(node, gpus, served=bool(served) and not _gpus(node))
+        for node in nodes
+        if (gpus := _gpus(node) or devices[node.metadata.name])
+    )
     if not kinds:
         raise ToolError(f"none of the {len(nodes)} nodes of {site.context} offers {labels.GPU}", "Leave out --context.")
     found: dict[str, dict[str, Any]] = {}
@@ -35,11 +37,27 @@ async def pools(site: Site) -> list[dict[str, Any]]:
     return list(found.values())
 
 
+async def sliced_gpus(api: Api) -> Counter[str]:
+    """By node."""
+    devices = Counter[str]()
+    for spec in (msgspec.convert(each, objects.Slice).spec for each in await api.items(SLICES.path())):
+        devices[spec.node_name] += spec.gpus
+    return devices
+
+
+async def served_gpus(api: Api) -> Counter[str]:
+    """Those that DRA hands to pods that ask for nvidia.com/gpu. None where we may not look."""
+    reply = await api.call("GET", DEVICE_CLASSES.path(), allow=(403, 404))
+    classes = reply.json()["items"] if reply.is_success else []
+    mapped = any(each["spec"].get("extendedResourceName") == labels.GPU for each in classes)
+    return await sliced_gpus(api) if mapped else Counter()
+
+
 def _gpus(node: objects.Node) -> int:
     return int(quantity(node.status.allocatable.get(labels.GPU, "0")))
 
 
-def _kind(node: objects.Node, gpus: int) -> tuple[Any, ...]:
+def _kind(node: objects.Node, gpus: int, *, served: bool) -> tuple[Any, ...]:
     """Alike nodes differ by a little memory, so that is rounded down."""
     offers = {key: quantity(node.status.allocatable.get(key, "0")) for key in ("cpu", "memory", "pods")}
     pool = re.sub(r"[^a-z0-9]+", "-", node.pool.lower())[: names.POOL.max_length - 10].strip("-")
@@ -49,5 +67,6 @@ def _kind(node: objects.Node, gpus: int) -> tuple[Any, ...]:
         "memory": f"{int(offers['memory']) >> 30}Gi",
         "model": node.metadata.labels.get(labels.GPU_MODEL) or NodePool().model,
         "max_pods": max(1, int(offers["pods"])),
+        **({"served_by": "dra"} if served else {}),
     }
     return pool or NodePool().pool, *size.items()

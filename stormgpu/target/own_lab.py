@@ -4,12 +4,27 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from stormgpu.errors import InputError
 from stormgpu.kube.api import open_api
+from stormgpu.lab.builds import gather
 from stormgpu.lab.lab import Requirements, open_lab
 from stormgpu.lab.settings import autoscaler_timers, timers
 from stormgpu.rundir.directory import RunDir
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.kubernetes import KUBERNETES, minor
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
+
+
+def _check_versions(adapter: Adapter, versions: list[str]) -> None:
+    needs = [
+        (f"the scheduler {adapter.scheduler.name}", adapter.scheduler.oldest_minor),
+        ("served_by: dra", 34 * adapter.extended),
+    ]
+    for what, oldest in () if adapter.profile.lab.binaries else needs:
+        if old := [each for each in versions if minor(each) < oldest]:
+            raise InputError(
+                f"{what} needs Kubernetes 1.{oldest} or later, not {old[0]}", "Change lab.kubernetes, or leave it out."
+            )
 
 
 def _requirements(adapter: Adapter) -> Requirements:
@@ -18,19 +33,30 @@ def _requirements(adapter: Adapter) -> Requirements:
     replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
     autoscaling = any(service.autoscale for service in plan.profile.services)
     own_timers = autoscaler_timers(settings) if autoscaling else {}
+    upgrades = [(str(fault.target), fault.to) for fault in faults if fault.to]
+    _check_versions(adapter, [settings.kubernetes, *(to for name, to in upgrades if name == KUBERNETES)])
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
         timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
         release_timers=adapter.timers(),
         configs=adapter.configs(),
+        gates=adapter.gates() | settings.feature_gates,
+        upgrades=upgrades,
         relayed={fault.target for fault in faults if fault.target and "link" in fault.disturbs},
         proxied={fault.target for fault in faults if fault.target and fault.resource},
-        observer=any(fault.target == "apiserver" for fault in faults),
+        observer=bool(upgrades) or any(fault.target == "apiserver" for fault in faults),
         audit=replicated or any(fault.target for fault in faults),
         metrics=bool(plan.profile.metrics),
         autoscaling=autoscaling,
     )
+
+
+async def install(adapter: Adapter, say: Callable[[str], None]) -> Path:
+    """All that its run would. Returns the folder of the Kubernetes that it starts on."""
+    needs, settings = _requirements(adapter), adapter.profile.lab
+    builds = await gather(settings, needs.release, needs.upgrades, needs.gates, say)
+    return builds[KUBERNETES, settings.kubernetes].programs["apiserver"].parent
 
 
 @contextlib.asynccontextmanager
@@ -46,7 +72,7 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
             env = {"KUBECONFIG": lab.kubeconfig}
             # Where programs differ in a timer, the checks allow for the longest.
             longest = dict(sorted([*needs.timers.items(), *needs.release_timers.items()], key=lambda t: t[1].seconds))
-            yield Cluster(lab, nodes, longest, api, observer, adapter.run_id, env, await lab.describe())
+            yield Cluster(lab, nodes, longest, api, observer, adapter.run_id, env, lab.describe())
 
 
 class OwnLab:

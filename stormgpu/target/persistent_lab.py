@@ -114,7 +114,7 @@ async def _keep(profile: Profile) -> None:
         state = LabState(
             pid=os.getpid(),
             kubeconfig=cluster.lab.kubeconfig,
-            kubernetes=(await cluster.lab.describe())["apiserver"].version,
+            kubernetes=cluster.components["apiserver"].version,
             processes=[process.name for replicas in cluster.lab.processes.values() for process in replicas],
             nodes=len(plan.nodes),
             gpus=sum(node.gpus for node in plan.nodes),

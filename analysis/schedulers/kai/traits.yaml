@@ -13,6 +13,7 @@ traits:
   reports_usage: false
   reserves_quota: false
   binds_gangs: true
+  leaves_broken_gangs: false
   restarts_whole: false
   claims_gpus: false
   spares_victims: false

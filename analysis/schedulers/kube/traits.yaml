@@ -14,6 +14,7 @@ traits:
   reports_usage: true
   reserves_quota: false
   binds_gangs: false
+  leaves_broken_gangs: false
   restarts_whole: false
   claims_gpus: false
   spares_victims: true
@@ -28,6 +29,9 @@ promises:
   node_taints_respected: >-
     Filter, in pkg/scheduler/framework/plugins/tainttoleration, refuses a node with a NoSchedule or NoExecute taint
     that the pod does not tolerate. A cordon and NotReady are such taints.
+  device_taints_respected: >-
+    DeviceTaintEffect, in k8s.io/api/resource/v1, keeps new pods off a device unless they tolerate its taint. NoExecute
+    also evicts those that run on it.
   no_rerun: >-
     CompletionMode, in k8s.io/api/batch/v1, says that an Indexed Job is complete when one pod has succeeded for each
     index. So an index whose success was counted needs no more pods.

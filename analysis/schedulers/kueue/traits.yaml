@@ -12,6 +12,7 @@ traits:
   reports_usage: true
   reserves_quota: true
   binds_gangs: false
+  leaves_broken_gangs: false
   restarts_whole: false
   claims_gpus: false
   spares_victims: true

@@ -13,14 +13,13 @@ from stormgpu.chaos.methods import FaultKind, Method, check_disruption
 from stormgpu.kube import leaders
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.resources import PODS
+from stormgpu.lab.process import SHUTDOWN_GRACE_S
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.language.fault_keys import COMPONENTS, ON_COMPONENTS, common
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.schedulers import programs
 from stormgpu.spec.shapes import Fields
 from stormgpu.spec.site import Site
-
-_SHUTDOWN_GRACE_S = 30
 
 
 class ControllerKill(ComponentFault):
@@ -38,7 +37,7 @@ class ControllerKill(ComponentFault):
 
     async def heal(self) -> None:
         # As a kubelet does: the new process starts when the old one has left, or its grace period is over.
-        with trio.move_on_after(_SHUTDOWN_GRACE_S):
+        with trio.move_on_after(SHUTDOWN_GRACE_S):
             await self._exited()
         for process in self._processes:
             process.stop()

@@ -19,11 +19,14 @@ class GpuFailure(Afflicting):
 
     async def inject(self) -> None:
         self._before = self._gpus()
-        await self._afflict(Affliction(failed_gpus=self.fault.gpus))
+        gpus = self.fault.gpus
+        await self._afflict(
+            Affliction(tainted_gpus=gpus) if self.fault.taints_devices else Affliction(failed_gpus=gpus)
+        )
 
     async def landed(self) -> str:
         await until(lambda: all(gpus < self._before[name] for name, gpus in self._gpus().items()))
-        return "allocatable GPUs dropped"
+        return "devices were tainted" if self.fault.taints_devices else "allocatable GPUs dropped"
 
     async def heal(self) -> None:
         self._during = self._gpus()
@@ -37,7 +40,10 @@ class GpuFailure(Afflicting):
 
 
 class _Kind(FaultKind):
-    keys = ON_NODES | {"gpus": Key(s.whole(1, limits.GPUS_PER_POD), "Devices on each node.")}
+    keys = ON_NODES | {
+        "gpus": Key(s.whole(1, limits.GPUS_PER_POD), "Devices on each node."),
+        "method": Key(s.word("method", "taint"), "gpu-failure: a NoExecute taint on the devices, instead of a crash."),
+    }
     targets = OF_NODES
     disturbs = ("devices",)
 

@@ -16,5 +16,6 @@ DRA = Scheduler(
         "bypass": "only kube-scheduler allocates a claim, so a pod that names its node would get no device",
         "usage metrics": "kube-scheduler has no metric of claimed devices",
     },
+    oldest_minor=34,
     recorded=(SLICES, CLAIMS, CLAIM_TEMPLATES),
 )

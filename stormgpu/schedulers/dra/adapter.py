@@ -6,7 +6,7 @@ from typing import ClassVar
 from stormgpu.errors import InputError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
-from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, SLICES, Resource
+from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, SLICES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Object
@@ -30,17 +30,13 @@ class Dra(Kube):
         super().__init__(plan, run_id, fit)
         if max(shape.gpus_each for shape in plan.survey.shapes) > _DEVICES_PER_CLAIM:
             raise InputError(f"a claim holds at most {_DEVICES_PER_CLAIM} devices", "Lower the load's `gpus`.")
-        if not (fit or plan.profile.lab.binaries) and int(plan.profile.lab.kubernetes.split(".")[1]) < 34:
-            raise InputError("the scheduler dra needs resource.k8s.io/v1", "Set lab.kubernetes to 1.34 or later.")
 
     def promises(self) -> list[str]:
         return [*super().promises(), "devices"]
 
     def objects(self) -> Iterator[Object]:
         yield from super().objects()
-        ours = f"device.driver == '{labels.DRIVER}' && device.attributes['{labels.DRIVER}'].type == 'gpu'"
-        selectors = [{"cel": {"expression": ours}}]
-        yield DEVICE_CLASSES, {"metadata": self.metadata(labels.DRIVER), "spec": {"selectors": selectors}}
+        yield self.device_class({})
         wanted = {(each.tenant, each.gpus_each, each.topology or "") for each in self.plan.survey.shapes}
         for tenant, gpus, topology in sorted(each for each in wanted if each[1]):
             request = {"deviceClassName": labels.DRIVER, "allocationMode": "ExactCount", "count": gpus}

@@ -19,6 +19,7 @@ KAI = Scheduler(
         "strict": "a job that fits passes one that does not",
         "admission checks": "no job is held",
         "max_wait": "no room is kept for a job that has waited long",
+        "GPUs by DRA": "it sees only the GPUs that a node advertises, and simulated nodes advertise theirs",
         "device topology": "a pod gets any GPUs of its node",
         "usage metrics": "its queue controller reports that, and the lab runs none",
     },

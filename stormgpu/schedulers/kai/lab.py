@@ -47,7 +47,7 @@ class KaiRelease(Release):
         flags = {
             "namespace": LEASE_NAMESPACE,
             "scheduler-conf": config_file(replica.folder, replica.config),
-            "listen-address": f"{LOOPBACK}:{replica.metrics_port or replica.free_port()}",
+            "listen-address": f"{LOOPBACK}:{replica.metrics_port or replica.own_port()}",
             # It would give anyone a snapshot of the cluster, and does without a port that it cannot have.
             "plugin-server-port": "-1",
             "log-json": "true",

@@ -22,7 +22,7 @@ KUEUE = Scheduler(
     },
     section=SECTION,
     programs=(Program("kueue", ("c1f6bfd2.kueue.x-k8s.io", "kueue"), config_map="kueue-manager-config"),),
-    version="v0.17.8",
+    version="v0.19.2",
     resources=(*_RECORDED, r.ADMISSION_CHECKS, r.TOPOLOGIES, r.WORKLOAD_PRIORITIES),
     group=r.WORKLOADS,
     recorded=_RECORDED,

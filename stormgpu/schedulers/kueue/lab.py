@@ -1,9 +1,10 @@
 """What it takes to run Kueue outside a pod."""
 
 import base64
+import re
 import shutil
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Json
@@ -14,9 +15,31 @@ from stormgpu.lab.release import Addon, GoModule, Launch, ProgramReplica, Releas
 from stormgpu.lab.settings import QPS, WORKERS, Behaviour, Tuning
 from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file, url
 from stormgpu.schedulers.kueue import KUEUE
-from stormgpu.schedulers.kueue.resources import VERSION
+from stormgpu.schedulers.kueue.resources import GROUP, VERSION
 
 _NAMESPACE = "kueue-system"
+_GROUPS = {"Job": ".batch", "Pod": ""}
+
+
+class _Stock(NamedTuple):
+    """What a release's manifest configures. A kind that is not named has one worker."""
+
+    rate: tuple[int, int]
+    workers: dict[str, int]
+
+
+# By the first release that ships it.
+_STOCK = {
+    (0, 0): _Stock((50, 100), {"Job": 5, "Pod": 5, "Workload": 5}),
+    (0, 19): _Stock((300, 500), {"Job": 5, "Pod": 5, "Workload": 10, "LocalQueue": 5, "ClusterQueue": 5}),
+    (0, 20): _Stock((1000, 1000), {"Job": 5, "Pod": 5, "Workload": 10, "LocalQueue": 5, "ClusterQueue": 5}),
+}
+
+
+def _release(version: str) -> tuple[int, ...]:
+    """A build whose name does not start with a release is taken for the default one."""
+    found = re.match(r"v(\d+)\.(\d+)", version)
+    return tuple(map(int, found.groups())) if found else _release(str(KUEUE.version))
 
 
 class KueueRelease(Release):
@@ -31,14 +54,17 @@ class KueueRelease(Release):
         minutes=5,
     )
     guards_metrics = True
+    gate_probes: ClassVar[dict[str, tuple[str, ...]]] = {"kueue": ("--kubeconfig=/nonexistent",)}
 
     def check(self, objects: list[Json], origin: str) -> None:
         if not any(each["kind"] == MUTATING_WEBHOOKS.kind for each in objects):
             raise InputError(f"{origin} has no webhook configurations", "Use the release's whole manifests.yaml.")
 
     def behaviour(self, component: str, tuning: Tuning, config: Json) -> Behaviour:
-        # Its release manifest raises its built-in rate limit and workers to the lower of these.
-        workers = dict.fromkeys(("Job.batch", "Pod", "Workload.kueue.x-k8s.io"), WORKERS if tuning.lifted else 5)
+        stock = _STOCK[max(since for since in _STOCK if since <= _release(tuning.version))]
+        lifted = dict.fromkeys(("Job", "Pod", "Workload"), WORKERS) if tuning.lifted else {}
+        workers = {kind + _GROUPS.get(kind, f".{GROUP}"): count for kind, count in (stock.workers | lifted).items()}
+        qps, burst = (QPS, QPS) if tuning.lifted else stock.rate
         ours = {
             "leaderElection": {
                 "leaderElect": tuning.elects,
@@ -46,8 +72,9 @@ class KueueRelease(Release):
                 "renewDeadline": tuning.duration("leader_renew_deadline"),
                 "retryPeriod": tuning.duration("leader_retry"),
             },
-            "clientConnection": {"qps": QPS, "burst": QPS} if tuning.lifted else {"qps": 50, "burst": 100},
+            "clientConnection": {"qps": qps, "burst": burst},
             "controller": {"groupKindConcurrency": workers},
+            **({"featureGates": dict(tuning.gates)} if tuning.gates else {}),
         }
         return Behaviour({}, merged(ours, config))
 
@@ -94,7 +121,7 @@ class KueueRelease(Release):
 
     def launch(self, replica: ProgramReplica) -> Launch:
         """Certificate management stays on, or Kueue would read from /etc. It serves the files it finds here."""
-        port, metrics, folder = replica.free_port(), replica.metrics_port, replica.folder
+        port, metrics, folder = replica.own_port(), replica.metrics_port, replica.folder
         for name in ("tls.crt", "tls.key"):
             shutil.copy(replica.ca.identity("kueue-webhook"), folder / name)
         wiring = {

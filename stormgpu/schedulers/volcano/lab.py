@@ -18,6 +18,7 @@ class VolcanoRelease(Release):
     }
     images = ("docker.io/volcanosh/vc-scheduler:{}", "docker.io/volcanosh/vc-controller-manager:{}")
     manifest = "https://raw.githubusercontent.com/volcano-sh/volcano/{}/installer/volcano-development.yaml"
+    gate_probes: ClassVar[dict[str, tuple[str, ...]]] = dict.fromkeys(programs, ("--version",))
 
     def behaviour(self, component: str, tuning: Tuning, config: Json) -> Behaviour:
         return Behaviour(tuning.flags(workers="worker-threads" if component == "volcano-controller" else None), config)
@@ -34,6 +35,6 @@ class VolcanoRelease(Release):
         if replica.component == "volcano-controller":
             return Launch(flags)
         # It reloads on any change in its conf's folder, and by default it ignores a conf that it cannot read.
-        conf.mkdir()
+        conf.mkdir(exist_ok=True)
         flags |= {"scheduler-conf": config_file(conf, replica.config), "disable-default-scheduler-config": "true"}
         return Launch(flags | {"cache-dumper": "false"}, {"DEBUG_SOCKET_DIR": str(replica.folder)})

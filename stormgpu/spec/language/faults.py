@@ -92,7 +92,11 @@ def _keys(name: str) -> dict[str, Key]:
 
 
 def _every_key() -> dict[str, Key]:
-    return {key: each for name in kind_names() for key, each in _keys(name).items()}
+    keys = {key: each for name in kind_names() for key, each in _keys(name).items()}
+    targets = dict.fromkeys(each for name in kind_names() for each in fault_kind(name).targets)
+    # Each kind has words of its own for these.
+    keys["method"] = fault_kind("node-loss").keys["method"]
+    return keys | {"target": Key(s.word("target", *targets), "A component, nodes, or what to upgrade.")}
 
 
 @dataclass(frozen=True)

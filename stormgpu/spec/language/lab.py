@@ -24,7 +24,7 @@ _RESERVED_FLAG = re.compile(
 )
 
 
-def _version(text: str) -> str:
+def kubernetes_version(text: str) -> str:
     if not (match := re.fullmatch(_VERSION, text)):
         raise ValueError(f"expected a Kubernetes version such as 1.34.3, got {quote(text)}")
     return match[1]
@@ -47,8 +47,15 @@ def release(text: str) -> str:
     return f"v{text}" if re.match(r"[0-9]+\.", text) else text
 
 
-def for_scheduler(lab: LabSettings, scheduler: str) -> LabSettings:
+def _gate(text: str) -> str:
+    if not re.fullmatch(r"[A-Z][A-Za-z0-9]{0,99}", text):
+        raise ValueError(f"expected a feature gate's name, such as DRADeviceTaints, got {quote(text)}")
+    return text
+
+
+def for_scheduler(written: LabSettings | None, scheduler: str) -> LabSettings:
     """Gives what is set for `scheduler` to the component that decides, unless that is named itself."""
+    lab = written or _settings()
 
     def resolved(by_component: dict[str, Any]) -> dict[str, Any]:
         named = dict(by_component)
@@ -58,7 +65,8 @@ def for_scheduler(lab: LabSettings, scheduler: str) -> LabSettings:
             else named
         )
 
-    return replace(lab, replicas=resolved(lab.replicas), flags=resolved(lab.flags))
+    kubernetes = lab.kubernetes or scheduler_named(scheduler).kubernetes
+    return replace(lab, kubernetes=kubernetes, replicas=resolved(lab.replicas), flags=resolved(lab.flags))
 
 
 _COPIED = ("scheduler", *programs(), "apiserver")
@@ -81,16 +89,18 @@ _FLAGS = MapOf(Scalar("a flag's name", _flag, {}), s.TEXT)
 _RELEASE = Scalar("a version", release, {"type": "string"})
 
 
-def _settings(**fields: Any) -> LabSettings:
+def _settings(kubernetes: str = "", **fields: Any) -> LabSettings:
+    """The version of Kubernetes is left open, if it was, until the scheduler is known."""
     given = {each.name: (fields.pop(each.name, each.version), each.version) for each in schedulers()}
-    return LabSettings(versions={name: own for name, (own, usual) in given.items() if own != usual}, **fields)
+    versions = {name: own for name, (own, usual) in given.items() if own != usual}
+    return LabSettings(kubernetes=kubernetes, versions=versions, **fields)
 
 
 LAB = Record(
     _settings,
     {
         "kubernetes": Key(
-            Scalar("a version", _version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
+            Scalar("a version", kubernetes_version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
             "The Kubernetes version to install.",
         ),
         **{each.name: Key(_RELEASE, f"The version of {each.title}.") for each in schedulers() if each.version},
@@ -100,6 +110,9 @@ LAB = Record(
         "timers": Key(s.word("setting", "short", "stock"), "Whether failure timers are shortened."),
         "rate_limits": Key(s.word("setting", "lifted", "stock"), "Whether components' API rate limits are lifted."),
         "restart_delay": Key(s.DURATION, "How long a killed component stays down.", "restart_delay_s"),
+        "feature_gates": Key(
+            MapOf(Scalar("a feature gate", _gate, {}), s.BOOLEAN), "Each goes to every program that has it."
+        ),
         "flags": Key(
             Record(dict, {component: Key(_FLAGS, f"Flags for {component}.") for component in (*_COPIED, "etcd")}),
             "Extra command-line flags, by component.",

@@ -58,6 +58,7 @@ _POOL = Record(
         "racks": Key(s.whole(1, limits.NODES), "Spreads the nodes, in order, over <pool>-rack-0 and so on."),
         "numa_nodes": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many NUMA nodes."),
         "nvlink_domains": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many domains."),
+        "served_by": Key(s.word("way", "device-plugin", "dra"), "What hands out nvidia.com/gpu on its nodes."),
         "trace": Key(s.PATH, "A CSV or JSON Lines file of nodes, or the output of `kubectl get nodes -o json`."),
         "columns": Key(_COLUMNS, "By meaning, the headings of a trace in a layout of its own."),
         "limit": Key(s.whole(1, limits.NODES), "Takes only the trace's first nodes."),

@@ -1,0 +1,32 @@
+/*
+summary: No tainted GPU is allocated, and the pod on one that is tainted NoExecute is told to stop.
+violation: tainted GPUs were allocated or stayed in use
+role: invariant
+reads: [Pod, ResourceClaim, ResourceSlice]
+promise: devices
+options: {within: duration}
+*/
+CREATE VIEW summary AS SELECT count(*) AS examined, count(*) > 0 AS applies FROM device_taints;
+
+-- Slices come on another watch, so the device must have been tainted for all the time around the allocation.
+WITH uses AS (
+    SELECT a.*, effect, t.from_s, coalesce(t.to_s, 'inf') AS to_s, greatest(t.from_s, p.bound_s) AS due_s,
+        least(p.stopped_s, a.released_s, t.to_s, end_s()) AS until_s, p.bound_s,
+        CASE WHEN tolerant THEN 'its claim has tolerations' END AS tolerated
+    FROM allocations a JOIN device_taints t USING (node, device) LEFT JOIN pods p ON p.uid = a.pod_uid
+    WHERE driver = 'gpu.nvidia.com' AND judged(a.job)
+)
+SELECT job, node, device, allocated_s AS t_s, 'it was allocated while tainted' AS problem,
+    coalesce(tolerated, deaf_to('resourceslices', from_s, allocated_s)) AS excused,
+    CASE WHEN is_saturated() THEN 'the machine was saturated' END AS unjudged
+FROM uses
+WHERE allocated_s > from_s + skew_s() AND allocated_s < to_s - skew_s()
+UNION ALL
+SELECT job, node, device, due_s, 'its pod was not told to stop', coalesce(tolerated,
+        CASE WHEN undisturbed_s(NULL, ['controller-manager'], due_s, until_s) <= within_s(10)
+            THEN 'a fault hindered the controller manager'
+        END),
+    CASE WHEN is_saturated() THEN 'the machine was saturated' END
+FROM uses
+WHERE effect = 'NoExecute' AND bound_s IS NOT NULL AND until_s > due_s + within_s(10)
+ORDER BY t_s, node, device;
