@@ -51,7 +51,7 @@ grown AS (
 partial AS (
     SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
         arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s,
-        arg_min(lost, (rv, -step)) AS lost
+        arg_min(lost, (rv, -step)) AND trait('leaves_broken_gangs') AS left_broken
     FROM numbered
     WHERE short
     GROUP BY job, nth
@@ -66,7 +66,7 @@ timed AS (
 )
 SELECT job, pods_bound, pods_needed, from_s, to_s,
     CASE WHEN to_s IS NOT NULL THEN 'partly bound for too long'
-        WHEN count_if(to_s IS NULL AND seconds > allowed_s(exit_s)) OVER () > 1
+        WHEN count_if(to_s IS NULL AND NOT left_broken AND seconds > allowed_s(exit_s)) OVER () > 1
             THEN 'deadlock: each gang waits for GPUs that another holds'
         ELSE 'partly bound to the end'
     END AS problem,
@@ -74,7 +74,7 @@ SELECT job, pods_bound, pods_needed, from_s, to_s,
         WHEN job IN (SELECT job FROM job_objects WHERE given_up > 0)
             THEN 'it gives up single pods, so it asks for no gang'
         WHEN job IN (SELECT job FROM stops WHERE orphaning) THEN 'an operator deleted the job and left its pods'
-        WHEN lost AND trait('leaves_broken_gangs') THEN 'it was whole and lost a pod, and its scheduler evicts no such gang'
+        WHEN left_broken THEN 'it was whole and lost a pod, and its scheduler evicts no such gang'
         WHEN to_s IS NOT NULL AND seconds <= allowed_s(exit_s) THEN 'a fault had reached its pods or its scheduler'
     END AS excused,
     CASE

@@ -30,7 +30,8 @@ CREATE MACRO other_cause(of_job, at_s) AS CASE
         WHERE e.job = of_job AND grounds IS NOT NULL
             AND at_s BETWEEN e.t_s - skew_s() AND coalesce(e.released_s, end_s()) + skew_s()
     ) THEN 'it was preempted, which preemption_justified judges'
-    WHEN EXISTS (FROM answers a WHERE a.job = of_job AND answer IN ('Retry', 'Rejected') AND a.t_s <= at_s + skew_s())
+    WHEN EXISTS (FROM answers a WHERE a.job = of_job AND answer IN ('Retry', 'Rejected') AND a.t_s <= at_s + skew_s()
+        AND NOT EXISTS (FROM reservations r WHERE r.job = of_job AND r.admitted_s BETWEEN a.t_s AND at_s))
         THEN 'an admission check had turned it away'
     WHEN EXISTS (
         FROM jobs j JOIN job_specs s USING (job)
@@ -46,7 +47,7 @@ END;
 CREATE TABLE lost_pods AS
 SELECT fault, job, stopped_s AS t_s, 'lost its pod ' || pod AS problem, CASE
         WHEN j.load IS NULL THEN 'it is part of a service, which replaces pods as it scales'
-        WHEN p.started_s IS NULL AND timer('pods_ready') IS NOT NULL AND EXISTS (
+        WHEN timer('pods_ready') IS NOT NULL AND EXISTS (
             FROM reservations r WHERE r.job = p.job AND eviction = 'PodsReadyTimeout'
                 AND stopped_s BETWEEN evicted_s - skew_s() AND coalesce(released_s, end_s()) + skew_s()
         ) THEN 'its pods were not ready in time'
@@ -58,7 +59,7 @@ WHERE stopped_s BETWEEN u.from_s AND u.to_s AND NOT succeeded
 CREATE TABLE lost_admissions AS
 SELECT fault, job, least(evicted_s, released_s) AS t_s, 'lost its admission' || coalesce(': ' || eviction, '') AS problem,
     CASE WHEN eviction = 'PodsReadyTimeout' AND timer('pods_ready') IS NOT NULL AND NOT EXISTS (
-        FROM pods p JOIN job_specs s USING (job)
+        SELECT count(*) FROM pods p JOIN job_specs s USING (job)
         WHERE job = r.job AND p.started_s BETWEEN r.reserved_s - skew_s() AND u.from_s
         HAVING count(*) >= any_value(needed)
     ) THEN 'its pods were not ready in time' END AS excused
@@ -66,15 +67,22 @@ FROM present u JOIN reservations r USING (job) JOIN jobs j USING (job)
 WHERE t_s BETWEEN u.from_s AND u.to_s AND ended_by IS DISTINCT FROM 'finish'
     AND (j.state = 'succeeded' AND j.finished_s <= t_s + skew_s()) IS NOT TRUE;
 
--- Those that waited when it began. Timestamps are whole seconds, so only jobs a second apart have an order.
+-- Those that waited during it. Timestamps are whole seconds, so only jobs a second apart have an order.
 CREATE TABLE waiting AS
-SELECT fault, job, u.to_s, account, rank, shape, pods, created_s, deactivated_s,
-    coalesce(reserved_s, admitted_s, (SELECT min(t_s) FROM grants g WHERE g.job = u.job)) AS granted_s,
-    least(granted_s, deactivated_s, (SELECT finished_s FROM jobs j WHERE j.job = u.job), end_s()) AS until_s,
-    greatest(created_s, (SELECT submitted_s FROM jobs j WHERE j.job = u.job)) AS last_s,
-    least(created_s, (SELECT submitted_s FROM jobs j WHERE j.job = u.job)) AS first_s, u.from_s
-FROM present u JOIN workloads USING (job) JOIN (SELECT job, account, rank, shape, pods FROM job_specs) USING (job)
+SELECT fault, job, u.from_s, u.to_s, account, hash(account, rank, shape, s.pods) AS kind, deactivated_s,
+    coalesce(reserved_s, w.admitted_s, bound_s) AS granted_s,
+    least(granted_s, deactivated_s, j.finished_s, end_s()) AS until_s,
+    least(created_s, submitted_s) AS first_s, greatest(created_s, submitted_s) AS last_s
+FROM present u JOIN jobs j USING (job) JOIN job_specs s USING (job) JOIN workloads w USING (job)
+LEFT JOIN (SELECT job, min(t_s) AS bound_s FROM grants GROUP BY job) USING (job)
 WHERE until_s > u.from_s;
+
+-- Of the equal jobs that came at some time or later, the first to be let in.
+CREATE TABLE rivals AS
+SELECT DISTINCT fault, kind, first_s, min(granted_s) OVER w AS passed_s, arg_min(job, granted_s) OVER w AS rival
+FROM waiting
+WHERE job NOT IN (SELECT job FROM edits WHERE NOT cosmetic AND job IS NOT NULL)
+WINDOW w AS (PARTITION BY fault, kind ORDER BY first_s DESC);
 
 CREATE TABLE lost_places AS
 SELECT fault, job, deactivated_s AS t_s, 'was taken out of line' AS problem, NULL AS excused
@@ -86,16 +94,15 @@ FROM present u JOIN ranks r USING (job) JOIN ranks before USING (job)
 WHERE r.from_s BETWEEN u.from_s AND u.to_s AND before.to_s = r.from_s AND before.from_s < u.from_s
     AND before.rank <> r.rank
 UNION ALL
-SELECT a.fault, a.job, min(b.granted_s), 'was passed by ' || arg_min(b.job, b.granted_s) || ', which came later', CASE
-        WHEN a.account NOT IN (SELECT queue FROM queues GROUP BY queue HAVING bool_and(keeps_order))
-            THEN 'its queue promises no order'
-        WHEN bool_and(b.job IN (SELECT job FROM edits WHERE NOT cosmetic)) THEN 'an operator had changed the other job'
+SELECT a.fault, job, passed_s, 'was passed by ' || rival || ', which came later',
+    CASE WHEN account NOT IN (SELECT queue FROM queues GROUP BY queue HAVING bool_and(keeps_order))
+        THEN 'its queue promises no order'
     END
-FROM waiting a JOIN waiting b USING (fault, account, rank, shape, pods)
-WHERE a.last_s < a.from_s AND b.first_s >= a.last_s + 1 AND b.granted_s + skew_s() < a.until_s
-GROUP BY a.fault, a.job, a.account;
+FROM waiting a ASOF JOIN rivals r ON r.fault = a.fault AND r.kind = a.kind AND a.last_s + 1 <= r.first_s
+WHERE last_s < from_s AND passed_s + skew_s() < until_s;
 
 -- What the scheduler reports must meet what is charged at some moment, before the upgrade and again after it.
+-- At first the old leader's last report still stands, so only the later half of the new one's time counts.
 CREATE TABLE books AS
 WITH levels AS (
     SELECT quota, resource, flavor, t_s, lead(t_s, 1, 'inf') OVER w AS next_s, sum(sum(step)) OVER w AS charged
@@ -109,7 +116,7 @@ WITH levels AS (
     WINDOW w AS (PARTITION BY quota, resource, flavor ORDER BY t_s)
 ),
 sides AS (
-    SELECT fault, unnest([false, true]) AS later, unnest([from_s - within_s(10), done_s]) AS from_s,
+    SELECT fault, unnest([false, true]) AS later, unnest([from_s - within_s(10), (done_s + to_s) / 2]) AS from_s,
         unnest([from_s, to_s]) AS to_s
     FROM spans
 ),
@@ -144,8 +151,7 @@ bills AS (
     ) JOIN firsts f USING (job)
     GROUP BY job, f.from_s
 )
-SELECT fault, job, b.from_s AS t_s, account, shape, pods, b.from_s > u.done_s AS later, bill,
-    (SELECT w.created_s FROM workloads w WHERE w.job = b.job) AS created_s
+SELECT fault, job, b.from_s AS t_s, account, shape, pods, b.from_s > u.done_s AS later, bill
 FROM spans u JOIN bills b ON b.from_s < u.from_s OR b.from_s BETWEEN u.done_s AND (
     SELECT coalesce(min(from_s), 'inf') FROM spans next WHERE next.from_s > u.from_s
 ) JOIN job_specs s USING (job)
@@ -157,31 +163,34 @@ CREATE MACRO requoted(a, b) AS CASE
         FROM faults f WHERE (disturbs(id, 'quota') OR disturbs(id, 'objects'))
             AND (f.injected_s BETWEEN a - skew_s() AND b OR f.healed_s BETWEEN a - skew_s() AND b)
     ) THEN 'an operator changed quotas or objects meanwhile'
-    WHEN len(json_extract(_manifest('profile.classes'), '$.*.windows[*]')) > 0 THEN 'the windows of classes move quotas'
+    WHEN EXISTS (FROM class_windows w WHERE w.from_s BETWEEN a - skew_s() AND b OR w.to_s BETWEEN a - skew_s() AND b)
+        THEN 'a window of a class opened or closed meanwhile'
 END;
 
-SELECT fault, job AS what, t_s, problem, coalesce(other_cause(job, t_s), excused) AS excused, NULL AS unjudged
+SELECT job AS what, fault, t_s, problem, coalesce(other_cause(job, t_s), excused) AS excused, NULL AS unjudged
 FROM (FROM lost_pods UNION ALL FROM lost_admissions UNION ALL FROM lost_places)
 UNION ALL
-SELECT fault, quota, done_s, format('reports {:g} of {} in use, where {:g} is charged', used, resource, charged),
+SELECT quota, fault, done_s, format('reports {:g} of {} in use, where {:g} is charged', used, resource, charged),
     CASE WHEN NOT met_before THEN 'it was as far off before the upgrade' END,
     CASE WHEN to_s < done_s + within_s(10) THEN 'too little time followed the upgrade'
         WHEN is_saturated() THEN 'the machine was saturated'
-        WHEN undisturbed_s(NULL, [trait('decider')], done_s, to_s + timer('leader_lease')) < within_s(10) - skew_s()
-            AND EXISTS (FROM outages o WHERE o.fault <> b.fault AND o.from_s < u.to_s AND o.to_s > done_s)
+        WHEN EXISTS (FROM outages o WHERE o.fault <> b.fault AND o.from_s < u.to_s AND o.to_s > done_s)
             THEN 'another fault hindered the scheduler'
     END
 FROM books b JOIN spans u USING (fault)
 WHERE NOT met_after
 UNION ALL
-SELECT fault, a.quota, u.to_s, 'has another limit of ' || a.resource, requoted(u.from_s, u.to_s), NULL
+SELECT a.quota, fault, u.to_s, 'has another limit of ' || a.resource, requoted(u.from_s, u.to_s), NULL
 FROM spans u
 JOIN limits a ON a.from_s <= u.from_s AND coalesce(a.to_s, 'inf') > u.from_s
 LEFT JOIN limits b ON b.from_s <= u.to_s AND coalesce(b.to_s, 'inf') > u.to_s
     AND b.quota = a.quota AND b.resource = a.resource AND b.flavor IS NOT DISTINCT FROM a.flavor
 WHERE b.quota IS NULL OR a.maximum IS DISTINCT FROM b.maximum OR a.nominal IS DISTINCT FROM b.nominal
 UNION ALL
-SELECT fault, arg_min(job, t_s), min(t_s), 'is charged otherwise than its like were before', requoted(0, min(t_s)), NULL
+SELECT arg_min(job, t_s), fault, min(t_s), 'is charged otherwise than its like were before', CASE
+        WHEN EXISTS (FROM edits e WHERE e.job IS NULL AND NOT cosmetic AND e.t_s <= min(p.t_s))
+            THEN 'an operator had changed objects that may bear on it'
+    END, NULL
 FROM prices p JOIN (
     SELECT fault, account, shape, pods, list(DISTINCT bill) AS bills FROM prices WHERE NOT later GROUP BY ALL
 ) USING (fault, account, shape, pods)
