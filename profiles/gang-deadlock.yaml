@@ -1,4 +1,4 @@
-description: Two gangs fit only one at a time. They deadlock on kube and dra, and finish on kueue and volcano.
+description: Two gangs fit only one at a time. They deadlock on kube and dra, and finish on the others.
 timeout: 2m
 nodes:
   - {pool: h100, count: 4, gpus: 8}

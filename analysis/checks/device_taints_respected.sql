@@ -13,11 +13,13 @@ WITH uses AS (
     SELECT a.*, effect, t.from_s, coalesce(t.to_s, 'inf') AS to_s, greatest(t.from_s, p.bound_s) AS due_s,
         least(p.stopped_s, a.released_s, t.to_s, end_s()) AS until_s, p.bound_s,
         CASE WHEN tolerant THEN 'its claim has tolerations' END AS tolerated
-    FROM allocations a JOIN device_taints t USING (node, device) LEFT JOIN pods p ON p.uid = a.pod_uid
+    FROM allocations a JOIN device_taints t ON t.pool = a.node AND t.device = a.device
+    LEFT JOIN pods p ON p.uid = a.pod_uid
     WHERE driver = 'gpu.nvidia.com' AND judged(a.job)
 )
 SELECT job, node, device, allocated_s AS t_s, 'it was allocated while tainted' AS problem,
-    coalesce(tolerated, deaf_to('resourceslices', from_s, allocated_s)) AS excused,
+    coalesce(tolerated, deaf_to('resourceslices', from_s, allocated_s),
+        deaf_to('devicetaintrules', from_s, allocated_s)) AS excused,
     CASE WHEN is_saturated() THEN 'the machine was saturated' END AS unjudged
 FROM uses
 WHERE allocated_s > from_s + skew_s() AND allocated_s < to_s - skew_s()

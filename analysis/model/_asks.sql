@@ -7,6 +7,7 @@ WITH each AS (
     FROM _unstarted u JOIN pods p USING (job) JOIN shapes s ON s.shape = p.shape
     WHERE bound_s IS NULL AND stopped_s IS NULL AND schedulable_s IS NOT NULL
         AND NOT (trait('binds_gangs') AND (queued OR job IN (SELECT job FROM _could_start)))
+        AND job NOT IN (SELECT job FROM _pod_groups WHERE min_pods > 1)
     UNION ALL BY NAME
     SELECT job, shape, least(needed - bound, CASE WHEN present >= needed THEN unbound END)::BIGINT AS pods,
         greatest(asked_s, CASE WHEN present >= needed THEN created_s END) AS asked_s,

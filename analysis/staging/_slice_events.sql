@@ -3,8 +3,7 @@ CREATE TABLE _slice_events AS
 SELECT t_s, rv, name, o.spec.nodeName AS node, o.spec.pool.name AS pool,
     CASE WHEN type <> 'DELETED' THEN [d FOR d IN o.spec.devices IF coalesce(d.attributes.type.string,
         'gpu') = 'gpu'] END
-        AS devices,
-    [d.name FOR d IN devices IF list_has_any([t.effect FOR t IN d.taints], ['NoSchedule', 'NoExecute'])] AS tainted
+        AS devices
 FROM (
     SELECT *, from_json(object, '{"spec": {"driver": "VARCHAR", "nodeName": "VARCHAR", "pool": {"name": "VARCHAR"},
         "devices": [{"name": "VARCHAR", "taints": [{"effect": "VARCHAR"}],

@@ -17,9 +17,9 @@ JOIN (
 ) USING (id)
 WHERE injected_s IS NOT NULL AND NOT disturbs(id, 'version')
 UNION ALL BY NAME
-SELECT id, regexp_replace(targets[1], '-\d+$', '') AS component, targets[1] AS target, 'upgrade' AS kind,
+SELECT id, regexp_replace(targets[1], '-\d+$', '') AS component, targets[1] AS target, kind,
     min(t_s) AS injected_s, injected_s AS confirmed_s,
     least(max(t_s) FILTER (step = 'replaced'), end_s()) AS healed_s, healed_s AS over_s, false AS lasting
-FROM _stored_fault_steps
+FROM _stored_fault_steps JOIN (SELECT id, kind FROM faults) USING (id)
 WHERE step IN ('stopping', 'replaced')
-GROUP BY id, targets;
+GROUP BY id, kind, targets;

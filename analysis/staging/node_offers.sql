@@ -17,11 +17,19 @@ steps AS (
         FROM changes JOIN (SELECT DISTINCT node, unnest(map_keys(offer)) AS resource FROM changes) USING (node)
     )
     UNION ALL
-    SELECT node, gpu(), t_s, 0, coalesce(len(devices), 0) - coalesce(lag(len(devices)) OVER w, 0),
-        coalesce(len(tainted), 0) - coalesce(lag(len(tainted)) OVER w, 0)
+    SELECT node, gpu(), t_s, 0, coalesce(len(devices), 0) - coalesce(lag(len(devices)) OVER w, 0), 0
     FROM _slice_events
     WHERE node IS NOT NULL
     WINDOW w AS (PARTITION BY name ORDER BY rv, t_s)
+    UNION ALL
+    -- A device that has two taints counts once.
+    SELECT node, gpu(), t_s, 0, 0, barred - lag(barred, 1, 0) OVER (PARTITION BY pool, device ORDER BY t_s)
+    FROM (
+        SELECT node, pool, device, t_s, sign(sum(sum(step)) OVER (PARTITION BY pool, device ORDER BY t_s)) AS barred
+        FROM (SELECT node, pool, device, unnest([from_s, to_s]) AS t_s, unnest([1, -1]) AS step FROM device_taints)
+        WHERE t_s IS NOT NULL AND node IS NOT NULL
+        GROUP BY node, pool, device, t_s
+    )
 )
 SELECT node, resource, t_s AS from_s, lead(t_s) OVER w AS to_s,
     greatest(sum(sum(plain)) OVER w, sum(sum(sliced - tainted)) OVER w) AS quantity,

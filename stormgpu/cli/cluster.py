@@ -142,7 +142,7 @@ def print_rbac(
 
     needs = telemetry_needs(telemetry)
     for profile in profiles:
-        adapter = footprint.sketch(profile, site, "rbac")
+        adapter = footprint.sketch(profile, site, "rbac", newest=True)
         own, applied = ([guess(body) for body in bodies] for bodies in footprint.written(profile, adapter))
         # Whether these two are static pods is not known here, and usually they are.
         methods = footprint.methods(profile, site, ("kube-scheduler", "controller-manager"))

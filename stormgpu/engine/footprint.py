@@ -30,8 +30,9 @@ from stormgpu.target.observation import telemetry_needs
 _SCC = r.Resource("SecurityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints")
 
 
-def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
-    """An adapter that is right about kinds and namespaces, before the cluster has been asked for anything."""
+def sketch(profile: Profile, site: Site, run_id: str, *, newest: bool = False) -> Adapter:
+    """An adapter that is right about kinds and namespaces, before the cluster has been asked for anything.
+    With `newest` it takes the cluster to serve the kinds that a run can do without."""
     if profile.services:
         raise InputError(
             f"{profile.origin('services', 0)}: services run only in the lab, which simulates their pods and metrics",
@@ -39,7 +40,12 @@ def sketch(profile: Profile, site: Site, run_id: str) -> Adapter:
         )
     queued = profile.under_test.traits.has_queue
     existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}
-    fit = Fit(simulated=site.simulate_nodes, preempts="anyone" if site.allow_preemption else "own", existing=existing)
+    fit = Fit(
+        simulated=site.simulate_nodes,
+        preempts="anyone" if site.allow_preemption else "own",
+        existing=existing,
+        taint_rules=newest,
+    )
     loads = [replace(load, topology="node") if load.topology == "rack" else load for load in profile.load]
     racked = site.simulate_nodes or loads == profile.load
     rough = replace(profile, faults=[], checks=[], load=profile.load if racked else loads)

@@ -11,7 +11,7 @@ from stormgpu.kube import access, labels, leaders, objects
 from stormgpu.kube.access import need
 from stormgpu.kube.api import Api, ApiError, Json, open_api
 from stormgpu.kube.leaders import Leader
-from stormgpu.kube.resources import CLAIMS, NODES, PODS, PRIORITY_CLASSES, SLICES
+from stormgpu.kube.resources import CLAIMS, NODES, PODS, PRIORITY_CLASSES, TAINT_RULES
 from stormgpu.lab.settings import stock_timers
 from stormgpu.plan.build import Plan, make_plan
 from stormgpu.rundir.manifest import Component, Timer
@@ -105,8 +105,13 @@ class _Survey:
             preempts=tenancy.preempts(inspection, plan, classes, allowed=site.allow_preemption),
             existing=existing,
             opt_in=await inspection.opt_in(api, config),
+            taint_rules=await serves(api, found.contact, TAINT_RULES),
         )
         found.adapter = adapter_for(plan, rough.run_id, fit)
+        # Only now is it known how the nodes serve their GPUs.
+        if more := found.adapter.kinds.keys() - rough.kinds.keys():
+            verbs = {kind: "list watch patch delete" if kind == CLAIMS else "list watch" for kind in more}
+            found.missing += await access.missing(api, {one for kind in more for one in need(kind, verbs[kind])})
         found.settings = settings.compare(found.adapter, config, decider)
         found.warnings += [f"the profile relies on {each}, which is off" for each in found.settings.off]
         lab_nodes = {node.metadata.name for node in nodes if labels.SIMULATED in node.metadata.labels}
@@ -186,10 +191,6 @@ class _Survey:
             autoscaled=bool(found.autoscalers),
             served=served,
         )
-        if any(node.dra for node in found.capacity.nodes):
-            found.missing = await access.missing(
-                api, need(SLICES, "list watch") | need(CLAIMS, "list watch patch delete")
-            )
         if not any(node.usable for node in found.capacity.nodes):
             why = (
                 ", ".join(f"{count} {reason}" for reason, count in found.capacity.left_out.items()) or "there are none"

@@ -40,5 +40,6 @@ CLAIMS = Resource("ResourceClaim", _DRA, "resourceclaims")
 CLAIM_TEMPLATES = Resource("ResourceClaimTemplate", _DRA, "resourceclaimtemplates")
 DEVICE_CLASSES = Resource("DeviceClass", _DRA, "deviceclasses")
 SLICES = Resource("ResourceSlice", _DRA, "resourceslices")
+TAINT_RULES = Resource("DeviceTaintRule", _DRA, "devicetaintrules")
 
 BUILT_IN = tuple(each for each in list(globals().values()) if isinstance(each, Resource))

@@ -22,6 +22,7 @@ from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.fault_kinds import fault_kind
+from stormgpu.spec.kubernetes import KUBERNETES
 from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
@@ -43,6 +44,12 @@ class Plan:
     warnings: list[str]
     # By load. Kept so that a file that changes during the run changes nothing.
     traces: Mapping[str, Trace]
+
+    @property
+    def kubernetes_versions(self) -> list[str]:
+        """That its lab will run."""
+        faults = (inject.fault for inject in self.faults)
+        return [self.profile.lab.kubernetes, *(each.to for each in faults if each.to and each.target == KUBERNETES)]
 
     @property
     def job_count(self) -> int:

@@ -158,6 +158,7 @@ _KINDS = {
             devices=of("name", attributes=of(_ATTRIBUTES), taints=TAINTS),
         )
     ),
+    "DeviceTaintRule": of(spec=of(deviceSelector=of("driver pool device"), taint=TAINTS)),
     # The rest are never watched. A profile may make them, and a hunt's reproducer needs them.
     "DeviceClass": of(spec=of("extendedResourceName", selectors=of(cel=of("expression")))),
     "LimitRange": of(spec=of(limits=of("type min max default defaultRequest maxLimitRequestRatio"))),

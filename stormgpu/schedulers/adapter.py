@@ -8,7 +8,7 @@ from typing import ClassVar
 import trio
 
 from stormgpu.capture.writer import CaptureWriter
-from stormgpu.errors import ToolError
+from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
 from stormgpu.kube.objects import Node
@@ -27,6 +27,7 @@ from stormgpu.kube.resources import (
     QUOTAS,
     SERVICE_ACCOUNTS,
     SLICES,
+    TAINT_RULES,
     Resource,
 )
 from stormgpu.kube.selectors import Requirement, requirement, selects, tolerated
@@ -42,6 +43,7 @@ from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.inspection import Inspection
 from stormgpu.schedulers.pods import pinned, pod_template
 from stormgpu.schedulers.progress import JobReader
+from stormgpu.spec.kubernetes import minor
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.scenario import FEATURES
@@ -89,6 +91,13 @@ class Adapter(abc.ABC):
             and not self.scheduler.traits.claims_gpus
         )
         self.kinds = self.own_kinds | ({CLAIMS: ("ResourceQuota",), SLICES: ("Node",)} if self.extended else {})
+        oldest = min(plan.kubernetes_versions, key=minor)
+        needed = max(self.scheduler.oldest_minor, 34 * self.extended)
+        if not (fit or plan.profile.lab.binaries) and minor(oldest) < needed:
+            what = f"the scheduler {self.scheduler.name}" if needed == self.scheduler.oldest_minor else "served_by: dra"
+            raise InputError(f"{what} needs Kubernetes 1.{needed} or later, not {oldest}", "Change lab.kubernetes.")
+        if SLICES in self.kinds and (fit.taint_rules if fit else minor(oldest) >= 37):
+            self.kinds[TAINT_RULES] = ("Node",)
         self.priorities: dict[str | None, int] = {name: each.value for name, each in plan.priorities.items()}
         if fit and fit.preempts != "anyone":
             order = sorted({0, *self.priorities.values()})

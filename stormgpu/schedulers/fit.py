@@ -30,3 +30,5 @@ class Fit(msgspec.Struct, frozen=True, kw_only=True):
     existing: dict[str, Existing] = {}
     # The labels without which the scheduler ignores a namespace. None if its settings could not be read.
     opt_in: dict[str, str] | None = {}
+    # It serves DeviceTaintRules.
+    taint_rules: bool = False

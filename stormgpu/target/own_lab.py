@@ -4,27 +4,14 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from stormgpu.errors import InputError
 from stormgpu.kube.api import open_api
 from stormgpu.lab.builds import gather
 from stormgpu.lab.lab import Requirements, open_lab
 from stormgpu.lab.settings import autoscaler_timers, timers
 from stormgpu.rundir.directory import RunDir
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.spec.kubernetes import KUBERNETES, minor
+from stormgpu.spec.kubernetes import KUBERNETES
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
-
-
-def _check_versions(adapter: Adapter, versions: list[str]) -> None:
-    needs = [
-        (f"the scheduler {adapter.scheduler.name}", adapter.scheduler.oldest_minor),
-        ("served_by: dra", 34 * adapter.extended),
-    ]
-    for what, oldest in () if adapter.profile.lab.binaries else needs:
-        if old := [each for each in versions if minor(each) < oldest]:
-            raise InputError(
-                f"{what} needs Kubernetes 1.{oldest} or later, not {old[0]}", "Change lab.kubernetes, or leave it out."
-            )
 
 
 def _requirements(adapter: Adapter) -> Requirements:
@@ -34,7 +21,6 @@ def _requirements(adapter: Adapter) -> Requirements:
     autoscaling = any(service.autoscale for service in plan.profile.services)
     own_timers = autoscaler_timers(settings) if autoscaling else {}
     upgrades = [(str(fault.target), fault.to) for fault in faults if fault.to]
-    _check_versions(adapter, [settings.kubernetes, *(to for name, to in upgrades if name == KUBERNETES)])
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,

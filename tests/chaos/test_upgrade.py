@@ -44,7 +44,9 @@ def release(tmp_path, monkeypatch):
     monkeypatch.setenv("STORMGPU_CACHE", str(cache))
 
     def install(**more):
-        (tmp_path / "kueue").write_text(WRAPPER.format(python=sys.executable, more=more, program=f"{real.folder}/kueue"))
+        (tmp_path / "kueue").write_text(
+            WRAPPER.format(python=sys.executable, more=more, program=f"{real.folder}/kueue")
+        )
         (tmp_path / "crds.yaml").write_text(json.dumps({"items": real.objects}))
         options = "--from", tmp_path, "--manifest", tmp_path / "crds.yaml", "--version", "next"
         assert stormgpu("lab", "install", "kueue", *options).returncode == 0

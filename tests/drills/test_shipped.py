@@ -5,7 +5,7 @@ import pytest
 from tests.program import VOLCANO, needs_volcano, run
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO, "kai"])
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kube-gang", "kueue", VOLCANO, "kai"])
 @pytest.mark.parametrize("name", ["node-loss", "failover", "partition", "apiserver-outage", "topology"])
 def test_a_common_drill_passes(tmp_path, name, scheduler):
     outcome = run(tmp_path, name, "--scheduler", scheduler)
@@ -43,7 +43,7 @@ def test_kai_never_places_the_last_pod_of_a_job(tmp_path):
     assert outcome.failed == {"no_stuck_jobs"} and outcome.manifest["ended"] == "settled", outcome
 
 
-@pytest.mark.parametrize("scheduler", ["kube", "kueue", VOLCANO, "kai"])
+@pytest.mark.parametrize("scheduler", ["kube", "kube-gang", "kueue", VOLCANO, "kai"])
 def test_two_gangs_that_fit_one_at_a_time_deadlock_only_on_kube(tmp_path, scheduler):
     outcome = run(tmp_path, "gang-deadlock", "--scheduler", scheduler)
     problems = [row["problem"].partition(":")[0] for row in outcome.check("gang_all_or_nothing")["rows"]]

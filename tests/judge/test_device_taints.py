@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.history import column, outcome
+from tests.judge.history import Thing, column, outcome
 from tests.judge.victims import SATURATED, findings
 
 CHECK = "device_taints_respected"
@@ -32,6 +32,36 @@ def test_a_stretch_lasts_over_versions_until_the_taint_goes(d):
     )
     assert stretches == [("gpu-0", 10, 30), ("gpu-0", 40, None), ("gpu-1", 20, None)]
     assert (offers, offered) == ([(8, 0), (7, 1), (6, 2), (7, 1), (6, 2)], [("gpu-0",), ("gpu-1",)])
+
+
+@pytest.mark.parametrize(
+    ("selector", "devices"),
+    [
+        ({}, 16),
+        (None, 0),
+        ({"driver": "gpu.nvidia.com", "pool": "n0"}, 8),
+        ({"driver": "nic.example.com"}, 0),
+        ({"device": "gpu-3"}, 2),
+    ],
+)
+def test_a_rule_taints_what_it_selects_while_it_exists(d, selector, devices):
+    for node in d.slices:
+        taint(d, 0, None, node=node)
+    taint(d, 15, None)
+    rule = Thing(
+        d, 10, "DeviceTaintRule", None, "r", spec={"deviceSelector": selector, "taint": {"effect": "NoSchedule"}}
+    )
+    rule.gone(20)
+    assert d.sql("SELECT from_s, to_s FROM device_taints") == [(10, 20)] * devices
+
+
+def test_two_taints_take_one_gpu(d):
+    taint(d, 10, "NoExecute", 0)
+    spec = {"deviceSelector": {"pool": "n0", "device": "gpu-0"}, "taint": {"effect": "NoSchedule"}}
+    Thing(d, 15, "DeviceTaintRule", None, "r", spec=spec).gone(30)
+    taint(d, 20, None)
+    offers = d.sql("SELECT from_s, quantity FROM node_offers WHERE node = 'n0' AND resource = gpu() ORDER BY from_s")
+    assert offers == [(0, 8), (10, 7), (15, 7), (20, 7), (30, 8)]
 
 
 def test_an_allocation_must_lie_well_inside_the_taint(d):

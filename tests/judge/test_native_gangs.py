@@ -48,6 +48,15 @@ class TestWaiting:
         g.job("gang", 5, **{"gpus": 4, "pods": 3} | plan).wait()
         assert g.only("no_stuck_jobs").verdict == expected
 
+    @pytest.mark.parametrize(("beside", "expected"), [(False, "inconclusive"), (True, "pass")])
+    def test_parts_of_gangs_that_fill_a_quota_are_no_pass(self, g, beside, expected):
+        g.quota(8, 8)
+        for name in ("one", "other"):
+            g.job(name, 5, gpus=4 - beside, pods=2).pod().unschedulable(5)
+        if beside:
+            g.ran("will-end", gpus=2)
+        assert g.only("no_stuck_jobs").verdict == expected
+
     def test_one_whose_podgroup_is_gone_is_not_the_schedulers_to_start(self, g):
         g.job("gang", 5, pods=2).wait().group.gone(6)
         assert g.only("no_stuck_jobs").verdict != "fail"

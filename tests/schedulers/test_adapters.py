@@ -143,7 +143,8 @@ def test_volcano_uses_proportion_for_weights_and_capacity_for_quotas(adapt):
 
 
 @pytest.mark.parametrize(
-    ("profile", "words"), [({"load": [JOB | {"gpus": 33}]}, "32 devices"), ({"lab": {"kubernetes": "1.33.4"}}, "v1")]
+    ("profile", "words"),
+    [({"load": [JOB | {"gpus": 33}]}, "32 devices"), ({"lab": {"kubernetes": "1.33.4"}}, "1.34 or later")],
 )
 def test_dra_refuses_what_its_api_cannot_hold(adapt, profile, words):
     with pytest.raises(InputError, match=words):
@@ -180,3 +181,36 @@ def test_kai_has_the_actions_that_are_left_on_and_one_binder(adapt):
     assert config == {"actions": "allocate, reclaim, stalegangeviction"}
     with pytest.raises(InputError, match="kai-binder"):
         adapt("kai", lab={"replicas": {"kai-binder": 2}})
+
+
+def test_a_native_gang_has_its_podgroup_and_a_single_pod_none(adapt):
+    gang = {"name": "gang", "jobs": 1, "pods": 4, "min_pods": 3, "priority": "p", "topology": "rack"}
+    load = [gang, JOB, {"name": "loose", "jobs": 1, "pods": 2, "pod_retries": 1}]
+    adapter = adapt("kube-gang", load, priorities={"p": 1}, nodes=[{"racks": 2}])
+    jobs = {job.load: job for job in adapter.plan.jobs()}
+    [(_, group)] = adapter.companions(jobs["gang"])
+    pod = adapter.manifest(jobs.pop("gang"))[1]["spec"]["template"]["spec"]
+    assert group["spec"] == {
+        "schedulingPolicy": {"gang": {"minCount": 3}},
+        "disruptionMode": {"all": {}},
+        "priorityClassName": pod["priorityClassName"],
+        "schedulingConstraints": {"topology": [{"key": "stormgpu.io/rack"}]},
+    }
+    assert pod["schedulingGroup"] == {"podGroupName": group["metadata"]["name"]}
+    assert adapter.gates() == {"GenericWorkload": True, "TopologyAwareWorkloadScheduling": True}
+    assert not any(adapter.companions(job) or "schedulingGroup" in str(adapter.manifest(job)) for job in jobs.values())
+
+
+def test_native_gangs_need_their_kubernetes_through_every_upgrade(adapt):
+    with pytest.raises(InputError, match=r"needs Kubernetes 1\.37 or later, not 1\.36"):
+        adapt("kube-gang", faults=[{"kind": "upgrade", "target": "kubernetes", "to": "1.36"}])
+
+
+@pytest.mark.parametrize(("scheduler", "served"), [("kube", True), ("kueue", True), ("volcano", False)])
+def test_dra_serves_the_gpus_of_one_pool_where_the_scheduler_can_use_them(adapt, scheduler, served):
+    adapter = adapt(scheduler, nodes=[{"pool": "new", "count": 1, "served_by": "dra"}, {"pool": "old", "count": 1}])
+    assert [adapter.sliced(node) for node in adapter.plan.nodes] == [served, False]
+    assert [body["spec"]["extendedResourceName"] for kind, body in adapter.setup() if kind.kind == "DeviceClass"] == [
+        "nvidia.com/gpu"
+    ] * served
+    assert bool(adapter.unsupported()) != served

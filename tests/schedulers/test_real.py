@@ -53,7 +53,7 @@ class TestKueue:
         assert outcome.code == 0, outcome
         applied = {check["name"] for check in outcome.verdict["checks"]}
         assert {"no_pod_before_admission", "quota_respected", "preemption_justified", "topology_respected"} < applied
-        assert outcome.manifest["components"]["kueue"]["version"].startswith("v0.17.8")
+        assert outcome.manifest["components"]["kueue"]["version"].startswith("v0.19.2")
 
     def test_submissions_that_its_dead_webhook_refuses_are_recorded_retried_and_not_lost(self, outcome):
         refused = "SELECT DISTINCT outcome, state FROM requests JOIN jobs ON job = name WHERE message LIKE '%webhook%'"

@@ -1,6 +1,6 @@
 """kube-scheduler with Dynamic Resource Allocation."""
 
-from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, SLICES
+from stormgpu.kube.resources import CLAIM_TEMPLATES, CLAIMS, SLICES, TAINT_RULES
 from stormgpu.schedulers.kube import KUBE
 from stormgpu.spec import shipped
 from stormgpu.spec.schedulers import Scheduler
@@ -17,5 +17,5 @@ DRA = Scheduler(
         "usage metrics": "kube-scheduler has no metric of claimed devices",
     },
     oldest_minor=34,
-    recorded=(SLICES, CLAIMS, CLAIM_TEMPLATES),
+    recorded=(SLICES, CLAIMS, CLAIM_TEMPLATES, TAINT_RULES),
 )
