@@ -34,7 +34,7 @@ def overran_a_quota_of_claims(outcome):
 
 
 @pytest.mark.timeout(7200)
-@pytest.mark.parametrize("scheduler", ["kube", "dra", "kueue", VOLCANO, "kai"])
+@pytest.mark.parametrize("scheduler", ["kube", "dra", "kube-gang", "kueue", VOLCANO, "kai"])
 def test_none_fails_but_for_a_known_bug_and_at_most_three_are_inconclusive(tmp_path_factory, scheduler):
     outcomes = {seed: run(tmp_path_factory.mktemp(f"{scheduler}-{seed}-"), generate(scheduler, seed)) for seed in SEEDS}
     unsound = {

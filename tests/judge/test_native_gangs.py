@@ -110,3 +110,10 @@ class TestVictims:
         high = g.job("high", 25, gpus=8, pods=2, priority="high").wait()
         take(g.ran("low", gpus=8, priority="low").pods[0], 30, high.group)
         assert g.sql("SELECT job, preemptor, preemptor_uid FROM evictions") == [("low", "high", None)]
+
+    def test_a_single_pod_is_known_by_the_message(self, g):
+        high, low = g.job("high", 25, priority="high").pod(), g.ran("low", priority="low").pods[0]
+        said = {"reason": "Preempted", "message": f"Preempted by pod {high.uid} on node n0"}
+        Thing(g, 30, "Event", low.namespace, "e", involvedObject={"uid": low.uid}, **said)
+        low.preempt(30)
+        assert g.sql("SELECT job, preemptor FROM evictions") == [("low", "high")]
