@@ -24,7 +24,7 @@ steps AS (
     WHERE bound_rv <= coalesce(stopped_rv, bound_rv)
     UNION ALL
     SELECT job, needed, stopped_rv, stopped_s, -1, CASE WHEN succeeded THEN 0 ELSE -1 END,
-        coalesce(ended_s, end_s()) - stopped_s, NOT preempted
+        coalesce(ended_s, end_s()) - stopped_s, NOT (preempted OR succeeded)
     FROM gangs
     WHERE bound_rv <= stopped_rv
 ),
@@ -48,12 +48,19 @@ grown AS (
     WHERE enlarged_s IS NOT NULL AND bound_s IS NOT NULL AND judged(job)
     GROUP BY job
 ),
-partial AS (
-    SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed, min(t_s) AS from_s,
-        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s,
-        arg_min(lost, (rv, -step)) AND trait('leaves_broken_gangs') AS left_broken
+-- A scheduler that leaves a broken gang alone answers for it again once it binds or preempts part of it.
+blamed AS (
+    SELECT *, NOT trait('leaves_broken_gangs') OR NOT lost AND t_s > skew_s()
+        + coalesce(max(t_s) FILTER (lost) OVER (PARTITION BY job, nth), '-inf') AS blamed
     FROM numbered
     WHERE short
+),
+partial AS (
+    SELECT job, max(bound)::BIGINT AS pods_bound, any_value(needed) AS pods_needed,
+        coalesce(min(t_s) FILTER (blamed), min(t_s)) AS from_s,
+        arg_max_null(next_s, (rv, -step)) AS to_s, arg_min_null(exit_s, (rv, -step)) AS exit_s,
+        NOT bool_or(blamed) AS left_broken
+    FROM blamed
     GROUP BY job, nth
     UNION ALL
     SELECT job, bound::BIGINT, minimum, since_s, NULL, NULL, false FROM grown WHERE bound < minimum
@@ -82,6 +89,17 @@ SELECT job, pods_bound, pods_needed, from_s, to_s,
         WHEN to_s IS NOT NULL AND is_saturated() THEN 'the machine was saturated'
     END AS unjudged
 FROM timed
+UNION ALL
+-- With fewer it would be short, which is told above.
+SELECT job, count(*), any_value(needed), e.t_s, NULL, 'preempted in part, though it asked to go whole',
+    CASE WHEN undisturbed_s(NULL, [trait('binder')], e.t_s, e.t_s + within_s(10)) < within_s(10) - skew_s()
+        THEN 'a fault had reached its pods or its scheduler'
+    END, NULL
+FROM evictions e JOIN gangs p USING (job)
+WHERE preemption AND job IN (SELECT job FROM workloads WHERE evicted_whole)
+    AND bound_s < e.t_s - skew_s() AND coalesce(stopped_s, end_s()) > e.t_s + within_s(10)
+GROUP BY job, e.t_s
+HAVING count(*) >= any_value(needed)
 UNION ALL
 SELECT job, r.pods, min_pods, reserved_s, released_s, 'admitted with fewer pods than its minimum', NULL, NULL
 FROM reservations r JOIN job_specs USING (job)

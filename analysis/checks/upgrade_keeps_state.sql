@@ -4,42 +4,50 @@ violation: an upgrade disturbed jobs or quotas
 role: invariant
 reads: [Job, Pod, ResourceQuota]
 options: {within: duration}
+needs_faults: true
 */
 -- A new leader gets `within` to go through all that it finds. What it does in that time is part of the upgrade.
 CREATE TABLE spans AS
-SELECT fault, from_s, to_s AS done_s, least(to_s + within_s(10), lead(from_s) OVER (ORDER BY from_s), end_s()) AS to_s
+SELECT fault, from_s, to_s AS done_s, lead(from_s, 1, 'inf') OVER (ORDER BY from_s) AS next_s,
+    least(to_s + within_s(10), next_s, end_s()) AS to_s
 FROM upgrades;
 
 CREATE TABLE present AS
-SELECT fault, job, u.from_s, u.done_s, u.to_s
+SELECT fault, job, u.from_s, u.done_s, u.to_s, u.next_s, coalesce(finished_s, 'inf') > u.done_s AS outlasts,
+    finished_s IS NULL AS unfinished
 FROM spans u JOIN jobs j ON submitted_s < u.done_s AND coalesce(finished_s, 'inf') > u.from_s
 WHERE judged(job);
 
 CREATE VIEW summary AS
-SELECT count(*) AS examined, EXISTS (FROM faults WHERE disturbs(id, 'version')) AS applies FROM present;
+SELECT count(*) AS examined, EXISTS (FROM faults WHERE disturbs(id, 'version')) AS applies
+FROM present
+WHERE outlasts;
 
 -- Why a job may lose a pod, its admission or its place at that time, whatever is upgraded.
-CREATE MACRO other_cause(of_job, at_s) AS CASE
-    WHEN EXISTS (FROM stops s WHERE s.job = of_job AND s.t_s <= at_s + skew_s())
-        OR EXISTS (FROM edits e WHERE e.job = of_job AND NOT cosmetic AND e.t_s <= at_s + skew_s())
-        THEN 'an operator had changed or deleted it'
-    WHEN EXISTS (FROM disturbances d WHERE d.job = of_job AND at_s BETWEEN d.from_s AND d.to_s + 10)
+CREATE MACRO other_cause(of_job, when_s) AS CASE
+    WHEN EXISTS (
+        FROM (SELECT job, t_s FROM stops UNION ALL SELECT job, t_s FROM edits WHERE NOT cosmetic) e
+        JOIN job_specs s USING (job)
+        WHERE job = of_job AND e.t_s <= when_s + skew_s() AND (when_s <= e.t_s + least(grace_s, shutdown_s) + 10
+            OR EXISTS (FROM outages o WHERE e.t_s BETWEEN o.from_s - 10 AND o.to_s AND when_s <= o.to_s + 10))
+    ) THEN 'an operator had changed or deleted it'
+    WHEN EXISTS (FROM disturbances d WHERE d.job = of_job AND when_s BETWEEN d.from_s AND d.to_s + 10)
         THEN 'another fault had reached its pods'
     WHEN EXISTS (
         FROM evictions e
         WHERE e.job = of_job AND grounds IS NOT NULL
-            AND at_s BETWEEN e.t_s - skew_s() AND coalesce(e.released_s, end_s()) + skew_s()
+            AND when_s BETWEEN e.t_s - skew_s() AND coalesce(e.released_s, end_s()) + skew_s()
     ) THEN 'it was preempted, which preemption_justified judges'
-    WHEN EXISTS (FROM answers a WHERE a.job = of_job AND answer IN ('Retry', 'Rejected') AND a.t_s <= at_s + skew_s()
-        AND NOT EXISTS (FROM reservations r WHERE r.job = of_job AND r.admitted_s BETWEEN a.t_s AND at_s))
+    WHEN EXISTS (FROM answers a WHERE a.job = of_job AND answer IN ('Retry', 'Rejected') AND a.t_s <= when_s + skew_s()
+        AND NOT EXISTS (FROM reservations r WHERE r.job = of_job AND r.admitted_s BETWEEN a.t_s AND when_s))
         THEN 'an admission check had turned it away'
     WHEN EXISTS (
         FROM jobs j JOIN job_specs s USING (job)
-        WHERE job = of_job AND at_s >= coalesce(admitted_s, submitted_s) + time_limit_s - 1 - skew_s()
+        WHERE job = of_job AND when_s >= coalesce(admitted_s, submitted_s) + time_limit_s - 1 - skew_s()
     ) THEN 'it reached its time limit'
     WHEN EXISTS (
         FROM pods p JOIN job_specs s USING (job)
-        WHERE job = of_job AND fails AND exit_code = 1 AND p.ended_s <= at_s + skew_s()
+        WHERE job = of_job AND fails AND exit_code = 1 AND p.ended_s <= when_s + skew_s()
     ) THEN 'it was planned to fail'
 END;
 
@@ -47,7 +55,7 @@ END;
 CREATE TABLE lost_pods AS
 SELECT fault, job, stopped_s AS t_s, 'lost its pod ' || pod AS problem, CASE
         WHEN j.load IS NULL THEN 'it is part of a service, which replaces pods as it scales'
-        WHEN timer('pods_ready') IS NOT NULL AND EXISTS (
+        WHEN EXISTS (
             FROM reservations r WHERE r.job = p.job AND eviction = 'PodsReadyTimeout'
                 AND stopped_s BETWEEN evicted_s - skew_s() AND coalesce(released_s, end_s()) + skew_s()
         ) THEN 'its pods were not ready in time'
@@ -58,7 +66,7 @@ WHERE stopped_s BETWEEN u.from_s AND u.to_s AND NOT succeeded
 
 CREATE TABLE lost_admissions AS
 SELECT fault, job, least(evicted_s, released_s) AS t_s, 'lost its admission' || coalesce(': ' || eviction, '') AS problem,
-    CASE WHEN eviction = 'PodsReadyTimeout' AND timer('pods_ready') IS NOT NULL AND NOT EXISTS (
+    CASE WHEN eviction = 'PodsReadyTimeout' AND NOT EXISTS (
         SELECT count(*) FROM pods p JOIN job_specs s USING (job)
         WHERE job = r.job AND p.started_s BETWEEN r.reserved_s - skew_s() AND u.from_s
         HAVING count(*) >= any_value(needed)
@@ -67,27 +75,37 @@ FROM present u JOIN reservations r USING (job) JOIN jobs j USING (job)
 WHERE t_s BETWEEN u.from_s AND u.to_s AND ended_by IS DISTINCT FROM 'finish'
     AND (j.state = 'succeeded' AND j.finished_s <= t_s + skew_s()) IS NOT TRUE;
 
--- Those that waited during it. Timestamps are whole seconds, so only jobs a second apart have an order.
-CREATE TABLE waiting AS
-SELECT fault, job, u.from_s, u.to_s, account, hash(account, rank, shape, s.pods) AS kind, deactivated_s,
-    coalesce(reserved_s, w.admitted_s, bound_s) AS granted_s,
+-- Each job's first wait. Timestamps are whole seconds, so only jobs a second apart have an order.
+CREATE TABLE lined AS
+SELECT job, account, hash(account, rank, shape, s.pods) AS kind, coalesce(reserved_s, w.admitted_s, bound_s) AS granted_s,
     least(granted_s, deactivated_s, j.finished_s, end_s()) AS until_s,
-    least(created_s, submitted_s) AS first_s, greatest(created_s, submitted_s) AS last_s
-FROM present u JOIN jobs j USING (job) JOIN job_specs s USING (job) JOIN workloads w USING (job)
+    least(created_s, submitted_s) AS first_s, greatest(created_s, submitted_s) AS last_s,
+    job IN (SELECT job FROM edits WHERE NOT cosmetic AND job IS NOT NULL) AS edited
+FROM jobs j JOIN job_specs s USING (job) JOIN workloads w USING (job)
 LEFT JOIN (SELECT job, min(t_s) AS bound_s FROM grants GROUP BY job) USING (job)
-WHERE until_s > u.from_s;
+WHERE judged(job) AND EXISTS (FROM spans);
 
--- Of the equal jobs that came at some time or later, the first to be let in.
+-- Of the equal jobs that came at some time or later, the first to be let in. A line that has lost its order shows that
+-- only as it moves, so this goes on until the next upgrade.
 CREATE TABLE rivals AS
 SELECT DISTINCT fault, kind, first_s, min(granted_s) OVER w AS passed_s, arg_min(job, granted_s) OVER w AS rival
-FROM waiting
-WHERE job NOT IN (SELECT job FROM edits WHERE NOT cosmetic AND job IS NOT NULL)
+FROM spans u JOIN lined ON granted_s BETWEEN u.from_s AND u.next_s
+WHERE NOT edited
 WINDOW w AS (PARTITION BY fault, kind ORDER BY first_s DESC);
 
 CREATE TABLE lost_places AS
-SELECT fault, job, deactivated_s AS t_s, 'was taken out of line' AS problem, NULL AS excused
-FROM waiting
-WHERE deactivated_s BETWEEN from_s AND to_s AND granted_s IS NULL
+SELECT fault, job, min(t_s) AS t_s, 'was taken out of line' AS problem, NULL AS excused
+FROM present u JOIN (
+    SELECT job, deactivated_s AS t_s FROM workloads
+    UNION ALL
+    SELECT job, l.to_s FROM in_line l JOIN jobs j USING (job)
+    WHERE coalesce(j.finished_s, 'inf') > l.to_s + skew_s() AND NOT EXISTS (
+        FROM (SELECT job, t_s FROM grants UNION ALL SELECT job, from_s FROM admissions) g
+        WHERE g.job = l.job AND abs(g.t_s - l.to_s) <= skew_s()
+    ) AND NOT EXISTS (FROM in_line n WHERE n.job = l.job AND n.from_s = l.to_s)
+) USING (job)
+WHERE t_s BETWEEN from_s AND to_s AND job NOT IN (SELECT job FROM workloads WHERE out_of_retries)
+GROUP BY fault, job
 UNION ALL
 SELECT fault, job, r.from_s, 'had its priority changed', NULL
 FROM present u JOIN ranks r USING (job) JOIN ranks before USING (job)
@@ -95,10 +113,13 @@ WHERE r.from_s BETWEEN u.from_s AND u.to_s AND before.to_s = r.from_s AND before
     AND before.rank <> r.rank
 UNION ALL
 SELECT a.fault, job, passed_s, 'was passed by ' || rival || ', which came later',
-    CASE WHEN account NOT IN (SELECT queue FROM queues GROUP BY queue HAVING bool_and(keeps_order))
-        THEN 'its queue promises no order'
+    CASE
+        WHEN account NOT IN (SELECT queue FROM queues GROUP BY queue HAVING bool_and(keeps_order))
+            THEN 'its queue promises no order'
+        WHEN edited THEN 'an operator had changed it, which can give it another place'
     END
-FROM waiting a ASOF JOIN rivals r ON r.fault = a.fault AND r.kind = a.kind AND a.last_s + 1 <= r.first_s
+FROM (FROM present JOIN lined USING (job)) a
+ASOF JOIN rivals r ON r.fault = a.fault AND r.kind = a.kind AND a.last_s + 1 <= r.first_s
 WHERE last_s < from_s AND passed_s + skew_s() < until_s;
 
 -- What the scheduler reports must meet what is charged at some moment, before the upgrade and again after it.
@@ -169,6 +190,12 @@ END;
 
 SELECT job AS what, fault, t_s, problem, coalesce(other_cause(job, t_s), excused) AS excused, NULL AS unjudged
 FROM (FROM lost_pods UNION ALL FROM lost_admissions UNION ALL FROM lost_places)
+UNION ALL
+SELECT fault, fault, done_s, NULL, NULL, CASE WHEN bool_or(outlasts) THEN 'the run ended too soon after it'
+    ELSE 'no job was there to run or wait through it' END
+FROM spans u LEFT JOIN (SELECT fault, outlasts, unfinished FROM present) USING (fault)
+GROUP BY fault, done_s
+HAVING bool_or(outlasts) IS NOT TRUE OR (bool_or(unfinished) AND end_s() < done_s + within_s(10))
 UNION ALL
 SELECT quota, fault, done_s, format('reports {:g} of {} in use, where {:g} is charged', used, resource, charged),
     CASE WHEN NOT met_before THEN 'it was as far off before the upgrade' END,

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from stormgpu.chaos import helpers
 from stormgpu.chaos.methods import Impossible, Method, method_for
 from stormgpu.errors import InputError
+from stormgpu.kube import labels
 from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import make_plan, on_real_nodes
 from stormgpu.rundir.journal import Made, Role
 from stormgpu.schedulers import manifests, rights, services
-from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Existing, Fit
 from stormgpu.schedulers.manifests import Place
 from stormgpu.schedulers.registry import adapter_for
@@ -126,6 +127,7 @@ def needs(
             verbs = "create get list patch delete"
         wanted |= need(resource, verbs, each.namespace)
         wanted |= need(r.NAMESPACES, "update", part="finalize") if resource == r.NAMESPACES else set()
+    wanted |= need(r.DEVICE_CLASSES, "list") if adapter.extended else set()
     wanted |= _of_tenants(adapter) | adapter.inspection().needs()
     if adapter.fit and adapter.fit.simulated:
         wanted |= need(r.NODES, "patch", part="status") | need(r.PODS, "patch", part="status") | need(r.PODS, "delete")
@@ -169,7 +171,7 @@ def written(profile: Profile, adapter: Adapter) -> tuple[list[Json], list[Json]]
 def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> Iterator[Json]:
     """For --dry-run. A helper pod is shown with an example of what is known only when its fault is due."""
     plan, run_id = adapter.plan, adapter.run_id
-    before: list[Object] = []
+    before = [adapter.device_class({"extendedResourceName": labels.GPU})] if adapter.extended and not site else []
     for node in plan.nodes if not site or site.simulate_nodes else ():
         dra = adapter.sliced(node)
         before.append((r.NODES, status.node(node, run_id, None if dra else node.gpus, tainted=bool(site))))

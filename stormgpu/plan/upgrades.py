@@ -20,6 +20,8 @@ def from_version(fault: Fault, profile: Profile, earlier: list[Fault]) -> Fault:
     if name == kubernetes.KUBERNETES:
         if profile.lab.binaries:
             raise ValueError("an upgrade of kubernetes starts from lab.kubernetes; leave lab.binaries out")
+        if kubernetes.minor(to) < (oldest := profile.under_test.oldest_minor):
+            raise ValueError(f"the scheduler {profile.scheduler} needs Kubernetes 1.{oldest} or later, not {to}")
         if abs(kubernetes.minor(to) - kubernetes.minor(version)) > 1:
             step = kubernetes.minor(version) + (1 if kubernetes.minor(to) > kubernetes.minor(version) else -1)
             raise ValueError(f"Kubernetes moves one minor at a time, and runs {version} by then; go to 1.{step} first")

@@ -223,8 +223,6 @@ class Adapter(abc.ABC):
                 yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels(tenant))}
             if not self.fit:
                 yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
-        if self.extended and not self.fit:
-            yield self.device_class({"extendedResourceName": labels.GPU})
         yield from self.objects()
         for tenant in self.plan.tenants:
             yield from self._rights(tenant)

@@ -50,7 +50,8 @@ async def served_gpus(api: Api) -> Counter[str]:
     reply = await api.call("GET", DEVICE_CLASSES.path(), allow=(403, 404))
     classes = reply.json()["items"] if reply.is_success else []
     mapped = any(each["spec"].get("extendedResourceName") == labels.GPU for each in classes)
-    return await sliced_gpus(api) if mapped else Counter()
+    visible = mapped and (await api.call("GET", f"{SLICES.path()}?limit=1", allow=(403,))).is_success
+    return await sliced_gpus(api) if visible else Counter()
 
 
 def _gpus(node: objects.Node) -> int:

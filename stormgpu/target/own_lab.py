@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from stormgpu.errors import InputError
+from stormgpu.kube import labels
 from stormgpu.kube.api import open_api
 from stormgpu.lab.builds import gather
 from stormgpu.lab.lab import Requirements, open_lab
@@ -21,6 +23,8 @@ def _requirements(adapter: Adapter) -> Requirements:
     autoscaling = any(service.autoscale for service in plan.profile.services)
     own_timers = autoscaler_timers(settings) if autoscaling else {}
     upgrades = [(str(fault.target), fault.to) for fault in faults if fault.to]
+    if off := [gate for gate in adapter.gates() if settings.feature_gates.get(gate) is False]:
+        raise InputError(f"lab.feature_gates turns off {off[0]}, which this profile needs", "Leave that gate out.")
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
@@ -53,6 +57,9 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
         open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
         open_api(lab.observer) as observer,
     ):
+        if adapter.extended:
+            # It goes with the nodes, in a lab that stays up too.
+            await api.ensure(*adapter.device_class({"extendedResourceName": labels.GPU}))
         heartbeat_s = needs.timers["node_heartbeat"].seconds
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}

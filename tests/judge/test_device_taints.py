@@ -22,6 +22,27 @@ def test_without_taints_it_is_left_out(d):
     assert CHECK not in d.judge()
 
 
+def test_a_taint_that_nothing_had_to_heed_is_no_evidence(d):
+    d.holding("elsewhere", 1, 0, node="n1")
+    d.holding("ends-by-itself", 1, 0)[0].exit(11)
+    taint(d, 10, "NoExecute", 0, 1)
+    assert CHECK not in d.judge()
+
+
+def test_an_eviction_and_an_allocation_beside_it_are(d):
+    d.holding("evicted", 1, 0)[0].delete(11).exit(11, 143)
+    d.holding("beside", 20, 5)
+    taint(d, 10, "NoExecute", 0, 1)
+    result = d.only(CHECK)
+    assert (outcome(result), result.examined) == ("kept", 2)
+
+
+def test_a_taint_just_before_the_end_is_no_pass(d):
+    d.holding("x", 1, 0)
+    taint(d, 97, "NoExecute", 0)
+    assert findings(d.only(CHECK)) == {"x": "unjudged: the run ended too soon to tell"}
+
+
 def test_a_stretch_lasts_over_versions_until_the_taint_goes(d):
     for at, devices in {10: (0,), 20: (0, 1), 30: (1,), 40: (0, 1)}.items():
         taint(d, at, "NoSchedule", *devices)
@@ -90,6 +111,7 @@ def test_no_execute_evicts_in_time(d):
 @pytest.mark.parametrize(("until", "expected"), [(19, "kept"), (21, "fail")])
 def test_a_brief_taint_need_evict_nobody(d, until, expected):
     d.holding("x", 1, 0)
+    d.holding("beside", 15, 1)
     taint(d, 10, "NoExecute", 0)
     taint(d, until, "NoExecute")
     assert outcome(d.only(CHECK)) == expected

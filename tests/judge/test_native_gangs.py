@@ -85,6 +85,24 @@ class TestWholeness:
         found = findings(g.only("gang_all_or_nothing"))
         assert (found["halved"], found["crashed"][:7]) == ("partly bound to the end", "excused")
 
+    def test_a_broken_gang_is_bound_and_preempted_whole_again(self, g):
+        rebound, halved, racing = (g.job(name, pods=4).run(1, *["n0"] * 4) for name in ("rebound", "halved", "racing"))
+        for pod in (*rebound.pods[:3], halved.pods[0], racing.pods[0]):
+            pod.exit(10, 137)
+        rebound.run(30, "n1")
+        halved.pods[1].preempt(30)
+        racing.pods[1].exit(29, 137)
+        racing.run(30, "n1")
+        assert column(g.only("gang_all_or_nothing"), "job", "from_s") == [("halved", 30), ("rebound", 30)]
+
+    @pytest.mark.parametrize(
+        ("mode", "taken", "expected"), [("all", 1, "fail"), ("all", 4, "kept"), ("single", 1, "kept")]
+    )
+    def test_one_with_pods_to_spare_goes_whole_if_it_asked_to(self, g, mode, taken, expected):
+        for pod in g.job("x", pods=4, min_pods=2, mode=mode).run(1, *["n0"] * 4).pods[:taken]:
+            pod.preempt(30)
+        assert outcome(g.only("gang_all_or_nothing")) == expected
+
 
 class TestVictims:
     @pytest.mark.parametrize(("mode", "spare"), [("all", []), ("single", ["pod low-1 could have stayed on n1"])])

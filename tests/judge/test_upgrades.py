@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stormgpu.spec.classes import ClassWindow, WorkloadClass
-from tests.judge.history import GPU, TIMERS, Timer, outcome
+from tests.judge.history import GPU
 from tests.judge.victims import SATURATED, findings, oust
 
 CHECK = "upgrade_keeps_state"
@@ -47,18 +47,35 @@ def k(k):
 
 
 def test_jobs_that_run_on_or_finish_are_evidence(k):
-    report(k, 1, 2)
-    k.job("finishes").start(1).succeed(42)
+    k.job("finishes").start(1).succeed(50)
+    k.job("finishes-meanwhile").start(1).succeed(42)
     k.job("was-over").start(1).succeed(39)
     k.job("came-later", 45).start(45)
     result = k.only(CHECK)
-    assert (outcome(result), result.examined) == ("kept", 2)
+    assert (result.verdict, result.examined) == ("pass", 2)
 
 
 def test_an_upgrade_of_an_idle_cluster_shows_nothing(h):
     h.ran("early", until=10)
     upgrade(h)
     assert h.judge()[CHECK].verdict == "inconclusive"
+
+
+def test_each_upgrade_needs_a_job_that_outlasts_it(h):
+    h.ran("x", until=61)
+    upgrade(h)
+    upgrade(h, 60, 64)
+    assert said(h) == {"upgrade-2": "unjudged: no job was there to run or wait through it"}
+
+
+@pytest.mark.parametrize(
+    ("until", "end", "expected"), [(None, 53, "inconclusive"), (None, 54, "pass"), (45, 47, "pass")]
+)
+def test_jobs_that_go_on_must_be_watched_for_long_enough(h, until, end, expected):
+    h.ran("x", until=until)
+    upgrade(h)
+    h.end = end
+    assert h.only(CHECK).verdict == expected
 
 
 def test_one_that_did_not_get_through_shows_nothing(h):
@@ -85,6 +102,7 @@ class TestPods:
     def test_each_loss_belongs_to_one_upgrade(self, h):
         upgrade(h)
         upgrade(h, 46, 50)
+        h.ran("steady")
         h.ran("x").pods[0].gone(47)
         assert [row["fault"] for row in h.only(CHECK).rows] == ["upgrade-2"]
 
@@ -109,8 +127,8 @@ class TestPods:
 
     def test_a_spare_pod_goes_with_its_finished_job(self, h):
         upgrade(h)
-        job = h.ran("x", until=42)
-        job.pod(41).gone(42)
+        job = h.ran("x", until=45)
+        job.pod(41).gone(45)
         assert said(h) == {}
 
 
@@ -129,13 +147,18 @@ class TestAdmissions:
         assert "preemption_justified" in found["victim"] and found["earlier-victim"] == "lost its admission"
 
     def test_only_a_job_that_was_not_ready_may_be_evicted_for_that(self, k):
-        k.manifest["timers"] = TIMERS | {"pods_ready": Timer(20, 20)}
         k.job("ready").start(1).workload.evict(45, "PodsReadyTimeout")
         k.job("unready", 20).workload.reserve(25).admit(25).evict(45, "PodsReadyTimeout")
         assert said(k) == {
             "ready": "lost its admission: PodsReadyTimeout",
             "unready": "excused: its pods were not ready in time",
         }
+
+    @pytest.mark.parametrize(("at", "expected"), [(5, "lost its admission"), (43, "excused")])
+    def test_an_edit_explains_only_what_follows_it_soon(self, k, at, expected):
+        k.job("x").start(1).workload.release(45)
+        k.edit(at, "patch", "Job/x", patch={"spec": {"parallelism": 2}})
+        assert said(k)["x"].startswith(expected)
 
     def test_an_admission_check_may_take_it_back(self, k):
         k.job("revoked").start(1).workload.answer(45, "Retry").evict(45)
@@ -152,6 +175,7 @@ class TestPlaces:
         [
             ({}, 12, 50, True),
             ({}, 42, 50, True),
+            ({}, 46, 50, True),
             ({}, 10.5, 50, False),
             ({}, 12, 59, False),
             ({}, 12, 30, False),
@@ -171,6 +195,12 @@ class TestPlaces:
         k.job("first", 10, tenant="b")
         k.job("second", 12, tenant="b").start(50)
         assert said(k) == {"first": "excused: its queue promises no order"}
+
+    def test_one_whose_workload_goes_or_that_was_waiting_again(self, k):
+        k.job("deleted", 10).workload.gone(45)
+        oust(again := k.job("again", gpus=3).start(1), 10, k.job("urgent", 10, gpus=4, priority="high").start(11))
+        again.workload.deactivate(45)
+        assert said(k) == dict.fromkeys(("deleted", "again"), "was taken out of line")
 
     def test_one_that_is_deactivated_or_ranked_anew(self, k):
         k.job("dropped", 10).workload.deactivate(45)

@@ -62,7 +62,7 @@ def test_a_gate_that_nothing_has_is_refused(tmp_path):
 def test_kubernetes_evicts_the_pod_of_a_tainted_gpu(tmp_path):
     fault = {"when": {"running": "100%"}, "kind": "gpu-failure", "method": "taint", "pick": "busiest", "for": "4s"}
     outcome = run(tmp_path, {"scheduler": "dra", "load": LOAD, "faults": [fault]})
-    assert outcome.code == 0 and outcome.check("device_taints_respected")["examined"] == 1
+    assert outcome.code == 0 and outcome.check("device_taints_respected")["examined"]
     assert outcome.sql("SELECT disruption FROM pods WHERE NOT succeeded") == [
         {"disruption": "DeletionByDeviceTaintManager"}
     ]

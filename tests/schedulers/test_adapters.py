@@ -210,6 +210,113 @@ def test_native_gangs_need_their_kubernetes_through_every_upgrade(adapt):
 def test_dra_serves_the_gpus_of_one_pool_where_the_scheduler_can_use_them(adapt, scheduler, served):
     adapter = adapt(scheduler, nodes=[{"pool": "new", "count": 1, "served_by": "dra"}, {"pool": "old", "count": 1}])
     assert [adapter.sliced(node) for node in adapter.plan.nodes] == [served, False]
+    assert adapter.gates() == ({"DRAExtendedResource": True} if served else {})
+    assert bool(adapter.unsupported()) == (len(parts) > 1)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(0, 10**6), st.lists(st.integers(1, 10**4), min_size=1, max_size=6))
+def test_a_split_adds_up_and_is_within_one_of_proportional(amount, sizes):
+    parts = split(amount, sizes)
+    assert sum(parts) == amount
+    assert all(abs(part - amount * size / sum(sizes)) < 1 for part, size in zip(parts, sizes, strict=True))
+
+
+def test_raw_settings_keep_their_yaml_types_and_are_laid_over_the_adapters(tmp_path):
+    path = tmp_path / "p.yaml"
+    path.write_text(
+        "scheduler: kueue\nload: [{name: a, jobs: 1}]\n"
+        "kueue: {wait_for_pods_ready: 5s, config: {waitForPodsReady: {blockAdmission: false}, x: [1, '1', 1.5, no]}}"
+    )
+    config = adapter_for(make_plan(load_profile(str(path)))).configs()["kueue"]
+    assert (config["waitForPodsReady"]["blockAdmission"], config["waitForPodsReady"]["timeout"]) == (False, "5.000s")
+    assert config["x"] == [1, "1", 1.5, "no"]
+
+
+def test_volcano_promises_only_what_its_plugins_do(adapt):
+    assert {"gang", "priority_order", "quota"} < set(adapt("volcano").promises())
+    bare = adapt("volcano", volcano={"config": {"tiers": [{"plugins": [{"name": "predicates"}]}]}})
+    assert not {"gang", "priority_order", "quota"} & set(bare.promises())
+
+
+def test_volcano_uses_proportion_for_weights_and_capacity_for_quotas(adapt):
+    for tenant, plugin, queue in (
+        ({"weight": 3}, "proportion", {"weight": 3}),
+        ({"quota": 4, "borrow": 2, "lend": 1}, "capacity", {"capability": {"nvidia.com/gpu": 6}}),
+    ):
+        adapter = adapt("volcano", tenants={"t": tenant})
+        assert {"name": plugin} in adapter.configs()["volcano-scheduler"]["tiers"][0]["plugins"]
+        assert queue.items() <= specs(adapter, "Queue")["storm-x-t"].items()
+
+
+@pytest.mark.parametrize(
+    ("profile", "words"),
+    [({"load": [JOB | {"gpus": 33}]}, "32 devices"), ({"lab": {"kubernetes": "1.33.4"}}, "1.34 or later")],
+)
+def test_dra_refuses_what_its_api_cannot_hold(adapt, profile, words):
+    with pytest.raises(InputError, match=words):
+        adapt("dra", **profile)
+
+
+@pytest.mark.parametrize(("tenant", "words"), [({"quota": 32}, "its own quota"), ({"weight": 2}, "fair sharing")])
+def test_kueue_says_when_priorities_will_not_reach_across_tenants(adapt, tenant, words):
+    load = [JOB | {"tenant": "t"}, {"name": "b", "jobs": 1, "tenant": "u", "priority": "p"}]
+    [said] = adapt("kueue", load, tenants={"t": tenant, "u": tenant}, priorities={"p": 1}).unsupported()
+    assert words in said
+
+
+def test_kai_gets_every_limit_in_writing_since_one_that_is_left_out_is_0(adapt):
+    tenants = {"soft": {"quota": 6, "borrow": 2, "weight": 3}, "free": {}}
+    queues = specs(adapt("kai", [JOB | {"tenant": "free"}], tenants=tenants), "Queue")
+    assert {name: tuple(spec["resources"]["gpu"].values()) for name, spec in queues.items()} == {
+        "storm-x-soft": (6, 8, 3),
+        "storm-x-free": (0, -1, 1),
+    }
+    assert {spec["resources"][name]["limit"] for spec in queues.values() for name in ("cpu", "memory")} == {-1}
+
+
+@pytest.mark.parametrize(("load", "least"), [({}, "4"), ({"min_pods": 2}, "2"), ({"pod_retries": 1}, None)])
+def test_kai_is_told_of_a_gang_and_a_job_always_has_a_class(adapt, load, least):
+    adapter = adapt("kai", [JOB | {"pods": 4} | load])
+    _, body = adapter.manifest(next(adapter.plan.jobs()))
+    assert body["metadata"]["annotations"].get("kai.scheduler/batch-min-member") == least
+    assert body["spec"]["template"]["spec"]["priorityClassName"] == "storm-x"
+
+
+def test_kai_has_the_actions_that_are_left_on_and_one_binder(adapt):
+    config = adapt("kai", kai={"consolidation": False, "preempt": False}).configs()["kai-scheduler"]
+    assert config == {"actions": "allocate, reclaim, stalegangeviction"}
+    with pytest.raises(InputError, match="kai-binder"):
+        adapt("kai", lab={"replicas": {"kai-binder": 2}})
+
+
+def test_a_native_gang_has_its_podgroup_and_a_single_pod_none(adapt):
+    gang = {"name": "gang", "jobs": 1, "pods": 4, "min_pods": 3, "priority": "p", "topology": "rack"}
+    load = [gang, JOB, {"name": "loose", "jobs": 1, "pods": 2, "pod_retries": 1}]
+    adapter = adapt("kube-gang", load, priorities={"p": 1}, nodes=[{"racks": 2}])
+    jobs = {job.load: job for job in adapter.plan.jobs()}
+    [(_, group)] = adapter.companions(jobs["gang"])
+    pod = adapter.manifest(jobs.pop("gang"))[1]["spec"]["template"]["spec"]
+    assert group["spec"] == {
+        "schedulingPolicy": {"gang": {"minCount": 3}},
+        "disruptionMode": {"all": {}},
+        "priorityClassName": pod["priorityClassName"],
+        "schedulingConstraints": {"topology": [{"key": "stormgpu.io/rack"}]},
+    }
+    assert pod["schedulingGroup"] == {"podGroupName": group["metadata"]["name"]}
+    assert adapter.gates() == {"GenericWorkload": True, "TopologyAwareWorkloadScheduling": True}
+    assert not any(adapter.companions(job) or "schedulingGroup" in str(adapter.manifest(job)) for job in jobs.values())
+
+
+def test_native_gangs_need_their_kubernetes_through_every_upgrade(adapt):
+    with pytest.raises(InputError, match=r"needs Kubernetes 1\.37 or later, not 1\.36"):
+        adapt("kube-gang", faults=[{"kind": "upgrade", "target": "kubernetes", "to": "1.36"}])
+
+
+@pytest.mark.parametrize(("scheduler", "served"), [("kube", True), ("kueue", True), ("volcano", False)])
+def test_dra_serves_the_gpus_of_one_pool_where_the_scheduler_can_use_them(adapt, scheduler, served):
+    adapter = adapt(scheduler, nodes=[{"pool": "new", "count": 1, "served_by": "dra"}, {"pool": "old", "count": 1}])
+    assert [adapter.sliced(node) for node in adapter.plan.nodes] == [served, False]
     assert [body["spec"]["extendedResourceName"] for kind, body in adapter.setup() if kind.kind == "DeviceClass"] == [
         "nvidia.com/gpu"
     ] * served
