@@ -3,6 +3,8 @@ timeout: 5m
 lab:
   kubernetes: "1.36"
   replicas: {apiserver: 2}
+  # Otherwise each API server waits for its watches until it is killed, after 30 s.
+  flags: {apiserver: {shutdown-watch-termination-grace-period: 2s}}
 nodes:
   - {pool: h100, count: 4, gpus: 8}
 tenants:

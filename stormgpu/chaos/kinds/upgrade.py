@@ -49,15 +49,16 @@ class Upgrade(Injection):
             self._lab.versions[self._name] = self._to
         except ToolError as error:
             raise Missed(f"it did not get to {self._to}: {error}") from error
-        finally:
-            self.context.upgraded.append(self.plan.id)
 
     async def landed(self) -> str:
         return f"{self._name} went from {self.fault.version} to {self._to}"
 
     async def restored(self) -> None:
-        for component in self._components():
-            await self._lab.await_leader(component)
+        try:
+            for component in self._components():
+                await self._lab.await_leader(component)
+        finally:
+            self.context.upgraded.append(self.plan.id)
 
 
 class _Kind(FaultKind):
