@@ -126,6 +126,9 @@ class PersistentLab:
                     # What the cluster says of its own objects, and its heartbeats, go on regardless.
                     if kind["name"] in ("events", "leases") and "storm-" not in f"{about['namespace']}{about['name']}":
                         continue
+                    # A controller writes a series again after it was deleted, at a time of its own choosing.
+                    if kind["name"] == "events" and each.get("series"):
+                        continue
                     state = [about.get(key) for key in ("uid", "labels", "annotations", "deletionTimestamp")]
                     found[kind["name"], about.get("namespace"), about["name"]] = *state, each.get("spec")
         return found
