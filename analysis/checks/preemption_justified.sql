@@ -73,6 +73,18 @@ judged_cases AS (
 )
 SELECT job AS victim, t_s, preemptor, reason, problem,
     CASE
+        WHEN problem = 'its queue was not borrowing' AND EXISTS (
+            FROM (
+                SELECT resource, flavor, sum(quantity) AS held
+                FROM (
+                    SELECT charged, resource, flavor, max(quantity) AS quantity FROM charges h
+                    WHERE h.account = c.account AND h.from_s <= c.t_s AND coalesce(h.to_s, 'inf') >= c.t_s - skew_s()
+                    GROUP BY charged, resource, flavor
+                )
+                GROUP BY resource, flavor
+            ) JOIN limits l USING (resource, flavor)
+            WHERE l.account = c.account AND l.from_s <= c.t_s AND coalesce(l.to_s, 'inf') > c.t_s AND exceeds(held, nominal)
+        ) THEN 'its queue was borrowing, but for what it had only just given back'
         WHEN NOT judged(preemptor) THEN 'it made room for someone else''s job'
         WHEN NOT starts_with(problem, 'its preemptor') THEN CASE WHEN EXISTS (
             FROM outages o WHERE list_contains(components, trait('decider')) AND c.t_s BETWEEN o.from_s AND deaf_until_s

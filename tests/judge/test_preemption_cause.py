@@ -216,3 +216,21 @@ def test_on_a_users_cluster_only_preemptions_among_the_runs_own_jobs_are_held_ag
     result = h.only("preemption_justified")
     assert findings(result) == {"ours": NOT_LOWER, "for-theirs": "excused: it made room for someone else's job"}
     assert result.examined == 2
+
+
+@pytest.mark.parametrize(
+    ("gpus", "until", "expected"),
+    [
+        (2, 29, "excused: its queue was borrowing, but for what it had only just given back"),
+        (2, 27, NOT_BORROWING),
+        (1, 29, NOT_BORROWING),
+    ],
+)
+def test_a_scheduler_may_still_count_what_has_only_just_ended(k, gpus, until, expected):
+    k.queue("a", 4)
+    k.queue("b", 4)
+    k.job("ended", gpus=gpus).start(1).succeed(until)
+    owner = k.job("owner", 25, gpus=4, tenant="b")
+    oust(k.job("victim", gpus=3).start(29.5), 30, owner, "InCohortReclamation")
+    owner.start(31)
+    assert findings(k.only("preemption_justified")) == {"victim": expected}
