@@ -73,18 +73,21 @@ judged_cases AS (
 )
 SELECT job AS victim, t_s, preemptor, reason, problem,
     CASE
+        -- A scheduler hears of an end after it, and counts a grant before it has written it.
         WHEN problem = 'its queue was not borrowing' AND EXISTS (
             FROM (
                 SELECT resource, flavor, sum(quantity) AS held
                 FROM (
                     SELECT charged, resource, flavor, max(quantity) AS quantity FROM charges h
-                    WHERE h.account = c.account AND h.from_s <= c.t_s AND coalesce(h.to_s, 'inf') >= c.t_s - skew_s()
+                    WHERE h.account = c.account AND h.from_s <= c.t_s + skew_s()
+                        AND coalesce(h.to_s, 'inf') >= c.t_s - skew_s()
                     GROUP BY charged, resource, flavor
                 )
                 GROUP BY resource, flavor
             ) JOIN limits l USING (resource, flavor)
-            WHERE l.account = c.account AND l.from_s <= c.t_s AND coalesce(l.to_s, 'inf') > c.t_s AND exceeds(held, nominal)
-        ) THEN 'its queue was borrowing, but for what it had only just given back'
+            WHERE l.account = c.account AND l.from_s <= c.t_s AND coalesce(l.to_s, 'inf') > c.t_s
+                AND exceeds(held, nominal)
+        ) THEN 'its queue was borrowing, counting what ended or began at that moment'
         WHEN NOT judged(preemptor) THEN 'it made room for someone else''s job'
         WHEN NOT starts_with(problem, 'its preemptor') THEN CASE WHEN EXISTS (
             FROM outages o WHERE list_contains(components, trait('decider')) AND c.t_s BETWEEN o.from_s AND deaf_until_s

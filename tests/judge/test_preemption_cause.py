@@ -221,7 +221,7 @@ def test_on_a_users_cluster_only_preemptions_among_the_runs_own_jobs_are_held_ag
 @pytest.mark.parametrize(
     ("gpus", "until", "expected"),
     [
-        (2, 29, "excused: its queue was borrowing, but for what it had only just given back"),
+        (2, 29, "excused: its queue was borrowing, counting what ended or began at that moment"),
         (2, 27, NOT_BORROWING),
         (1, 29, NOT_BORROWING),
     ],
@@ -234,3 +234,15 @@ def test_a_scheduler_may_still_count_what_has_only_just_ended(k, gpus, until, ex
     oust(k.job("victim", gpus=3).start(29.5), 30, owner, "InCohortReclamation")
     owner.start(31)
     assert findings(k.only("preemption_justified")) == {"victim": expected}
+
+
+@pytest.mark.parametrize(("granted", "expected"), [(30.1, "excused"), (33, NOT_BORROWING)])
+def test_a_scheduler_counts_a_grant_that_it_has_yet_to_write(k, granted, expected):
+    k.queue("a", 4)
+    k.queue("b", 4)
+    victim, owner = k.job("victim", gpus=3).start(1), k.job("owner", 25, gpus=4, tenant="b")
+    victim.workload.preempt(30, owner, "InCohortReclamation")
+    victim.stop(30)
+    k.job("assumed", 25, gpus=2).start(granted)
+    owner.start(31)
+    assert findings(k.only("preemption_justified"))["victim"].startswith(expected)
