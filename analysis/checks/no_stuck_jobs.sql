@@ -26,6 +26,10 @@ SELECT job, since_s, problem,
         WHEN NOT calm_since(end_s() - within_s(10)) THEN 'it could start, but the run ended too soon after a fault'
         WHEN ended() <> 'settled' AND progress_s > end_s() - within_s(10)
             THEN 'it could start, but the run was cut off while other jobs still did'
+        WHEN ended() <> 'settled' AND is_saturated() AND EXISTS (
+            FROM workloads JOIN jobs USING (job)
+            WHERE created_s > greatest(end_s() - within_s(10), submitted_s + within_s(10))
+        ) THEN 'it could start, but the machine was saturated and its scheduler was still working through a backlog'
     END AS unjudged
 FROM waiting_jobs w
 ORDER BY since_s, job;

@@ -16,7 +16,8 @@ WITH causes AS (
     WHERE placed IS NOT TRUE
     UNION ALL BY NAME
     SELECT job, 'queue' AS stage, greatest(submitted_s, ended_s, finished_s) AS asked_s, asked_s AS since_s,
-        CASE WHEN w.job IS NULL THEN 'it was never queued' ELSE 'it was not queued again' END AS problem
+        CASE WHEN w.job IS NULL THEN 'it was never queued' ELSE 'it was not queued again' END AS problem,
+        (SELECT max(created_s) FROM workloads) AS queueing_s
     FROM _unstarted
     LEFT JOIN (SELECT job, max(coalesce(finished_s, 'inf')) AS finished_s FROM workloads GROUP BY job) w USING (job)
     WHERE queued AND (w.job IS NULL OR (finished_s < 'inf' AND present = 0 AND NOT terminating))
@@ -55,7 +56,8 @@ progress AS (
     FROM pods
 )
 SELECT job, stage, obstacle, hopeless, asked_s, CASE WHEN obstacle IS NULL THEN since_s END AS since_s,
-    CASE WHEN obstacle IS NULL THEN problem END AS problem, unjudged, preempt_s, preempt_doubt, progress_s
+    CASE WHEN obstacle IS NULL THEN problem END AS problem, unjudged, preempt_s, preempt_doubt,
+    greatest(progress_s, queueing_s) AS progress_s
 FROM settled LEFT JOIN progress USING (stage)
 QUALIFY row_number() OVER (
     PARTITION BY job ORDER BY obstacle IS NOT NULL, unjudged IS NOT NULL, preempt_s, hopeless DESC, settled.since_s,

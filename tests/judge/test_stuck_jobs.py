@@ -242,3 +242,24 @@ def test_a_job_is_stuck_only_once_an_outage_is_over_and_a_leader_could_have_been
     h.fault("controller-kill", "kube-scheduler-0", 80, healed_s)
     h.waiting("x")
     assert outcome(h.only("no_stuck_jobs", within=within)) == expected
+
+
+@pytest.mark.parametrize(
+    ("queued_s", "ended", "expected"),
+    [(95, "timeout", "inconclusive"), (80, "timeout", "fail"), (95, "settled", "fail")],
+)
+def test_a_job_is_not_forgotten_while_a_backlog_is_still_being_queued(k, queued_s, ended, expected):
+    k.queue("a", 0, borrow=0)
+    Job.appear(k.job("behind", 20, sent=False).request(20), 20)
+    k.job("ahead", 10, sent=False).request(10).appear(queued_s)
+    k.manifest["ended"] = ended
+    assert k.only("no_stuck_jobs").verdict == expected
+
+
+@pytest.mark.parametrize(("due", "busy", "expected"), [(10, 0.9, "inconclusive"), (10, 0.5, "fail"), (94, 0.9, "fail")])
+def test_a_backlog_on_a_saturated_machine_delays_pods_too(k, due, busy, expected):
+    k.queue("a", 1, borrow=0)
+    k.job("admitted", 5).workload.reserve(50).admit(50)
+    k.job("late", due, sent=False).request(due).appear(95)
+    k.manifest |= {"ended": "timeout", "cpu_busy": busy}
+    assert k.only("no_stuck_jobs").verdict == expected
