@@ -173,9 +173,8 @@ bills AS (
     GROUP BY job, f.from_s
 )
 SELECT fault, job, b.from_s AS t_s, account, shape, pods, b.from_s > u.done_s AS later, bill
-FROM spans u JOIN bills b ON b.from_s < u.from_s OR b.from_s BETWEEN u.done_s AND (
-    SELECT coalesce(min(from_s), 'inf') FROM spans next WHERE next.from_s > u.from_s
-) JOIN job_specs s USING (job)
+FROM spans u JOIN bills b ON b.from_s < u.from_s OR b.from_s BETWEEN u.done_s AND u.next_s
+JOIN job_specs s USING (job)
 WHERE judged(job) AND min_pods = pods AND NOT mixed AND job NOT IN (SELECT job FROM edits WHERE job IS NOT NULL)
     AND (later OR b.from_s > (SELECT coalesce(max(done_s), '-inf') FROM spans last WHERE last.from_s < u.from_s));
 

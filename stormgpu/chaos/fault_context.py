@@ -37,12 +37,9 @@ class FaultContext:
     pauses: Counter[str] = field(default_factory=Counter)
     quotas: dict[str, list[Fault]] = field(default_factory=dict)
     operating: trio.Lock = field(default_factory=trio.Lock)
-    # The ids of the upgrades in the order of the plan, and of those that are over.
-    upgrades: list[str] = field(init=False)
-    upgraded: list[str] = field(default_factory=list)
+    upgrades_over: int = 0
     # As the windows of classes have them now, before those actions.
     tenants: dict[str, Tenant] = field(init=False)
 
     def __post_init__(self) -> None:
         self.tenants = dict(self.adapter.plan.tenants)
-        self.upgrades = [inject.id for inject in self.adapter.plan.faults if inject.fault.to]

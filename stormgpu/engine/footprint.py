@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from stormgpu.chaos import helpers
 from stormgpu.chaos.methods import Impossible, Method, method_for
 from stormgpu.errors import InputError
-from stormgpu.kube import labels
 from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Json
@@ -171,7 +170,7 @@ def written(profile: Profile, adapter: Adapter) -> tuple[list[Json], list[Json]]
 def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> Iterator[Json]:
     """For --dry-run. A helper pod is shown with an example of what is known only when its fault is due."""
     plan, run_id = adapter.plan, adapter.run_id
-    before = [adapter.device_class({"extendedResourceName": labels.GPU})] if adapter.extended and not site else []
+    before = [adapter.device_class()] if adapter.extended and not site else []
     for node in plan.nodes if not site or site.simulate_nodes else ():
         dra = adapter.sliced(node)
         before.append((r.NODES, status.node(node, run_id, None if dra else node.gpus, tainted=bool(site))))

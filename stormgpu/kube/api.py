@@ -129,10 +129,11 @@ class Api:
             return
         raise ApiError(f"the API server does not serve {resource.plural} of {resource.api_version}", 404)
 
-    async def ensure(self, resource: Resource, body: Json) -> None:
-        """Creates an object, unless one of that name exists."""
+    async def ensure(self, resource: Resource, body: Json) -> bool:
+        """Creates an object, unless one of that name exists. Says whether it did."""
         path = resource.path(body["metadata"].get("namespace"))
-        await self.call("POST", f"{path}?fieldValidation=Strict", resource.typed(body), allow=(409,))
+        reply = await self.call("POST", f"{path}?fieldValidation=Strict", resource.typed(body), allow=(409,))
+        return reply.is_success
 
 
 @contextlib.asynccontextmanager

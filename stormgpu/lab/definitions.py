@@ -30,8 +30,6 @@ async def apply(api: Api, objects: Sequence[tuple[Resource, Json]], ready: Calla
 
 async def _put(api: Api, resource: Resource, body: Json) -> None:
     """Versions and webhooks are lists, which a merge patch replaces whole."""
-    path = resource.path(body["metadata"].get("namespace"))
-    if (
-        await api.call("POST", f"{path}?fieldValidation=Strict", resource.typed(body), allow=(409,))
-    ).status_code == 409:
-        await api.call("PATCH", f"{path}/{body['metadata']['name']}", body, content_type=MERGE_PATCH)
+    if not await api.ensure(resource, body):
+        path = resource.path(body["metadata"].get("namespace"), body["metadata"]["name"])
+        await api.call("PATCH", path, body, content_type=MERGE_PATCH)

@@ -150,7 +150,7 @@ class Lab:
         finally:
             process.holds -= 1
         # Another fault may hold it down, or stop it, for as long as it likes.
-        left_s = _START_TIMEOUT_S + 0.0
+        left_s: float = _START_TIMEOUT_S
         process.start()
         while not await self.probes[process].healthy():
             before = trio.current_time()

@@ -311,6 +311,11 @@ class Adapter(abc.ABC):
             return theirs
         return self.named(priority) if priority else self.prefix if None in self.priorities else None
 
+    def pod_retries(self, job: Submit) -> int | None:
+        """After how many it gives up a single pod. A job that does so asks for no gang."""
+        load = self._loads.get(job.load)
+        return load.pod_retries if load and not job.fails else None
+
     def job_spec(self, job: Submit, template: Json) -> Json:
         spec = {
             "parallelism": job.pods,
@@ -320,8 +325,8 @@ class Adapter(abc.ABC):
         }
         if job.pods > 1:
             spec["completionMode"] = "Indexed"
-        if (load := self._loads.get(job.load)) and load.pod_retries is not None and not job.fails:
-            spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": load.pod_retries}
+        if (retries := self.pod_retries(job)) is not None:
+            spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": retries}
             template["metadata"]["annotations"].pop(labels.GANG_SIZE, None)
         return spec | self.deadline(job)
 
@@ -332,9 +337,10 @@ class Adapter(abc.ABC):
         tags = {labels.RUN: self.run_id, **(tags or {})}
         return {"name": name, "labels": tags, **({"namespace": namespace} if namespace else {})}
 
-    def device_class(self, more: Json) -> Object:
+    def device_class(self) -> Object:
         ours = f"device.driver == '{labels.DRIVER}' && device.attributes['{labels.DRIVER}'].type == 'gpu'"
-        spec = {"selectors": [{"cel": {"expression": ours}}], **more}
+        mapped = {"extendedResourceName": labels.GPU} if self.extended else {}
+        spec = {"selectors": [{"cel": {"expression": ours}}], **mapped}
         return DEVICE_CLASSES, {"metadata": self.metadata(labels.DRIVER), "spec": spec}
 
     def priority_classes(self) -> Iterator[Object]:

@@ -62,7 +62,8 @@ class Ledger:
 
     def _healthy(self, count: int) -> list[int]:
         """Those in use first."""
-        healthy = [index for index in range(len(self.devices)) if index not in self.broken | self.tainted]
+        ailing = self.broken | self.tainted
+        healthy = [index for index in range(len(self.devices)) if index not in ailing]
         return sorted(healthy, key=lambda index: not self.devices[index])[:count]
 
     def mend_gpus(self, fault: str) -> None:

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from stormgpu.errors import InputError
-from stormgpu.kube import labels
 from stormgpu.kube.api import open_api
 from stormgpu.lab.builds import gather
 from stormgpu.lab.lab import Requirements, open_lab
@@ -59,7 +58,7 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
     ):
         if adapter.extended:
             # It goes with the nodes, in a lab that stays up too.
-            await api.ensure(*adapter.device_class({"extendedResourceName": labels.GPU}))
+            await api.ensure(*adapter.device_class())
         heartbeat_s = needs.timers["node_heartbeat"].seconds
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}

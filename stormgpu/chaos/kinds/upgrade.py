@@ -25,10 +25,10 @@ class Upgrade(Injection):
         assert self.cluster.lab
         self._lab, self._name, self._to = self.cluster.lab, str(self.fault.target), str(self.fault.to)
         # One that is due before the last has ended waits its turn.
-        turn = self.context.upgrades.index(self.plan.id)
-        await until(lambda: len(self.context.upgraded) == turn)
+        turn = [each.id for each in self.context.adapter.plan.faults if each.fault.to].index(self.plan.id)
+        await until(lambda: self.context.upgrades_over == turn)
         if self._lab.versions[self._name] != self.fault.version:
-            self.context.upgraded.append(self.plan.id)
+            self.context.upgrades_over += 1
             raise Missed(f"{self._name} never got to {self.fault.version}")
         self._processes = [each for component in self._components() for each in self._lab.processes[component]]
         self.targets = [process.name for process in self._processes]
@@ -58,7 +58,7 @@ class Upgrade(Injection):
             for component in self._components():
                 await self._lab.await_leader(component)
         finally:
-            self.context.upgraded.append(self.plan.id)
+            self.context.upgrades_over += 1
 
 
 class _Kind(FaultKind):

@@ -36,7 +36,7 @@ class Dra(Kube):
 
     def objects(self) -> Iterator[Object]:
         yield from super().objects()
-        yield self.device_class({})
+        yield self.device_class()
         wanted = {(each.tenant, each.gpus_each, each.topology or "") for each in self.plan.survey.shapes}
         for tenant, gpus, topology in sorted(each for each in wanted if each[1]):
             request = {"deviceClassName": labels.DRIVER, "allocationMode": "ExactCount", "count": gpus}

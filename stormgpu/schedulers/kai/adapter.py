@@ -110,7 +110,7 @@ class Kai(Adapter):
         resource, body = super().manifest(job)
         if job.pods > 1 and not job.bypass:
             asks = {}
-            if "backoffLimitPerIndex" not in body["spec"]:
+            if self.pod_retries(job) is None:
                 asks["kai.scheduler/batch-min-member"] = str(job.needed_pods)
             if job.topology in LEVELS:
                 asks["kai.scheduler/topology"] = self.named(job.topology)

@@ -25,9 +25,7 @@ class KubeGang(Kube):
         )
 
     def _is_gang(self, job: Submit) -> bool:
-        """One that gives up single pods asks for none."""
-        load = self._loads.get(job.load)
-        return job.pods > 1 and not job.bypass and not (load and load.pod_retries is not None and not job.fails)
+        return job.pods > 1 and not job.bypass and self.pod_retries(job) is None
 
     def companions(self, job: Submit) -> list[Object]:
         if not self._is_gang(job):
