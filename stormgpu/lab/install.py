@@ -87,7 +87,7 @@ async def _build(release: str, scratch: Path, say: Say) -> None:
         for base in ("component-base", "client-go/pkg")
         for key, value in stamps.items()
     ]
-    say(f"Building Kubernetes {release} and etcd from their Go modules. This takes about 9 minutes on 2 cores, once")
+    say(f"Building Kubernetes {release} and etcd from their Go modules. This takes about 15 minutes on 2 cores, once")
     say(f"{download} downloads the official binaries instead")
     await go.build(_PACKAGES, linked, scratch / "made" / "bin")
 
