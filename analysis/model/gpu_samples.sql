@@ -8,6 +8,7 @@
   power_w, temperature_c, sm_clock_mhz, memory_clock_mhz: Its readings.
   throttle_reasons: A list of what holds its clocks down.
   ecc_corrected, ecc_uncorrected: Memory errors since the driver was loaded.
+  steady_s: For a simulated GPU, how long before this it had read the same, in skipped time that has no samples.
   processes: How many compute processes it has.
   pod_uid, namespace, pod, job: From NVML, those of the process whose pod holds the most GPUs. From dcgm-exporter,
     of its holder.
@@ -37,7 +38,7 @@ named AS (
     LEFT JOIN bearers p ON p.namespace = s.namespace AND p.pod = s.pod AND p.from_s <= s.t_s AND s.t_s < p.to_s
     WHERE _within(t_s)
 )
-SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE (
+SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes, steady) REPLACE (
         CASE WHEN source = 'dcgm' THEN coalesce(host.node, n.node) ELSE n.node END AS node
     ),
     [reason FOR reason, nth IN [
@@ -45,7 +46,7 @@ SELECT n.* EXCLUDE (said_namespace, said_pod, throttle_mask, processes) REPLACE 
         'power brake', 'display clocks'
     ] IF throttle_mask & (1 << (nth - 1)) <> 0][:CASE WHEN throttle_mask IS NOT NULL THEN 9 END] AS throttle_reasons,
     len(processes) AS processes, coalesce(p.namespace, said_namespace) AS namespace, coalesce(p.pod, said_pod) AS pod,
-    p.job
+    p.job, steady AS steady_s
 FROM named n
 LEFT JOIN pods p ON p.uid = n.pod_uid
 LEFT JOIN _hosts host ON host.pod = n.node;

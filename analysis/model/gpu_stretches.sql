@@ -7,7 +7,7 @@
 */
 CREATE MACRO gpu_stretches(threshold) AS TABLE
 WITH usable AS (
-    SELECT t_s, node, gpu_uuid, source, pod_uid, utilization >= threshold AS busy
+    SELECT t_s, node, gpu_uuid, source, pod_uid, steady_s, utilization >= threshold AS busy
     FROM gpu_samples
     WHERE parent_uuid IS NULL AND t_s <= end_s() AND (source <> 'simulated' OR is_named())
     WINDOW w AS (PARTITION BY node, gpu_uuid, source ORDER BY t_s)
@@ -15,7 +15,10 @@ WITH usable AS (
         -- A single call that failed is passed over.
         AND (busy IS NOT NULL OR lag(busy) OVER w IS NULL OR lead(busy) OVER w IS NULL)
 ),
-spaced AS (SELECT *, t_s - lag(t_s) OVER (PARTITION BY node, gpu_uuid ORDER BY t_s) AS after_s FROM usable),
+spaced AS (
+    SELECT *, t_s - coalesce(steady_s, 0) - lag(t_s) OVER (PARTITION BY node, gpu_uuid ORDER BY t_s) AS after_s
+    FROM usable
+),
 marked AS (
     SELECT *, coalesce(after_s > 1 + 3 * median(after_s) OVER (PARTITION BY node, gpu_uuid), true) AS hole,
         busy IS DISTINCT FROM lag(busy) OVER w OR (busy AND pod_uid IS DISTINCT FROM lag(pod_uid) OVER w) AS turn

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
-import trio
 
+from stormgpu import clock
 from stormgpu.capture.writer import CaptureWriter
 
 
@@ -45,7 +45,7 @@ class AuditFollower:
     async def follow(self) -> None:
         while self._offsets:
             self.read()
-            await trio.sleep(0.25)
+            await clock.rest(0.25)
 
     def read(self) -> None:
         for log in self._offsets:

@@ -2,8 +2,7 @@
 
 import time
 
-import trio
-
+from stormgpu import clock
 from stormgpu.capture.writer import CaptureWriter
 
 _TICK_S = 0.05
@@ -17,7 +16,7 @@ async def measure(writer: CaptureWriter, source: str) -> None:
         try:
             for _ in range(_TICKS_PER_ROW):
                 due = time.monotonic() + _TICK_S
-                await trio.sleep(_TICK_S)
+                await clock.rest(_TICK_S)
                 lag_s = max(lag_s, time.monotonic() - due)
         finally:
             lag_s = max(lag_s, time.monotonic() - due)

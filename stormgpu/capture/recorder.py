@@ -1,12 +1,12 @@
 """Watches, written to the capture as they arrive."""
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
 import trio
 
+from stormgpu import clock
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import Api
 from stormgpu.kube.resources import LEADER_LEASES, LEASES, Resource
@@ -105,7 +105,7 @@ class Recorder:
 
     def longest_outage(self) -> tuple[str, float]:
         """Of the watches that are down now."""
-        now = time.monotonic()
+        now = clock.monotonic()
         down = [(resource.kind, now - sink.down_since) for resource, sink in self._sinks.items() if sink.down_since]
         return max(down, key=lambda each: each[1], default=("", 0))
 

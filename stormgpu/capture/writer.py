@@ -5,6 +5,7 @@ import time
 
 import trio
 
+from stormgpu import clock
 from stormgpu.rundir.directory import RunDir
 
 _FLUSH_S = 0.25
@@ -18,12 +19,12 @@ class CaptureWriter:
 
     def start(self, monotonic: float | None = None) -> None:
         """Second 0 is now, or was then. Whatever was recorded earlier is at second 0 too."""
-        self._origin = monotonic or time.monotonic()
-        self.started_at = time.time() - self.now()
+        self._origin = monotonic or clock.monotonic()
+        self.started_at = clock.unix() - self.now()
 
     def resume(self, started_at: float, at_least_s: float) -> None:
         """Goes on with the clock of an earlier process, and never back, whatever the wall clock has done."""
-        self._origin, self.started_at = time.monotonic() - max(time.time() - started_at, at_least_s), started_at
+        self._origin, self.started_at = clock.monotonic() - max(clock.unix() - started_at, at_least_s), started_at
 
     def keep_up_with(self, unix: float) -> None:
         """The monotonic clock stands still while a machine sleeps."""
@@ -42,14 +43,14 @@ class CaptureWriter:
             table.flush()
 
     def now(self) -> float:
-        return self.at(time.monotonic())
+        return self.at(clock.monotonic())
 
     def at(self, monotonic: float) -> float:
         return 0.0 if self._origin is None else max(0.0, monotonic - self._origin)
 
     def at_unix(self, unix: float) -> float:
         """Measured against the wall clock as it is now, which may have been set since second 0."""
-        return self.now() - (time.time() - unix)
+        return self.now() - (clock.unix() - unix)
 
     async def sleep_until(self, t_s: float) -> None:
         while (left_s := t_s - self.now()) > 0:
@@ -58,10 +59,10 @@ class CaptureWriter:
     async def keep_flushed(self, kinds: list[str], stall_s: float) -> None:
         """Also notices when this process itself stood still, since all times taken just after that are late."""
         while True:
-            before = self.now()
-            await trio.sleep(_FLUSH_S)
+            before, real = self.now(), time.monotonic()
+            await clock.rest(_FLUSH_S)
             self.flush()
-            if self.now() - before > _FLUSH_S + stall_s:
+            if time.monotonic() - real > _FLUSH_S + stall_s:
                 for kind in kinds:
                     self.gap(kind, before, "stormgpu itself was stalled")
 

@@ -1,10 +1,10 @@
 """What exec and apply share: faults of the user's own making."""
 
-import time
 from pathlib import Path
 
 import trio
 
+from stormgpu import clock
 from stormgpu.chaos.injection import Missed, until
 from stormgpu.chaos.methods import FaultKind
 from stormgpu.chaos.nodes import NodeFault
@@ -63,7 +63,7 @@ class Custom(NodeFault):
         return self._confirm.sign or self._confirm.condition or "its confirm command succeeded"
 
     async def restored(self) -> None:
-        healed = time.monotonic()
+        healed = clock.monotonic()
         if self._confirm.sign == "leader-changed":
             await until(lambda: self.lease()[0] and self.lease()[1] > healed)
         while await self._shows():

@@ -2,11 +2,9 @@
 
 import abc
 import math
-import time
 from collections.abc import Callable, Collection
 
-import trio
-
+from stormgpu import clock
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.kube.access import Need
 from stormgpu.kube.api import Json
@@ -23,7 +21,7 @@ class Missed(Exception):
 
 async def until(condition: Callable[[], object]) -> None:
     while not condition():
-        await trio.sleep(0.05)
+        await clock.doze(0.05)
 
 
 class Injection(abc.ABC):
@@ -70,7 +68,7 @@ class Injection(abc.ABC):
         return "the lease ran out" if self.lease()[0] == holder else "the lease changed hands"
 
     def lease_lapsed(self) -> bool:
-        return time.monotonic() - self.lease()[1] > self.cluster.timers["leader_lease"].seconds
+        return clock.monotonic() - self.lease()[1] > self.cluster.timers["leader_lease"].seconds
 
     @abc.abstractmethod
     async def aim(self) -> None:

@@ -1,9 +1,8 @@
 """Faults of the controllers of a user's cluster, which are found from their Leases."""
 
-import time
-
 import trio
 
+from stormgpu import clock
 from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.kube import leaders
 from stormgpu.kube.api import Json
@@ -36,7 +35,7 @@ class LeaderFault(Injection):
         return "its pod was replaced, or restarted"
 
     async def restored(self) -> None:
-        healed = time.monotonic()
+        healed = clock.monotonic()
         if self.leader.lease:
             await until(lambda: self.lease()[0] and self.lease()[1] > healed)
             return

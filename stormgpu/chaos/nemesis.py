@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 
 import trio
 
+from stormgpu import clock
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.injection import Injection, Missed
@@ -98,7 +99,7 @@ class Nemesis:
             self._awaited.discard(inject.id)
             while live.count(trigger.state, trigger.job, trigger.load) < inject.trigger_pods:
                 # Counting one job is cheap enough to do at every event, and "half bound" can be brief.
-                await (live.changed.wait() if trigger.job else trio.sleep(0.05))
+                await (live.changed.wait() if trigger.job else clock.doze(0.05))
             self._awaited.add(inject.id)
 
     async def _perform(self, injection: Injection) -> None:

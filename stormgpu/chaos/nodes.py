@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 import trio
 
+from stormgpu import clock
 from stormgpu.chaos import helpers
 from stormgpu.chaos.injection import Injection, Missed, until
 from stormgpu.chaos.methods import Method
@@ -100,7 +101,7 @@ class NodeDrain(Marking):
                     metadata = {"name": pod.name, "namespace": pod.namespace}
                     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
                     await self.request("POST", f"{PODS.path(pod.namespace, pod.name)}/eviction", eviction)
-            await trio.sleep(0.25)
+            await clock.doze(0.25)
 
     async def landed(self) -> str:
         await until(lambda: all(map(self.cordoned, self.targets)) and self.emptied())

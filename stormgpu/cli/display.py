@@ -29,7 +29,9 @@ class TerminalDisplay:
             self._console.print(Text(printable(text)), soft_wrap=True)
 
     def progress(self, progress: Progress) -> None:
-        t_s, planned, sent, lag_s, events, jobs, simulated = progress
+        t_s, skipped_s, planned, sent, lag_s, events, jobs, simulated = progress
+        real_s = t_s - skipped_s
+        real = f"{real_s:,.0f} s real" if skipped_s >= 1 else ""
         if self._live:
             grid = Table.grid(padding=(0, 2))
             grid.title, grid.title_justify = Text(printable(self.title)), "left"
@@ -39,14 +41,14 @@ class TerminalDisplay:
                 ("GPUs held", jobs.gpus_held, jobs.gpus, "simulated" if simulated else ""),
             ):
                 grid.add_row(name, ProgressBar(max(total, 1), done, width=24), f"{done:,}/{total:,}", remark)
-            grid.add_row("elapsed", f"{t_s:.0f} s", "", f"{events:,} events captured")
+            grid.add_row("elapsed", f"{t_s:,.0f} s", real, f"{events:,} events captured")
             with contextlib.suppress(OSError):
                 self._live.update(grid, refresh=True)
-        elif abs(t_s - self._line_s) >= _LINE_EVERY_S:
-            self._line_s = t_s
+        elif abs(real_s - self._line_s) >= _LINE_EVERY_S:
+            self._line_s = real_s
             self.say(
-                f"{t_s:5.1f} s  sent {sent:,}/{planned:,}, waiting {jobs.waiting:,}, running {jobs.running:,}, "
-                f"finished {jobs.finished:,}, GPUs held {jobs.gpus_held:,}/{jobs.gpus:,}"
+                f"{t_s:5.1f} s{real and f' ({real})'}  sent {sent:,}/{planned:,}, waiting {jobs.waiting:,}, "
+                f"running {jobs.running:,}, finished {jobs.finished:,}, GPUs held {jobs.gpus_held:,}/{jobs.gpus:,}"
             )
 
 

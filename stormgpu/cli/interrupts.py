@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import trio
 
+from stormgpu import clock
 from stormgpu.cli import exits
 
 Outcome = TypeVar("Outcome")
@@ -30,7 +31,7 @@ class Interrupts:
                 stop()
             return await work()
 
-        return trio.run(main)
+        return clock.run(main)
 
     def _first(self, number: int = 0, frame: object = None) -> None:
         self.came = True

@@ -4,6 +4,7 @@ import time
 
 import trio
 
+from stormgpu import clock
 from stormgpu.capture import probes
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.chaos.fault_context import FaultContext
@@ -65,14 +66,21 @@ class Driver:
         submitter, events = self._submitter, self._writer.tables["events"].rows
         sent = submitter.sent + (self._coordinator.sent if self._coordinator else 0)
         return Progress(
-            self._writer.now(), self._plan.job_count, sent, submitter.lag_s, events, self._live.tally(), simulated
+            self._writer.now(),
+            clock.skipped_s(),
+            self._plan.job_count,
+            sent,
+            submitter.lag_s,
+            events,
+            self._live.tally(),
+            simulated,
         )
 
     async def keep_shown(self, display: Display, simulated: bool) -> None:
         """Counting takes longer the longer the backlog is, and gets at most a hundredth of the time."""
         cost_s = 0.0
         while True:
-            await trio.sleep(max(0.5, 100 * cost_s))
+            await clock.rest(max(0.5, 100 * cost_s))
             before = time.thread_time()
             counted = self.progress(simulated)
             cost_s = time.thread_time() - before

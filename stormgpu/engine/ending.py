@@ -1,10 +1,8 @@
 """When a run is over."""
 
-import time
 from collections.abc import Callable
 
-import trio
-
+from stormgpu import clock
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.chaos.nemesis import Nemesis
 from stormgpu.plan.build import Plan
@@ -41,16 +39,16 @@ async def await_end(plan: Plan, context: FaultContext, nemesis: Nemesis, load_se
         tenant.ceiling is not None for tenant in plan.tenants.values()
     )
     linger_s = profile.watch_skew_s + (_leak_time_s(plan) if quotas else 0) if broken else 0
-    began = time.monotonic()
+    began = clock.monotonic()
     while True:
-        await trio.sleep(0.1)
+        await clock.doze(0.1)
         if not load_sent() or nemesis.busy or context.admission.busy:
             continue
-        quiet_s = min(time.monotonic() - live.moved_at, context.admission.idle_s())
+        quiet_s = min(clock.monotonic() - live.moved_at, context.admission.idle_s())
         if not live.jobs:
             if min(quiet_s, nemesis.idle_s()) >= linger_s:
                 return "finished"
-        elif time.monotonic() - began < profile.lasts_s:
+        elif clock.monotonic() - began < profile.lasts_s:
             continue
         elif quiet_s >= profile.settle_s and nemesis.idle_s() >= after_fault_s and not live.will_move():
             return "settled"

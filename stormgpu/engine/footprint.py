@@ -52,7 +52,7 @@ def sketch(profile: Profile, site: Site, run_id: str, *, newest: bool = False) -
     if profile.classes and not site.simulate_nodes:
         # The floors are held to the cluster's GPUs once those are known.
         rough = replace(rough, nodes=[NodePool(count=1, gpus=10**12)])
-    return adapter_for(make_plan(rough), run_id, fit)
+    return adapter_for(make_plan(rough, own_lab=False), run_id, fit)
 
 
 def methods(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Method]]:

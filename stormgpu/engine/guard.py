@@ -5,6 +5,7 @@ from pathlib import Path
 
 import trio
 
+from stormgpu import clock
 from stormgpu.capture.recorder import Recorder
 from stormgpu.chaos.fault_context import FaultContext
 from stormgpu.judge.checks import broken_invariant
@@ -24,13 +25,13 @@ class Guard:
     async def reason(self) -> str:
         """Waits until there is one."""
         while not (found := self._broken or self._sign()):
-            await trio.sleep(0.1)
+            await clock.doze(0.1)
         return found
 
     async def keep_judging(self, path: Path) -> None:
         pause_s: float = _JUDGE_EVERY_S
         while self._limits.invariant_broken and not self._broken:
-            await trio.sleep(pause_s)
+            await clock.rest(pause_s)
             began = time.monotonic()
             if name := await trio.to_thread.run_sync(broken_invariant, path):
                 self._broken = f"the invariant {name} is broken"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import trio
 
+from stormgpu import clock
 from stormgpu.lab.process import private_folder
 from stormgpu.rundir.directory import RunDir
 
@@ -38,7 +39,7 @@ async def log_folder(run: RunDir) -> AsyncIterator[Path]:
 
     async def keep_copied() -> None:
         while True:
-            await trio.sleep(_COPY_EVERY_S)
+            await clock.rest(_COPY_EVERY_S)
             copy()
 
     with private_folder(None) as folder:

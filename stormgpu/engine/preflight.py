@@ -91,7 +91,7 @@ class _Survey:
             await self._check_access(static)
 
         nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
-        found.plan = plan = make_plan(profile) if site.simulate_nodes else await self._on_real(nodes)
+        found.plan = plan = make_plan(profile, own_lab=False) if site.simulate_nodes else await self._on_real(nodes)
         classes = await api.items(PRIORITY_CLASSES.path())
         inspection = rough.inspection()
         existing, risks = await tenancy.find(api, inspection, plan, classes)

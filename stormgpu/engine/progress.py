@@ -6,7 +6,9 @@ from stormgpu.live.state import Tally
 
 
 class Progress(NamedTuple):
+    # The cluster's time, and how much of it was skipped.
     t_s: float
+    skipped_s: float
     planned: int
     sent: int
     lag_s: float

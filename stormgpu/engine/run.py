@@ -13,6 +13,7 @@ import msgspec
 import trio
 from msgspec.structs import replace
 
+from stormgpu import clock
 from stormgpu.capture import metrics, overhead, probes
 from stormgpu.capture.audit import AuditFollower
 from stormgpu.capture.gpus import simulated
@@ -65,7 +66,8 @@ def _upgrades(plan: Plan, lab: Lab) -> Iterator[Upgrade]:
 
 @contextmanager
 def _metered(cluster: Cluster, manifest: Manifest) -> Iterator[None]:
-    meter, nodes = CpuMeter() if cluster.lab else None, cluster.nodes
+    lab, nodes = cluster.lab, cluster.nodes
+    meter = CpuMeter(lambda: [nodes.pid, *(pid for each in lab.probes if (pid := each.pid))]) if lab and nodes else None
     before_s = cpu_s(nodes.pid) if nodes else None
     yield
     manifest.cpu_busy, manifest.machine_cpu_s = meter.busy() if meter else (None, None)
@@ -156,14 +158,15 @@ class Run:
                 nemesis = Nemesis(self._plan.faults, context, self._writer, directory.journal, say)
                 async with self._recording(context, recorder, driver, pages) as guard, nemesis.at_work():
                     with _metered(cluster, self.manifest):
-                        await self._drive(driver, nemesis, guard)
+                        await self._drive(cluster, driver, nemesis, guard)
                     nemesis.start_no_more()
-                    await self._stop_clock(recorder)
+                    await self._stop_clock(cluster, recorder)
 
     async def _prepare(self, cluster: Cluster) -> None:
         manifest = self.manifest
         manifest.components, manifest.timers = cluster.components, cluster.timers
         manifest.upgrades = list(_upgrades(self._plan, cluster.lab)) if cluster.lab else []
+        manifest.clock, manifest.why_real = "skip" if cluster.skipper else "real", cluster.why_real
         manifest.audited = bool(cluster.lab and cluster.lab.audit_logs)
         manifest.installation = await installation.count(self._adapter, cluster)
         await self._adapter.prepare(cluster.api)
@@ -238,13 +241,16 @@ class Run:
             audit.read()
             nursery.cancel_scope.cancel()
 
-    async def _drive(self, driver: Driver, nemesis: Nemesis, guard: Guard | None) -> None:
+    async def _drive(self, cluster: Cluster, driver: Driver, nemesis: Nemesis, guard: Guard | None) -> None:
         manifest, coordinator = self.manifest, self._coordinator
 
         async def abort(reason: Callable[[], Awaitable[str]]) -> None:
             manifest.aborted, manifest.ended = await reason(), "aborted"
             self._display.say(f"Aborting: {manifest.aborted}")
             self._interruptible.cancel()
+
+        def quiet_s() -> float:
+            return min(clock.monotonic() - self._live.stirred_at, nemesis.idle_s())
 
         with self._interruptible:
             async with trio.open_nursery() as nursery:
@@ -253,16 +259,21 @@ class Run:
                     nursery.start_soon(abort, guard.reason)
                 if coordinator:
                     nursery.start_soon(abort, coordinator.loss)
+                if cluster.skipper:
+                    nursery.start_soon(cluster.skipper.keep_skipping, quiet_s)
                 await driver.drive(nemesis, self._probers)
                 nursery.cancel_scope.cancel()
+        manifest.skipped_s = round(clock.skipped_s(), 3)
         if coordinator:
             coordinator.dismiss()
         manifest.ended = manifest.ended or driver.ending or ("interrupted" if self._interrupted else "timeout")
         self._display.progress(driver.progress(manifest.simulated_nodes))
 
-    async def _stop_clock(self, recorder: Recorder) -> None:
+    async def _stop_clock(self, cluster: Cluster, recorder: Recorder) -> None:
         manifest = self.manifest
         await recorder.catch_up(_HURRIED_CATCH_UP_S if self._interrupted or manifest.aborted else _CATCH_UP_S)
+        if cluster.skipper and cluster.nodes:
+            await cluster.nodes.report_last()
         manifest.end_s = self._writer.now()
         if manifest.cluster:
             manifest.cluster.nodes = sorted(self._live.ever_selected)

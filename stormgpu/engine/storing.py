@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import trio
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.rundir.store import BEAT_EVERY_S, Store
 
@@ -18,7 +19,7 @@ async def keep_pushed(store: Store, say: Callable[[str], None]) -> None:
     """A store that fails does not end the run: all is pushed again as it closes."""
     pause_s, failing = float(_PUSH_EVERY_S), False
     while store.remote:
-        await trio.sleep(pause_s)
+        await clock.rest(pause_s)
         began = time.monotonic()
         try:
             await trio.to_thread.run_sync(store.push, "*.crc", "*.arrows", "manifest.json")
@@ -34,4 +35,4 @@ async def keep_beating(store: Store) -> None:
     while True:
         with contextlib.suppress(ToolError):
             await trio.to_thread.run_sync(store.beat)
-        await trio.sleep(BEAT_EVERY_S)
+        await clock.rest(BEAT_EVERY_S)

@@ -1,7 +1,6 @@
 """Open-loop submission: a job is sent when it is due, whatever became of those before it."""
 
 import gc
-import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Protocol
@@ -10,6 +9,7 @@ import httpx
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.kube.api import backoff_s, denied, explanation, may_pass
 from stormgpu.kube.transport import TIMEOUT_S, Pool, Reply, Timekeeper
@@ -98,10 +98,10 @@ class Submitter:
         """Each job waits for the decision on the last, and then for a new second: the API's timestamps are whole."""
         for job in jobs:
             await self._writer.sleep_until(job.at_s)
-            await trio.sleep(1.01 - time.time() % 1)
+            await trio.sleep(1.01 - clock.unix() % 1)
             await self._create(job, self._writer.now(), TIMEOUT_S)
-            while not live.all_decided() or time.monotonic() - live.moved_at < _STILL_S:
-                await trio.sleep(0.02)
+            while not live.all_decided() or clock.monotonic() - live.moved_at < _STILL_S:
+                await clock.doze(0.02)
 
     async def one(self, job: Submit, due_s: float) -> None:
         async with self._slots:

@@ -63,7 +63,9 @@ class Result(msgspec.Struct, kw_only=True):
     scheduler: str
     seed: int
     ended: str
+    # In the cluster's time, and in real time. The second is not known of a run that skipped and broke off.
     duration_s: float
+    real_s: float | None = None
     error: str | None = None
     simulated_nodes: bool = True
     # None is the lab.

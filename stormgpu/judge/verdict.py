@@ -54,6 +54,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         seed=manifest.seed,
         ended=manifest.ended or ("open" if manifest.recording else "killed"),
         duration_s=round(db.end_s - db.start_s, 3),
+        real_s=_real_s(db),
         window=[clock(manifest, db.start_s), clock(manifest, db.end_s)] if manifest.recording else None,
         error=manifest.error,
         simulated_nodes=manifest.simulated_nodes,
@@ -65,6 +66,13 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         notes=[*manifest.notes, *history.in_words(db), *_notes(db), *([in_words(cost)] if cost else [])],
         unsupported=manifest.unsupported,
     )
+
+
+def _real_s(db: Database) -> float | None:
+    if db.manifest.clock == "real":
+        return round(db.end_s - db.start_s, 3)
+    end_s, skipped_s = db.manifest.end_s, db.manifest.skipped_s
+    return None if end_s is None or skipped_s is None else round(end_s - skipped_s, 3)
 
 
 def _notes(db: Database) -> list[str]:
@@ -82,6 +90,8 @@ def _notes(db: Database) -> list[str]:
         notes.append(f"The API server {how}, so jobs got in up to {held_s:.1f} s after they were due.")
     if simulated := [probe.name for probe in db.manifest.profile.probes if probe.service]:
         notes.append(f"The endpoint of {', '.join(simulated)} is simulated: it answers while replicas are Ready.")
+    if db.manifest.why_real:
+        notes.append(f"No time was skipped: {db.manifest.why_real}.")
     if db.manifest.aborted:
         notes.append(f"Aborted: {db.manifest.aborted}.")
     if db.manifest.saturated:
@@ -115,12 +125,13 @@ def _over_all(results: dict[Path, Result], planned: int, across: list[CheckResul
         checks.insert(
             0, CheckResult(name="repeats_complete", verdict="inconclusive", examined=len(results), reason=reason)
         )
-    last = list(results.values())[-1]
+    last, real = list(results.values())[-1], [result.real_s for result in results.values()]
     return msgspec.structs.replace(
         last,
         verdict=overall(check.verdict for check in checks),
         checks=numbered(checks),
         duration_s=round(sum(result.duration_s for result in results.values()), 3),
+        real_s=None if None in real else round(sum(filter(None, real)), 3),
         jobs={},
         faults=[],
         tables={},

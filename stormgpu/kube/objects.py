@@ -4,13 +4,14 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from stormgpu import clock
 from stormgpu.kube import labels
 from stormgpu.spec.quantities import quantity
 
 
 def timestamp() -> str:
     """Now, as the API writes it."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.fromtimestamp(clock.unix(), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Part(msgspec.Struct, rename="camel", gc=False):

@@ -17,6 +17,7 @@ import httpx
 import trio
 from trio.lowlevel import wait_readable, wait_writable
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.login import Login
@@ -204,7 +205,7 @@ class Timekeeper:
 
     async def enforce(self) -> None:
         while True:
-            await trio.sleep(self.timeout_s / 100)
+            await clock.doze(self.timeout_s / 100)
             overdue = trio.current_time() - self.timeout_s
             for connection, since in self.waiting.items():
                 if since < overdue:

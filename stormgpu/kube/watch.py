@@ -1,7 +1,6 @@
 """List, then watch; resume after a close; list again when the server has forgotten where we were."""
 
 import math
-import time
 from collections.abc import AsyncIterator
 from typing import Protocol
 from urllib.parse import urlencode
@@ -10,6 +9,7 @@ import httpx
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.kube.api import METADATA_ONLY, Api, ApiError, backoff_s, explanation, may_pass
 from stormgpu.kube.transport import JSON, Connection
 
@@ -90,7 +90,7 @@ class Watch:
                 if error.status != 410:  # The snapshot expired between two pages.
                     raise
         self._sink.listed(objects, self.heard_at)
-        self.version, self.heard_at = version, time.monotonic()
+        self.version, self.heard_at = version, clock.monotonic()
 
     async def follow(self) -> None:
         """Watches from the last version seen, until cancelled."""
@@ -129,7 +129,7 @@ class Watch:
         query = urlencode(
             {**self._selectors, "watch": 1, "allowWatchBookmarks": "true", "resourceVersion": self.version}
         )
-        sent, answered = time.monotonic(), False
+        sent, answered = clock.monotonic(), False
         try:
             with trio.move_on_after(_SILENCE_S) as silence:
                 async with self._api.pool.stream(f"{self._path}?{query}") as stream:
@@ -171,7 +171,7 @@ class Watch:
             if changes:
                 self._sink.changed(changes)
             if version:
-                self.version, self.heard_at = version, time.monotonic()
+                self.version, self.heard_at = version, clock.monotonic()
             if error_code == 410:
                 raise _Expired
             if error_code is not None:

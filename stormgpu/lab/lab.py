@@ -11,14 +11,14 @@ from pathlib import Path
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json, open_api
 from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.resources import CONFIG_MAPS
 from stormgpu.lab import definitions, wiring
 from stormgpu.lab.api_proxy import ApiProxy
-from stormgpu.lab.builds import Build, Builds, gather
-from stormgpu.lab.cache import Say
+from stormgpu.lab.builds import Build, Builds
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.external_metrics import ExternalMetrics
 from stormgpu.lab.probes import HealthProbe
@@ -59,6 +59,8 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     audit: bool = False
     metrics: bool = False
     autoscaling: bool = False
+    # Its programs read the clock that can skip.
+    skips: bool = False
 
 
 def _fixed(flags: Flags) -> Callable[[Json], Launch]:
@@ -128,6 +130,10 @@ class Lab:
             await self._await(self.processes[component][0], functools.partial(self._led, component))
         for process in self.probes:
             nursery.start_soon(process.supervise, self._settings.restart_delay_s, lambda *exit: self.on_exit(*exit))
+
+    def awake(self) -> list[int]:
+        """The processes that are neither down nor frozen."""
+        return [pid for process in self.probes if not process.freezes and (pid := process.pid)]
 
     def describe(self) -> dict[str, Component]:
         return {component: self._described(component, build) for component, build in self._first.items()}
@@ -230,7 +236,7 @@ class Lab:
         self, component: str, index: int, port: int | None, launch: Callable[[Json], Launch], role: str | None = None
     ) -> int | None:
         """Without a `port`, its webhook's tells how it is. Returns that one."""
-        process = Process(role or component, index, self._logs)
+        process = Process(role or component, index, self._logs, on_clock=self._needs.skips)
         self._launches[process] = component, launch
         webhook_port = self._assign(process, self._first[component]).webhook_port
         self._stack.callback(process.stop)
@@ -315,10 +321,9 @@ class Lab:
 
 
 @contextlib.asynccontextmanager
-async def open_lab(settings: LabSettings, needs: Requirements, logs: Path, say: Say) -> AsyncIterator[Lab]:
-    builds = await gather(settings, needs.release, needs.upgrades, needs.gates, say)
-    say("Starting the control plane")
+async def open_lab(settings: LabSettings, needs: Requirements, builds: Builds, logs: Path) -> AsyncIterator[Lab]:
     with contextlib.ExitStack() as stack:
+        stack.callback(clock.return_to_today)
         lab = Lab(settings, needs, builds, logs, stack)
         async with trio.open_nursery() as nursery:
             await lab.start(nursery)

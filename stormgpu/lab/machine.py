@@ -1,8 +1,11 @@
 """How busy the machine under the lab is."""
 
 import os
+from collections.abc import Callable, Iterable
 
 import psutil
+
+from stormgpu import clock
 
 
 def _seconds() -> tuple[float, float]:
@@ -22,10 +25,24 @@ def cpu_s(pid: int) -> float | None:
 
 
 class CpuMeter:
-    def __init__(self) -> None:
-        self._start = _seconds()
+    def __init__(self, children: Callable[[], Iterable[int]]) -> None:
+        self._children = children
+        self._start = self._read()
+
+    def _read(self) -> tuple[float, ...]:
+        """Then also the CPU time of this process and all its children, and the time skipped."""
+        own = sum(os.times()[:4]) + sum(cpu_s(pid) or 0 for pid in self._children())
+        return *_seconds(), own, clock.skipped_s()
 
     def busy(self) -> tuple[float | None, float]:
-        """Since it was made: as a share, and in seconds."""
-        idle, busy = (now - then for now, then in zip(_seconds(), self._start, strict=True))
-        return round(busy / (idle + busy), 3) if idle + busy else None, round(busy, 2)
+        """Since it was made: as a share, and in seconds.
+
+        In real time, the run's own work would have spread over the skipped time, and others' would have gone on.
+        """
+        idle, busy, own, skipped = (now - then for now, then in zip(self._read(), self._start, strict=True))
+        if not idle + busy:
+            return None, 0
+        own = min(own, busy)
+        ours = own / (idle + busy + skipped * len(os.sched_getaffinity(0)))
+        others = (busy - own) / (idle + busy - own) if busy > own else 0
+        return round(ours + (1 - ours) * others, 3), round(busy, 2)

@@ -8,11 +8,14 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 import trio
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
+from stormgpu.lab import vdso
 
 # Asks the kernel for SIGKILL when the parent dies, which ends a stopped process too, and then becomes the program.
 # A preexec_fn could do the same, but is unsafe in a process that has threads.
@@ -20,6 +23,7 @@ _TIE = """
 import ctypes, os, signal, sys
 ctypes.CDLL(None).prctl(1, signal.SIGKILL)
 if os.getppid() == int(sys.argv[1]):
+    {first}
     os.execv(sys.argv[2], sys.argv[2:])
 """
 
@@ -38,9 +42,23 @@ _POLL_S = 0.05
 SHUTDOWN_GRACE_S = 30
 
 
-def tied_to_us(command: Sequence[str]) -> list[str]:
+def tied_to_us(command: Sequence[str], first: str = "") -> list[str]:
     """`command`, made to die with this process. Start it from the main thread: the kernel watches the thread."""
-    return [sys.executable, "-ISc", _TIE, str(os.getpid()), *command]
+    return [sys.executable, "-ISc", _TIE.format(first=first), str(os.getpid()), *command]
+
+
+def spawn(command: Sequence[str], *, on_clock: bool, **options: Any) -> "subprocess.Popen[bytes]":
+    """Tied to us, and in a session of its own, which keeps the terminal's Ctrl-C away from it."""
+    first, descriptors = (vdso.TRACE_ME, [clock.shared()]) if on_clock else ("", [])
+    child = subprocess.Popen(tied_to_us(command, first), pass_fds=descriptors, start_new_session=True, **options)
+    if on_clock:
+        try:
+            vdso.put_on_clock(child.pid, clock.shared())
+        except BaseException:
+            with child:
+                child.kill()
+            raise
+    return child
 
 
 @contextlib.contextmanager
@@ -67,8 +85,8 @@ def log_tail(log: Path, lines: int = 15) -> str:
 class Process:
     """One replica of a component."""
 
-    def __init__(self, component: str, index: int, logs: Path) -> None:
-        self.component = component
+    def __init__(self, component: str, index: int, logs: Path, *, on_clock: bool = False) -> None:
+        self.component, self._on_clock = component, on_clock
         self.name = f"{component}-{index}"
         self.log = logs / f"{self.name}.log"
         # While a fault holds it down, nothing restarts it.
@@ -105,14 +123,13 @@ class Process:
         try:
             with self.log.open("ab") as log:
                 self._log_start = log.tell()
-                # A session of its own keeps the terminal's Ctrl-C away from it.
-                self._child = subprocess.Popen(
-                    tied_to_us(self.command),
+                self._child = spawn(
+                    self.command,
+                    on_clock=self._on_clock,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                     env=self.env,
-                    start_new_session=True,
                 )
         except OSError as error:
             raise ToolError(f"cannot start {self.name}: {error}") from error
@@ -144,10 +161,10 @@ class Process:
             child = self._child
             assert child
             while child.poll() is None:
-                await trio.sleep(_POLL_S)
+                await clock.doze(_POLL_S)
             exited(self, child.returncode)
             restart_at = trio.current_time() + restart_delay_s
             while self._child is child:
-                await trio.sleep(_POLL_S)
+                await clock.doze(_POLL_S)
                 if trio.current_time() >= restart_at:
                     self.start()

@@ -26,6 +26,7 @@ _STOCK = {
     "leader_renew_deadline": 10.0,
     "leader_retry": 2.0,
 }
+_PATIENT_GRACE_S = 7200.0
 # By name: the controller manager's flag, and the short and the stock seconds.
 _AUTOSCALER = {
     "autoscaler_sync": ("horizontal-pod-autoscaler-sync-period", 1.0, 15.0),
@@ -71,7 +72,8 @@ def elects(component: str, scheduler: str, settings: LabSettings) -> bool:
     )
 
 
-def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Timer]:
+def timers(settings: LabSettings, nodes: int, *, faults: bool, patient: bool = False) -> dict[str, Timer]:
+    """A `patient` lab waits long for its nodes, so that skipped time needs next to no heartbeats."""
     seconds = dict(_STOCK)
     if settings.timers == "short":
         heartbeat = heartbeat_s(nodes)
@@ -85,6 +87,8 @@ def timers(settings: LabSettings, nodes: int, *, faults: bool) -> dict[str, Time
         # A short lease only adds a way to fail unless something is going to break.
         if faults:
             seconds |= {"leader_lease": 4.0, "leader_renew_deadline": 3.0, "leader_retry": 1.0}
+    if patient:
+        seconds["node_grace"] = _PATIENT_GRACE_S
     elections = [(name, (component, flag)) for component in settings.flags for name, flag in _ELECTION_FLAGS.items()]
     for name, (component, flag) in [*_TIMER_FLAGS.items(), *elections]:
         if text := settings.flags.get(component, {}).get(flag):

@@ -1,8 +1,8 @@
 """Other people's work on the same cluster: where it runs, and whether we might be keeping it waiting."""
 
 import re
-import time
 
+from stormgpu import clock
 from stormgpu.kube import labels, objects
 from stormgpu.kube.watch import Change
 from stormgpu.schedulers.adapter import Adapter
@@ -27,8 +27,8 @@ class Neighbours:
 
     def longest_wait(self) -> tuple[str, float]:
         waits = (each for by_uid in self._waiting.values() for each in by_uid.values())
-        name, since = min(waits, key=lambda each: each[1], default=("", time.monotonic()))
-        return name, time.monotonic() - since
+        name, since = min(waits, key=lambda each: each[1], default=("", clock.monotonic()))
+        return name, clock.monotonic() - since
 
     def hear(self, kind: str, changes: list[Change], complete: bool) -> None:
         if (waiting := self._waiting.get(kind)) is None:
@@ -41,7 +41,7 @@ class Neighbours:
             if self._waits(kind, who.uid, raw, change == "DELETED") and who.uid not in self._before.get(kind, ()):
                 waiting[who.uid] = known.get(who.uid) or (
                     f"{kind.lower()} {who.namespace}/{who.name}",
-                    time.monotonic(),
+                    clock.monotonic(),
                 )
             else:
                 waiting.pop(who.uid, None)

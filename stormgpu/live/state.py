@@ -2,13 +2,13 @@
 
 import math
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import trio
 
+from stormgpu import clock
 from stormgpu.kube import labels, objects
 from stormgpu.kube.watch import Change
 from stormgpu.live.jobs import LiveJob, LivePod, Stage
@@ -69,7 +69,9 @@ class Live:
         self.nodes: dict[str, LiveNode] = {}
         # By namespace and name of a leader lease, its holder and the monotonic instant of its last renewal.
         self.leases: dict[tuple[str | None, str], tuple[str, float]] = {}
-        self.moved_at = time.monotonic()
+        self.moved_at = clock.monotonic()
+        # When anything last changed that a controller may act on, of which a lease's renewal is none.
+        self.stirred_at = self.moved_at
         self.changed = trio.Event()
         # An operator has edited some object, so a pod that seems to be owed may never come.
         self.edited = False
@@ -84,14 +86,14 @@ class Live:
 
     def expect(self, job: Submit) -> None:
         self.jobs[job.job] = LiveJob(job)
-        self.moved_at = time.monotonic()
+        self.moved_at = clock.monotonic()
 
     def requote(self, tenant: str, ceiling: int | None) -> None:
-        self._quotas[tenant], self.moved_at = None if self._queued else ceiling, time.monotonic()
+        self._quotas[tenant], self.moved_at = None if self._queued else ceiling, clock.monotonic()
 
     def alter(self, name: str) -> None:
         if job := self.jobs.get(name):
-            job.altered, self.moved_at = True, time.monotonic()
+            job.altered, self.moved_at = True, clock.monotonic()
 
     def orphan(self, name: str) -> None:
         if job := self.jobs.get(name):
@@ -100,6 +102,8 @@ class Live:
     def hear(self, kind: str, changes: list[Change], complete: bool) -> None:
         if complete:
             self._forget_all_but(kind, changes)
+        if kind not in ("Lease", "Event"):
+            self.stirred_at = clock.monotonic()
         for change, identity, raw in changes:
             gone = change == "DELETED"
             if kind == "Pod":
@@ -115,10 +119,13 @@ class Live:
             elif kind == "Event" and b"FailedCreate" in raw and not gone:
                 self._hear_refusal(objects.decode_event(raw))
             elif kind == "ResourceQuota":
-                self._requoted[identity.namespace] = time.monotonic()
+                self._requoted[identity.namespace] = clock.monotonic()
             elif kind == "Lease":
                 holder = objects.decode_lease(raw).spec.holder_identity
-                self.leases[identity.namespace, identity.name] = holder, time.monotonic()
+                before = self.leases.get((identity.namespace, identity.name))
+                self.leases[identity.namespace, identity.name] = holder, clock.monotonic()
+                if not before or before[0] != holder:
+                    self.stirred_at = clock.monotonic()
         if self.changed.statistics().tasks_waiting:
             self.changed.set()
             self.changed = trio.Event()
@@ -170,7 +177,7 @@ class Live:
             # A real node may be pulling its image.
             if pod.starting and pod.node in self.nodes and self.nodes[pod.node].ready:
                 return True
-        return self._owed_a_pod() and not (self.edited and time.monotonic() - self.moved_at > _OWED_S)
+        return self._owed_a_pod() and not (self.edited and clock.monotonic() - self.moved_at > _OWED_S)
 
     def all_decided(self) -> bool:
         """Whether every pod that can exist does, and either runs or has been found not to fit."""
@@ -207,13 +214,13 @@ class Live:
             return False
         namespace, at = job.refused
         changed = self._requoted.get(namespace, -math.inf)
-        return changed < at - self._skew_s or time.monotonic() - changed > _OWED_S
+        return changed < at - self._skew_s or clock.monotonic() - changed > _OWED_S
 
     def _hear_refusal(self, event: objects.Event) -> None:
         about = event.involved_object
         ours = about.kind == "Job" and prefix_of(self._run_id) in f"{about.namespace}/{about.name}"
         if ours and _REFUSAL.search(event.message) and (job := self.jobs.get(self._named(about.name))):
-            job.refused = about.namespace, time.monotonic()
+            job.refused = about.namespace, clock.monotonic()
 
     def _hear_job(self, heard: objects.Job, gone: bool) -> None:
         status, job = heard.status, self.jobs.get(heard.metadata.labels.get(labels.JOB, ""))
@@ -227,7 +234,7 @@ class Live:
     def _hear_pod(self, pod: objects.Pod, gone: bool) -> None:
         if not (job := self.jobs.get(pod.metadata.labels.get(labels.JOB, ""))):
             if self.replicas.hear(pod, gone):
-                self.moved_at = time.monotonic()
+                self.moved_at = clock.monotonic()
             return
         if gone or pod.terminal:
             self._end_pod(
@@ -236,11 +243,11 @@ class Live:
         elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank)) != job.pods.get(live.uid):
             job.refused = job.refused if live.uid in job.pods else None
             job.pods[live.uid] = live
-            self.moved_at = time.monotonic()
+            self.moved_at = clock.monotonic()
 
     def _end_pod(self, job: LiveJob, uid: str, succeeded: bool) -> None:
         if job.pods.pop(uid, None):
-            self.moved_at = time.monotonic()
+            self.moved_at = clock.monotonic()
         if succeeded:
             job.succeeded.add(uid)
         if job.plan.kind == "Pod" or (job.orphaned and not job.pods):
@@ -253,7 +260,7 @@ class Live:
         if not group.state:
             self.finish(job.plan.job)
         elif job.queue_state != group.state:
-            job.queue_state, self.moved_at = group.state, time.monotonic()
+            job.queue_state, self.moved_at = group.state, clock.monotonic()
 
     def _named(self, owner: str) -> str:
         """In a namespace that is not the run's, a job's name has a prefix."""
@@ -296,7 +303,7 @@ class Live:
             self._finished_pods[job.plan.load] += job.plan.pods
             if name in self._finished_pods_of:
                 self._finished_pods_of[name] = job.plan.pods
-            self.moved_at = time.monotonic()
+            self.moved_at = clock.monotonic()
             if succeeded:
                 self.on_success(job.plan)
 

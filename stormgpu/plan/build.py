@@ -74,7 +74,7 @@ class Plan:
         return dataclasses.replace(self, nodes=nodes, faults=faults)
 
 
-def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None) -> Plan:
+def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, own_lab: bool = True) -> Plan:
     """`found` are the nodes of a user's cluster, which take the place of the profile's."""
     profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()
@@ -113,7 +113,9 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None) -> P
     _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
     problems.raise_any()
 
-    profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults)
+    # Only a lab's GPUs cost nobody anything, so only there is long work waited for unasked.
+    work_s = _work_s(survey, tenants, sum(node.gpus for node in nodes)) if own_lab and found is None else 0
+    profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults, work_s)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
     warnings += advice.on_classes(profile, survey, sum(node.gpus for node in nodes))
     warnings += [*advice.on_stages(profile, survey), *advice.on_serving(profile, survey)]
@@ -186,9 +188,16 @@ def _check_options(profile: Profile, known: Mapping[str, Collection[str]], probl
                 problems.add(f"{profile.origin('checks', index)}.{check.name}.{option}", message)
 
 
-def _resolved(profile: Profile, survey: Survey, faults: list[Inject]) -> Profile:
+def _work_s(survey: Survey, tenants: dict[str, Tenant], gpus: int) -> float:
+    """How long the jobs that end would take if they all came at once, and were packed perfectly."""
+    shares = [(survey.total, gpus), *((demand, tenants[name].ceiling) for name, demand in survey.tenants.items())]
+    return survey.total.longest_s + max((demand.gpu_seconds / most for demand, most in shares if most), default=0)
+
+
+def _resolved(profile: Profile, survey: Survey, faults: list[Inject], work_s: float) -> Profile:
     timeout_s = profile.timeout_s
     if profile.timeout_follows_plan:
+        timeout_s = max(timeout_s, math.ceil(2 * work_s))
         healed = (inject.at_s + (inject.fault.for_s or 0.0) for inject in faults)
         timeout_s += math.ceil(max([last_due_s(profile, survey), profile.lasts_s, profile.watched_until_s, *healed]))
     counted = [with_times(fault, survey) for fault in profile.faults]

@@ -25,10 +25,11 @@ def junit(result: Result) -> bytes:
     name = printable(f"stormgpu.{result.profile}.{result.scheduler}")
     counts = {"tests": len(verdicts), "failures": verdicts.count("fail"), "errors": verdicts.count("inconclusive")}
     root = ElementTree.Element("testsuites")
-    attributes = {key: str(value) for key, value in {"name": name, "time": result.duration_s, **counts}.items()}
+    took_s = result.duration_s if result.real_s is None else result.real_s
+    attributes = {key: str(value) for key, value in {"name": name, "time": took_s, **counts}.items()}
     suite = ElementTree.SubElement(root, "testsuite", attributes)
     properties = ElementTree.SubElement(suite, "properties")
-    for key in ("run", "seed", "ended", "simulated_nodes"):
+    for key in ("run", "seed", "ended", "simulated_nodes", "duration_s", "real_s"):
         ElementTree.SubElement(properties, "property", name=key, value=values.cell(getattr(result, key)))
     for check in result.checks:
         case = ElementTree.SubElement(suite, "testcase", classname=name, name=printable(check.id))

@@ -150,9 +150,18 @@ class Series:
         return self._db.rows("""
             SELECT source, list(t ORDER BY t) AS t, list(percent ORDER BY t) AS percent
             FROM (
-                SELECT source, round(avg(t_s), 3) AS t, round(avg(utilization), 1) AS percent
-                FROM _stored_gpu_samples
-                WHERE _within(t_s) AND t_s <= end_s() AND parent_uuid IS NULL
+                SELECT source, round(avg(t_s), 3) AS t, round(sum(total) / sum(gpus), 1) AS percent
+                FROM (
+                    -- A sample after skipped time counts for each second that it stands for.
+                    SELECT source, t_s - unnest(range(1 + floor(coalesce(steady, 0))::BIGINT)) AS t_s, total, gpus
+                    FROM (
+                        SELECT source, t_s, steady, sum(utilization) AS total, count(utilization) AS gpus
+                        FROM _stored_gpu_samples
+                        WHERE parent_uuid IS NULL
+                        GROUP BY ALL
+                    )
+                )
+                WHERE _within(t_s) AND t_s <= end_s()
                 GROUP BY source, floor((t_s - start_s()) / getvariable('bucket_s'))
             )
             GROUP BY source

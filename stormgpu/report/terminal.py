@@ -11,6 +11,7 @@ from rich.text import Text
 
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.report import values
+from stormgpu.report.words import lasting
 from stormgpu.spec.printable import printable
 
 STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
@@ -42,12 +43,20 @@ def heading(result: Result) -> str:
     return printable(f"{what}, {nodes}")
 
 
+def _lasted(result: Result) -> str:
+    if result.real_s is None:
+        return f"{result.duration_s:,.1f} s of cluster time"
+    if result.duration_s - result.real_s < 0.05:
+        return f"{result.duration_s:,.1f} s"
+    return f"{lasting(result.duration_s)} of cluster time ({lasting(result.real_s)} of real time)"
+
+
 def ending(result: Result) -> str:
     if result.repeats:
-        return f"{len(result.repeats)} repeats in {result.duration_s:.1f} s; each check is shown at its worst"
+        return f"{len(result.repeats)} repeats in {_lasted(result)}; each check is shown at its worst"
     if result.window:
         return f"From {result.window[0]} to {result.window[1]}, {result.duration_s:,.0f} s"
-    return f"Ran for {result.duration_s:.1f} s, until {_ENDINGS[result.ended]}"
+    return f"Ran for {_lasted(result)}, until {_ENDINGS[result.ended]}"
 
 
 def summary(result: Result) -> Iterator[RenderableType]:

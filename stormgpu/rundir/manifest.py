@@ -117,6 +117,11 @@ class Manifest(msgspec.Struct, kw_only=True):
     # When observation ended. Faults that were to last for ever are healed after this.
     # A recording keeps it up to date.
     end_s: _Seconds | None = None
+    # Every time of the run is the cluster's. This much of it was skipped, which is not known of a run that broke off.
+    clock: Literal["skip", "real"] = "real"
+    skipped_s: _Seconds | None = None
+    # Why a lab that was to skip did not.
+    why_real: str | None = None
     error: str | None = None
     # Which of `abort_when` came true.
     aborted: str | None = None

@@ -79,6 +79,7 @@ CAPTURE = {
         processes=pa.list_(pa.struct({"pid": _INT, "memory_bytes": _INT, "pod_uid": _TEXT})),
         namespace=_TEXT,
         pod=_TEXT,
+        steady=_REAL,
     ),
     "gpu_events": _schema(t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, kind=_TEXT, code=_INT, detail=_TEXT),
     # `held` is the seconds for which all of the probe's own connections were taken.

@@ -1,11 +1,14 @@
 """The simulator's process. Commands come on its standard input, and it lives as long as that socket does."""
 
 import logging
+import signal
 import socket
+import sys
 
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.kube.api import open_api
 from stormgpu.kube.transport import Pool
 from stormgpu.sim.channel import Channel
@@ -32,4 +35,7 @@ async def main() -> None:
 
 
 logging.basicConfig(format="%(asctime)s %(message)s")
-trio.run(main)
+# It comes after each jump of the clock, and need only end the wait for I/O.
+signal.signal(signal.SIGURG, lambda number, frame: None)
+clock.join(int(sys.argv[1]))
+clock.run(main, follower=True)

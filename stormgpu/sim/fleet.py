@@ -1,7 +1,6 @@
 """All simulated nodes, behind one watch on pods and one on nodes."""
 
 import logging
-import time
 from collections import defaultdict
 
 import trio
@@ -12,11 +11,10 @@ from stormgpu.kube.resources import NODES, PODS
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.sim.channel import Channel
 from stormgpu.sim.kubelet import Kubelet, Shared
-from stormgpu.sim.protocol import Afflict, Command, CrashPods, Readings, StartReadings
+from stormgpu.sim.protocol import Afflict, Command, CrashPods, Reading, ReadNow, StartReadings
+from stormgpu.sim.readings import Reporter
 
 _REGISTERING = 16
-# They say nothing that the profile did not, so they must cost next to nothing.
-_READINGS_PER_S = 500
 _log = logging.getLogger(__name__)
 
 
@@ -61,7 +59,7 @@ class _Nodes(_Sink):
 
 class Fleet:
     def __init__(self, api: Api, shared: Shared, readings: Channel) -> None:
-        self._readings = readings
+        self._reporter = Reporter(self._readings, sum(node.gpus for node in shared.setup.nodes), readings)
         self._api = api
         self._shared = shared
         self._kubelets = {node.name: Kubelet(node, shared) for node in shared.setup.nodes}
@@ -93,14 +91,12 @@ class Fleet:
             for kubelet in self._kubelets.values():
                 kubelet.crash(uids, command.exit_code)
         elif isinstance(command, StartReadings):
-            self._shared.nursery.start_soon(self._report)
+            self._shared.nursery.start_soon(self._reporter.keep_reporting)
+        elif isinstance(command, ReadNow):
+            self._shared.nursery.start_soon(self._reporter.report, True)
         else:
             return sum(command.fault in kubelet.link.hit_by for kubelet in self._kubelets.values())
         return 0
 
-    async def _report(self) -> None:
-        interval_s = max(1.0, sum(node.gpus for node in self._shared.setup.nodes) / _READINGS_PER_S)
-        while True:
-            gpus = [reading for kubelet in self._kubelets.values() for reading in kubelet.readings()]
-            await self._readings.send(Readings(time.monotonic(), gpus))
-            await trio.sleep(interval_s)
+    def _readings(self) -> list[Reading]:
+        return [reading for kubelet in self._kubelets.values() for reading in kubelet.readings()]

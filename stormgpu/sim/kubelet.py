@@ -1,6 +1,7 @@
 """One simulated node: its heartbeat, its status and the lives of its pods."""
 
 import logging
+import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json, explanation
@@ -126,12 +128,13 @@ class Kubelet:
         return not any(each.not_ready for each in self.link.afflictions.values()), self._ledger.healthy_gpus
 
     async def _beat(self, phase: float) -> None:
-        interval_s = self._shared.setup.heartbeat_s
+        interval_s, silence_s = self._shared.setup.heartbeat_s, self._shared.setup.silence_s
         path = LEASES.path(status.LEASE_NAMESPACE, self._spec.name)
-        due = trio.current_time() + phase * interval_s
+        due, latest = time.monotonic() + phase * interval_s, trio.current_time() + phase * silence_s
         while True:
-            await trio.sleep_until(due)
-            due = trio.current_time() + interval_s
+            with trio.move_on_at(latest):
+                await clock.rest(max(0, due - time.monotonic()))
+            due, latest = time.monotonic() + interval_s, trio.current_time() + silence_s
             await self.link.send(self._shared.heartbeats, "PATCH", path, {"spec": status.renewal()}, 2 * interval_s)
 
     async def _post_status(self) -> None:

@@ -11,7 +11,9 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
     run_id: str
     nodes: list[PlannedNode]
+    # A node beats after the first in real time, or after the second in the cluster's, whichever is sooner.
     heartbeat_s: float
+    silence_s: float
     # On a cluster that others use, so that none of their pods comes to a node that runs nothing.
     tainted: bool = False
 
@@ -50,7 +52,11 @@ class StartReadings(msgspec.Struct, frozen=True, tag=True):
     """From now on, Readings are to come on the second socket."""
 
 
-Command = Afflict | CrashPods | CountHits | StartReadings
+class ReadNow(msgspec.Struct, frozen=True, tag=True):
+    """Asks for Readings even if nothing has changed."""
+
+
+Command = Afflict | CrashPods | CountHits | StartReadings | ReadNow
 
 MEMORY_BYTES = 80 << 30
 
@@ -67,3 +73,6 @@ class Reading(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class Readings(msgspec.Struct, frozen=True):
     monotonic: float
     gpus: list[Reading]
+    # For how long before that they were the same, in time that was skipped and has no readings.
+    steady_s: float | None = None
+    asked_for: bool = False

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from stormgpu import clock
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import PlannedNode
@@ -57,7 +58,7 @@ def node_status(spec: PlannedNode, ready: bool, healthy_gpus: int | None) -> Jso
 
 
 def renewal() -> Json:
-    return {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    return {"renewTime": datetime.fromtimestamp(clock.unix(), UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
 
 
 def lease(name: str, node_uid: str, run_id: str) -> Json:

@@ -35,6 +35,7 @@ class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     replicas: dict[str, int] = {}
     # Off, every replica of the deciding scheduler is active. Other controllers always elect a leader.
     leader_election: bool = True
+    clock: Literal["skip", "real"] = "skip"
     timers: Literal["short", "stock"] = "short"
     rate_limits: Literal["lifted", "stock"] = "lifted"
     restart_delay_s: float = 2.0

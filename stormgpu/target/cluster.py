@@ -15,6 +15,7 @@ from stormgpu.kube.api import Api
 from stormgpu.kube.resources import NODES
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.lab.lab import Lab
+from stormgpu.lab.skipping import Skipper
 from stormgpu.rundir.directory import RunDir
 from stormgpu.rundir.manifest import Component, Timer, UsersCluster
 from stormgpu.schedulers.adapter import Adapter
@@ -44,6 +45,9 @@ class Cluster:
     static: Collection[str] = ()
     # On a user's cluster, the namespace and name of each component's lease.
     leases: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # None in real time. For a lab that was to skip, there is then a reason.
+    skipper: Skipper | None = None
+    why_real: str | None = None
 
 
 class Target(Protocol):
@@ -110,7 +114,12 @@ async def _await_nodes(api: Api, run_id: str, count: int) -> None:
 
 @contextlib.asynccontextmanager
 async def simulated_nodes(
-    adapter: Adapter, api: Api, heartbeat_s: float, logs: Path, say: Callable[[str], None]
+    adapter: Adapter,
+    api: Api,
+    heartbeat_s: float,
+    logs: Path,
+    say: Callable[[str], None],
+    silence_s: float | None = None,
 ) -> AsyncIterator[Simulator]:
     plan = adapter.plan
     say(f"Adding {len(plan.nodes):,} simulated nodes with {sum(node.gpus for node in plan.nodes):,} GPUs")
@@ -119,6 +128,7 @@ async def simulated_nodes(
         run_id=adapter.run_id,
         nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.nodes],
         heartbeat_s=heartbeat_s,
+        silence_s=silence_s or heartbeat_s,
         tainted=bool(adapter.fit),
     )
     async with open_simulator(setup, logs) as nodes:

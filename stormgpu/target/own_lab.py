@@ -6,16 +6,18 @@ from pathlib import Path
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import open_api
-from stormgpu.lab.builds import gather
+from stormgpu.lab.builds import Builds, gather
 from stormgpu.lab.lab import Requirements, open_lab
 from stormgpu.lab.settings import autoscaler_timers, timers
+from stormgpu.lab.skipping import Skipper
 from stormgpu.rundir.directory import RunDir
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.kubernetes import KUBERNETES
+from stormgpu.target import pacing
 from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
 
 
-def _requirements(adapter: Adapter) -> Requirements:
+def _requirements(adapter: Adapter, *, skips: bool = False) -> Requirements:
     plan, settings = adapter.plan, adapter.profile.lab
     faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
     replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
@@ -27,7 +29,7 @@ def _requirements(adapter: Adapter) -> Requirements:
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
-        timers=timers(settings, len(plan.nodes), faults=bool(faults)) | own_timers,
+        timers=timers(settings, len(plan.nodes), faults=bool(faults), patient=skips and not plan.faults) | own_timers,
         release_timers=adapter.timers(),
         configs=adapter.configs(),
         gates=adapter.gates() | settings.feature_gates,
@@ -38,21 +40,28 @@ def _requirements(adapter: Adapter) -> Requirements:
         audit=replicated or any(fault.target for fault in faults),
         metrics=bool(plan.profile.metrics),
         autoscaling=autoscaling,
+        skips=skips,
     )
+
+
+async def _gather(adapter: Adapter, say: Callable[[str], None]) -> Builds:
+    needs = _requirements(adapter)
+    return await gather(adapter.profile.lab, needs.release, needs.upgrades, needs.gates, say)
 
 
 async def install(adapter: Adapter, say: Callable[[str], None]) -> Path:
     """All that its run would. Returns the folder of the Kubernetes that it starts on."""
-    needs, settings = _requirements(adapter), adapter.profile.lab
-    builds = await gather(settings, needs.release, needs.upgrades, needs.gates, say)
-    return builds[KUBERNETES, settings.kubernetes].programs["apiserver"].parent
+    return (await _gather(adapter, say))[KUBERNETES, adapter.profile.lab.kubernetes].programs["apiserver"].parent
 
 
 @contextlib.asynccontextmanager
 async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
-    plan, needs = adapter.plan, _requirements(adapter)
+    plan, settings, builds = adapter.plan, adapter.profile.lab, await _gather(adapter, say)
+    why_real = pacing.why_real(plan.profile, builds) if settings.clock == "skip" else None
+    needs = _requirements(adapter, skips=settings.clock == "skip" and not why_real)
+    say("Starting the control plane" + (f", in real time: {why_real}" if why_real else ""))
     async with (
-        open_lab(plan.profile.lab, needs, logs, say) as lab,
+        open_lab(settings, needs, builds, logs) as lab,
         open_api(lab.endpoint, MAX_IN_FLIGHT) as api,
         open_api(lab.observer) as observer,
     ):
@@ -60,11 +69,17 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
             # It goes with the nodes, in a lab that stays up too.
             await api.ensure(*adapter.device_class())
         heartbeat_s = needs.timers["node_heartbeat"].seconds
-        async with simulated_nodes(adapter, api, heartbeat_s, logs, say) as nodes:
+        silence_s = max(heartbeat_s, needs.timers["node_grace"].seconds / 4) if not plan.faults else heartbeat_s
+        async with simulated_nodes(adapter, api, heartbeat_s, logs, say, silence_s) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}
             # Where programs differ in a timer, the checks allow for the longest.
             longest = dict(sorted([*needs.timers.items(), *needs.release_timers.items()], key=lambda t: t[1].seconds))
-            yield Cluster(lab, nodes, longest, api, observer, adapter.run_id, env, lab.describe())
+            cluster = Cluster(
+                lab, nodes, longest, api, observer, adapter.run_id, env, lab.describe(), why_real=why_real
+            )
+            if needs.skips:
+                cluster.skipper = Skipper(pacing.pace(plan, needs.timers), lab.awake, nodes.pid)
+            yield cluster
 
 
 class OwnLab:

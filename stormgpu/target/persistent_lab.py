@@ -16,6 +16,7 @@ from pathlib import Path
 import filelock
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 from stormgpu.lab.cache import cache_dir, say_to_parent
@@ -105,7 +106,11 @@ def down() -> bool:
 
 
 async def _keep(profile: Profile) -> None:
-    plan, logs, state_file = make_plan(profile), _folder() / "logs", _folder() / "state.json"
+    plan, logs, state_file = (
+        make_plan(replace(profile, lab=replace(profile.lab, clock="real"))),
+        _folder() / "logs",
+        _folder() / "state.json",
+    )
     shutil.rmtree(_folder(), ignore_errors=True)
     logs.mkdir(parents=True)
     replace_file(state_file, msgspec.json.encode(LabState(pid=os.getpid())))

@@ -10,10 +10,11 @@ from pathlib import Path
 import msgspec
 import trio
 
+from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, Readings, Setup, StartReadings
+from stormgpu.sim.protocol import Command, Readings, ReadNow, Setup, StartReadings
 
 
 class Simulator:
@@ -22,6 +23,7 @@ class Simulator:
         self._channel, self._readings = channel, readings
         self._log = log
         self._turn = trio.Lock()
+        self._last_read = trio.Event()
 
     async def ask(self, message: Setup | Command) -> int:
         async with self._turn:
@@ -41,7 +43,13 @@ class Simulator:
     async def report_to(self, listener: Callable[[Readings], None]) -> None:
         await self.ask(StartReadings())
         while line := await self._readings.receive():
-            listener(msgspec.json.decode(line, type=Readings))
+            listener(readings := msgspec.json.decode(line, type=Readings))
+            if readings.asked_for:
+                self._last_read.set()
+
+    async def report_last(self) -> None:
+        await self.ask(ReadNow())
+        await self._last_read.wait()
 
     def failure(self) -> ToolError:
         return ToolError(f"the simulated nodes stopped. {log_tail(self._log)}")
@@ -53,16 +61,21 @@ async def open_simulator(setup: Setup, logs: Path) -> AsyncIterator[Simulator]:
     log = logs / "nodes.log"
     (ours, theirs), (reader, writer) = socket.socketpair(), socket.socketpair()
     with theirs, writer, log.open("ab") as output:
-        command = tied_to_us([sys.executable, "-P", "-m", "stormgpu.sim"])
+        command = tied_to_us([sys.executable, "-P", "-m", "stormgpu.sim", str(clock.shared())])
         child = subprocess.Popen(
-            command, stdin=theirs.fileno(), stdout=writer.fileno(), stderr=output, start_new_session=True
+            command,
+            stdin=theirs.fileno(),
+            stdout=writer.fileno(),
+            stderr=output,
+            pass_fds=[clock.shared()],
+            start_new_session=True,
         )
     channel, readings = Channel(ours), Channel(reader)
     simulator = Simulator(channel, readings, log, child.pid)
 
     async def watch_over() -> None:
         while child.poll() is None:
-            await trio.sleep(0.2)
+            await clock.rest(0.2)
         raise simulator.failure()
 
     try:

@@ -19,6 +19,7 @@ def store(readings: Readings, writer: CaptureWriter) -> None:
             "utilization": each.utilization,
             "memory_used_bytes": None if each.utilization is None else int(each.utilization / 100 * MEMORY_BYTES),
             "memory_total_bytes": MEMORY_BYTES,
+            "steady": readings.steady_s,
             "processes": [{"pod_uid": each.pod_uid}] if each.pod_uid else [],
         }
         for each in readings.gpus

@@ -107,6 +107,7 @@ LAB = Record(
         "binaries": Key(s.PATH, "A folder with etcd and the three kube-* programs, used instead of installing them."),
         "replicas": Key(_REPLICAS, "How many copies of each component run."),
         "leader_election": Key(s.BOOLEAN, "When false, every replica of the deciding scheduler is active."),
+        "clock": Key(s.word("clock", "skip", "real"), "Whether time in which the whole lab is idle is skipped."),
         "timers": Key(s.word("setting", "short", "stock"), "Whether failure timers are shortened."),
         "rate_limits": Key(s.word("setting", "lifted", "stock"), "Whether components' API rate limits are lifted."),
         "restart_delay": Key(s.DURATION, "How long a killed component stays down.", "restart_delay_s"),
