@@ -30,7 +30,7 @@ def _columns(pairs: tuple[str, ...]) -> dict[str, str]:
     return {meaning.strip(): heading for meaning, _, heading in (pair.partition("=") for pair in pairs)}
 
 
-def _from_trace(trace: Path, keys: dict[str, Any], folder: Path, synthetic: bool) -> dict[str, Any]:
+def _from_trace(trace: Path, keys: dict[str, Any], folder: Path, synthetic: bool, skipping: bool) -> dict[str, Any]:
     from stormgpu.plan import fitting
     from stormgpu.plan.traces.jobs import read_jobs
     from stormgpu.spec.load import parse_profile
@@ -42,7 +42,7 @@ def _from_trace(trace: Path, keys: dict[str, Any], folder: Path, synthetic: bool
     problems.raise_any()
     for note in notes:
         click.echo(f"note: {note}", err=True)
-    fitted = fitting.fit(jobs)
+    fitted = fitting.fit(jobs, skipping=skipping)
     if fitted.until_s:
         click.echo(f"note: took the first {fitted.taken:,} of its {len(jobs):,} jobs", err=True)
     path = os.path.relpath(trace.resolve(), folder.resolve())
@@ -80,6 +80,8 @@ def init(
 
     import jinja2
 
+    from stormgpu.lab.skipping import self_test
+
     for option, given in (("--column", pairs), ("--time-format", time_format), ("--synthetic", synthetic)):
         if given and not trace:
             raise click.UsageError(f"{option} needs --trace.")
@@ -87,10 +89,13 @@ def init(
         raise InputError(
             f"{file} exists", "Nothing is overwritten: give another name, as in `stormgpu init other.yaml`."
         )
+    # A profile for a real cluster must not hold its GPUs for days.
+    why_real = "a real cluster cannot skip time" if context else self_test()
     parts: dict[str, Any] = {"pools": [{"pool": "gpu", "count": 4, "gpus": 8}], "fitted": None, "loads": None}
     if trace:
         keys = {"columns": _columns(pairs), "time_format": time_format}
-        parts |= _from_trace(trace, {key: value for key, value in keys.items() if value}, file.parent, synthetic)
+        given_keys = {key: value for key, value in keys.items() if value}
+        parts |= _from_trace(trace, given_keys, file.parent, synthetic, not why_real)
     if site := optional_site(context, kubeconfig, {}):
         import trio
 
@@ -101,7 +106,8 @@ def init(
     sizes = {"choice": {gpus: weight for gpus, weight in ((1, 70), (2, 20), (4, 10)) if gpus <= largest}}
     templates = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
     templates.filters["flow"] = _flow
-    text = templates.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(**parts, context=context, sizes=sizes)
+    parts |= {"context": context, "sizes": sizes, "why_real": why_real}
+    text = templates.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(**parts)
     try:
         with file.open("x", encoding="utf-8") as out:
             out.write(text)

@@ -22,7 +22,7 @@ def in_words(db: Database) -> Iterator[str]:
         bound = f" or more, since {row['unstarted']:,} never started" if row["unstarted"] else ""
         jobs = f"{row['jobs']:,} jobs of {row['load']}"
         yield f"In the trace's time, {jobs} waited {site} at the site; here {replay}{bound}."
-        if row["overhead_s"] is not None:
+        if row["overhead_s"] is not None and row["speedup"] > 1:
             said = f"Sped up {row['speedup']:,g} times, the control plane's own time adds about "
             said += f"{span(row['overhead_s'])} to each wait"
             if inflation := row["inflation"]:

@@ -159,6 +159,9 @@ def behaviour(component: str, tuning: Tuning, config: Json) -> Behaviour:
         toleration = f"{timers['eviction_toleration'].seconds:g}"
         flags = {f"default-{taint}-toleration-seconds": toleration for taint in ("not-ready", "unreachable")}
         flags |= tuning.gate_flag() | _served(tuning)
+        if timers["node_grace"].seconds == _PATIENT_GRACE_S:
+            # Counting objects for a metric, each kind once a minute, is most of what an idle one asks of etcd.
+            flags["etcd-count-metric-poll-period"] = "0"
     elif component == "kube-scheduler":
         flags = tuning.flags()
         if tuning.lifted and config:  # With a file it ignores those flags.

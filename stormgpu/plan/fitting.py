@@ -20,6 +20,9 @@ _MOST_SPEEDUP = 600
 _LEAST_MEDIAN_S = 3
 # At that speed, the arrivals are cut off after this long.
 _MOST_SECONDS = 300
+# What it gets through within an hour if it skips idle time.
+_SKIPPING_JOBS = 2000
+_SKIPPING_S = 7 * 86_400
 _HIGH = {"high", "urgent", "interactive", "premium", "prod", "production", "ls", "guaranteed"}
 _LOW = {"low", "scavenger", "preemptible", "spot", "standby", "be"}
 _PRIORITIES = 100
@@ -42,16 +45,17 @@ class Fitted(NamedTuple):
     priorities: dict[str, dict[str, Any]]
 
 
-def fit(trace: Trace) -> Fitted:
-    """To its first jobs, at their own speed."""
+def fit(trace: Trace, *, skipping: bool) -> Fitted:
+    """To its first jobs. They are sped up unless the lab is `skipping` idle time."""
     first = list(itertools.islice(trace, _JOBS))
     lengths = [job.runtime_s for job in first if job.runtime_s]
     fastest = max(1.0, min(_MOST_SPEEDUP, statistics.median(lengths or [math.inf]) / _LEAST_MEDIAN_S))
+    most_jobs, most_s = (_SKIPPING_JOBS, _SKIPPING_S) if skipping else (_JOBS, fastest * _MOST_SECONDS)
     jobs: list[Template] = []
     until_s = None
     for job in trace:
         # Jobs of one second cannot be parted by a window.
-        if (len(jobs) >= _JOBS or job.at_s > fastest * _MOST_SECONDS) and math.floor(job.at_s) > jobs[-1].at_s:
+        if (len(jobs) >= most_jobs or job.at_s > most_s) and math.floor(job.at_s) > jobs[-1].at_s:
             until_s = math.floor(job.at_s)
             break
         jobs.append(job)
@@ -59,7 +63,7 @@ def fit(trace: Trace) -> Fitted:
     ran = [job for job in jobs if job.runtime_s != 0] or jobs
     span_s = max(job.at_s + (job.waited_s or 0) + (job.runtime_s or 0) for job in jobs)
     peak = max(_peak(ran), *(job.pods * job.gpus for job in ran))
-    speedup = float(f"{max(1, min(fastest, span_s / _SECONDS)):.2g}")
+    speedup = 1 if skipping else float(f"{max(1, min(fastest, span_s / _SECONDS)):.2g}")
     return Fitted(len(jobs), ran, until_s, speedup, span_s / speedup, peak, _pools(jobs, ran, peak), _priorities(jobs))
 
 
@@ -124,9 +128,7 @@ def loads(fitted: Fitted) -> list[dict[str, Any]]:
             "name": f"{tenant}-gangs" if gangs else tenant,
             "tenant": tenant,
             "jobs": len(jobs),
-            "arrival": {"poisson": f"{float(f'{len(jobs) / span_s:.3g}'):f}".rstrip("0").rstrip(".") + "/s"}
-            if span_s
-            else "burst",
+            "arrival": {"poisson": _rate(len(jobs) / span_s)} if span_s else "burst",
             **({"pods": _choice(job.pods for job in jobs)} if gangs else {}),
             "gpus": _choice(job.gpus for job in jobs),
             "runtime": _runtime([job.runtime_s / fitted.speedup for job in jobs if job.runtime_s is not None]),
@@ -134,6 +136,11 @@ def loads(fitted: Fitted) -> list[dict[str, Any]]:
         }
         for (tenant, gangs), jobs in sorted(groups.items())
     ]
+
+
+def _rate(per_s: float) -> str:
+    number, unit = (per_s, "s") if per_s >= 0.1 else (per_s * 3600, "h")
+    return f"{float(f'{number:.3g}'):f}".rstrip("0").rstrip(".") + f"/{unit}"
 
 
 def _choice(values: Iterable[int]) -> Any:
@@ -145,7 +152,7 @@ def _runtime(seconds: list[float]) -> Any:
     if not (ranked := sorted(max(each, _LEAST_RUNTIME_S) for each in seconds)):
         return "forever"
     median, p95, most = (
-        f"{round(each, 1):g}s"
+        f"{round(each, 1):.10g}s"
         for each in (statistics.median(ranked), ranked[math.ceil(0.95 * len(ranked)) - 1], ranked[-1])
     )
     return median if median == p95 else {"lognormal": {"median": median, "p95": p95, "max": most}}
