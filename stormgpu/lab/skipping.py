@@ -36,12 +36,15 @@ _TELL_TIME = "import sys, time; print(flush=True); sys.stdin.read(); print(time.
 class Pace(NamedTuple):
     longest_step_s: float
     # For this long after a change, no timer of any program is passed.
-    exact_s: float
+    exact_s: float = 0.0
+    # From this long after one, no timer is expected to change anything.
+    settled_s: float = math.inf
 
 
 def step_s(pace: Pace, quiet_s: float, timer_s: float) -> float:
     """How far the programs allow the clock to jump, if their next timer is in `timer_s`."""
-    return min(pace.longest_step_s, max(timer_s + _LEAST_STEP_S, _LATE_SHARE * (quiet_s - pace.exact_s)))
+    late_s = quiet_s if quiet_s >= pace.settled_s else _LATE_SHARE * (quiet_s - pace.exact_s)
+    return min(pace.longest_step_s, max(timer_s + _LEAST_STEP_S, late_s))
 
 
 @functools.cache

@@ -8,8 +8,10 @@ from stormgpu.plan.build import Plan
 from stormgpu.rundir.manifest import Timer
 from stormgpu.spec.profile import Profile
 
-# Below the minute after which a watch gets its next bookmark.
-_LONGEST_STEP_S = 30.0
+# With the minute between a watch's bookmarks, this is less than the silence after which we give one up.
+_LONGEST_STEP_S = 80.0
+# kube-scheduler's longest backoff.
+_BACKOFF_S = 10.0
 # A failover on stock timers, with the new leader's start.
 _AFTER_A_CHANGE_S = 20.0
 
@@ -51,6 +53,7 @@ def _sets_timers(profile: Profile) -> bool:
 def pace(plan: Plan, timers: dict[str, Timer]) -> Pace:
     """Where timers act, a step is too short to cost a leader its lease, or for a check to tell it from the skew."""
     if not (plan.faults or _sets_timers(plan.profile)):
-        return Pace(min(_LONGEST_STEP_S, timers["node_grace"].seconds / 4), 0)
+        waits = (float(check.options["within"]) for check in plan.profile.checks if "within" in check.options)
+        return Pace(_LONGEST_STEP_S, settled_s=max([_BACKOFF_S, *waits]) + plan.profile.watch_skew_s)
     shortest_s = min(timers["leader_retry"].seconds, timers["node_grace"].seconds / 4, plan.profile.watch_skew_s)
     return Pace(shortest_s / 2, _AFTER_A_CHANGE_S if plan.faults else 0)
