@@ -41,9 +41,9 @@ def skip(seconds: float) -> None:
         _page[clock_id] += int(seconds * 1e9)
 
 
-def return_to_today() -> None:
-    """Once a lab is gone. The monotonic clock cannot go back, and need not."""
-    _page[_WALL] = 0
+def set_date_ahead(seconds: float) -> None:
+    """Of the machine's, which is by 0 between labs. The monotonic clock cannot go back, and need not."""
+    _page[_WALL] = int(seconds * 1e9)
 
 
 @functools.cache

@@ -323,7 +323,7 @@ class Lab:
 @contextlib.asynccontextmanager
 async def open_lab(settings: LabSettings, needs: Requirements, builds: Builds, logs: Path) -> AsyncIterator[Lab]:
     with contextlib.ExitStack() as stack:
-        stack.callback(clock.return_to_today)
+        stack.callback(clock.set_date_ahead, 0)
         lab = Lab(settings, needs, builds, logs, stack)
         async with trio.open_nursery() as nursery:
             await lab.start(nursery)

@@ -63,13 +63,13 @@ def self_test() -> str | None:
             with contextlib.closing(Threads(child.pid)) as threads:
                 threads.sleep()
                 threads.cpu_ns()
-            clock.skip(1000)
+            clock.set_date_ahead(1000)
             if float(child.communicate()[0] or 0) < time.time() + 500:
                 raise OSError("its clock did not move")
     except OSError as error:
         return f"this machine does not let stormgpu set its own programs' clocks ({error})"
     finally:
-        clock.return_to_today()
+        clock.set_date_ahead(0)
     return None
 
 

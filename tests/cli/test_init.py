@@ -3,7 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from stormgpu.cli.init import init
 from stormgpu.plan.build import make_plan
 from stormgpu.spec.load import load_profile
 from tests.program import run, stormgpu
@@ -17,9 +19,31 @@ def written(folder, *arguments):
     return make_plan(load_profile(str(folder / "profile.yaml")))
 
 
+def without_skipping(folder, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setattr("stormgpu.lab.skipping.self_test", lambda: "this machine cannot skip")
+        assert CliRunner().invoke(init, list(arguments)).exit_code == 0
+    assert "# Times are shortened, since this machine cannot skip." in (folder / "profile.yaml").read_text()
+    return make_plan(load_profile(str(folder / "profile.yaml")))
+
+
+def test_without_skipping_the_plain_profile_has_short_jobs_and_timers(tmp_path):
+    plan = without_skipping(tmp_path)
+    assert plan.profile.lab.timers == "short" and plan.survey.total.longest_s < 60 and not plan.warnings
+
+
+def test_a_history_keeps_its_true_times_and_is_cut_to_a_week(tmp_path):
+    (tmp_path / "t.csv").write_text("at,runtime,gpus\n" + "".join(f"{3600 * n},20h,4\n" for n in range(200)))
+    plan = written(tmp_path, "--trace", "t.csv")
+    assert "speedup" not in (tmp_path / "profile.yaml").read_text() and plan.profile.lab.timers == "stock"
+    assert (plan.job_count, {job.runtime_s for job in plan.jobs()}, plan.warnings) == (169, {72_000}, [])
+
+
 def test_the_plain_profile_is_valid_and_is_never_overwritten(tmp_path):
     plan = written(tmp_path)
     assert plan.job_count == 63 and not plan.warnings
+    assert plan.profile.lab.timers == "stock" and plan.survey.total.longest_s > 600
     (tmp_path / "profile.yaml").write_text("mine")
     assert stormgpu("init", cwd=tmp_path).returncode == 2 and (tmp_path / "profile.yaml").read_text() == "mine"
 
@@ -34,7 +58,7 @@ def test_a_trace_gets_nodes_that_fit_it_and_time_to_end(tmp_path):
 def test_a_long_history_gets_a_shorter_window_its_priorities_and_its_pools(tmp_path):
     rows = (f"{600 * n},2h,4,{['low', 'normal', 'high'][n % 3]},{['A100', 'T4'][n % 2]}\n" for n in range(864))
     (tmp_path / "t.csv").write_text("at,runtime,gpus,priority,model\n" + "".join(rows))
-    plan = written(tmp_path, "--trace", "t.csv")
+    plan = without_skipping(tmp_path, "--trace", "t.csv")
     assert (plan.profile.load[0].speedup, plan.job_count, plan.warnings) == (600, 301, [])
     assert {name: each.value for name, each in plan.profile.priorities.items()} == {
         "high": 100,
@@ -61,15 +85,15 @@ def table(tmp_path):
     ]
 
 
-def test_a_long_table_is_cut_to_its_first_thousand_jobs(tmp_path, table):
-    assert written(tmp_path, *table).job_count == 1000
+def test_a_long_table_that_is_sped_up_is_cut_to_its_first_thousand_jobs(tmp_path, table):
+    assert without_skipping(tmp_path, *table).job_count == 1000
 
 
 def test_synthetic_jobs_have_the_traces_tenants_rate_and_sizes(tmp_path, table):
     plan = written(tmp_path, *table, "--synthetic")
-    assert {name: each.jobs for name, each in plan.survey.tenants.items()} == {"a": 666, "b": 334}
-    assert plan.survey.total.gpus == pytest.approx(2750, rel=0.1)
-    assert plan.survey.total.last_s == pytest.approx(300, rel=0.15) and not plan.traces
+    assert {name: each.jobs for name, each in plan.survey.tenants.items()} == {"a": 1000, "b": 500}
+    assert plan.survey.total.gpus == pytest.approx(4125, rel=0.1)
+    assert plan.survey.total.last_s == pytest.approx(90_000, rel=0.15) and not plan.traces
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,75 @@
+"""Runs that skip idle time, on the real binaries."""
+
+import platform
+
+import pytest
+
+from tests.program import run
+
+pytestmark = [pytest.mark.lab, pytest.mark.skipif(platform.machine() != "x86_64", reason="skipping needs x86-64")]
+STOCK = {"lab": {"timers": "stock"}, "nodes": {"count": 3, "gpus": 8}}
+
+
+def skipped(outcome):
+    assert (outcome.manifest["clock"], outcome.manifest["why_real"]) == ("skip", None)
+    assert outcome.verdict["real_s"] == pytest.approx(
+        outcome.verdict["duration_s"] - outcome.manifest["skipped_s"], abs=0.01
+    )
+    return outcome.manifest["skipped_s"] > 0 and "of real time" in outcome.output
+
+
+@pytest.mark.parametrize("scheduler", ["kube", "kueue"])
+def test_jobs_of_an_hour_take_an_hour_of_the_clusters_time(tmp_path, scheduler):
+    load = [{"name": "train", "jobs": 4, "gpus": 8, "runtime": "1h"}, {"name": "lazy", "jobs": 1, "start": "65m"}]
+    load[1] |= {"runtime": "20m", "utilization": "0%"}
+    profile = STOCK | {"load": load, "checks": [{"idle_gpus": {"max": "10m"}}]}
+    outcome = run(tmp_path, profile, "--scheduler", scheduler)
+    assert skipped(outcome) and outcome.verdict["jobs"] == {"succeeded": 5}
+    assert [each["name"] for each in outcome.verdict["checks"] if each["verdict"] != "pass"] == ["idle_gpus"]
+    [idle] = outcome.check("idle_gpus")["rows"]
+    assert (idle["job"], idle["idle_s"]) == ("lazy-0", pytest.approx(1200, abs=5))
+    spans = outcome.sql("SELECT ended_s - started_s AS s FROM pods WHERE gpus = 8")
+    assert [each["s"] for each in spans] == pytest.approx([3600] * 4, abs=5)
+    # The API server's own stamp is in whole seconds.
+    [stamp] = outcome.sql("""
+        SELECT epoch(CAST(object ->> '$.metadata.creationTimestamp' AS TIMESTAMP)) - epoch(utc(t_s)) AS ahead_s
+        FROM events WHERE kind = 'Job' AND type = 'ADDED' AND name = 'lazy-0'
+    """)
+    assert -5 < stamp["ahead_s"] <= 0
+
+
+def test_a_lost_node_is_noticed_and_emptied_on_stock_timers(tmp_path):
+    load = [{"name": "train", "jobs": 2, "gpus": 8, "runtime": "30s"}]
+    faults = [{"at": "5s", "kind": "node-loss", "pick": "busiest", "for": "6m30s"}]
+    outcome = run(tmp_path, STOCK | {"load": load, "faults": faults})
+    assert outcome.code == 0 and skipped(outcome) and outcome.manifest["timers"]["node_grace"]["seconds"] == 50
+    [fault], [pod] = outcome.verdict["faults"], outcome.sql("SELECT deleting_s FROM pods WHERE deleting_s IS NOT NULL")
+    # The last heartbeat was up to 10 s earlier, and the controller looks every 5 s.
+    assert 40 <= fault["confirmed_s"] - fault["injected_s"] <= 65
+    assert pod["deleting_s"] - fault["confirmed_s"] == pytest.approx(300, abs=7)
+
+
+def test_leaders_change_only_for_a_fault_and_a_restarted_program_has_the_time(tmp_path):
+    faults = [
+        {"at": "2m", "kind": "controller-kill", "target": "scheduler"},
+        {"at": "3m", "kind": "controller-pause", "target": "scheduler", "for": "40s"},
+    ]
+    profile = {
+        "lab": {"timers": "stock", "replicas": {"scheduler": 2}},
+        "load": [{"name": "a", "jobs": 28, "arrival": {"constant": "6/m"}, "runtime": "5s"}],
+        "faults": faults,
+    }
+    outcome = run(tmp_path, profile)
+    assert outcome.code == 0 and skipped(outcome)
+    [leases] = outcome.sql("""
+        SELECT max(CAST(object ->> '$.spec.leaseTransitions' AS INT)) AS transitions,
+            max(abs(epoch(CAST(object ->> '$.spec.renewTime' AS TIMESTAMP)) - epoch(utc(t_s)))) AS apart_s
+        FROM events WHERE kind = 'Lease' AND name = 'kube-scheduler' AND NOT listed
+    """)
+    assert leases["transitions"] == 2 and leases["apart_s"] < 10
+
+
+def test_the_real_clock_skips_nothing(tmp_path):
+    outcome = run(tmp_path, {"lab": {"clock": "real"}, "load": [{"name": "a", "jobs": 1, "runtime": "2s"}]})
+    assert outcome.code == 0 and (outcome.manifest["clock"], outcome.manifest["skipped_s"]) == ("real", 0)
+    assert outcome.verdict["real_s"] == outcome.verdict["duration_s"] and "real time" not in outcome.output
