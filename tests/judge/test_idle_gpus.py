@@ -124,6 +124,6 @@ def test_only_pods_that_ran_while_every_gpu_of_their_node_was_sampled_are_examin
 def test_a_sample_after_skipped_time_stands_for_as_much_of_it_as_it_says(cluster, steady, verdict):
     h = cluster(n0=1)
     h.ran("lazy", 1)
-    h.samples(0, (0, 6, 0), (95, 101, 0), source="simulated")
-    h.samples(0, (94, 95, 0), source="simulated", steady=steady)
+    h.samples(0, (0, 6, 0), (95, 101, 0))
+    h.samples(0, (94, 95, 0), steady=steady)
     assert h.only("idle_gpus", max=20).verdict == verdict
