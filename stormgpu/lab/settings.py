@@ -97,6 +97,10 @@ def timers(settings: LabSettings, nodes: int, *, faults: bool, patient: bool = F
     return {name: Timer(value, _STOCK[name]) for name, value in seconds.items()}
 
 
+def is_patient(timers: dict[str, Timer]) -> bool:
+    return timers["node_grace"].seconds == _PATIENT_GRACE_S
+
+
 def autoscaler_timers(settings: LabSettings) -> dict[str, Timer]:
     found = {}
     for name, (flag, short_s, stock_s) in _AUTOSCALER.items():
@@ -159,7 +163,7 @@ def behaviour(component: str, tuning: Tuning, config: Json) -> Behaviour:
         toleration = f"{timers['eviction_toleration'].seconds:g}"
         flags = {f"default-{taint}-toleration-seconds": toleration for taint in ("not-ready", "unreachable")}
         flags |= tuning.gate_flag() | _served(tuning)
-        if timers["node_grace"].seconds == _PATIENT_GRACE_S:
+        if is_patient(timers):
             # Counting objects for a metric, each kind once a minute, is most of what an idle one asks of etcd.
             flags["etcd-count-metric-poll-period"] = "0"
     elif component == "kube-scheduler":

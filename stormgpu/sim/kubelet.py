@@ -1,7 +1,6 @@
 """One simulated node: its heartbeat, its status and the lives of its pods."""
 
 import logging
-import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +8,6 @@ from dataclasses import dataclass, field
 import msgspec
 import trio
 
-from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json, explanation
@@ -17,6 +15,7 @@ from stormgpu.kube.resources import CLAIMS, LEASES, NODES, PODS, SLICES
 from stormgpu.kube.transport import Pool
 from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim import devices, status
+from stormgpu.sim.heartbeat import Heartbeat
 from stormgpu.sim.ledger import Ledger, Rejection
 from stormgpu.sim.link import Link
 from stormgpu.sim.protocol import Affliction, Reading, Setup
@@ -128,14 +127,12 @@ class Kubelet:
         return not any(each.not_ready for each in self.link.afflictions.values()), self._ledger.healthy_gpus
 
     async def _beat(self, phase: float) -> None:
-        interval_s, silence_s = self._shared.setup.heartbeat_s, self._shared.setup.silence_s
-        path = LEASES.path(status.LEASE_NAMESPACE, self._spec.name)
-        due, latest = time.monotonic() + phase * interval_s, trio.current_time() + phase * silence_s
+        setup, path = self._shared.setup, LEASES.path(status.LEASE_NAMESPACE, self._spec.name)
+        heartbeat = Heartbeat(setup.heartbeat_s, setup.silence_s, phase)
         while True:
-            with trio.move_on_at(latest):
-                await clock.rest(max(0, due - time.monotonic()))
-            due, latest = time.monotonic() + interval_s, trio.current_time() + silence_s
-            await self.link.send(self._shared.heartbeats, "PATCH", path, {"spec": status.renewal()}, 2 * interval_s)
+            await heartbeat.due()
+            renewal = {"spec": status.renewal()}
+            await self.link.send(self._shared.heartbeats, "PATCH", path, renewal, 2 * setup.heartbeat_s)
 
     async def _post_status(self) -> None:
         async with self._posting:

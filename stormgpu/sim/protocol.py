@@ -11,9 +11,9 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
     run_id: str
     nodes: list[PlannedNode]
-    # A node beats after the first in real time, or after the second in the cluster's, whichever is sooner.
     heartbeat_s: float
-    silence_s: float
+    # For how much skipped time a node may go without one.
+    silence_s: float | None = None
     # On a cluster that others use, so that none of their pods comes to a node that runs nothing.
     tainted: bool = False
 

@@ -128,7 +128,7 @@ async def simulated_nodes(
         run_id=adapter.run_id,
         nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.nodes],
         heartbeat_s=heartbeat_s,
-        silence_s=silence_s or heartbeat_s,
+        silence_s=silence_s,
         tainted=bool(adapter.fit),
     )
     async with open_simulator(setup, logs) as nodes:

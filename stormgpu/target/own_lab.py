@@ -8,7 +8,7 @@ from stormgpu.errors import InputError
 from stormgpu.kube.api import open_api
 from stormgpu.lab.builds import Builds, gather
 from stormgpu.lab.lab import Requirements, open_lab
-from stormgpu.lab.settings import autoscaler_timers, timers
+from stormgpu.lab.settings import autoscaler_timers, is_patient, timers
 from stormgpu.lab.skipping import Skipper
 from stormgpu.rundir.directory import RunDir
 from stormgpu.schedulers.adapter import Adapter
@@ -69,7 +69,11 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
             # It goes with the nodes, in a lab that stays up too.
             await api.ensure(*adapter.device_class())
         heartbeat_s = needs.timers["node_heartbeat"].seconds
-        silence_s = max(heartbeat_s, needs.timers["node_grace"].seconds / 4) if not plan.faults else heartbeat_s
+        silence_s = (
+            needs.timers["node_grace"].seconds / 4
+            if needs.skips and not plan.faults and is_patient(needs.timers)
+            else None
+        )
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say, silence_s) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}
             # Where programs differ in a timer, the checks allow for the longest.
