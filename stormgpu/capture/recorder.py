@@ -12,6 +12,9 @@ from stormgpu.kube.api import Api
 from stormgpu.kube.resources import LEADER_LEASES, LEASES, Resource
 from stormgpu.kube.watch import Change, Watch
 
+# These come in floods, and no listener needs more of them than is stored.
+_CUT_AS_READ = ("Pod", "Job")
+
 
 class Listener(Protocol):
     def __call__(self, resource: Resource, changes: list[Change], complete: bool) -> None:
@@ -101,7 +104,8 @@ class Recorder:
         for resource, namespace in watches:
             sink = self._sinks[resource] = KindSink(resource, writer, listener, sift, late_s)
             selectors = {"fieldSelector": LEADER_LEASES} if resource is LEASES and not namespace else {}
-            self._watches[resource] = Watch(api, resource.path(namespace), sink, **selectors)
+            cut_to = resource.kind if resource.kind in _CUT_AS_READ else None
+            self._watches[resource] = Watch(api, resource.path(namespace), sink, cut_to, **selectors)
 
     def longest_outage(self) -> tuple[str, float]:
         """Of the watches that are down now."""

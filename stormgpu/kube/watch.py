@@ -1,8 +1,10 @@
 """List, then watch; resume after a close; list again when the server has forgotten where we were."""
 
+import functools
 import math
-from collections.abc import AsyncIterator
-from typing import Protocol
+import operator
+from collections.abc import AsyncIterator, Callable
+from typing import Any, Protocol
 from urllib.parse import urlencode
 
 import httpx
@@ -12,6 +14,7 @@ import trio
 from stormgpu import clock
 from stormgpu.kube.api import METADATA_ONLY, Api, ApiError, backoff_s, explanation, may_pass
 from stormgpu.kube.transport import JSON, Connection
+from stormgpu.redaction.objects import Allowed, allowed_struct
 
 _PAGE = 500
 # Bookmarks come about once a minute, so a stream that is silent for longer is dead.
@@ -30,12 +33,14 @@ class Identity(msgspec.Struct, rename="camel", gc=False):
 
 class _Head(msgspec.Struct, gc=False):
     metadata: Identity
+
+
+class _Status(msgspec.Struct):
     code: int = 0
 
 
-class _Line(msgspec.Struct, gc=False):
-    type: str
-    object: msgspec.Raw
+class _Error(msgspec.Struct, tag="ERROR"):
+    object: _Status
 
 
 class _ListMetadata(msgspec.Struct, rename={"version": "resourceVersion", "more": "continue"}):
@@ -48,11 +53,32 @@ class _Page(msgspec.Struct):
     items: list[msgspec.Raw] | None = None
 
 
-# The event's type, whose it is, and the object exactly as it arrived.
+# The event's type, whose it is, and the object.
 Change = tuple[str, Identity, bytes]
 
-_decode_lines = msgspec.json.Decoder(_Line).decode_lines
 _decode_head = msgspec.json.Decoder(_Head).decode
+_encode = msgspec.json.Encoder().encode
+
+
+@functools.cache
+def _line_decoder(of: Any) -> Callable[[bytes], list[Any]]:
+    """The class of each line is named after its type."""
+    types = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
+    lines = [msgspec.defstruct(name, [("object", of)], tag=name, gc=False) for name in types]
+    return msgspec.json.Decoder(functools.reduce(operator.or_, lines, _Error)).decode_lines
+
+
+def _whole(what: str, raw: msgspec.Raw) -> Change:
+    return what, _decode_head(raw).metadata, bytes(raw)
+
+
+def _cut_down(what: str, kept: Any) -> Change:
+    who = kept.metadata
+    return (
+        what,
+        Identity(who.name or "", who.namespace or None, who.uid or "", who.resourceVersion),
+        Allowed(_encode(kept)),
+    )
 
 
 class Sink(Protocol):
@@ -70,7 +96,10 @@ class _Expired(Exception):
 
 
 class Watch:
-    def __init__(self, api: Api, path: str, sink: Sink, **selectors: str) -> None:
+    def __init__(self, api: Api, path: str, sink: Sink, cut_to: str | None = None, **selectors: str) -> None:
+        """With `cut_to`, changes have only that kind's allowed fields. Each is then parsed only once."""
+        self._decode = _line_decoder(allowed_struct(cut_to) if cut_to else msgspec.Raw)
+        self._change = _cut_down if cut_to else _whole
         self._api = api
         self._path = path
         self._sink = sink
@@ -160,14 +189,14 @@ class Watch:
             lines, _, partial = (partial + data).rpartition(b"\n")
             changes: list[Change] = []
             version, error_code = None, None
-            for line in _decode_lines(lines):
-                head = _decode_head(line.object)
-                if line.type == "ERROR":
-                    error_code = head.code
+            for line in self._decode(lines):
+                if (what := type(line)) is _Error:
+                    error_code = line.object.code
                     break
-                version = head.metadata.resource_version
-                if line.type != "BOOKMARK":
-                    changes.append((line.type, head.metadata, bytes(line.object)))
+                change = self._change(what.__name__, line.object)
+                version = change[1].resource_version
+                if change[0] != "BOOKMARK":
+                    changes.append(change)
             if changes:
                 self._sink.changed(changes)
             if version:

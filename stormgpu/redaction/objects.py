@@ -13,6 +13,14 @@ from stormgpu.redaction.fields import ANY_KIND, Fields, kinds
 
 # What decides how much of a message stays.
 _TEXTS = ("name", "type", "reason", "message")
+# Of an object's metadata, what a watch reads.
+_IDENTITY = ("name", "namespace", "uid", "resourceVersion")
+
+
+class Allowed(bytes):
+    """An object that has been cut down already."""
+
+    __slots__ = ()
 
 
 def _trim_message(part: Any) -> None:
@@ -28,7 +36,7 @@ def _trim_message(part: Any) -> None:
 
 def _struct(fields: Fields) -> Any:
     """Decoding skips whatever a struct has no field for."""
-    texts = _TEXTS if "message" in fields.plain else ("kind",)
+    texts = _TEXTS if "message" in fields.plain else _IDENTITY if "finalizers" in fields.plain else ("kind",)
     types: dict[str, Any] = {name: str | None | UnsetType if name in texts else Raw for name in fields.plain}
     for name, nested in fields.nested.items():
         inner = _struct(nested)
@@ -43,10 +51,15 @@ def _struct(fields: Fields) -> Any:
 
 
 @functools.cache
+def allowed_struct(kind: str) -> Any:
+    """Of a kind that has no list, only the metadata."""
+    return _struct(kinds().get(kind, ANY_KIND))
+
+
+@functools.cache
 def _decoder(kind: str) -> Callable[[bytes | str], object]:
-    return msgspec.json.Decoder(_struct(kinds().get(kind, ANY_KIND))).decode
+    return msgspec.json.Decoder(allowed_struct(kind)).decode
 
 
 def allowed_part(kind: str, whole: bytes | str) -> bytes:
-    """Of a kind that has no list, only the metadata."""
     return msgspec.json.encode(_decoder(kind)(whole))

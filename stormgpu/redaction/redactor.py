@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from stormgpu.redaction.objects import allowed_part
+from stormgpu.redaction.objects import Allowed, allowed_part
 from stormgpu.redaction.text import REDACTED, forms_of, without_credentials
 from stormgpu.redaction.written import Mask
 from stormgpu.spec.profile import Profile
@@ -49,7 +49,8 @@ class Redactor:
         kept: Any = value
         if isinstance(value, tuple):
             if table in ("events", "state"):
-                kept = (*value[:8], allowed_part(value[1], value[8]), *value[9:])
+                if type(value[8]) is not Allowed:
+                    kept = (*value[:8], allowed_part(value[1], value[8]), *value[9:])
             elif place := _FREE_TEXT.get(table):
                 kept = (*value[:place], self(value[place]), *value[place + 1 :])
         elif isinstance(value, str):

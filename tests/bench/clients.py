@@ -85,7 +85,7 @@ class Clients:
             if (heard := heard + len(changes)) >= count:
                 enough.cancel()
 
-        pods = Watch(self.cluster.api, PODS.path(), KindSink(PODS, writer, listen))
+        pods = Watch(self.cluster.api, PODS.path(), KindSink(PODS, writer, listen), PODS.kind)
         pods.version = since
         with trio.CancelScope() as enough:
             await pods.follow()
@@ -94,12 +94,17 @@ class Clients:
         assert len({row["resource_version"] for row in self.last("events")}) == count
         return cost
 
-    def lines(self):
-        """The last watch, as it came."""
-        return "".join(f'{{"type":"{row["type"]}","object":{row["object"]}}}\n' for row in self.last("events")).encode()
+    async def read_lines(self, since, count):
+        """The watch, as it comes."""
+        parts, heard = [], 0
+        async with self.cluster.api.pool.stream(f"{PODS.path()}?watch=1&resourceVersion={since}") as stream:
+            while heard < count:
+                parts.append(await stream.read_some())
+                heard += parts[-1].count(b"\n")
+        self.lines = b"".join(parts)
 
     def bare_decode(self):
-        lines, decoder = self.lines(), msgspec.json.Decoder(Line)
+        lines, decoder = self.lines, msgspec.json.Decoder(Line)
         start = time.process_time()
         count = len(decoder.decode_lines(lines))
         return Cost(each := (time.process_time() - start) / count, each)

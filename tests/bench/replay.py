@@ -33,7 +33,7 @@ async def main(folder, times):
     async with trio.open_nursery() as nursery:
         server = await serve(nursery, own, replay)
         async with open_api(server.endpoint) as api:
-            await Watch(api, PODS.path(), KindSink(PODS, writer, listen)).follow()
+            await Watch(api, PODS.path(), KindSink(PODS, writer, listen), PODS.kind).follow()
     writer.close()
     assert writer.tables["events"].rows == times * len(lines)
 

@@ -41,6 +41,7 @@ async def watching(clients, costs, found):
         await trio.sleep(1)
     freeze(lab)
     count = 4 * WATCHED
+    await clients.read_lines(since, count)
     for _ in range(ROUNDS):
         live = Live(clients.plan)
         for job in jobs:
@@ -49,7 +50,7 @@ async def watching(clients, costs, found):
         costs["watch"].append(await clients.our_watch(since, count))
         costs["bare decode"].append(clients.bare_decode())
         costs["their watch"].append(await clients.their_watch(since, count))
-    found["lines"] = clients.lines()
+    found["lines"] = clients.lines
 
 
 async def pacing(clients, rate, found):

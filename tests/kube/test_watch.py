@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from stormgpu.kube.api import ApiError, open_api
 from stormgpu.kube.watch import Watch
+from stormgpu.redaction.objects import allowed_part
 from stormgpu.spec.quantities import quantity
 from tests.servers import chunked, reply, serve
 
@@ -98,3 +99,19 @@ async def test_a_watch_that_can_never_work_is_an_error(nursery, tmp_path):
 @given(st.integers(0, 10**6), st.sampled_from([("", 1), ("m", 1e-3), ("k", 1e3), ("Gi", 2**30), ("e3", 1e3)]))
 def test_quantities(number, suffix):
     assert quantity(f"{number}{suffix[0]}") == pytest.approx(number * suffix[1])
+
+
+async def test_a_watch_that_cuts_its_objects_hears_the_same_and_keeps_no_secret(nursery, tmp_path):
+    pod = thing("a", 8) | {"spec": {"nodeName": "n", "containers": [{"name": "c", "env": [{"value": "secret"}]}]}}
+    failure = line("ERROR", {"kind": "Status", "metadata": {}, "status": "Failure", "code": 500})
+    mark = line(
+        "BOOKMARK", {"metadata": {"resourceVersion": "9", "creationTimestamp": None}, "spec": {"containers": None}}
+    )
+    server, heard = await serve(nursery, tmp_path, chunked(line("ADDED", pod), mark, failure)), []
+    async with open_api(server.endpoint) as api:
+        watch = Watch(api, "/things", Heard(), "Pod")
+        watch._sink.changed = heard.extend
+        await watch._watch_once()
+    [(what, who, raw)] = heard
+    assert (what, who.name, who.namespace, who.uid, watch.version) == ("ADDED", "a", None, "a", "9")
+    assert raw == allowed_part("Pod", json.dumps(pod)) and b"secret" not in raw and b'"nodeName":"n"' in raw
