@@ -16,13 +16,17 @@ from stormgpu.sim.fleet import Fleet
 from stormgpu.sim.kubelet import Shared
 from stormgpu.sim.protocol import Command, Setup
 
+# In flight at once. Each kubelet has a connection of its own, so a slow answer to one holds up no other. A fleet's 80
+# a second pass through this many while the API server answers within 3 s. They are opened only as they are needed.
+_HEARTBEATS = 256
+
 
 async def main() -> None:
     channel = Channel(socket.socket(fileno=0))
     setup = msgspec.json.decode(await channel.receive(), type=Setup)
     async with (
         open_api(setup.endpoint, 32) as api,
-        Pool(api.pool.login, 16) as heartbeats,
+        Pool(api.pool.login, _HEARTBEATS) as heartbeats,
         trio.open_nursery() as tasks,
     ):
         api.entitled = True
