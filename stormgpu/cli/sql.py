@@ -84,13 +84,10 @@ def sql(
 def export(path: Path, target: Path, since: str | None, until: str | None) -> None:
     """Write a run's views to one DuckDB file, or to a new folder of Parquet files. Neither needs stormgpu."""
     from stormgpu.judge import export as exporting
-    from stormgpu.judge.database import open_database
     from stormgpu.judge.window import Window
     from stormgpu.rundir.directory import single
 
-    with open_database(single(path), Window(since, until)) as db:
-        warn_if_partial(db)
-        exporting.export(db, target)
+    exporting.export(single(path), Window(since, until), target, warn_if_partial)
     click.echo(target)
 
 

@@ -29,7 +29,7 @@ from stormgpu.spec.plugins import scheduler_plugins
 from stormgpu.spec.schedulers import at_work, scheduler_named
 
 # Beyond this DuckDB spills to disk.
-_MEMORY = "2500MB"
+_MEMORY, _FRUGAL_MEMORY = "2500MB", "256MB"
 # Below this, handing work to a second thread costs more than the work does.
 _SMALL_BYTES = 2 << 20
 
@@ -81,11 +81,11 @@ class Database:
 
 
 @contextlib.contextmanager
-def sandbox(*, small: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+def sandbox(*, small: bool = False, frugal: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="stormgpu-sql-") as spill, duckdb.connect() as sql:
         sql.execute("SET temp_directory = ?", [spill])
-        sql.execute("SET memory_limit = ?", [_MEMORY])
-        if small:
+        sql.execute("SET memory_limit = ?", [_FRUGAL_MEMORY if frugal else _MEMORY])
+        if small or frugal:
             sql.execute("SET threads = 1")
         for setting in ("autoinstall_known_extensions", "enable_external_access", "python_enable_replacements"):
             sql.execute(f"SET {setting} = false")
@@ -96,7 +96,8 @@ def sandbox(*, small: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 @contextlib.contextmanager
-def open_database(path: Path, window: Window | None = None) -> Iterator[Database]:
+def open_database(path: Path, window: Window | None = None, *, frugal: bool = False) -> Iterator[Database]:
+    """A `frugal` one trades time for memory."""
     run = RunDir(path)
     manifest = run.read_manifest()
     if window and any(each is not None for each in window) and not manifest.recording:
@@ -107,7 +108,7 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
     small = (
         sum(bytes_on_disk(run.capture / source / name) for source in sources for name in tables.CAPTURE) < _SMALL_BYTES
     )
-    with sandbox(small=small) as sql:
+    with sandbox(small=small, frugal=frugal) as sql:
         rows: dict[Path, int] = {}
         corrupt: set[Path] = set()
         for name, schema in tables.PLAN.items():
@@ -116,6 +117,11 @@ def open_database(path: Path, window: Window | None = None) -> Iterator[Database
             read = list(sources.items())[: 1 if name == "state" else None]
             offsets = {run.capture / source / name: about.offset_s for source, about in read}
             rows |= register(sql, f"_stored_{name}", schema, offsets, corrupt)
+        if frugal:
+            # DuckDB takes a stream for one row, and would hash all samples to look up their pods.
+            sql.execute("CREATE TABLE _counted AS FROM _stored_gpu_samples")
+            sql.unregister("_stored_gpu_samples")
+            sql.execute("ALTER TABLE _counted RENAME TO _stored_gpu_samples")
         damage = _damage(rows, corrupt, run, manifest, sources)
         cut = cut or Span(0, _end_s(sql, manifest))
         model = Model(sql, definitions(schedulers), path)

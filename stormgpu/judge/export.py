@@ -2,28 +2,45 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow.parquet as pq
 
 from stormgpu.errors import InputError, ToolError
-from stormgpu.judge.database import Database
+from stormgpu.judge.database import Database, open_database
+from stormgpu.judge.window import Window
 from stormgpu.spec import shipped
 from stormgpu.spec.views import views
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 8192
+_OUT: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "256MB", "threads": 1}
 
 
-def export(db: Database, target: Path) -> None:
+def export(run: Path, window: Window, target: Path, opened: Callable[[Database], None]) -> None:
     """One DuckDB file if it is called so, and otherwise a folder of Parquet files. Nothing is overwritten."""
+    try:
+        with open_database(run, window, frugal=True) as db:
+            opened(db)
+            _write(db, target)
+    except (duckdb.Error, RuntimeError, ToolError) as error:
+        # DuckDB cannot spill everything, such as one very long list.
+        if "Out of Memory" not in str(error):
+            raise
+        with open_database(run, window) as db:
+            _write(db, target)
+
+
+def _write(db: Database, target: Path) -> None:
     if os.path.lexists(target):
         raise InputError(f"{target} exists", "Remove it, or choose another name.")
     partial = target.with_name(f".partial-{os.getpid()}")
     try:
         partial.mkdir()
         if target.suffix in (".duckdb", ".db"):
-            with duckdb.connect(partial / "export.duckdb", config={"autoinstall_known_extensions": False}) as out:
+            with duckdb.connect(partial / "export.duckdb", config=_OUT) as out:
                 copy_views(db, out)
             (partial / "export.duckdb").rename(target)
         else:

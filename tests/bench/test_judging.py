@@ -7,7 +7,7 @@ import pytest
 
 from tests.bench.tiling import tiled
 from tests.bench.usage import usage_of
-from tests.program import run
+from tests.program import PROGRAM, run
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +49,13 @@ def test_ten_million_take_at_most_twelve_times_as_long_and_4_gb(real, million):
     print(f"{seconds['all'] / million['all']:.1f} times as long; at worst {max(growth.items(), key=lambda p: p[1])}")
     assert max(growth.values()) < 30
     assert seconds["all"] <= 12 * million["all"] and peak <= 4e9
+
+
+def test_the_export_of_four_times_the_events_takes_little_more_memory(real):
+    def peak(events):
+        tiled(real.path, path := real.path.with_name(f"export-{events}"), events)
+        return usage_of([PROGRAM, "export", path, path / "parquet"]).peak_bytes
+
+    few, many = peak(200_000), peak(800_000)
+    print(f"\nPeak memory: {few / 1e6:.0f} MB for 200,000 events, {many / 1e6:.0f} MB for 800,000")
+    assert many <= 1.2 * few

@@ -30,3 +30,13 @@ CAUGHT_BY = {
 }
 # Upstream may intend these, so they are inconclusive.
 UNSETTLED = {"never-preempts", "share-deadlock"}
+# These still fail on the newest release, and the rest pass there.
+REMAINING = {
+    "enlarged-gang",
+    "late-admission",
+    "lost-binding",
+    "preemption-thrash",
+    "ready-on-dead-node",
+    "refused-binding",
+    "relisted-podgroup",
+}

@@ -13,7 +13,9 @@ import pytest
 import stormgpu as api
 from stormgpu.errors import InputError
 from stormgpu.judge.database import open_database
+from stormgpu.judge.export import export
 from stormgpu.judge.session import open_session
+from stormgpu.judge.window import Window
 from stormgpu.report.story import explain
 from stormgpu.spec.recipes import recipes
 from stormgpu.spec.views import views
@@ -230,3 +232,9 @@ def test_damage_is_marked_and_what_is_no_run_is_refused(story, tmp_path, command
     (copy / "manifest.json").unlink()
     code, said = asked()
     assert code == 2 and "not a run directory" in said
+
+
+def test_an_export_that_cannot_spill_enough_is_made_with_more_memory(story, tmp_path, monkeypatch):
+    monkeypatch.setattr("stormgpu.judge.database._FRUGAL_MEMORY", "1MB")
+    export(story, Window(), tmp_path / "parquet", lambda db: None)
+    assert {path.stem for path in (tmp_path / "parquet").iterdir()} == set(views())
