@@ -35,7 +35,7 @@ def test_jobs_of_an_hour_run_100_times_faster_than_real_time(tmp_path, scheduler
 
 
 def week_of_sacct():
-    """2,000 jobs that ask for about nine tenths of 256 GPUs."""
+    """2,000 jobs that ask for 97% of what 256 GPUs can do in a week."""
     draw, week_s = random.Random(7), 7 * 86_400
     yield "JobID|Account|State|Submit|Elapsed|AllocTRES\n"
     for job, at_s in enumerate(sorted(draw.uniform(0, 6.6 * 86_400) for _ in range(2000))):
@@ -43,7 +43,8 @@ def week_of_sacct():
         ran_s = int(min(20 * 3600, max(20, draw.lognormvariate(9.6, 1.2)), week_s - at_s))
         state = draw.choices(["COMPLETED", "FAILED", "TIMEOUT"], [85, 10, 5])[0]
         at = (datetime(2026, 3, 2) + timedelta(seconds=int(at_s))).isoformat()
-        yield f"{job}|team{draw.randrange(6)}|{state}|{at}|{timedelta(seconds=ran_s)}|gres/gpu={gpus},node={-(-gpus // 8)}\n"
+        taken = f"gres/gpu={gpus},node={-(-gpus // 8)}"
+        yield f"{job}|team{draw.randrange(6)}|{state}|{at}|{timedelta(seconds=ran_s)}|{taken}\n"
 
 
 @pytest.mark.timeout(7200)
