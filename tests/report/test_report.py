@@ -26,6 +26,7 @@ FAULT = {
 
 def result_of(*checks, **fields):
     usual = {"run": "r", "profile": "story", "scheduler": "kube", "seed": 7, "ended": "finished", "duration_s": 12.34}
+    usual["real_s"] = usual["duration_s"]
     return Result(verdict=overall(each.verdict for each in checks), checks=numbered(list(checks)), **usual | fields)
 
 
@@ -72,6 +73,13 @@ class TestTerminal:
             "no_leaks: the capture of Pod has a gap",
         } <= set(shown)
         assert shown[-1] == "Verdict: FAIL"
+
+    def test_a_run_that_skipped_gives_both_times(self, mixed):
+        mixed.duration_s, mixed.real_s = 21_600, 54.3
+        assert lines(mixed)[1] == "Ran for 6.0 h of cluster time (54.3 s of real time), until no job was left"
+        assert ElementTree.fromstring(files.junit(mixed))[0].get("time") == "54.3"
+        mixed.real_s = None
+        assert lines(mixed)[1].startswith("Ran for 21,600.0 s of cluster time,")
 
     def test_a_failure_shows_its_first_rows_and_counts_the_rest(self, mixed):
         shown = lines(mixed)
