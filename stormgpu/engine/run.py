@@ -235,11 +235,17 @@ class Run:
                 nursery.start_soon(metrics.scrape, pages, profile.metrics.every_s, writer)
             if cluster.nodes:
                 nursery.start_soon(cluster.nodes.report_to, lambda readings: simulated.store(readings, writer))
+            if cluster.nodes and cluster.skipper and not self._plan.faults:
+                nursery.start_soon(cluster.nodes.watch_for_stalls, self._nodes_stalled)
             if guard:
                 nursery.start_soon(guard.keep_judging, self.directory.path)
             yield guard
             audit.read()
             nursery.cancel_scope.cancel()
+
+    def _nodes_stalled(self, since: float) -> None:
+        for kind in ("Node", "Pod"):
+            self._writer.gap(kind, self._writer.at(since), "the simulated nodes were stalled")
 
     async def _drive(self, cluster: Cluster, driver: Driver, nemesis: Nemesis, guard: Guard | None) -> None:
         manifest, coordinator = self.manifest, self._coordinator

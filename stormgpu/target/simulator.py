@@ -14,7 +14,10 @@ from stormgpu import clock
 from stormgpu.errors import ToolError
 from stormgpu.lab.process import log_tail, tied_to_us
 from stormgpu.sim.channel import Channel
-from stormgpu.sim.protocol import Command, Readings, ReadNow, Setup, StartReadings
+from stormgpu.sim.protocol import Command, CountHits, Readings, ReadNow, Setup, StartReadings
+
+# About what turns a node NotReady on short timers.
+_STALL_S = 4.0
 
 
 class Simulator:
@@ -50,6 +53,15 @@ class Simulator:
     async def report_last(self) -> None:
         await self.ask(ReadNow())
         await self._last_read.wait()
+
+    async def watch_for_stalls(self, stalled: Callable[[float], None]) -> None:
+        """Tells since which monotonic instant it stood still. A patient lab would not notice."""
+        while True:
+            await clock.rest(1)
+            asked_at = clock.monotonic()
+            await self.ask(CountHits(""))
+            if clock.monotonic() - asked_at > _STALL_S:
+                stalled(asked_at - 1)
 
     def failure(self) -> ToolError:
         return ToolError(f"the simulated nodes stopped. {log_tail(self._log)}")

@@ -127,7 +127,8 @@ def test_a_full_disk_ends_the_run_and_what_is_there_is_judged(tmp_path):
 
 
 def test_a_node_that_turns_not_ready_by_itself_spoils_the_run(tmp_path):
-    with running(tmp_path, {"timeout": "10s", "load": [{"name": "a", "jobs": 4, "runtime": "1h"}]}) as live:
+    profile = {"lab": {"clock": "real"}, "timeout": "10s", "load": [{"name": "a", "jobs": 4, "runtime": "1h"}]}
+    with running(tmp_path, profile) as live:
         live.wait_for_output("Submitting")
         live.descendant("stormgpu.sim").suspend()
         outcome = live.finish()

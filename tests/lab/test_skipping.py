@@ -1,10 +1,11 @@
 """Runs that skip idle time, on the real binaries."""
 
 import platform
+import time
 
 import pytest
 
-from tests.program import run
+from tests.program import run, running
 
 pytestmark = [pytest.mark.lab, pytest.mark.skipif(platform.machine() != "x86_64", reason="skipping needs x86-64")]
 STOCK = {"lab": {"timers": "stock"}, "nodes": {"count": 3, "gpus": 8}}
@@ -73,3 +74,17 @@ def test_the_real_clock_skips_nothing(tmp_path):
     outcome = run(tmp_path, {"lab": {"clock": "real"}, "load": [{"name": "a", "jobs": 1, "runtime": "2s"}]})
     assert outcome.code == 0 and (outcome.manifest["clock"], outcome.manifest["skipped_s"]) == ("real", 0)
     assert outcome.verdict["real_s"] == outcome.verdict["duration_s"] and "real time" not in outcome.output
+
+
+def test_nodes_that_stand_still_spoil_a_run_that_would_wait_hours_for_them(tmp_path):
+    with running(tmp_path, {"load": [{"name": "a", "jobs": 4, "runtime": "100h"}]}) as live:
+        live.wait_for_output("Submitting")
+        (nodes := live.descendant("stormgpu.sim")).suspend()
+        # The stall itself.
+        time.sleep(7)
+        nodes.resume()
+        live.wait_for_output("s real)")
+        live.child.terminate()
+        outcome = live.finish()
+    assert outcome.verdict["verdict"] == "inconclusive"
+    assert "the simulated nodes" in outcome.output and not outcome.failed
