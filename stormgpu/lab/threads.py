@@ -34,7 +34,9 @@ class Threads:
         return time.clock_gettime_ns(~self._pid << 3 | 2)
 
     def sleep(self) -> Sleep | None:
-        """None if any is at work."""
+        """None if any is at work, or may have some waiting because it is stopped."""
+        if os.waitid(os.P_PID, self._pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT):
+            return None
         pollers, others, timeout_s = [], [], math.inf
         for thread in os.listdir(f"/proc/{self._pid}/task"):  # noqa: PTH208, since this runs at every step
             if thread not in self._calls:

@@ -3,10 +3,12 @@
 import contextlib
 import math
 import platform
+import signal
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 import trio
 from hypothesis import given, settings
@@ -136,6 +138,11 @@ select.epoll().poll(600)
                 return threads.sleep()
 
         wait_for(lambda: asleep() == ([child.pid], 600))
+        child.send_signal(signal.SIGSTOP)
+        wait_for(lambda: psutil.Process(child.pid).status() == psutil.STATUS_STOPPED)
+        assert threads.sleep() is None
+        child.send_signal(signal.SIGCONT)
+        wait_for(asleep)
 
 
 def test_only_go_programs_can_be_put_on_the_clock(tmp_path):

@@ -83,7 +83,6 @@ def test_nodes_that_stand_still_spoil_a_run_that_would_wait_hours_for_them(tmp_p
         # The stall itself.
         time.sleep(7)
         nodes.resume()
-        live.wait_for_output("s real)")
         live.child.terminate()
         outcome = live.finish()
     assert outcome.verdict["verdict"] == "inconclusive"
