@@ -1,4 +1,4 @@
-/** overhead: What one of stormgpu's own processes cost, over about a second.
+/** overhead: What one of stormgpu's own processes cost, over about a second of real time.
   source: `run`, or a shard.
   from_s, to_s: The stretch.
   cpu_s: The CPU time that it used.

@@ -31,6 +31,9 @@ class RateTrial(msgspec.Struct, kw_only=True):
     # Each threshold's value, and the share of this machine's CPU that was in use.
     measured: dict[str, str] = {}
     cpu_busy: float | None = None
+    # As in verdict.json.
+    duration_s: float = 0.0
+    real_s: float | None = None
 
 
 class RateSearch(msgspec.Struct, kw_only=True):

@@ -116,6 +116,7 @@ class Suite:
             except InputError as error:
                 return replace(cell, reason=words(error), error=True), stop
             cell = cells.summarise(cell, result, profile, found.settings.unknown if found else [])
+            cell.duration_s = result.duration_s
             manifest = RunDir((repeats_in(path) or [path])[-1]).read_manifest()
             shown = {"apiserver": "Kubernetes"} | {
                 each.name: manifest.scheduler for each in profile.under_test.programs[:1]

@@ -31,7 +31,8 @@ def _budget(context: click.Context, parameter: click.Parameter, text: str) -> fl
 
 def _summary(log: "Log", folder: Path) -> Iterator[str]:
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(run.verdict for run in log.runs).items())
-    yield f"Seed {log.seed}, {log.seconds / 60:.1f} minutes, simulated nodes and GPUs"
+    lasted = f"{log.seconds / 60:.1f} minutes for {sum(run.duration_s for run in log.runs) / 60:.1f} of cluster time"
+    yield f"Seed {log.seed}, {lasted}, simulated nodes and GPUs"
     yield f"Runs: {verdicts or 'none'}. They reached {log.transitions} state transitions."
     for each in log.findings:
         yield f"\n{each.check}, from {', '.join(each.faults) or 'no fault'}"

@@ -80,7 +80,8 @@ def conduct(suite: Suite, tasks: Sequence[Task], out: Path, *, yes: bool) -> boo
 
         def done(cell: Cell) -> None:
             verdict = f"{cell.verdict} {cell.headline}".strip()
-            display.say(f"{display.title}: {verdict}, in {cell.seconds:.0f} s{f'. {cell.reason}' * bool(cell.reason)}")
+            took = f"{cell.seconds:.0f} s" + f" for {cell.duration_s:,.0f} s of cluster time" * bool(cell.duration_s)
+            display.say(f"{display.title}: {verdict}, in {took}{f'. {cell.reason}' * bool(cell.reason)}")
 
         def stop() -> None:
             suite.interrupt()

@@ -92,6 +92,7 @@ def rate(
     from stormgpu.plan.build import make_plan
     from stormgpu.report import values
     from stormgpu.report.judging import judge_and_report
+    from stormgpu.report.terminal import lasted
     from stormgpu.rundir.directory import RunDir, claim, repeats_in, replace_file
     from stormgpu.target.own_lab import OwnLab
 
@@ -122,11 +123,12 @@ def rate(
         worst = (check for check in result.checks if check.verdict == result.verdict != "pass")
         reason = next((f"{values.title(c)}: {c.reason} ({values.measured(c)})" for c in worst), "")
         trial = RateTrial(rate=rate, verdict=result.verdict, reason=reason, run=str(path.absolute()))
+        trial.duration_s, trial.real_s = result.duration_s, result.real_s
         trial.measured = {values.title(check): values.measured(check) for check in result.checks if check.stat}
         trial.cpu_busy = max(RunDir(each).read_manifest().cpu_busy or 0 for each in repeats_in(path) or [path])
         if trial.verdict == "pass" and (short := await trio.to_thread.run_sync(shortfall, path)):
             trial.verdict, trial.reason = "inconclusive", short
-        display.say(f"{rate:,.4g} jobs a second: {trial.verdict}. {trial.reason}")
+        display.say(f"{rate:,.4g} jobs a second: {trial.verdict}, after {lasted(result)}. {trial.reason}")
         return trial
 
     def stop() -> None:

@@ -1,6 +1,9 @@
 """When a run is over."""
 
+import math
 from collections.abc import Callable
+
+import trio
 
 from stormgpu import clock
 from stormgpu.chaos.fault_context import FaultContext
@@ -41,7 +44,17 @@ async def await_end(plan: Plan, context: FaultContext, nemesis: Nemesis, load_se
     linger_s = profile.watch_skew_s + (_leak_time_s(plan) if quotas else 0) if broken else 0
     began = clock.monotonic()
     while True:
-        await clock.doze(0.1)
+        # No jump is to pass a moment at which the run may be over.
+        quiet_s, calm_s = min(clock.monotonic() - live.moved_at, context.admission.idle_s()), nemesis.idle_s()
+        lefts: tuple[float, ...] = (
+            linger_s - quiet_s,
+            profile.settle_s - quiet_s,
+            linger_s - calm_s,
+            after_fault_s - calm_s,
+        )
+        lefts += (began + profile.lasts_s - clock.monotonic(),)
+        with trio.move_on_after(min((each for each in lefts if each > 0), default=math.inf)):
+            await clock.doze(0.1)
         if not load_sent() or nemesis.busy or context.admission.busy:
             continue
         quiet_s = min(clock.monotonic() - live.moved_at, context.admission.idle_s())

@@ -266,7 +266,7 @@ class Run:
                 if coordinator:
                     nursery.start_soon(abort, coordinator.loss)
                 if cluster.skipper:
-                    nursery.start_soon(cluster.skipper.keep_skipping, quiet_s)
+                    nursery.start_soon(cluster.skipper.keep_skipping, quiet_s, self._live.awaits_a_timer)
                 await driver.drive(nemesis, self._probers)
                 nursery.cancel_scope.cancel()
         manifest.skipped_s = round(clock.skipped_s(), 3)

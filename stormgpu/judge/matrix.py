@@ -43,7 +43,9 @@ class Cell(msgspec.Struct, kw_only=True):
     # An error or the cluster's state kept it from running to its end, so it is tried again.
     unfinished: bool = False
     error: bool = False
+    # What it took in real time, with its lab's start and its judging; and how long its runs lasted in the cluster's.
     seconds: float = 0.0
+    duration_s: float = 0.0
 
 
 class Column(msgspec.Struct, kw_only=True):

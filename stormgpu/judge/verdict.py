@@ -54,7 +54,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         seed=manifest.seed,
         ended=manifest.ended or ("open" if manifest.recording else "killed"),
         duration_s=round(db.end_s - db.start_s, 3),
-        real_s=_real_s(db),
+        real_s=db.sql.execute("SELECT round(real_s, 3) FROM runs").fetchall()[0][0],
         window=[clock(manifest, db.start_s), clock(manifest, db.end_s)] if manifest.recording else None,
         error=manifest.error,
         simulated_nodes=manifest.simulated_nodes,
@@ -66,13 +66,6 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         notes=[*manifest.notes, *history.in_words(db), *_notes(db), *([in_words(cost)] if cost else [])],
         unsupported=manifest.unsupported,
     )
-
-
-def _real_s(db: Database) -> float | None:
-    if db.manifest.clock == "real":
-        return round(db.end_s - db.start_s, 3)
-    end_s, skipped_s = db.manifest.end_s, db.manifest.skipped_s
-    return None if end_s is None or skipped_s is None else round(end_s - skipped_s, 3)
 
 
 def _notes(db: Database) -> list[str]:

@@ -24,6 +24,8 @@ from stormgpu.lab.threads import Sleep, Threads
 # has changed, or by the least step.
 _LATE_SHARE = 0.05
 _LEAST_STEP_S = 0.005
+# With the minute between a watch's bookmarks, this is less than the silence after which we give one up.
+_SETTLED_STEP_S = 80.0
 # Looking costs CPU, which a lab that is at work needs for itself.
 _SETTLE_S = 0.01
 _LOOK_AGAIN_S = 0.0002
@@ -37,14 +39,15 @@ class Pace(NamedTuple):
     longest_step_s: float
     # For this long after a change, no timer of any program is passed.
     exact_s: float = 0.0
-    # From this long after one, no timer is expected to change anything.
+    # From this long after one, no timer changes anything, unless a job is known to wait for it.
     settled_s: float = math.inf
 
 
-def step_s(pace: Pace, quiet_s: float, timer_s: float) -> float:
+def step_s(pace: Pace, quiet_s: float, timer_s: float, awaited: Callable[[], bool]) -> float:
     """How far the programs allow the clock to jump, if their next timer is in `timer_s`."""
-    late_s = quiet_s if quiet_s >= pace.settled_s else _LATE_SHARE * (quiet_s - pace.exact_s)
-    return min(pace.longest_step_s, max(timer_s + _LEAST_STEP_S, late_s))
+    if quiet_s >= pace.settled_s and not awaited():
+        return min(_SETTLED_STEP_S, quiet_s)
+    return min(pace.longest_step_s, max(timer_s + _LEAST_STEP_S, _LATE_SHARE * (quiet_s - pace.exact_s)))
 
 
 @functools.cache
@@ -92,8 +95,8 @@ class Skipper:
         self._woken_at = -math.inf
         self._approached = -math.inf
 
-    async def keep_skipping(self, quiet_s: Callable[[], float]) -> None:
-        """`quiet_s` tells for how long nothing has changed in the cluster."""
+    async def keep_skipping(self, quiet_s: Callable[[], float], awaited: Callable[[], bool]) -> None:
+        """These tell for how long nothing has changed in the cluster, and whether a job waits for a timer."""
         try:
             while True:
                 if quiet_s() < _SETTLE_S or time.monotonic() - self._woken_at > _SETTLE_S:
@@ -102,7 +105,7 @@ class Skipper:
                     # Trio cannot sleep for less than a millisecond, which is more than most steps take.
                     time.sleep(_LOOK_AGAIN_S)
                 if quiet_s() >= _SETTLE_S and (asleep := await self._asleep()):
-                    self._jump(asleep, min(quiet_s(), clock.monotonic() - self._started_at))
+                    self._jump(asleep, min(quiet_s(), clock.monotonic() - self._started_at), awaited)
         finally:
             self._forget(set(self._threads))
 
@@ -134,11 +137,11 @@ class Skipper:
             self._started_at = clock.monotonic()
         return [each.cpu_ns() for each in self._threads.values()]
 
-    def _jump(self, asleep: dict[int, Sleep], quiet_s: float) -> None:
+    def _jump(self, asleep: dict[int, Sleep], quiet_s: float, awaited: Callable[[], bool]) -> None:
         now, timeouts = clock.monotonic(), (each.timeout_s for pid, each in asleep.items() if pid != self._simulator)
         timer_s = max(0, min(timeouts, default=math.inf) - (time.monotonic() - self._woken_at))
         ours_s = min(trio.lowlevel.current_statistics().seconds_to_next_deadline, clock.followers_deadline() - now)
-        seconds = min(ours_s, step_s(self._pace, quiet_s, timer_s))
+        seconds = min(ours_s, step_s(self._pace, quiet_s, timer_s, awaited))
         if seconds == ours_s > max(timer_s, _CYCLE_S / 4) and now > self._approached:
             # Every cycle that a jump passes runs at its end. A job that came just then would always wait a whole one.
             seconds, self._approached = seconds - random.uniform(0, min(seconds, _CYCLE_S)), now + ours_s

@@ -179,6 +179,15 @@ class Live:
                 return True
         return self._owed_a_pod() and not (self.edited and clock.monotonic() - self.moved_at > _OWED_S)
 
+    def awaits_a_timer(self) -> bool:
+        """Whether some job's next step is up to a controller's backoff or timeout, and not to a change."""
+        return any(
+            job.queue_state == "moving"
+            or (job.queue_state == "admitted" and (job.missing > 0 or (self._evicts_unready and not job.running)))
+            or (self._reader.ends_broken_gangs and job.broken)
+            for job in self.jobs.values()
+        )
+
     def all_decided(self) -> bool:
         """Whether every pod that can exist does, and either runs or has been found not to fit."""
         return all(pod.decided for _, pod in self.pods()) and not self._owed_a_pod()

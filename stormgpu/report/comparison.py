@@ -11,6 +11,7 @@ from rich.text import Text
 from stormgpu.judge.comparison import Change, Comparison, Side
 from stormgpu.judge.measures import MEASURES
 from stormgpu.report import terminal, values
+from stormgpu.report.terminal import lasted
 from stormgpu.spec.printable import printable
 
 _STYLES = {"regression": "bold red", "improvement": "green", "no change": "green", "cannot tell": "yellow"}
@@ -26,6 +27,8 @@ def _side(side: Side) -> str:
     result, count = side.result, len(side.runs)
     nodes = ", simulated nodes" if result.simulated_nodes else ""
     nodes += f", from {result.window[0]} to {result.window[1]}" if result.window else ""
+    skipped = result.real_s is None or result.duration_s - result.real_s >= 0.05
+    nodes += f", {lasted(result)}" if skipped else ""
     what = f"{result.profile} on {result.scheduler}{nodes}"
     return f"{side.name(side.path)}: {what}, {count} run{'s' * (count > 1)}, {result.verdict}"
 

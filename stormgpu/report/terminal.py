@@ -43,7 +43,7 @@ def heading(result: Result) -> str:
     return printable(f"{what}, {nodes}")
 
 
-def _lasted(result: Result) -> str:
+def lasted(result: Result) -> str:
     if result.real_s is None:
         return f"{result.duration_s:,.1f} s of cluster time"
     if result.duration_s - result.real_s < 0.05:
@@ -53,10 +53,10 @@ def _lasted(result: Result) -> str:
 
 def ending(result: Result) -> str:
     if result.repeats:
-        return f"{len(result.repeats)} repeats in {_lasted(result)}; each check is shown at its worst"
+        return f"{len(result.repeats)} repeats in {lasted(result)}; each check is shown at its worst"
     if result.window:
         return f"From {result.window[0]} to {result.window[1]}, {result.duration_s:,.0f} s"
-    return f"Ran for {_lasted(result)}, until {_ENDINGS[result.ended]}"
+    return f"Ran for {lasted(result)}, until {_ENDINGS[result.ended]}"
 
 
 def summary(result: Result) -> Iterator[RenderableType]:

@@ -19,7 +19,6 @@ def allocated(claim: Json) -> list[int]:
 
 
 @functools.cache
-@functools.cache
 def gpu_uuid(node: str, index: int) -> str:
     return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, f'{node}/{index}')}"
 

@@ -8,8 +8,6 @@ from stormgpu.plan.build import Plan
 from stormgpu.rundir.manifest import Timer
 from stormgpu.spec.profile import Profile
 
-# With the minute between a watch's bookmarks, this is less than the silence after which we give one up.
-_LONGEST_STEP_S = 80.0
 # kube-scheduler's longest backoff.
 _BACKOFF_S = 10.0
 # A failover on stock timers, with the new leader's start.
@@ -43,6 +41,7 @@ def _sets_timers(profile: Profile) -> bool:
         or profile.manifests
         or profile.admission_checks
         or profile.lab.flags
+        or profile.kube.config
         or any(copies > 1 for copies in profile.lab.replicas.values())
         or any(key == "config" or key.endswith("_s") for key in profile.sections.get(profile.scheduler, {}))
         or any(load.time_limit_s or load.pod_retries for load in profile.load)
@@ -52,8 +51,9 @@ def _sets_timers(profile: Profile) -> bool:
 
 def pace(plan: Plan, timers: dict[str, Timer]) -> Pace:
     """Where timers act, a step is too short to cost a leader its lease, or for a check to tell it from the skew."""
-    if not (plan.faults or _sets_timers(plan.profile)):
-        waits = (float(check.options["within"]) for check in plan.profile.checks if "within" in check.options)
-        return Pace(_LONGEST_STEP_S, settled_s=max([_BACKOFF_S, *waits]) + plan.profile.watch_skew_s)
-    shortest_s = min(timers["leader_retry"].seconds, timers["node_grace"].seconds / 4, plan.profile.watch_skew_s)
-    return Pace(shortest_s / 2, _AFTER_A_CHANGE_S if plan.faults else 0)
+    profile = plan.profile
+    step_s = min(timers["leader_retry"].seconds, timers["node_grace"].seconds / 4, profile.watch_skew_s) / 2
+    if plan.faults or _sets_timers(profile):
+        return Pace(step_s, _AFTER_A_CHANGE_S if plan.faults else 0)
+    waits = (float(check.options["within"]) for check in profile.checks if "within" in check.options)
+    return Pace(step_s, settled_s=max([_BACKOFF_S, *waits]) + profile.watch_skew_s)

@@ -154,6 +154,12 @@ def test_only_go_programs_can_be_put_on_the_clock(tmp_path):
 @settings(max_examples=200, derandomize=True, database=None)
 @given(st.floats(0, 1e6), st.floats(0, 100), st.floats(0.1, 80), st.sampled_from([0, 20]))
 def test_no_timer_fires_later_than_is_promised(quiet_s, timer_s, longest_s, exact_s):
-    seconds = step_s(Pace(longest_s, exact_s), quiet_s, timer_s)
+    seconds = step_s(Pace(longest_s, exact_s), quiet_s, timer_s, bool)
     assert 0 < seconds <= longest_s
     assert seconds - timer_s <= max(0.0051, 0.05 * quiet_s * (quiet_s > exact_s))
+
+
+def test_steps_are_long_only_once_all_has_settled_and_no_job_waits_for_a_timer():
+    pace = Pace(1, settled_s=12)
+    assert [step_s(pace, quiet_s, 0, lambda: False) for quiet_s in (10, 12, 500)] == [0.5, 12, 80]
+    assert step_s(pace, 500, 0, lambda: True) == 1

@@ -87,3 +87,28 @@ def test_nodes_that_stand_still_spoil_a_run_that_would_wait_hours_for_them(tmp_p
         outcome = live.finish()
     assert outcome.verdict["verdict"] == "inconclusive"
     assert "the simulated nodes" in outcome.output and not outcome.failed
+
+
+def test_the_job_controllers_backoffs_keep_their_lengths(tmp_path):
+    """After a refusal it tries again within a minute, and after a preemption it waits for 10 s, and then 20."""
+    held = {"name": "held", "tenant": "t", "jobs": 2, "gpus": 8, "runtime": "100s", "priority": "high"}
+    load = [held, {"name": "victim", "jobs": 1, "gpus": 8, "runtime": "90s", "priority": "low", "model": "T4"}]
+    for start in ("5s", "40s"):
+        load.append({"name": f"at-{start}", "jobs": 1, "start": start, "gpus": 8, "priority": "high", "model": "T4"})
+    profile = {"priorities": {"low": 1, "high": 9}, "tenants": {"t": {"quota": 8}}, "load": load}
+    profile["nodes"] = [{"pool": "a", "count": 2}, {"pool": "b", "count": 1, "model": "T4"}]
+    held["model"] = "H100"
+    outcome = run(tmp_path, profile)
+    assert outcome.code == 0 and skipped(outcome) and outcome.verdict["jobs"] == {"succeeded": 5}
+    pauses = outcome.sql("""
+        SELECT created_s - lag(deleting_s) OVER (ORDER BY created_s) AS s
+        FROM pods WHERE job = 'victim-0' ORDER BY created_s
+    """)
+    assert [each["s"] for each in pauses[1:]] == pytest.approx([10, 20], abs=3)
+
+
+def test_no_jump_passes_the_moment_at_which_a_run_settles(tmp_path):
+    load = [{"name": "a", "jobs": 2, "gpus": 8, "runtime": "forever"}]
+    outcome = run(tmp_path, {"settle": "100s", "nodes": {"count": 1}, "load": load})
+    [last] = outcome.sql("SELECT max(t_s) AS t_s FROM events WHERE kind IN ('Pod', 'Job')")
+    assert outcome.verdict["ended"] == "settled" and outcome.verdict["duration_s"] - last["t_s"] < 105

@@ -22,6 +22,8 @@ class CorpusEntry(msgspec.Struct):
     why: str
     verdict: str
     reason: str
+    # In the cluster's time.
+    duration_s: float
 
 
 class Summary(msgspec.Struct, kw_only=True):

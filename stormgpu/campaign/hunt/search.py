@@ -113,7 +113,7 @@ class Hunt:
         self._unexamined += [(symptom, trial) for symptom in trial.failures if symptom != pursued]
         self.log.seconds = elapsed_s = round(self._clock() - self._began)
         verdict = "error" if trial.error else trial.verdict
-        self.log.runs.append(findings.CorpusEntry(trial.number, why, verdict, trial.reason))
+        self.log.runs.append(findings.CorpusEntry(trial.number, why, verdict, trial.reason, trial.duration_s))
         self._say(f"{elapsed_s // 60:3}:{elapsed_s % 60:02}  run {trial.number} ({why}): {verdict}. {trial.reason}")
         if verdict == "pass":
             shutil.rmtree(trial.folder / "run", ignore_errors=True)
