@@ -44,6 +44,7 @@ def judge(
 def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
     manifest, cost = db.manifest, overhead(db)
     checks = numbered(run_checks(db, extra, cost))
+    [(real_s,)] = db.sql.execute("SELECT round(real_s, 3) FROM runs").fetchall()
     columns, faults = select(db.sql, "SELECT * EXCLUDE (targets, component, due_s, for_s) FROM faults", "faults")
     return Result(
         verdict=overall(check.verdict for check in checks),
@@ -54,7 +55,7 @@ def _judge_run(db: Database, extra: Sequence[Check]) -> Result:
         seed=manifest.seed,
         ended=manifest.ended or ("open" if manifest.recording else "killed"),
         duration_s=round(db.end_s - db.start_s, 3),
-        real_s=db.sql.execute("SELECT round(real_s, 3) FROM runs").fetchall()[0][0],
+        real_s=real_s,
         window=[clock(manifest, db.start_s), clock(manifest, db.end_s)] if manifest.recording else None,
         error=manifest.error,
         simulated_nodes=manifest.simulated_nodes,

@@ -13,7 +13,7 @@ from stormgpu.spec.load import load_profile
 
 async def end_of(monkeypatch, plan, healed_s, jobs=(), lease_s=4, retry_s=1):
     """How a run ends, and how long after its last job moved."""
-    monkeypatch.setattr(ending, "time", SimpleNamespace(monotonic=trio.current_time))
+    monkeypatch.setattr(ending, "clock", SimpleNamespace(monotonic=trio.current_time, doze=trio.sleep))
     moved_at = trio.current_time()
     context = SimpleNamespace(
         live=SimpleNamespace(jobs=jobs, moved_at=moved_at, will_move=lambda: False),
