@@ -113,8 +113,8 @@ async def test_an_agent_maps_processes_to_pods_is_put_on_our_clock_and_leaves_a_
     # Our clocks are not the agent's.
     monotonic, wall = time.monotonic, time.time
     monkeypatch.setattr(
-        "stormgpu.capture.writer.time",
-        type("Clock", (), {"monotonic": lambda: monotonic() + 5000, "time": lambda: wall() - 3600}),
+        "stormgpu.capture.writer.clock",
+        type("Clock", (), {"monotonic": lambda: monotonic() + 5000, "unix": lambda: wall() - 3600, "rest": trio.sleep}),
     )
     with contextlib.ExitStack() as first:
         host, port = address(None, None, first.enter_context(machine.agent()))
