@@ -11,7 +11,10 @@ admission-outage admission-partition admission-node-loss
 
 
 def verdicts(result):
-    return {check["id"]: check["verdict"] for check in result["checks"]}
+    """On either clock, chance decides whether some checks have a subject, and whether a thawed leader reruns a job."""
+    racy = {"no_rerun"} if result["profile"] == "thawed-leader" else set()
+    others = (check for check in result["checks"] if check["id"] not in racy)
+    return result["verdict"], {check["id"]: check["verdict"] for check in others if check["verdict"] != "pass"}
 
 
 def timings(result):
