@@ -149,9 +149,9 @@ class Trial(contextlib.ExitStack):
             return failure(self.item)
 
     def first(self):
-        def opening(*arguments):
+        def opening(*arguments, **options):
             self.opened.append(None)
-            self.opened[-1] = _Opened(self.enter_context(open_database(*arguments)))
+            self.opened[-1] = _Opened(self.enter_context(open_database(*arguments, **options)))
             yield self.opened[-1].db
 
         return self._run(opening)
@@ -159,8 +159,8 @@ class Trial(contextlib.ExitStack):
     def _again(self):
         turns = iter(self.opened)
 
-        def opening(path, *arguments):
-            db = kept.db if (kept := next(turns)) else self.enter_context(open_database(path, *arguments))
+        def opening(path, *arguments, **options):
+            db = kept.db if (kept := next(turns)) else self.enter_context(open_database(path, *arguments, **options))
             db.path = path
             yield db
 
