@@ -7,6 +7,9 @@ import psutil
 
 from stormgpu import clock
 
+# With more of the CPUs idle than this, every program had what it wanted.
+_TO_SPARE = 0.03
+
 
 def _seconds() -> tuple[float, float]:
     """Idle and busy, of the CPUs that we may use."""
@@ -44,5 +47,9 @@ class CpuMeter:
             return None, 0
         own = min(own, busy)
         ours = own / (idle + busy + skipped * len(os.sched_getaffinity(0)))
-        others = (busy - own) / (idle + busy - own) if busy > own else 0
-        return round(ours + (1 - ours) * others, 3), round(busy, 2)
+        if idle > _TO_SPARE * (idle + busy) or own == busy:
+            others = (busy - own) / (idle + busy)
+        else:
+            # We may have kept them from more, so they get their share of all that we would have left.
+            others = (1 - ours) * (busy - own) / (idle + busy - own)
+        return round(ours + others, 3), round(busy, 2)
