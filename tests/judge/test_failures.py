@@ -139,6 +139,15 @@ class TestTimeLimit:
         result = h.only("time_limit_kept")
         assert (column(result, "job"), set_aside(result)) == (["bystander"], {"killed": "a fault took its pod first"})
 
+    def test_nor_does_it_excuse_the_early_end_of_the_pod_that_came_after(self, h):
+        job = h.job("x", time_limit_s=60)
+        job.pod().run(0).exit(2, 137)
+        h.fault("pod-kill", "x-0", 2, 2)
+        job.pod(3).run(3).exit(30, 143)
+        job.fail(30)
+        result = h.only("time_limit_kept")
+        assert (column(result, "job"), set_aside(result)) == (["x"], {})
+
     def test_an_outage_excuses_a_late_end_only_while_it_lasts(self, h):
         h.fault("controller-kill", "controller-manager-0", 15, 40)
         for name, until in {"stopped-on-return": 45, "stopped-long-after": 60}.items():

@@ -13,6 +13,13 @@ def test_an_empty_run_shows_nothing(kai):
     assert kai.sql("FROM workloads", "FROM evictions", "FROM new_charges", "FROM waiting_jobs") == [[]] * 4
 
 
+def test_a_workload_lasts_as_long_as_its_podgroup(kai):
+    kai.queue("a", 4, 4)
+    kai.ran("over", until=10).group.gone(12)
+    kai.ran("running")
+    assert kai.sql("SELECT job, finished_s FROM workloads ORDER BY job") == [("over", 12), ("running", None)]
+
+
 def test_a_healthy_run_passes_with_no_claim_of_admission(kai):
     kai.queue("a", 4, 4)
     kai.ran("first", gpus=2, pods=2, start=1, until=10)

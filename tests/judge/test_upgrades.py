@@ -160,6 +160,24 @@ class TestAdmissions:
         k.edit(at, "patch", "Job/x", patch={"spec": {"parallelism": 2}})
         assert said(k)["x"].startswith(expected)
 
+    @pytest.mark.parametrize(("at", "expected"), [(6, "lost its admission"), (32, "excused")])
+    def test_an_outage_puts_off_what_an_edit_does_only_until_it_is_over(self, k, at, expected):
+        k.fault("controller-kill", "kueue-0", 5, 8)
+        k.job("x").start(1).workload.release(50)
+        k.edit(at, "patch", "Job/x", patch={"spec": {"parallelism": 2}})
+        assert said(k)["x"].startswith(expected)
+
+    def test_succeeding_later_does_not_make_up_for_it(self, k):
+        (job := k.job("x").start(1)).workload.release(45)
+        job.succeed(90)
+        assert said(k) == {"x": "lost its admission"}
+
+    def test_a_job_that_had_failed_before_has_none_to_lose(self, k):
+        (job := k.job("x").start(1)).pods[0].exit(10, 1)
+        job.fail(10)
+        job.workload.release(42)
+        assert said(k) == {}
+
     def test_an_admission_check_may_take_it_back(self, k):
         k.job("revoked").start(1).workload.answer(45, "Retry").evict(45)
         k.job("revoked-long-ago").workload.answer(5, "Retry").reserve(10).admit(10).release(45)
@@ -237,6 +255,15 @@ class TestQuota:
         k.manifest["cpu_busy"] = 0.9
         assert of_queue(k) == SATURATED
 
+    @pytest.mark.parametrize(
+        ("at", "expected"), [(46, "unjudged: another fault"), (70, "reports 0"), (10, "reports 0")]
+    )
+    def test_so_does_another_outage_in_the_time_that_it_had(self, k, at, expected):
+        report(k, 1, 2)
+        report(k, 43, 0)
+        k.fault("controller-kill", "kueue-0", at, at + 4)
+        assert of_queue(k).startswith(expected)
+
     def test_a_run_that_ends_soon_leaves_it_open(self, k):
         report(k, 1, 2)
         report(k, 43, 0)
@@ -266,6 +293,13 @@ class TestQuota:
         cheaper.gpus = 2
         cheaper.workload.reserve(50)
         assert said(k) == {"cheaper": "is charged otherwise than its like were before"}
+
+    def test_jobs_that_may_be_admitted_in_part_need_not_be(self, k):
+        k.job("before", 5, gpus=4, pods=2, min_pods=1).start(5).succeed(6)
+        cheaper = k.job("cheaper", 50, gpus=4, pods=2, min_pods=1)
+        cheaper.gpus = 1
+        cheaper.workload.reserve(50)
+        assert said(k) == {}
 
 
 def test_each_replica_is_an_outage_of_its_own_component(h):
