@@ -25,6 +25,8 @@ from tests.program import write_profile
 
 ROUNDS, JOBS, WATCHED, PACED_S, STALL_S = 3, 1500, 1500, 5, 2
 BURNER = os.environ.get("KUBE_BURNER")
+# kubernetes_asyncio leaves the socket of a watch open.
+pytestmark = pytest.mark.filterwarnings("ignore:unclosed:ResourceWarning")
 
 
 def freeze(lab):
