@@ -120,9 +120,9 @@ def ratio(found, ours, theirs):
 
 def test_capture_takes_a_twentieth_of_the_cpu(watched):
     print(f"\n{len(watched['lines']) / 4 / WATCHED:.0f} bytes an event")
-    ratio(watched, "bare decode", "watch")
+    over_decoding = ratio(watched, "bare decode", "watch")
     ratio(watched, "watch with job state", "their watch")
-    assert ratio(watched, "watch", "their watch") >= 20
+    assert ratio(watched, "watch", "their watch") >= 20 and over_decoding <= 4
 
 
 def test_a_create_takes_a_fifth_of_the_cpu(found):

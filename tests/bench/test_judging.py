@@ -34,8 +34,8 @@ def million(real):
     return judged(real, 1_000_000)[0]
 
 
-def test_under_an_eighth_of_a_runs_cpu_is_ours(real):
-    assert real.verdict["overhead"]["cpu_share"] < 0.12
+def test_under_8_percent_of_a_runs_cpu_is_ours(real):
+    assert real.verdict["overhead"]["cpu_share"] < 0.08
 
 
 def test_all_checks_of_a_million_events_take_at_most_three_scans(million):
