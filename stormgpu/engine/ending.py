@@ -43,25 +43,23 @@ async def await_end(plan: Plan, context: FaultContext, nemesis: Nemesis, load_se
     )
     linger_s = profile.watch_skew_s + (_leak_time_s(plan) if quotas else 0) if broken else 0
     began = clock.monotonic()
+
+    def quiet_s() -> float:
+        return min(clock.monotonic() - live.moved_at, context.admission.idle_s())
+
     while True:
         # No jump is to pass a moment at which the run may be over.
-        quiet_s, calm_s = min(clock.monotonic() - live.moved_at, context.admission.idle_s()), nemesis.idle_s()
-        lefts: tuple[float, ...] = (
-            linger_s - quiet_s,
-            profile.settle_s - quiet_s,
-            linger_s - calm_s,
-            after_fault_s - calm_s,
-        )
-        lefts += (began + profile.lasts_s - clock.monotonic(),)
+        lefts = [wait_s - quiet_s() for wait_s in (linger_s, profile.settle_s)]
+        lefts += [wait_s - nemesis.idle_s() for wait_s in (linger_s, after_fault_s)]
+        lefts.append(began + profile.lasts_s - clock.monotonic())
         with trio.move_on_after(min((each for each in lefts if each > 0), default=math.inf)):
             await clock.doze(0.1)
         if not load_sent() or nemesis.busy or context.admission.busy:
             continue
-        quiet_s = min(clock.monotonic() - live.moved_at, context.admission.idle_s())
         if not live.jobs:
-            if min(quiet_s, nemesis.idle_s()) >= linger_s:
+            if min(quiet_s(), nemesis.idle_s()) >= linger_s:
                 return "finished"
         elif clock.monotonic() - began < profile.lasts_s:
             continue
-        elif quiet_s >= profile.settle_s and nemesis.idle_s() >= after_fault_s and not live.will_move():
+        elif quiet_s() >= profile.settle_s and nemesis.idle_s() >= after_fault_s and not live.will_move():
             return "settled"

@@ -83,6 +83,11 @@ class Result(msgspec.Struct, kw_only=True):
     # For a set of repeats, the folder of each.
     repeats: list[str] = []
 
+    @property
+    def skipped(self) -> bool:
+        """Whether its two times differ by enough to show, or may."""
+        return self.real_s is None or self.duration_s - self.real_s >= 0.05
+
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)

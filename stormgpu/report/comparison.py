@@ -27,8 +27,7 @@ def _side(side: Side) -> str:
     result, count = side.result, len(side.runs)
     nodes = ", simulated nodes" if result.simulated_nodes else ""
     nodes += f", from {result.window[0]} to {result.window[1]}" if result.window else ""
-    skipped = result.real_s is None or result.duration_s - result.real_s >= 0.05
-    nodes += f", {lasted(result)}" if skipped else ""
+    nodes += f", {lasted(result)}" if result.skipped else ""
     what = f"{result.profile} on {result.scheduler}{nodes}"
     return f"{side.name(side.path)}: {what}, {count} run{'s' * (count > 1)}, {result.verdict}"
 

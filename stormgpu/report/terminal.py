@@ -46,7 +46,7 @@ def heading(result: Result) -> str:
 def lasted(result: Result) -> str:
     if result.real_s is None:
         return f"{result.duration_s:,.1f} s of cluster time"
-    if result.duration_s - result.real_s < 0.05:
+    if not result.skipped:
         return f"{result.duration_s:,.1f} s"
     return f"{lasting(result.duration_s)} of cluster time ({lasting(result.real_s)} of real time)"
 
