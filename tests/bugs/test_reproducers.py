@@ -3,13 +3,18 @@
 import pytest
 
 from stormgpu.lab.addons import installed
+from stormgpu.spec import shipped
 from stormgpu.spec.load import load_profile
 from stormgpu.spec.profile import LabSettings
 from tests.judge.reproducers import CAUGHT_BY, REMAINING, UNSETTLED
 from tests.program import run
 
 FIXED = {"deleted-cohort": "kueue=v0.17.8", "stale-follower": "kueue=v0.17.8"}
-PROFILES = {name: load_profile(f"bugs/{name}") for name in sorted(CAUGHT_BY)}
+PROFILES = {
+    path.stem: load_profile(f"bugs/{path.stem}")
+    for path in sorted((shipped.PROFILES / "bugs").glob("*.yaml"))
+    if not path.stem.endswith("-control")
+}
 
 
 def case(name, lab):
