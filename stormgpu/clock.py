@@ -42,7 +42,7 @@ def skip(seconds: float) -> None:
 
 
 def set_date_ahead(seconds: float) -> None:
-    """Of the machine's, which is by 0 between labs. The monotonic clock cannot go back, and need not."""
+    """Ahead of the machine's. Between labs it is 0. The monotonic clock cannot go back, and need not."""
     _page[_WALL] = int(seconds * 1e9)
 
 

@@ -20,7 +20,7 @@ _MOST_SPEEDUP = 600
 _LEAST_MEDIAN_S = 3
 # At that speed, the arrivals are cut off after this long.
 _MOST_SECONDS = 300
-# What it gets through within an hour if it skips idle time.
+# What is taken if it skips idle time.
 _SKIPPING_JOBS = 2000
 _SKIPPING_S = 7 * 86_400
 _HIGH = {"high", "urgent", "interactive", "premium", "prod", "production", "ls", "guaranteed"}
