@@ -104,7 +104,7 @@ work AS (
 ),
 -- The GPUs that a node in good order has free, from each change to the next.
 rooms AS (
-    SELECT l.t_s AS from_s, l.to_s, s.gpus - l.held AS gpus
+    SELECT l.node, l.t_s AS from_s, l.to_s, s.gpus - l.held AS gpus
     FROM (
         SELECT node, t_s, lead(t_s, 1, end_s()) OVER w AS to_s, sum(sum(step)) OVER w AS held
         FROM (
@@ -139,12 +139,13 @@ needs AS (
     -- A pod that did not fit needs another decision only once there is room for it.
     SELECT t.fault, r.from_s
     FROM (
-        SELECT t.fault, t.injected_s, t.decided_s, u.gpus, min(u.from_s) AS waiting_s
+        SELECT t.fault, t.injected_s, t.decided_s, u.gpus, u.reach, min(u.from_s) AS waiting_s
         FROM timed t JOIN unplaced u ON u.to_s > greatest(t.injected_s, t.undone_at_s)
         WHERE t.decider = trait('binder') AND NOT trait('has_queue') AND u.has_pod AND judged(u.job)
         GROUP BY ALL
     ) t
-    JOIN rooms r ON r.gpus >= t.gpus AND r.from_s >= t.waiting_s
+    JOIN reaches n USING (reach)
+    JOIN rooms r ON r.node = n.node AND r.gpus >= t.gpus AND r.from_s >= t.waiting_s
         AND r.to_s >= least(t.injected_s + skew_s(), t.decided_s)
 )
 SELECT fault, component, injected_s, least(greatest(first_s, injected_s), decided_s) AS needed_s, decided_s,

@@ -32,7 +32,7 @@ lined AS (
 known AS (
     SELECT p.*, t.namespace, t.account,
         coalesce((_manifest('priorities') ->> ('$."' || priority || '"'))::BIGINT,
-            (_manifest('cluster.ranks') ->> ('$."' || tenant || '"'))::BIGINT) AS rank
+            (_manifest('ranks') ->> ('$."' || tenant || '"'))::BIGINT) AS rank
     FROM _plan_jobs p LEFT JOIN tenants t USING (tenant)
     UNION ALL BY NAME
     FROM _others

@@ -5,7 +5,7 @@
 */
 CREATE TABLE tenants AS
 SELECT key AS tenant, value ->> '$' AS namespace,
-    coalesce(_manifest('cluster.accounts') ->> ('$."' || key || '"'), namespace) AS account,
+    coalesce(_manifest('accounts') ->> ('$."' || key || '"'), namespace) AS account,
     unnest(from_json(_manifest('profile.tenants') -> ('$."' || key || '"'),
         '{"quota": "BIGINT", "borrow": "BIGINT", "weight": "BIGINT"}'))
 FROM json_each(_manifest('namespaces'));

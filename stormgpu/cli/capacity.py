@@ -1,7 +1,7 @@
 """The table of `stormgpu plan` that says how each kind of pod fits each kind of node."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -50,23 +50,26 @@ def _memory(size: int) -> str:
     return f"{size / 2**30:,.2f}Gi"
 
 
-def _words(size: Size) -> str:
+def _words(size: Size, others: Iterable[tuple[str, int]] = ()) -> str:
     gpus, cpu = f"{size.gpus} GPU{'s' * (size.gpus > 1)}", f"{size.cpu_milli / 1000:g} CPU"
-    parts = zip(size, (gpus, cpu, _memory(size.memory_bytes)), strict=True)
+    parts = [*zip(size, (gpus, cpu, _memory(size.memory_bytes)), strict=True)]
+    parts += [(amount, f"{amount:,} {name}") for name, amount in others]
     return ", ".join(words for amount, words in parts if amount) or "nothing"
 
 
 def rows(adapter: Adapter) -> Iterator[list[str | int]]:
     """The commonest pods come first. Of a resource that a pod does not ask for, only GPUs count as stranded."""
-    pools = Counter(replace(node, name="", rack=None) for node in adapter.plan.nodes)
+    pools = Counter(replace(node, name="", rack=None) for node in adapter.plan.nodes_ever)
+    resources = {load.name: load.resources for load in adapter.profile.load}
     for job, _ in sorted(adapter.plan.survey.pod_kinds.values(), key=lambda kind: -kind[1]):
         spec = adapter.pod(job)["spec"]
         containers = [*spec["containers"], *spec.get("initContainers", ())]
         cpu, memory = (_requested(spec, name) for name in ("cpu", "memory"))
         size = Size(job.gpus_each, round(cpu * 1000), round(memory))
-        what = job.load, _words(size), qos_class(containers)
+        others = resources.get(job.load, {}).items()
+        what = job.load, _words(size, others), qos_class(containers)
         for node, count in pools.items():
             if not job.models or node.model in job.models:
-                pods, bound_by, left = pack(size, node)
+                pods, bound_by, left = pack(size, node, others)
                 stranded = Size(left.gpus, size.cpu_milli and left.cpu_milli, size.memory_bytes and left.memory_bytes)
                 yield [*what, node.pool, pods, pods * count, " and ".join(bound_by), _words(stranded)]

@@ -38,6 +38,9 @@ def summary(adapter: Adapter) -> Iterator[str]:
         [[name, d.jobs, d.pods, d.gpus, round(d.gpu_seconds), arrives[name]] for name, d in survey.loads.items()],
     )
     quotas = {name: "none" if tenant.quota is None else tenant.quota for name, tenant in planned.tenants.items()}
+    quotas |= {
+        name: "as in the manifests" for name in (*adapter.written_queues, *adapter.guests) if quotas[name] == "none"
+    }
     yield from _table(
         ["tenant", "jobs", "GPUs", "GPU-seconds", "quota"],
         [
@@ -107,6 +110,8 @@ def fault_row(inject: Inject) -> list[str | int]:
         target = fault.check or "every admission check"
     elif fault.to:
         target = f"{fault.target}, from {fault.version} to {fault.to}"
+    elif "growth" in fault.disturbs:
+        target = " to ".join(dict.fromkeys([*inject.nodes[:1], *inject.nodes[-1:]]))
     elif fault.manifest and not fault.breaks:
         target = ", ".join(f"{body['kind']}/{body['metadata']['name']}" for body in fault.manifest)
     elif fault.resource:

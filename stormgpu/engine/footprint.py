@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from stormgpu.chaos import helpers
 from stormgpu.chaos.methods import Impossible, Method, method_for
 from stormgpu.errors import InputError
+from stormgpu.kube import labels
 from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Json
@@ -38,6 +39,7 @@ def sketch(profile: Profile, site: Site, run_id: str, *, newest: bool = False) -
             f"{profile.origin('services', 0)}: services run only in the lab, which simulates their pods and metrics",
             "Leave out --context, or pass --set services=null.",
         )
+    _check_placing(profile, site)
     queued = profile.under_test.traits.has_queue
     existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}
     fit = Fit(
@@ -53,6 +55,22 @@ def sketch(profile: Profile, site: Site, run_id: str, *, newest: bool = False) -
         # The floors are held to the cluster's GPUs once those are known.
         rough = replace(rough, nodes=[NodePool(count=1, gpus=10**12)])
     return adapter_for(make_plan(rough, own_lab=False), run_id, fit)
+
+
+def _check_placing(profile: Profile, site: Site) -> None:
+    for index, load in enumerate(profile.load):
+        if load.pod.tolerations is not None and not site.simulate_nodes:
+            raise InputError(
+                f"{profile.origin('load', index)}.pod.tolerations: on real nodes they are the same for all loads",
+                "Move them to the profile's `pod`.",
+            )
+    for index, pool in enumerate(profile.nodes if site.simulate_nodes else ()):
+        for key in pool.labels if isinstance(pool, NodePool) else ():
+            if key in labels.POOLS or key.rpartition("/")[0].endswith(("kubernetes.io", "k8s.io")):
+                raise InputError(
+                    f"{profile.origin('nodes', index)}.labels: the cluster's own controllers may act on {key}",
+                    "Leave that label out with --simulate-nodes.",
+                )
 
 
 def methods(profile: Profile, site: Site, static: Iterable[str] = ()) -> list[tuple[Fault, Method]]:
@@ -171,7 +189,7 @@ def objects(adapter: Adapter, site: Site | None, static: Iterable[str] = ()) -> 
     """For --dry-run. A helper pod is shown with an example of what is known only when its fault is due."""
     plan, run_id = adapter.plan, adapter.run_id
     before = [adapter.device_class()] if adapter.extended and not site else []
-    for node in plan.nodes if not site or site.simulate_nodes else ():
+    for node in plan.nodes_ever if not site or site.simulate_nodes else ():
         dra = adapter.sliced(node)
         before.append((r.NODES, status.node(node, run_id, None if dra else node.gpus, tainted=bool(site))))
         before += [(r.SLICES, body) for body in devices.slices(node, run_id, 1, (), ())] if dra else []

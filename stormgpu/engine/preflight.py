@@ -124,7 +124,8 @@ class _Survey:
         for place in self._places:
             if not found.missing and await api.find(place.path):
                 raise InputError(
-                    f"manifests: {place.resource.kind} {place.name} exists, and stormgpu changes only what it made"
+                    f"manifests: {place.resource.kind} {place.name} exists, and stormgpu changes only what it made",
+                    "To use the cluster's own objects in their place, add --set manifests=null.",
                 )
         found.external = ExternalCluster(
             site=site,

@@ -102,6 +102,8 @@ class Run:
             related=self._adapter.related,
             watched=[resource.kind for resource, _ in self._adapter.watches],
             namespaces=self._adapter.namespaces,
+            accounts={name: self._adapter.account(name) for name in plan.tenants},
+            ranks={name: self._adapter.rank(name) for name in plan.tenants},
             priorities={name: value for name, value in self._adapter.priorities.items() if name},
             planned_jobs=plan.job_count,
             planned_faults=len(plan.faults),

@@ -50,6 +50,8 @@ class Live:
     def __init__(self, plan: Plan, run_id: str = "", admits: Callable[[objects.Node], bool] | None = None) -> None:
         """It is to hear only of the run's own jobs. `admits` says which nodes of a user's cluster would take them."""
         self._run_id, self._admits = run_id, admits
+        # The namespaces of a lab's manifests, in which jobs have their plain names.
+        self._sites = set() if admits else {each.namespace for each in plan.tenants.values() if each.namespace}
         self._needs_gpus = bool(admits and plan.survey.total.gpus)
         # The nodes that the load could use at some time.
         self.ever_selected: set[str] = set()
@@ -227,7 +229,8 @@ class Live:
 
     def _hear_refusal(self, event: objects.Event) -> None:
         about = event.involved_object
-        ours = about.kind == "Job" and prefix_of(self._run_id) in f"{about.namespace}/{about.name}"
+        marked = about.namespace in self._sites or prefix_of(self._run_id) in f"{about.namespace}/{about.name}"
+        ours = about.kind == "Job" and marked
         if ours and _REFUSAL.search(event.message) and (job := self.jobs.get(self._named(about.name))):
             job.refused = about.namespace, clock.monotonic()
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from stormgpu.errors import InputError
 from stormgpu.plan import advice, classes
-from stormgpu.plan.cluster import plan_nodes
+from stormgpu.plan.cluster import added_nodes, plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
 from stormgpu.plan.jobs import due_times, load_jobs, replica_of
@@ -44,6 +44,12 @@ class Plan:
     warnings: list[str]
     # By load. Kept so that a file that changes during the run changes nothing.
     traces: Mapping[str, Trace]
+    # Those that faults bring.
+    later_nodes: list[PlannedNode]
+
+    @property
+    def nodes_ever(self) -> list[PlannedNode]:
+        return [*self.nodes, *self.later_nodes]
 
     @property
     def kubernetes_versions(self) -> list[str]:
@@ -78,15 +84,19 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     """`found` are the nodes of a user's cluster, which take the place of the profile's."""
     profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()
-    notes: list[str] = []
+    notes = list(profile.notes)
     nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
-    traces = _read_traces(profile, {node.model for node in nodes}, problems, notes)
+    added = added_nodes(profile, nodes, problems) if found is None else {}
+    later = [node for each in added.values() for node in each]
+    traces = _read_traces(profile, {node.model for node in nodes + later}, problems, notes)
     _check_spans(profile, traces, problems)
     problems.raise_any()
 
     survey = Survey()
+    # What else real nodes offer is not looked at.
+    asked = {load.name: tuple(load.resources.items()) for load in profile.load if found is None}
     feasibility = Feasibility(
-        nodes, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s
+        nodes + later, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s, asked
     )
     named_jobs = {job for fault in profile.faults for job in (fault.named_job, fault.when and fault.when.job) if job}
     for job in _jobs(profile, traces):
@@ -99,7 +109,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     _check_tenants(profile, survey, problems)
     check_stages(profile, survey, problems)
     for index, load in enumerate(profile.load):
-        if load.topology == "rack" and not any(node.rack for node in nodes):
+        if load.topology == "rack" and not any(node.rack for node in nodes + later):
             remedy = "give a pool `racks`" if found is None else "label the nodes with stormgpu.io/rack"
             problems.add(f"{profile.origin('load', index)}.topology", f"no node is in a rack; {remedy}")
 
@@ -108,20 +118,20 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     tenants = shifts.pop(0)
     from_traces = sorted(survey.priorities - profile.priorities.keys())
     priorities = profile.priorities | {name: Priority(value=numeric_priority(name) or 0) for name in from_traces}
-    faults = plan_faults(profile, found or nodes, survey, problems, in_lab=found is None)
+    faults = plan_faults(profile, found or nodes, survey, problems, added, in_lab=found is None)
     kinds = dict.fromkeys(fault.kind for fault in profile.faults)
     _check_options(profile, {"tenant": tenants, "priority": priorities, "load": survey.loads, "fault": kinds}, problems)
     problems.raise_any()
 
     # Only a lab's GPUs cost nobody anything, so only there is long work waited for unasked.
-    work_s = _work_s(survey, tenants, sum(node.gpus for node in nodes)) if own_lab and found is None else 0
+    work_s = _work_s(profile, survey, tenants, nodes + later) if own_lab and found is None else 0
     profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults, work_s)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
     warnings += advice.on_classes(profile, survey, sum(node.gpus for node in nodes))
     warnings += [*advice.on_stages(profile, survey), *advice.on_serving(profile, survey)]
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
-    return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces)
+    return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces, later)
 
 
 def on_real_nodes(profile: Profile) -> Profile:
@@ -188,10 +198,14 @@ def _check_options(profile: Profile, known: Mapping[str, Collection[str]], probl
                 problems.add(f"{profile.origin('checks', index)}.{check.name}.{option}", message)
 
 
-def _work_s(survey: Survey, tenants: dict[str, Tenant], gpus: int) -> float:
+def _work_s(profile: Profile, survey: Survey, tenants: dict[str, Tenant], nodes: list[PlannedNode]) -> float:
     """How long the jobs that end would take if they all came at once, and were packed perfectly."""
-    shares = [(survey.total, gpus), *((demand, tenants[name].ceiling) for name, demand in survey.tenants.items())]
-    return survey.total.longest_s + max((demand.gpu_seconds / most for demand, most in shares if most), default=0)
+    shares = [(demand.gpu_seconds, tenants[name].ceiling) for name, demand in survey.tenants.items()]
+    shares.append((survey.total.gpu_seconds, sum(node.gpus for node in nodes)))
+    for name in {name for load in profile.load for name in load.resources}:
+        wanted = sum(load.resources.get(name, 0) * survey.loads[load.name].pod_seconds for load in profile.load)
+        shares.append((wanted, sum(dict(node.resources).get(name, 0) for node in nodes)))
+    return survey.total.longest_s + max((work / most for work, most in shares if most), default=0)
 
 
 def _resolved(profile: Profile, survey: Survey, faults: list[Inject], work_s: float) -> Profile:

@@ -10,9 +10,19 @@ from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.plan.packing import Size, pack
 from stormgpu.spec.policies import Tenant
 
+_Amounts = tuple[tuple[str, int], ...]
+
 
 class Feasibility:
-    def __init__(self, nodes: Sequence[PlannedNode], tenants: Mapping[str, Tenant], timeout_s: float | None) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[PlannedNode],
+        tenants: Mapping[str, Tenant],
+        timeout_s: float | None,
+        resources: Mapping[str, _Amounts],
+    ) -> None:
+        """`resources` are what else the pods of each load ask for."""
+        self._resources = resources
         self._node_types = Counter(replace(node, name="", pool="", rack=None) for node in nodes)
         self._quotas = {name: tenant.ceiling for name, tenant in tenants.items() if tenant.ceiling is not None}
         self._timeout_s = timeout_s
@@ -22,7 +32,10 @@ class Feasibility:
 
     def examine(self, job: Submit) -> None:
         least = job.needed_pods * job.gpus_each
-        if obstacle := self._obstacle(job.needed_pods, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models):
+        others = self._resources.get(job.load, ())
+        if obstacle := self._obstacle(
+            job.needed_pods, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models, others
+        ):
             self._note(job, obstacle)
         elif least > self._quotas.get(job.tenant, least):
             self._note(job, f"can never fit the quota of {job.tenant}, {self._quotas[job.tenant]} GPUs")
@@ -39,16 +52,19 @@ class Feasibility:
         self._counts[job.load, reason] += 1
         self._first.setdefault((job.load, reason), job.job)
 
-    def _find_obstacle(self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...]) -> str | None:
+    def _find_obstacle(
+        self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...], others: _Amounts
+    ) -> str | None:
         room, model_exists = 0, False
         for node, count in self._node_types.items():
             if not models or node.model in models:
                 model_exists = True
-                room += count * pack(Size(gpus, cpu, memory), node).pods
+                room += count * pack(Size(gpus, cpu, memory), node, others).pods
                 if room >= pods:
                     return None
         if not model_exists:
             return f"can never run: no node has the GPU model {' or '.join(models)}"
         if room:
             return "can never fit the cluster with all pods at once"
-        return "can never fit a node: none has the GPUs, CPU and memory for one pod"
+        wanted = ", ".join([*(name for name, _ in others), "GPUs, CPU and memory"])
+        return f"can never fit a node: none has the {wanted} for one pod"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -19,8 +19,15 @@ from stormgpu.spec.profile import Profile
 
 
 def plan_faults(
-    profile: Profile, nodes: Sequence[PlannedNode], survey: Survey, problems: Problems, *, in_lab: bool
+    profile: Profile,
+    nodes: Sequence[PlannedNode],
+    survey: Survey,
+    problems: Problems,
+    added: Mapping[int, list[PlannedNode]],
+    *,
+    in_lab: bool,
 ) -> list[Inject]:
+    """`added` are the nodes that faults bring, by their index."""
     injects: list[Inject] = []
     origins: dict[int, str] = {}
     for index, written in enumerate(profile.faults):
@@ -30,6 +37,8 @@ def plan_faults(
                 raise ValueError(f"more than the limit of {limits.FAULTS:,} occurrences in all; set a lower `times`")
             targets.check_component(fault, profile, in_lab)
             aimed = _aim(fault, nodes, survey)
+            if index in added:
+                aimed = replace(aimed, nodes=tuple(node.name for node in added[index]), count=len(added[index]))
             if fault.taints_devices:
                 targets.check_devices(profile, [node for node in nodes if node.name in aimed.nodes], in_lab)
             injects += _occurrences(aimed, uniforms(profile.seed, "fault", index))

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from stormgpu.spec.faults import Fault
-from stormgpu.spec.workload import Bypass, Topology
+from stormgpu.spec.workload import Bypass, Taint, Topology
 
 
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
@@ -94,6 +94,10 @@ class PlannedNode(msgspec.Struct, frozen=True, kw_only=True):
     nvlink_domains: int = 1
     # DRA serves its `nvidia.com/gpu`, and no device plugin.
     dra: bool = False
+    # Those of its pool, as pairs, so that nodes of one sort can be counted.
+    labels: tuple[tuple[str, str], ...] = ()
+    taints: tuple[Taint, ...] = ()
+    resources: tuple[tuple[str, int], ...] = ()
     # On a user's cluster: whether the run's pods can go there, and whether others' pods must be spared there.
     usable: bool = True
     occupied: bool = False

@@ -29,6 +29,7 @@ class Demand:
     gpus: int = 0
     # Of the jobs that end; the others' GPUs are in `gpus_forever`.
     gpu_seconds: float = 0.0
+    pod_seconds: float = 0.0
     gpus_forever: int = 0
     endless: bool = False
     failing: int = 0
@@ -49,6 +50,7 @@ class Demand:
             self.endless = True
         else:
             self.gpu_seconds += job.gpus * job.runtime_s
+            self.pod_seconds += job.pods * job.runtime_s
             self.longest_s = max(self.longest_s, job.runtime_s)
 
 

@@ -53,6 +53,8 @@ def check_devices(profile: Profile, nodes: Sequence[PlannedNode], in_lab: bool) 
 def candidates(fault: Fault, nodes: Sequence[PlannedNode]) -> tuple[str, ...]:
     """The nodes that the fault's selectors leave."""
     scope = ""
+    if not nodes:
+        raise ValueError("a fault can hit only the nodes that are there at the start; raise a pool's `count`")
     for what, wanted in (("pool", fault.pool), ("rack", fault.rack)):
         if wanted is not None:
             known = dict.fromkeys(filter(None, (getattr(node, what) for node in nodes)))

@@ -26,7 +26,7 @@ _ANNOTATIONS = of("""
     batch.kubernetes.io/job-completion-index scheduling.k8s.io/group-name stormgpu.io/cordoned-by
     stormgpu.io/crash-after-seconds stormgpu.io/crashes stormgpu.io/exit-code stormgpu.io/gang-size
     stormgpu.io/runtime-seconds stormgpu.io/shutdown-seconds stormgpu.io/startup-seconds
-    stormgpu.io/utilization-percent
+    stormgpu.io/utilization-percent stormgpu.io/checkpoint-seconds stormgpu.io/resume-seconds
 """) | of(" ".join(name for each in schedulers() for name in each.kept_annotations))
 METADATA = of(
     """name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp

@@ -160,6 +160,7 @@ def _fault(fault: Fault) -> str:
     when = f"Once {fault.when.load or fault.when.job or 'all'} is {fault.when.state}" if fault.when else ""
     whom = fault.tenant or fault.job or ("a node" if fault.on_nodes else "the scheduler")
     whom = "the admission checks" if fault.target == "admission-checks" else whom
+    whom = f"pool {fault.pool}" if fault.pool and "growth" in fault.disturbs else whom
     how = f" to {fault.quota}" if fault.quota is not None else ""
     how += f" for {_time(fault.for_s)}" if fault.for_s else ""
     return f"{when or f'At {_time(fault.at_s)}'}, {fault.kind} of {whom}{how}"

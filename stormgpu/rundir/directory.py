@@ -13,7 +13,7 @@ import msgspec
 from stormgpu.errors import InputError, ToolError
 from stormgpu.redaction.redactor import Redactor
 from stormgpu.rundir import tables
-from stormgpu.rundir.formats import with_sections
+from stormgpu.rundir.formats import with_accounts, with_sections
 from stormgpu.rundir.journal import RunJournal
 from stormgpu.rundir.manifest import FORMAT, Manifest
 from stormgpu.rundir.records import read_record
@@ -108,6 +108,8 @@ class RunDir:
                     f"{self.path} has format {found}, and this stormgpu reads up to {FORMAT}", "Upgrade stormgpu."
                 )
             manifest = msgspec.json.decode(text, type=Manifest)
+            if manifest.cluster and not manifest.accounts:
+                manifest = with_accounts(manifest, text)
             return with_sections(manifest, text) if found < 3 else manifest
         except OSError as error:
             raise InputError(

@@ -38,6 +38,15 @@ def with_sections(manifest: Manifest, text: bytes) -> Manifest:
     return replace(manifest, profile=replace(manifest.profile, sections=changed, lab=lab))
 
 
+def with_accounts(manifest: Manifest, text: bytes) -> Manifest:
+    """Format 2 had them only for a user's cluster, and with what it said of that."""
+    cluster = msgspec.json.decode(text)["cluster"]
+    accounts, ranks = cluster.get("accounts", {}), cluster.get("ranks", {})
+    return replace(
+        manifest, accounts=msgspec.convert(accounts, dict[str, str]), ranks=msgspec.convert(ranks, dict[str, int])
+    )
+
+
 _SILENCE = "eviction kubelet readiness"
 _DISTURBED = {
     "node-loss": f"power {_SILENCE}",

@@ -65,9 +65,6 @@ class UsersCluster(msgspec.Struct, kw_only=True):
     # The nodes that the run's pods could use, and the taints that they tolerate. None is every node.
     nodes: list[str] | None = None
     tolerations: list[dict[str, Any]] = []
-    # By tenant: where the scheduler books its GPUs, and the priority of its jobs that name none.
-    accounts: dict[str, str] = {}
-    ranks: dict[str, int] = {}
     # By feature that the profile relies on, the setting or rule that turns it off here.
     turned_off: dict[str, str] = {}
 
@@ -93,6 +90,9 @@ class Manifest(msgspec.Struct, kw_only=True):
     unsupported: list[str] = []
     # The namespace of each tenant.
     namespaces: dict[str, str]
+    # By tenant: where the scheduler books its GPUs, and the priority of its jobs that name none.
+    accounts: dict[str, str] = {}
+    ranks: dict[str, int] = {}
     priorities: dict[str, int] = {}
     planned_jobs: int
     planned_faults: int = 0

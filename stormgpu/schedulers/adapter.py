@@ -11,6 +11,7 @@ from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json, explanation
+from stormgpu.kube.merge import part
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
     AUTOSCALERS,
@@ -37,8 +38,9 @@ from stormgpu.plan import classes
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.rundir.manifest import Timer
-from stormgpu.schedulers import containers, features, manifests, rights
+from stormgpu.schedulers import containers, existing, features, manifests, rights
 from stormgpu.schedulers.admission import AdmissionChecks
+from stormgpu.schedulers.existing import Copied
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.inspection import Inspection
 from stormgpu.schedulers.pods import pinned, pod_template
@@ -63,6 +65,8 @@ _SLACK_S = 300
 class Adapter(abc.ABC):
     # Its own kinds, each with the common kinds whose story it tells part of.
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]]
+    # Those in which a site writes its policy, that of its queues first.
+    policy_kinds: ClassVar[tuple[Resource, ...]] = ()
     # Of what `companions` gives.
     companion_kinds: ClassVar[tuple[Resource, ...]] = ()
     # None if it has no programs of its own.
@@ -80,8 +84,14 @@ class Adapter(abc.ABC):
         self.job_resource = self.scheduler.job or JOBS
         self.run_id, self.fit = run_id, fit
         self.prefix = prefix_of(run_id)
+        # By tenant, what it names among the manifests.
+        self.found = {} if fit else existing.in_manifests(plan, self.inspection())
+        self.uses_existing = bool(fit or self.found)
         # The tenants that submit to a namespace that is not ours.
-        self.guests = {name: each.namespace for name, each in plan.tenants.items() if fit and each.namespace}
+        self.guests = {
+            name: each.namespace for name, each in plan.tenants.items() if self.uses_existing and each.namespace
+        }
+        self._their_namespaces = [] if fit else existing.namespaces_to_make(plan.profile, self.guests)
         self.namespaces = {tenant: self.guests.get(tenant) or self.named(tenant) for tenant in plan.tenants}
         self.uses = features.used_by(plan)
         # Some nodes serve the pods' GPUs by DRA, though the pods make no claims.
@@ -104,7 +114,15 @@ class Adapter(abc.ABC):
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
         self._loads = {load.name: load for load in plan.profile.load}
+        self._tainted = any(node.taints for node in plan.nodes_ever)
         self._pins = pinned(plan) if "bypass" in self.uses - self.scheduler.lacks.keys() else {}
+
+    @classmethod
+    def for_a_twin(cls, bodies: list[Json]) -> Copied:
+        """Of a cluster's quotas, priorities and `policy_kinds`."""
+        quotas = (each for each in bodies if each["kind"] == QUOTAS.kind)
+        spaces = [each["metadata"]["namespace"] for each in quotas if "nvidia.com" in str(part(each, "spec", "hard"))]
+        return Copied(bodies, {name: {"namespace": name} for name in spaces}, [])
 
     def owns(self, namespace: str | None, name: str) -> bool:
         """Whether a job, or an object made for one, is this run's."""
@@ -125,11 +143,23 @@ class Adapter(abc.ABC):
         return selects(self.selection, node.metadata.labels) and all(tolerated(taint, allowed) for taint in taints)
 
     def existing(self, tenant: str) -> Existing:
+        if found := self.found.get(tenant):
+            return found.existing
         return self.fit.existing.get(tenant, Existing()) if self.fit else Existing()
+
+    @property
+    def written_queues(self) -> dict[str, Json]:
+        """By tenant, its queue among the manifests."""
+        return {name: found.queue for name, found in self.found.items() if found.queue}
 
     def account(self, tenant: str) -> str:
         """Where the scheduler books the tenant's GPUs: a queue, or else a namespace."""
         return self.existing(tenant).queue or self.named(tenant)
+
+    def rank(self, tenant: str) -> int:
+        """The priority of its jobs that name none."""
+        theirs = self.existing(tenant).priority
+        return self.priorities.get(None, 0) if theirs is None else theirs
 
     @property
     def watches(self) -> list[Watched]:
@@ -167,8 +197,15 @@ class Adapter(abc.ABC):
             if feature in self.uses
         ]
         said += classes.unexpressed(self.profile, {0: self.plan.tenants, **self.plan.shifts}, self.plan.gpus)
-        if not self.fit and any(t.namespace or t.queue or t.priority_class for t in self.plan.tenants.values()):
+        if not self.uses_existing and any(
+            t.namespace or t.queue or t.priority_class for t in self.plan.tenants.values()
+        ):
             said.append("the lab has no existing namespace, queue or priority class: tenants get new ones")
+        said += () if self.fit else existing.unlimited(self.profile, self.guests)
+        if self.written_queues and (others := self.plan.survey.job_sizes.keys() - self.written_queues.keys()):
+            said.append(f"tenant {min(others)} names no `queue`, so it gets a new one beside those of the manifests")
+        if self.fit and not self.fit.simulated and any(load.checkpoint for load in self.profile.load):
+            said.append("`checkpoint` is for simulated nodes: on real ones, a pod saves only what its program does")
         if self.fit and self.fit.simulated and "GPUs by DRA" in self.uses:
             said.append("served_by is ignored: its DeviceClass would change how everyone's pods get their GPUs")
         if self.fit and self.profile.kube.config:
@@ -217,10 +254,14 @@ class Adapter(abc.ABC):
 
     def setup(self) -> Iterator[Object]:
         """All that is created before the load, apart from the profile's manifests."""
+        spaces: dict[str, dict[str, str]] = {name: {} for name in self._their_namespaces}
         for tenant, namespace in self.namespaces.items():
             if tenant not in self.guests:
-                tags = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
-                yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags | self.namespace_labels(tenant))}
+                spaces[namespace] = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
+            if namespace in spaces:
+                spaces[namespace] |= self.namespace_labels(tenant)
+        for namespace, tags in spaces.items():
+            yield NAMESPACES, {"metadata": self.metadata(namespace, None, tags)}
             if not self.fit:
                 yield SERVICE_ACCOUNTS, {"metadata": self.metadata("default", namespace)}
         yield from self.objects()
@@ -244,14 +285,20 @@ class Adapter(abc.ABC):
         for resource, body in self.setup():
             await api.ensure(resource, body)
         await self.await_ready(api)
-        await manifests.apply(api, self.profile.manifests, self.prefix, self.run_id, shared=bool(self.fit))
+        for each in await manifests.apply(api, self.profile, self.prefix, self.run_id, shared=bool(self.fit)):
+            await self.await_applied(api, each)
         tenants = list(self.plan.tenants)
         for tenant, priority in [*((each, None) for each in tenants), *((tenants[0], p) for p in self.plan.priorities)]:
             await self._await_admission(api, tenant, priority)
 
+    async def await_applied(self, api: Api, applied: manifests.Applied) -> None:
+        """Returns once one of the manifests is in force. Raises InputError if it never will be."""
+        if applied.place.resource == QUOTAS and part(applied.body, "spec", "hard"):
+            await self.await_status(api, applied.place.path, lambda status: status.get("hard"))
+
     def name_of(self, job: Submit) -> str:
         """It depends on nothing but the plan."""
-        return self.named(job.job) if job.tenant in self.guests else job.job
+        return self.named(job.job) if self.fit and job.tenant in self.guests else job.job
 
     def companions(self, job: Submit) -> list[Object]:
         """What must exist before a job does. If one is refused, so is the job."""
@@ -285,9 +332,12 @@ class Adapter(abc.ABC):
         settings = self._pods.get(job.load, self.profile.pod)
         if load := self._loads.get(job.load):
             containers.limit(template, job, load)
+            if saves := load.checkpoint:
+                times = {labels.CHECKPOINT: str(saves.every_s), labels.RESUME: str(saves.resume_s)}
+                template["metadata"]["annotations"] |= times
         if fit:
             containers.make_runnable(template, job, self.lifetime_s(job), openshift=fit.openshift)
-        if fit or settings != PodSettings():
+        if fit or self._tainted or settings != PodSettings():
             template = containers.customised(template, job, settings, self.lifetime_s(job))
         if fit and fit.simulated:
             template["spec"]["tolerations"].append({"key": labels.SIMULATED, "operator": "Exists"})
@@ -304,7 +354,7 @@ class Adapter(abc.ABC):
 
     def priority_class(self, tenant: str, priority: str | None) -> str | None:
         if (
-            self.fit
+            self.uses_existing
             and (theirs := self.plan.tenants[tenant].priority_class)
             and not self.existing(tenant).for_workloads
         ):
@@ -376,10 +426,11 @@ class Adapter(abc.ABC):
             while True:
                 reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
                 problem = "" if reply.is_success else explanation(reply.content)
-                # Quota has the last word, and what it says of a pod that asks for nothing does not matter.
-                if not problem or "quota" in problem or rights.NOT_GRANTED in problem:
+                # Quota and limit ranges have the last word, and what they say of a pod that asks for nothing is moot.
+                if not problem or "quota" in problem or "usage per" in problem or rights.NOT_GRANTED in problem:
                     return
                 if "violates PodSecurity" in problem or "denied the request" in problem:
-                    raise ToolError(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")
+                    error = ToolError if self.fit else InputError
+                    raise error(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")
                 await trio.sleep(0.05)
         raise ToolError(f"tenant {tenant} could not submit after {_READY_TIMEOUT_S} s: {problem}")

@@ -23,13 +23,15 @@ def tolerations(settings: PodSettings) -> list[Json]:
 
 
 def limit(template: Json, job: Submit, load: Load) -> None:
-    """A pod that requests nothing gets no limit, which the API server would make its request."""
+    """A pod that requests no CPU or memory gets no limit on it, which the API server would make its request."""
     limits = {}
     if load.cpu_limit_milli and job.cpu_milli:
         limits["cpu"] = f"{max(load.cpu_limit_milli, job.cpu_milli)}m"
     if load.memory_limit_bytes and job.memory_bytes:
         limits["memory"] = str(max(load.memory_limit_bytes, job.memory_bytes))
-    if limits:
+    if others := {name: str(amount) for name, amount in load.resources.items()}:
+        template["spec"]["containers"][0]["resources"]["requests"].update(others)
+    if limits := limits | others:
         template["spec"]["containers"][0]["resources"].setdefault("limits", {}).update(limits)
 
 

@@ -32,7 +32,7 @@ def used_by(plan: Plan) -> set[str]:
         "pod_retries": any(load.pod_retries is not None for load in profile.load),
         "max_wait": any(own.max_wait_s for own in profile.classes.values()),
         "device topology": any(shape.topology in ("nvlink", "numa") for shape in shapes),
-        "GPUs by DRA": any(node.dra for node in plan.nodes),
+        "GPUs by DRA": any(node.dra for node in plan.nodes_ever),
         "opt-in": any(shape.bypass == "queue" for shape in shapes),
         "bypass": any(shape.bypass == "scheduler" for shape in shapes),
     }

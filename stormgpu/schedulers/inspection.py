@@ -1,6 +1,6 @@
-"""What a preflight asks about the scheduler on a user's cluster. These answers fit one that has no queues."""
+"""What is asked about a user's scheduler and its objects. These answers fit one that has no queues."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
 from stormgpu.errors import ToolError
@@ -13,6 +13,9 @@ from stormgpu.spec.catalog import Feature
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.profile import Profile
+
+# All the objects of some kinds.
+Held = Mapping[Resource, list[Json]]
 
 
 class Setting(NamedTuple):
@@ -30,6 +33,9 @@ class Inspection:
     evicts_by_queue: ClassVar[bool] = False
     # By feature of profiles, why no scenario of the suite may use it on a cluster that others share.
     unsafe: ClassVar[dict[str, str]] = {}
+    # The kind in which it books a tenant's jobs, and its own kind of priority class.
+    queues: ClassVar[Resource | None] = None
+    own_priorities: ClassVar[Resource | None] = None
 
     def needs(self) -> set[Need]:
         """The permissions that a run takes beyond those for the objects that it makes and watches."""
@@ -51,13 +57,18 @@ class Inspection:
         """How it could evict others for any of the run's jobs."""
         return []
 
-    async def queue(self, api: Api, name: str, tenant: Tenant) -> Json | None:
-        """Where the jobs are booked of a tenant that names an existing queue."""
-        return None
+    def looked_up(self, tenant: Tenant) -> list[tuple[Resource, str | None]]:
+        """Its own kinds among which is what the tenant names, each with the one namespace to look in, if not all."""
+        wanted = (self.queues, tenant.queue), (self.own_priorities, tenant.priority_class)
+        return [(kind, None) for kind, name in wanted if kind and name]
 
-    async def own_priorities(self, api: Api) -> list[Json]:
-        """The priority classes that are of a kind of the scheduler's own."""
-        return []
+    def in_lab(self, held: Held) -> Held:
+        """With what the scheduler makes by itself."""
+        return held
+
+    def queue(self, held: Held, name: str, tenant: Tenant) -> Json | None:
+        """Where the jobs are booked of a tenant that names an existing queue."""
+        return self.queues and named(held[self.queues], name, self.queues.kind, str(tenant.queue))
 
     def preempts_for(self, queue: Json, *, ranked: bool) -> bool:
         """Whether that queue evicts others for the run's jobs. `ranked` ones have an existing priority class."""

@@ -11,6 +11,7 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import APPLY_PATCH, Api, ApiError, Json
 from stormgpu.kube.merge import merged
 from stormgpu.kube.resources import Resource
+from stormgpu.spec.profile import Profile
 
 # An earlier manifest may have defined the kind a moment ago.
 _DISCOVERY_S = 3
@@ -24,6 +25,13 @@ class Place(NamedTuple):
     @property
     def path(self) -> str:
         return self.resource.path(self.namespace and quote(self.namespace, safe=""), quote(self.name, safe=":"))
+
+
+class Applied(NamedTuple):
+    place: Place
+    body: Json
+    # Its file, line, kind and name.
+    where: str
 
 
 def filled(value: Any, words: Mapping[str, str]) -> Any:
@@ -41,15 +49,17 @@ def labelled(written: Json, run_id: str, words: Mapping[str, str]) -> Json:
     return merged(filled(written, words), {"metadata": {"labels": {labels.RUN: run_id}}})
 
 
-async def apply(api: Api, manifests: list[Json], prefix: str, run_id: str, *, shared: bool) -> None:
-    for index, written in enumerate(manifests):
+async def apply(api: Api, profile: Profile, prefix: str, run_id: str, *, shared: bool) -> list[Applied]:
+    applied = []
+    for index, written in enumerate(profile.manifests):
         body = labelled(written, run_id, {"prefix": prefix})
+        where = f"{profile.origin('manifests', index)}: {written['kind']} {written['metadata']['name']}"
         try:
-            await put(api, await locate(api, body), body, only_for=run_id if shared else None)
+            await put(api, place := await locate(api, body), body, only_for=run_id if shared else None)
         except ApiError as error:
-            problem = str(error).partition(" failed: ")[2] or str(error)
-            what = f"{body['kind']} {body['metadata']['name']}"
-            raise InputError(f"manifests, object {index + 1} ({what}): {problem}") from error
+            raise InputError(f"{where}: {str(error).partition(' failed: ')[2] or error}") from error
+        applied.append(Applied(place, body, where))
+    return applied
 
 
 async def put(api: Api, place: Place, body: Json, *, only_for: str | None) -> None:
@@ -74,7 +84,7 @@ async def locate(api: Api, body: Json, patience_s: float = _DISCOVERY_S) -> Plac
     while True:
         for each in (await api.find(Resource("", version, "").path().rstrip("/")) or {}).get("resources", []):
             if each["kind"] == kind and "/" not in each["name"]:
-                namespace = str(metadata.get("namespace", "default")) if each["namespaced"] else None
+                namespace = str(metadata.get("namespace") or "default") if each["namespaced"] else None
                 return Place(Resource(kind, version, each["name"]), namespace, metadata["name"])
         if trio.current_time() >= give_up:
             raise ApiError(f"this cluster has no kind {kind} in {body['apiVersion']}")

@@ -67,9 +67,10 @@ def keep_together(template: Json, job: Submit) -> Json:
 
 def pinned(plan: Plan) -> dict[str, str]:
     """The node of each job that bypasses the scheduler: the first that such jobs have not filled, round after round."""
-    room, pins = {node.name: node.gpus for node in plan.nodes}, {}
+    nodes = plan.nodes or plan.later_nodes
+    room, pins = {node.name: node.gpus for node in nodes}, {}
     for job in (job for job in plan.jobs() if job.bypass == "scheduler"):
-        able = [node for node in plan.nodes if not job.models or node.model in job.models] or plan.nodes
+        able = [node for node in nodes if not job.models or node.model in job.models] or nodes
         if all(room[node.name] < job.gpus for node in able):
             room |= {node.name: node.gpus for node in able}
         pins[job.job] = next((node for node in able if room[node.name] >= job.gpus), able[0]).name

@@ -11,7 +11,7 @@ from stormgpu.kube.resources import NODES, PODS
 from stormgpu.kube.watch import Change, Watch
 from stormgpu.sim.channel import Channel
 from stormgpu.sim.kubelet import Kubelet, Shared
-from stormgpu.sim.protocol import Afflict, Command, CrashPods, Reading, ReadNow, StartReadings
+from stormgpu.sim.protocol import AddNodes, Afflict, Command, CrashPods, Reading, ReadNow, StartReadings
 from stormgpu.sim.readings import Reporter
 
 _REGISTERING = 16
@@ -59,21 +59,26 @@ class _Nodes(_Sink):
 
 class Fleet:
     def __init__(self, api: Api, shared: Shared, readings: Channel) -> None:
-        self._reporter = Reporter(self._readings, sum(node.gpus for node in shared.setup.nodes), readings)
+        self._planned = {node.name: node for node in (*shared.setup.nodes, *shared.setup.later_nodes)}
+        self._reporter = Reporter(self._readings, sum(node.gpus for node in self._planned.values()), readings)
         self._api = api
         self._shared = shared
-        self._kubelets = {node.name: Kubelet(node, shared) for node in shared.setup.nodes}
+        self._kubelets: dict[str, Kubelet] = {}
 
-    async def start(self) -> None:
-        waiting = enumerate(self._kubelets.values())
+    async def _join(self, names: list[str]) -> None:
+        waiting = enumerate(names)
 
         async def register() -> None:
-            for index, kubelet in waiting:
-                await kubelet.register(index / len(self._kubelets))
+            for index, name in waiting:
+                kubelet = self._kubelets[name] = Kubelet(self._planned[name], self._shared)
+                await kubelet.register(index / len(names))
 
         async with trio.open_nursery() as nursery:
             for _ in range(_REGISTERING):
                 nursery.start_soon(register)
+
+    async def start(self) -> None:
+        await self._join([node.name for node in self._shared.setup.nodes])
         ours = f"{labels.RUN}={self._shared.setup.run_id}"
         for watch in (
             Watch(self._api, PODS.path(), _Pods(self._kubelets), fieldSelector="spec.nodeName!="),
@@ -86,6 +91,8 @@ class Fleet:
         if isinstance(command, Afflict):
             for name in command.nodes:
                 self._kubelets[name].afflict(command.fault, command.affliction)
+        elif isinstance(command, AddNodes):
+            self._shared.nursery.start_soon(self._join, command.nodes)
         elif isinstance(command, CrashPods):
             uids = set(command.pod_uids)
             for kubelet in self._kubelets.values():

@@ -230,7 +230,7 @@ class Kubelet:
     async def _run(self, tenancy: _Tenancy) -> int:
         container, metadata = tenancy.container, tenancy.pod.metadata
         gang = Gang(container.gang_size, container.runtime_s)
-        if labels.GANG_SIZE in metadata.annotations:
+        if labels.GANG_SIZE in metadata.annotations or container.checkpoint_s:
             gang = self._shared.gangs.setdefault((metadata.namespace, metadata.labels.get(labels.JOB, "")), gang)
         if deadline_s := tenancy.pod.spec.active_deadline_seconds:
             container.expire(deadline_s, tenancy.pod.spec.termination_grace_period_seconds)

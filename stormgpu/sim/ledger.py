@@ -15,6 +15,8 @@ class Rejection(NamedTuple):
 class Ledger:
     def __init__(self, spec: PlannedNode) -> None:
         self._capacity = {"pods": spec.max_pods, "cpu": spec.cpu_milli, "memory": spec.memory_bytes}
+        self._capacity |= spec.resources
+        self._others = [name for name, _ in spec.resources]
         self._used = dict.fromkeys(self._capacity, 0)
         self._held: dict[str, dict[str, int]] = {}
         # The pod on each device, and the fault that has broken or tainted a device.
@@ -36,6 +38,7 @@ class Ledger:
         if gpus > len(free):
             return Rejection("UnexpectedAdmissionError", f"wants {gpus} of {labels.GPU}, and {len(free)} are free")
         wanted = {"pods": 1, "cpu": round(pod.spec.request("cpu") * 1000), "memory": round(pod.spec.request("memory"))}
+        wanted |= {name: round(pod.spec.request(name)) for name in self._others}
         for resource, amount in wanted.items():
             if amount > (left := self._capacity[resource] - self._used[resource]):
                 return Rejection(f"OutOf{resource}", f"wants {amount} of {resource}, and {left} is free")

@@ -11,6 +11,8 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
     run_id: str
     nodes: list[PlannedNode]
+    # They join when they are told to.
+    later_nodes: list[PlannedNode] = []
     heartbeat_s: float
     # For how much skipped time a node may go without one.
     silence_s: float | None = None
@@ -37,6 +39,10 @@ class Afflict(msgspec.Struct, frozen=True, tag=True):
     affliction: Affliction | None
 
 
+class AddNodes(msgspec.Struct, frozen=True, tag=True):
+    nodes: list[str]
+
+
 class CrashPods(msgspec.Struct, frozen=True, tag=True):
     pod_uids: list[str]
     exit_code: int | None = None
@@ -56,7 +62,7 @@ class ReadNow(msgspec.Struct, frozen=True, tag=True):
     """Asks for Readings even if nothing has changed."""
 
 
-Command = Afflict | CrashPods | CountHits | StartReadings | ReadNow
+Command = AddNodes | Afflict | CrashPods | CountHits | StartReadings | ReadNow
 
 MEMORY_BYTES = 80 << 30
 

@@ -2,16 +2,19 @@
 
 from datetime import UTC, datetime
 
+import msgspec
+
 from stormgpu import clock
 from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim.work import Turn
+from stormgpu.spec.language.resources import stand_for_gpus
 
 LEASE_NAMESPACE = "kube-node-lease"
 
 
-def node(spec: PlannedNode, run_id: str, gpus: int | None, *, tainted: bool = False) -> Json:
+def node_labels(spec: PlannedNode, run_id: str) -> dict[str, str]:
     tags = {
         labels.HOSTNAME: spec.name,
         "kubernetes.io/os": "linux",
@@ -21,16 +24,23 @@ def node(spec: PlannedNode, run_id: str, gpus: int | None, *, tainted: bool = Fa
     }
     if spec.gpus:
         tags |= {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(spec.gpus), labels.GPU_MODEL: spec.model}
+    elif stand_for_gpus(dict(spec.resources)):
+        tags[labels.GPU_MODEL] = spec.model
     if spec.rack:
         tags[labels.RACK] = spec.rack
+    return tags | dict(spec.labels)
+
+
+def node(spec: PlannedNode, run_id: str, gpus: int | None, *, tainted: bool = False) -> Json:
+    tags, taints = node_labels(spec, run_id), msgspec.to_builtins(list(spec.taints))
     body = {"metadata": {"name": spec.name, "labels": tags}, "status": node_status(spec, True, gpus)}
     if tainted:
         # Nor may they be sent traffic, or count when the node controller judges whether a zone is healthy.
         tags |= {
             f"node.kubernetes.io/exclude-{what}": "true" for what in ("from-external-load-balancers", "disruption")
         }
-        body["spec"] = {"taints": [{"key": labels.SIMULATED, "value": "true", "effect": "NoSchedule"}]}
-    return body
+        taints.append({"key": labels.SIMULATED, "value": "true", "effect": "NoSchedule"})
+    return body | ({"spec": {"taints": taints}} if taints else {})
 
 
 def node_status(spec: PlannedNode, ready: bool, healthy_gpus: int | None) -> Json:
@@ -39,6 +49,7 @@ def node_status(spec: PlannedNode, ready: bool, healthy_gpus: int | None) -> Jso
         "cpu": f"{spec.cpu_milli}m",
         "memory": str(spec.memory_bytes),
         "pods": str(spec.max_pods),
+        **{name: str(amount) for name, amount in spec.resources},
     }
     conditions = [
         ("MemoryPressure", False, "KubeletHasSufficientMemory"),

@@ -27,6 +27,8 @@ class SimulatedContainer:
 
     def __init__(self, pod: objects.Pod) -> None:
         self.runtime_s = _number(pod, labels.RUNTIME, math.inf)
+        self.checkpoint_s = _number(pod, labels.CHECKPOINT, 0)
+        self.resume_s = _number(pod, labels.RESUME, 0)
         self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))
         self.index = pod.metadata.annotations.get(labels.GANG_INDEX, pod.metadata.uid)
         self.utilization = _number(pod, labels.UTILIZATION, USUAL_UTILIZATION)
@@ -94,12 +96,17 @@ def turns(container: SimulatedContainer) -> Iterator[Turn]:
 
 
 class Gang:
-    """Its run time passes only while a container runs for every index. With none left, it starts over."""
+    """Its run time passes only while a container runs for every index. With none left, it starts over.
+
+    One that saves goes back to its last save whenever it loses a container.
+    """
 
     def __init__(self, size: int, runtime_s: float) -> None:
         self._size = size
         self._runtime_s = runtime_s
-        self._left_s = runtime_s
+        self._worked_s = 0.0
+        # What is left of loading a save.
+        self._loading_s = 0.0
         self._since: float | None = None
         self._members: set[SimulatedContainer] = set()
         # The indexes that did their part early, which the rest do not wait for.
@@ -113,18 +120,23 @@ class Gang:
         self._members.discard(container)
         if container.done_early:
             self._excused.add(container.index)
-        self._reckon()
+        self._reckon(None if container.done_early else container)
 
-    def _reckon(self) -> None:
+    def _reckon(self, lost: SimulatedContainer | None = None) -> None:
         now = trio.current_time()
         if self._since is not None:
-            self._left_s -= now - self._since
+            loaded_s = min(self._loading_s, now - self._since)
+            self._loading_s -= loaded_s
+            self._worked_s += now - self._since - loaded_s
         # Once the work is done it stays done: a pod that replaces one whose success was never heard has no peers.
-        done = self._since is not None and self._left_s <= 1e-6
+        done = self._since is not None and self._runtime_s - self._worked_s <= 1e-6
         whole = done or len({member.index for member in self._members} | self._excused) >= self._size
-        if not self._members and not done:
-            self._left_s = self._runtime_s
+        if lost and lost.checkpoint_s and not done:
+            self._worked_s = (self._worked_s + 1e-6) // lost.checkpoint_s * lost.checkpoint_s
+            self._loading_s = lost.resume_s if self._worked_s else 0.0
+        elif not self._members and not done:
+            self._worked_s = self._loading_s = 0.0
         self._since = now if whole else None
         for member in self._members:
             member.working = whole
-            member.finish_at(now + self._left_s if whole else math.inf)
+            member.finish_at(now + self._loading_s + self._runtime_s - self._worked_s if whole else math.inf)

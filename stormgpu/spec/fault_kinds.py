@@ -29,8 +29,8 @@ Effect = Literal[
     "link", "speed",
     # It is of the user's own making.
     "anything",
-    # Of an operator's action: a tenant's quota or queue; a job, which is deleted; any object.
-    "quota", "job", "objects",
+    # Of an operator's action: a tenant's quota or queue; a job, which is deleted; any object; more nodes.
+    "quota", "job", "objects", "growth",
 ]  # fmt: skip
 
 

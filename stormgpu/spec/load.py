@@ -14,8 +14,10 @@ from stormgpu.spec import limits, shipped
 from stormgpu.spec.catalog import catalog
 from stormgpu.spec.document import Origin, Value, parse_document, read_document
 from stormgpu.spec.language.classes import promised
+from stormgpu.spec.language.config_maps import config_in, configures
 from stormgpu.spec.language.documents import SEED, fault_plan_shape, profile_shape, thresholds_shape
 from stormgpu.spec.language.lab import for_scheduler
+from stormgpu.spec.language.manifests import Written
 from stormgpu.spec.language.scenario import levels_shape
 from stormgpu.spec.overrides import apply_override
 from stormgpu.spec.plain import plain
@@ -236,6 +238,24 @@ def _keys(value: Value, path: str = "") -> Iterator[str]:
         yield from _keys(inner, f"{path}{key}.")
 
 
+def _manifests(found: list[Written], name: str, given: dict[str, Fields]) -> tuple[list[Written], list[str]]:
+    """Those to apply, and notes on the others. The scheduler's ConfigMap goes into its section, among the `given`."""
+    scheduler, applied, notes = scheduler_named(name), [], []
+    for each in (each for each in found if each.body):
+        if configures(each, scheduler):
+            config, others = config_in(each, scheduler)
+            section = given.setdefault(name, {})
+            section["config"] = config | section.get("config", {})
+            but = f", but for {', '.join(others)}" if others else ""
+            notes.append(f"{each.where}: {each.what} is taken as {name}.config{but}")
+        else:
+            applied.append(each)
+    if left_out := list(dict.fromkeys(each.what for each in found if not each.body)):
+        more = f" and {len(left_out) - 5:,} more" * (len(left_out) > 5)
+        notes.append(f"manifests: left out, as no part of scheduling: {', '.join(left_out[:5])}{more}")
+    return applied, notes
+
+
 def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
     own = fields.pop("faults", {})
     fields.setdefault("load", [])
@@ -267,8 +287,11 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
     given = {
         key: own.changes(msgspec.structs.asdict(fields.pop(key))) for key, own in sections().items() if key in fields
     }
+    manifests, notes = _manifests(fields.pop("manifests", []), scheduler, given)
     return Profile(
         name=name,
+        manifests=[each.body for each in manifests if each.body],
+        notes=notes,
         sections={key: changes for key, changes in given.items() if changes},
         **fields,
         timeout_follows_plan="timeout_s" not in fields,
@@ -281,5 +304,6 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
             **{key: [item.where for item in _items(at, key)] for key in ("load", "nodes", "services", "probes")},
             "faults": [fault.where for fault in faults],
             "checks": check_origins,
+            "manifests": [each.where for each in manifests],
         },
     )

@@ -33,9 +33,9 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_folded = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name[:100].lower(), by_folded, n=1)
+    close = difflib.get_close_matches(name[:100].lower(), by_folded, n=1, cutoff=cutoff)
     return by_folded[close[0]] if close else None
 
 

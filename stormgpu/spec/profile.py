@@ -22,7 +22,7 @@ from stormgpu.spec.site import AbortWhen, Metrics, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
 
 _Settings = TypeVar("_Settings", bound=msgspec.Struct)
-Section = Literal["nodes", "load", "services", "probes", "faults", "checks"]
+Section = Literal["nodes", "load", "services", "probes", "faults", "checks", "manifests"]
 
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -112,6 +112,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     checks: list[Check] = []
     # Where each entry of a list was written, for mistakes that only planning can find.
     origins: dict[str, list[str]] = {}
+    # How what was written was understood.
+    notes: list[str] = []
     # With a recording as its trace, the dotted keys that it sets itself, which come before the recording's.
     written: list[str] = []
 

@@ -54,6 +54,8 @@ class Section:
     # What may reach a run directory: the fields whose text is one of a few words, and the keys of the field `config`.
     choices: tuple[str, ...] = ()
     kept_config: tuple[str, ...] = ()
+    # The keys of `config` that the scheduler's ConfigMap may set, if it is among a profile's manifests.
+    adopted: tuple[str, ...] = ()
     # By key, the values that a hunt tries.
     mutations: Mapping[str, list[Any]] = field(default_factory=dict)
     # By a field that is also a column of its replay/queues.sql, the dotted key that sets it.

@@ -13,6 +13,12 @@ Bypass = Literal["queue", "scheduler"]
 Topology = Literal["rack", "node", "nvlink", "numa"]
 
 
+class Taint(msgspec.Struct, frozen=True, kw_only=True):
+    key: str
+    value: str = ""
+    effect: str = "NoSchedule"
+
+
 class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     pool: str = "gpu"
     count: int = 4
@@ -26,6 +32,10 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     numa_nodes: int = 2
     nvlink_domains: int = 1
     served_by: Literal["device-plugin", "dra"] = "device-plugin"
+    labels: dict[str, str] = {}
+    taints: list[Taint] = []
+    # What each node offers beside its GPUs, CPU, memory and pods.
+    resources: dict[str, int] = {}
     # From a recording, in place of numbered ones.
     names: list[str] = []
 
@@ -145,6 +155,12 @@ class Trace(Protocol):
     def __iter__(self) -> Iterator[Template]: ...
 
 
+class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
+    every_s: float
+    # From a new start until the work goes on, if there is a save to go on from.
+    resume_s: float = 0.0
+
+
 class Load(msgspec.Struct, frozen=True, kw_only=True):
     """A stream of jobs. What is None comes from the trace, or else is the default."""
 
@@ -176,10 +192,13 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     gpus: Distribution | None = None
     cpu_milli: Distribution | None = None
     memory_bytes: Distribution | None = None
+    # For each pod, beside those.
+    resources: dict[str, int] = {}
     # Never less than a pod's request.
     cpu_limit_milli: int | None = None
     memory_limit_bytes: int | None = None
     runtime_s: Distribution | None = None
+    checkpoint: Checkpoint | None = None
     failure_rate: float | None = None
     pod_retries: int | None = None
     grace_s: int = 30

@@ -127,6 +127,7 @@ async def simulated_nodes(
         endpoint=api.pool.login.endpoint,
         run_id=adapter.run_id,
         nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.nodes],
+        later_nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.later_nodes],
         heartbeat_s=heartbeat_s,
         silence_s=silence_s,
         tainted=bool(adapter.fit),

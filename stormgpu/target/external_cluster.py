@@ -45,19 +45,15 @@ class ExternalCluster:
     turned_off: dict[str, str]
 
     def record(self, adapter: Adapter) -> UsersCluster:
-        profile, tenants = adapter.profile, adapter.plan.tenants
         held_back = self.fit.preempts == "nobody" and "preemption" in adapter.uses
         own = [{"key": labels.SIMULATED, "operator": "Exists"}] if self.fit.simulated else []
-        ranks = {name: adapter.existing(name).priority for name in tenants}
         return UsersCluster(
             site=self.site,
             server=self.login.endpoint.url,
             uid=self.uid,
             identity=self.identity,
             nodes=[node.name for node in adapter.plan.nodes],
-            tolerations=[*containers.tolerations(profile.pod), *own],
-            accounts={name: adapter.account(name) for name in tenants},
-            ranks={name: adapter.priorities.get(None, 0) if rank is None else rank for name, rank in ranks.items()},
+            tolerations=[*containers.tolerations(adapter.profile.pod), *own],
             turned_off=({"preemption": "preemption without --allow-preemption"} if held_back else {}) | self.turned_off,
         )
 

@@ -1,5 +1,6 @@
 """The GPU nodes of a user's cluster, as a profile's pools. It only reads."""
 
+import json
 import re
 from collections import Counter
 from typing import Any
@@ -8,32 +9,35 @@ import msgspec
 
 from stormgpu.errors import ToolError
 from stormgpu.kube import labels, objects
-from stormgpu.kube.api import Api, open_api
+from stormgpu.kube.api import Api
 from stormgpu.kube.resources import DEVICE_CLASSES, NODES, SLICES
 from stormgpu.spec import names
+from stormgpu.spec.language.resources import stand_for_gpus
 from stormgpu.spec.quantities import quantity
-from stormgpu.spec.site import Site
 from stormgpu.spec.workload import NodePool
-from stormgpu.target.contact import greet, login_for
+
+# What every simulated node has by itself.
+_SIMULATED_LABELS = "stormgpu.io/", labels.HOSTNAME, "kubernetes.io/os", labels.GPU_MODEL
+_PASSING_TAINTS = "node.kubernetes.io/", "stormgpu.io/", "ToBeDeletedBy", "DeletionCandidateOf", "karpenter.sh/disrupt"
 
 
-async def pools(site: Site) -> list[dict[str, Any]]:
-    async with open_api(login_for(site)) as api:
-        await greet(api, site.context)
-        nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
-        served = await served_gpus(api)
-        devices = served if served or any(map(_gpus, nodes)) else await sliced_gpus(api)
-    kinds = Counter(
-        _kind(node, gpus, served=bool(served) and not _gpus(node))
-        for node in nodes
-        if (gpus := _gpus(node) or devices[node.metadata.name])
-    )
-    if not kinds:
-        raise ToolError(f"none of the {len(nodes)} nodes of {site.context} offers {labels.GPU}", "Leave out --context.")
+async def pools(api: Api, context: str, mentioned: str) -> list[dict[str, Any]]:
+    """They keep the labels whose keys are `mentioned`, and a node that has one of those counts even without GPUs."""
+    nodes = [msgspec.convert(each, objects.Node) for each in await api.items(NODES.path())]
+    served = await served_gpus(api)
+    devices = served if served or any(map(_gpus, nodes)) else await sliced_gpus(api)
+    if not any(_gpus(node) or devices[node.metadata.name] for node in nodes):
+        raise ToolError(f"none of the {len(nodes)} nodes of {context} offers {labels.GPU}", "Leave out --context.")
+    kinds = Counter[str]()
+    for node in nodes:
+        gpus, extras = _gpus(node) or devices[node.metadata.name], _extras(node, mentioned)
+        if gpus or "labels" in extras or stand_for_gpus(extras.get("resources", ())):
+            kinds[json.dumps(_kind(node, gpus, served=bool(served and gpus) and not _gpus(node)) | extras)] += 1
     found: dict[str, dict[str, Any]] = {}
-    for (pool, *size), count in kinds.most_common():
-        name = pool if pool not in found else f"{pool}-kind{len(found)}"
-        found[name] = {"pool": name, "count": count, **dict(size)}
+    for kind, count in kinds.most_common():
+        size = json.loads(kind)
+        name = pool if (pool := size.pop("pool")) not in found else f"{pool}-kind{len(found)}"
+        found[name] = {"pool": name, "count": count, **size}
     return list(found.values())
 
 
@@ -58,11 +62,12 @@ def _gpus(node: objects.Node) -> int:
     return int(quantity(node.status.allocatable.get(labels.GPU, "0")))
 
 
-def _kind(node: objects.Node, gpus: int, *, served: bool) -> tuple[Any, ...]:
+def _kind(node: objects.Node, gpus: int, *, served: bool) -> dict[str, Any]:
     """Alike nodes differ by a little memory, so that is rounded down."""
     offers = {key: quantity(node.status.allocatable.get(key, "0")) for key in ("cpu", "memory", "pods")}
     pool = re.sub(r"[^a-z0-9]+", "-", node.pool.lower())[: names.POOL.max_length - 10].strip("-")
-    size = {
+    return {
+        "pool": pool or NodePool().pool,
         "gpus": gpus,
         "cpu": f"{offers['cpu']:g}",
         "memory": f"{int(offers['memory']) >> 30}Gi",
@@ -70,4 +75,22 @@ def _kind(node: objects.Node, gpus: int, *, served: bool) -> tuple[Any, ...]:
         "max_pods": max(1, int(offers["pods"])),
         **({"served_by": "dra"} if served else {}),
     }
-    return pool or NodePool().pool, *size.items()
+
+
+def _extras(node: objects.Node, mentioned: str) -> dict[str, Any]:
+    tags = {
+        key: value
+        for key, value in sorted(node.metadata.labels.items())
+        if json.dumps(key) in mentioned and not key.startswith(_SIMULATED_LABELS)
+    }
+    taints = sorted(
+        f"{each.key}{'=' * bool(each.value)}{each.value}:{each.effect}"
+        for each in node.spec.taints
+        if not each.key.startswith(_PASSING_TAINTS)
+    )
+    offers = {
+        name: amount
+        for name, text in sorted(node.status.allocatable.items())
+        if "/" in name and "kubernetes.io/" not in name and name != labels.GPU and (amount := int(quantity(text)))
+    }
+    return {key: value for key, value in (("labels", tags), ("taints", taints), ("resources", offers)) if value}

@@ -29,7 +29,8 @@ def _requirements(adapter: Adapter, *, skips: bool = False) -> Requirements:
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
-        timers=timers(settings, len(plan.nodes), faults=bool(faults), patient=skips and not plan.faults) | own_timers,
+        timers=timers(settings, len(plan.nodes_ever), faults=bool(faults), patient=skips and not plan.faults)
+        | own_timers,
         release_timers=adapter.timers(),
         configs=adapter.configs(),
         gates=adapter.gates() | settings.feature_gates,

@@ -4,10 +4,11 @@ from typing import Literal
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.resources import NAMESPACES
+from stormgpu.kube.resources import NAMESPACES, PRIORITY_CLASSES
 from stormgpu.plan.build import Plan
+from stormgpu.schedulers import existing
 from stormgpu.schedulers.fit import FLOOR, Existing
-from stormgpu.schedulers.inspection import Inspection, named
+from stormgpu.schedulers.inspection import Inspection
 from stormgpu.spec.names import prefix_of
 
 _LABEL_LENGTH = 63
@@ -15,14 +16,7 @@ _LABEL_LENGTH = 63
 
 def check_written(plan: Plan, run_id: str) -> None:
     """What cannot work on any cluster."""
-    for name, tenant in plan.tenants.items():
-        if tenant.namespace and tenant.ceiling is not None and not plan.profile.under_test.traits.has_queue:
-            raise InputError(
-                f"tenant {name}: a ResourceQuota in {tenant.namespace} would limit its owners too",
-                "Remove its `quota`.",
-            )
-        if tenant.priority_class and any(each.priority for each in plan.survey.shapes if each.tenant == name):
-            raise InputError(f"tenant {name} has a `priority_class`, so its loads can have no `priority`")
+    existing.check_tenants(plan)
     if any(tenant.namespace for tenant in plan.tenants.values()):
         # An indexed Job's pods are called <job>-<index> as hosts.
         room = _LABEL_LENGTH - len(f"{prefix_of(run_id)}--{plan.job_count}-9999")
@@ -45,19 +39,11 @@ async def find(
     for name, tenant in plan.tenants.items():
         if tenant.namespace and not await api.find(NAMESPACES.path(None, tenant.namespace)):
             raise ToolError(f"tenant {name}: this cluster has no namespace {tenant.namespace}")
-        queue = await inspection.queue(api, name, tenant)
-        rank, for_workloads = None, False
-        if tenant.priority_class:
-            own = await inspection.own_priorities(api)
-            rank = named([*own, *classes], name, "priority class", tenant.priority_class)
-            for_workloads = rank in own
-            if not for_workloads and rank.get("preemptionPolicy") != "Never":
-                risks.append(f"tenant {name}: the priority class {tenant.priority_class} preempts lower ones")
+        held = {kind: await api.items(kind.path(namespace)) for kind, namespace in inspection.looked_up(tenant)}
+        queue, rank, for_workloads = own = existing.among(held | {PRIORITY_CLASSES: classes}, inspection, name, tenant)
+        if rank and not for_workloads and rank.get("preemptionPolicy") != "Never":
+            risks.append(f"tenant {name}: the priority class {tenant.priority_class} preempts lower ones")
         if queue and inspection.preempts_for(queue, ranked=bool(rank)):
             risks.append(f"tenant {name}: the {queue['kind']} {queue['metadata']['name']} preempts for its jobs")
-        found[name] = Existing(
-            queue=queue["metadata"]["name"] if queue else None,
-            priority=rank["value"] if rank else None,
-            for_workloads=for_workloads,
-        )
+        found[name] = own.existing
     return found, risks

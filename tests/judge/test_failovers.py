@@ -2,6 +2,7 @@
 
 import pytest
 
+from stormgpu.spec.workload import NodePool, Taint
 from tests.judge.history import GPU, Node, column
 
 SCHEDULER, STANDBY, MANAGER = "kube-scheduler-0", "kube-scheduler-1", "controller-manager-0"
@@ -125,6 +126,23 @@ class TestTheSchedulersWork:
         h.waiting("x", 2)
         kill(h, SCHEDULER, 10)
         assert failovers(h) == []
+
+    def test_room_on_a_node_that_the_pod_cannot_use_is_none(self, h):
+        h.profile["nodes"] = [NodePool(taints=[Taint(key="reserved")])]
+        fill(h, until=None)
+        Node(h, "reserved", 8, at=20).patch(20, spec={"taints": [{"key": "reserved", "effect": "NoSchedule"}]})
+        Node(h, "other-model", 8, model="A100", at=20)
+        h.waiting("x", 2, models=["H100"])
+        kill(h, SCHEDULER, 10)
+        assert failovers(h) == []
+
+    def test_room_behind_a_taint_of_its_pool_is_work_for_a_pod_that_tolerates_it(self, h):
+        h.profile["nodes"] = [NodePool(taints=[Taint(key="reserved")])]
+        fill(h, until=None)
+        Node(h, "reserved", 8, at=20).patch(20, spec={"taints": [{"key": "reserved", "effect": "NoSchedule"}]})
+        h.waiting("x", 2, spec={"tolerations": [{"key": "reserved", "operator": "Exists"}]})
+        kill(h, SCHEDULER, 10)
+        assert failovers(h) == [(10, 20, None)]
 
     def test_room_that_was_taken_or_found_unfit_before_the_fault_is_none(self, h):
         h.ran("leaves", 1, until=4, gpus=8)

@@ -130,5 +130,5 @@ def test_a_manifest_that_the_cluster_refuses_is_bad_input(tmp_path):
     wrong = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "x"}, "dta": {"a": "b"}}
     outcome = run(tmp_path, {"load": [{"name": "a", "jobs": 1}], "manifests": [wrong]})
     assert outcome.code == 2, outcome
-    assert "manifests, object 1 (ConfigMap x)" in outcome.output
+    assert "manifests.0: ConfigMap x: " in outcome.output
     assert "dta" in outcome.output

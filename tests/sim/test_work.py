@@ -65,6 +65,54 @@ async def test_a_gangs_time_counts_only_while_it_is_whole(autojump_clock):
     assert await ending(stays) == await ending(replacement) == (0, 31)
 
 
+async def interrupted(gang, *stretches, **saving):
+    """Runs it for each stretch, with 100 s between, and then to its end. Gives the length of that last stretch."""
+    for seconds in stretches:
+        gang.join(container := SimulatedContainer(pod("lost", **saving)))
+        await trio.sleep(seconds)
+        gang.leave(container)
+        await trio.sleep(100)
+    began = trio.current_time()
+    gang.join(last := SimulatedContainer(pod("last", **saving)))
+    return (await ending(last))[1] - began
+
+
+@pytest.mark.parametrize(
+    ("stretches", "left"),
+    [((), 50), ((9,), 50), ((10,), 43), ((27,), 33), ((27, 2), 33), ((27, 12), 33), ((27, 13), 23), ((9, 10), 43)],
+)
+async def test_a_job_that_saves_goes_on_from_its_last_save(autojump_clock, stretches, left):
+    assert await interrupted(Gang(1, 50), *stretches, checkpoint=10, resume=3) == left
+
+
+async def test_a_job_that_does_not_save_starts_over(autojump_clock):
+    assert await interrupted(Gang(1, 50), 27) == 50
+
+
+async def test_a_gang_that_saves_goes_back_though_a_pod_is_left(autojump_clock):
+    gang = Gang(2, 50)
+    stays, lost, replacement = (
+        SimulatedContainer(pod(uid, gang_index=index, checkpoint=10, resume=3)) for uid, index in ("a0", "b1", "c1")
+    )
+    gang.join(stays)
+    gang.join(lost)
+    await trio.sleep(27)
+    gang.leave(lost)
+    await trio.sleep(73)
+    gang.join(replacement)
+    assert await ending(stays) == await ending(replacement) == (0, 133)
+
+
+def test_a_node_hands_out_no_more_of_another_resource_than_it_has():
+    mig = "nvidia.com/mig-1g.10gb"
+    node = PlannedNode(name="n", pool="p", gpus=0, cpu_milli=1000, memory_bytes=1, model="A", resources=((mig, 3),))
+    ledger = Ledger(node)
+    assert not ledger.admit(pod("a", {mig: 2}))
+    assert ledger.admit(pod("b", {mig: 2})).reason == f"OutOf{mig}"
+    ledger.release("a")
+    assert not ledger.admit(pod("b", {mig: 3}))
+
+
 async def test_a_late_replacement_in_a_finished_gang_does_not_wait_for_peers(autojump_clock):
     gang, members = Gang(2, 5), [SimulatedContainer(pod(uid)) for uid in "ab"]
     for member in members:

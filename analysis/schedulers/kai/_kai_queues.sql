@@ -4,7 +4,7 @@ WITH versions AS (
     SELECT name AS queue, t_s AS from_s, rv AS from_rv, coalesce(lead(t_s) OVER (PARTITION BY name ORDER BY rv, t_s),
             _vanished_s('scheduling.run.ai', 'Queue', t_s)) AS to_s,
         coalesce(CASE WHEN NOT is_recording() THEN object ->> '$.metadata.labels."stormgpu.io/tenant"' END,
-            CASE WHEN is_shared() THEN name END) AS tenant,
+            CASE WHEN is_shared() OR name IN (SELECT account FROM tenants) THEN name END) AS tenant,
         from_json(object -> '$.spec', '{"parentQueue": "VARCHAR", "preemptMinRuntime": "VARCHAR",
             "reclaimMinRuntime": "VARCHAR",
             "resources": "MAP(VARCHAR, STRUCT(quota DOUBLE, \"limit\" DOUBLE, overQuotaWeight DOUBLE))"}') AS spec

@@ -10,6 +10,7 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.existing import Copied, leaves
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kai.groups import KaiReader
 from stormgpu.schedulers.kai.inspection import ACTIONS, KaiInspection, staleness
@@ -38,6 +39,7 @@ class Kai(Adapter):
         PRIORITY_CLASSES: ("Job",),
         BIND_REQUESTS: (),
     }
+    policy_kinds = QUEUES, TOPOLOGIES
     release = KaiRelease()
     reader = KaiReader()
     # The pod grouper takes a label's word over the pod's own.
@@ -52,6 +54,10 @@ class Kai(Adapter):
         self._settings = plan.profile.settings(KaiSettings)
         # Without a class of its own, a job would rank 50.
         self.priorities.setdefault(None, 0)
+
+    @classmethod
+    def for_a_twin(cls, bodies: list[Json]) -> Copied:
+        return Copied(bodies, leaves(bodies, QUEUES, "parentQueue"), [])
 
     def promises(self) -> list[str]:
         tiers = self._settings.config.get("tiers")

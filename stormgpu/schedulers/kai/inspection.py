@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from stormgpu.errors import ToolError
-from stormgpu.kube.api import Api, Json
+from stormgpu.kube.api import Json
 from stormgpu.kube.leaders import Leader
+from stormgpu.kube.merge import part
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.inspection import Inspection, Setting, named
+from stormgpu.schedulers.inspection import Held, Inspection, Setting, named
 from stormgpu.schedulers.kai.resources import QUEUES
 from stormgpu.schedulers.kai.settings import STALENESS_FLAG, STOCK_STALENESS_S
 from stormgpu.spec import units
@@ -42,6 +43,8 @@ def _action(name: str) -> Setting:
 class KaiInspection(Inspection):
     adapter: Adapter
 
+    queues = QUEUES
+
     def settings(self, leader: Leader | None) -> Iterator[Setting]:
         made = [name for name, tenant in self.adapter.plan.tenants.items() if not tenant.queue]
         if made and _flag(leader, "full-hierarchy-fairness").lower() in ("false", "f", "0"):
@@ -71,10 +74,13 @@ class KaiInspection(Inspection):
     def preempts_for(self, queue: Json, *, ranked: bool) -> bool:
         return True
 
-    async def queue(self, api: Api, name: str, tenant: Tenant) -> Json | None:
-        if not tenant.queue:
-            return None
-        queues = await api.items(QUEUES.path())
-        if any(each["spec"].get("parentQueue") == tenant.queue for each in queues):
+    def queue(self, held: Held, name: str, tenant: Tenant) -> Json | None:
+        queues = held[QUEUES]
+        if any(part(each, "spec", "parentQueue") == tenant.queue for each in queues):
             raise ToolError(f"tenant {name}: the Queue {tenant.queue} takes no jobs", "Name one of those under it.")
-        return named(queues, name, "Queue", tenant.queue)
+        queue = above = named(queues, name, "Queue", str(tenant.queue))
+        # It ignores a queue whose ancestors are not all there.
+        for _ in queues:
+            if parent := part(above, "spec", "parentQueue"):
+                above = named(queues, name, f"parentQueue of {above['metadata']['name']}:", str(parent))
+        return queue

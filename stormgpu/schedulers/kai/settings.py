@@ -49,5 +49,6 @@ SECTION = Section(
     settings=KaiSettings,
     choices=("preemptible",),
     kept_config=("actions", "tiers"),
+    adopted=tuple(_CONF.keys),
     mutations={"preempt": [False], "reclaim": [False], "consolidation": [False], "preemptible": ["below-100"]},
 )

@@ -6,17 +6,19 @@ from typing import ClassVar
 import trio
 
 from stormgpu.capture.writer import CaptureWriter
-from stormgpu.errors import ToolError
+from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
-from stormgpu.kube.merge import merged
+from stormgpu.kube.merge import merged, part
 from stormgpu.kube.objects import timestamp
 from stormgpu.kube.resources import JOBS, NAMESPACES, PODS, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
+from stormgpu.schedulers.existing import Copied
 from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.kueue import site
 from stormgpu.schedulers.kueue.admission import KueueChecks
 from stormgpu.schedulers.kueue.inspection import KueueInspection
 from stormgpu.schedulers.kueue.lab import KueueRelease
@@ -29,19 +31,17 @@ from stormgpu.schedulers.kueue.resources import (
     GROUP,
     LOCAL_QUEUES,
     TOPOLOGIES,
+    WORKLOAD_PRIORITIES,
     WORKLOADS,
 )
 from stormgpu.schedulers.kueue.settings import KueueSettings
 from stormgpu.schedulers.kueue.workloads import WorkloadReader
+from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 from stormgpu.spec.policies import Tenant
 
 _STOCK_BACKOFF_S = 60
 _NOTICE_S = 30
-
-
-def _active(status: Json) -> bool:
-    return any(each["type"] == "Active" and each["status"] == "True" for each in status.get("conditions", ()))
 
 
 class Kueue(Adapter):
@@ -54,6 +54,7 @@ class Kueue(Adapter):
         NAMESPACES: ("ResourceQuota",),
         TOPOLOGIES: ("ResourceQuota",),
     }
+    policy_kinds = CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, FLAVORS, TOPOLOGIES, WORKLOAD_PRIORITIES
     release = KueueRelease()
     reader = WorkloadReader()
     priority_places = (
@@ -65,11 +66,18 @@ class Kueue(Adapter):
         super().__init__(plan, run_id, fit)
         self._settings = plan.profile.settings(KueueSettings)
         self._queues = Queues(self)
+        # An edit may bring what is missing at first.
+        self._may_be_mended = any("objects" in inject.disturbs for inject in plan.faults)
+
+    @classmethod
+    def for_a_twin(cls, bodies: list[Json]) -> Copied:
+        return site.copied(bodies)
 
     def promises(self) -> list[str]:
         promises = [*super().promises(), "admission", "preemption"]
         # Best effort retries those that did not fit in batches, and others can pass them in between.
-        promises += ["priority_order"] if "strict" in self.uses else []
+        orders = [part(queue, "spec", "queueingStrategy") for queue in self.written_queues.values()]
+        promises += ["priority_order"] if "strict" in self.uses or "StrictFIFO" in orders else []
         return promises + (["gang"] if self.timers() else [])
 
     def unsupported(self) -> list[str]:
@@ -87,9 +95,11 @@ class Kueue(Adapter):
         return openshift | opt_in | ({labels.MANAGED: "true"} if "opt-in" in self.uses else {})
 
     def timers(self) -> dict[str, Timer]:
-        if self.fit or not (timeout_s := self._settings.pods_ready_timeout_s):
+        if self.fit or not (timeout_s := self._settings.evicts_unready_s):
             return {}
-        backoff_s = 1 if self.profile.lab.timers == "short" else _STOCK_BACKOFF_S
+        short = self.profile.lab.timers == "short" and self._settings.pods_ready_timeout_s
+        given = part(self._settings.config, "waitForPodsReady", "requeuingStrategy", "backoffBaseSeconds")
+        backoff_s = given if isinstance(given, int) else 1 if short else _STOCK_BACKOFF_S
         return {"pods_ready": Timer(timeout_s, timeout_s), "requeue_backoff": Timer(backoff_s, _STOCK_BACKOFF_S)}
 
     def configs(self) -> dict[str, Json]:
@@ -101,7 +111,7 @@ class Kueue(Adapter):
             config["managedJobsNamespaceSelector"] = {"matchLabels": {labels.MANAGED: "true"}}
         if self.profile.metrics:
             config["metrics"] = {"enableClusterQueueResources": True}
-        if timers := self.timers():
+        if self._settings.pods_ready_timeout_s and (timers := self.timers()):
             config["waitForPodsReady"] = {
                 "timeout": f"{timers['pods_ready'].seconds:.3f}s",
                 "blockAdmission": True,
@@ -137,22 +147,30 @@ class Kueue(Adapter):
             path = f"{ADMISSION_CHECKS.path(None, self.named(check))}/status"
             await api.call("PATCH", path, status, content_type=MERGE_PATCH)
         for tenant, namespace in self.namespaces.items():
-            await self.await_status(api, CLUSTER_QUEUES.path(None, self.account(tenant)), _active)
-            await self.await_status(api, LOCAL_QUEUES.path(namespace, self._queues.local(tenant)), _active)
+            if tenant not in self.written_queues:
+                await self.await_status(api, CLUSTER_QUEUES.path(None, self.account(tenant)), site.active)
+                await self.await_status(api, LOCAL_QUEUES.path(namespace, self._queues.local(tenant)), site.active)
+
+    async def await_applied(self, api: Api, applied: Applied) -> None:
+        await super().await_applied(api, applied)
+        if not self._may_be_mended:
+            await site.await_queue(self, api, applied)
 
     async def prepare(self, api: Api) -> None:
         """A Kueue that does not manage bare pods would let ours straight through."""
         await super().prepare(api)
-        for tenant in self.plan.tenants if self.fit and self.fit.opt_in is None else ():
+        config = self._settings.config
+        selective = self.fit.opt_in is None if self.fit else "managedJobsNamespaceSelector" in config
+        for tenant in self.plan.tenants if selective else ():
             if any(shape.tenant == tenant and not shape.bypass for shape in self.plan.survey.shapes):
                 await self._await_notice(api, tenant)
-        shapes = self.plan.survey.shapes if self.fit else ()
+        shapes = self.plan.survey.shapes if self.fit or "integrations" in config else ()
         bare = {shape.tenant for shape in shapes if shape.kind == "Pod" and not shape.bypass}
         for tenant in sorted(bare):
             _, body = self.manifest(Submit(at_s=0, job="probe", load="probe", tenant=tenant, kind="Pod", gpus=0))
             reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
             if reply.is_success and not reply.json()["spec"].get("schedulingGates"):
-                raise ToolError(
+                raise (ToolError if self.fit else InputError)(
                     f"this cluster's Kueue does not manage the bare pods of tenant {tenant}",
                     "Use `kind: Job`, or turn on Kueue's pod integration.",
                 )
@@ -175,9 +193,13 @@ class Kueue(Adapter):
                 await trio.sleep(0.1)
         await api.call("DELETE", JOBS.path(namespace, name), {"propagationPolicy": "Background"}, allow=(404,))
         if patience.cancelled_caught:
+            problem = f"this cluster's Kueue ignores the jobs of tenant {tenant}, in {namespace}"
+            if not self.fit:
+                raise InputError(
+                    problem, "Give the tenant a `namespace` that its managedJobsNamespaceSelector selects."
+                )
             raise ToolError(
-                f"this cluster's Kueue ignores the jobs of tenant {tenant}, in {namespace}",
-                "Let stormgpu read Kueue's ConfigMap, or give the tenant a `namespace` that Kueue manages.",
+                problem, "Let stormgpu read Kueue's ConfigMap, or give the tenant a `namespace` that Kueue manages."
             )
         with trio.move_on_after(_NOTICE_S):
             while await noticed():

@@ -8,11 +8,12 @@ from stormgpu.kube import labels
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.leaders import Leader
-from stormgpu.kube.resources import NAMESPACES
+from stormgpu.kube.merge import part
+from stormgpu.kube.resources import NAMESPACES, Resource
 from stormgpu.kube.selectors import requirement, selects
 from stormgpu.lab.wiring import LEASE_NAMESPACE
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.inspection import Inspection, Setting, named
+from stormgpu.schedulers.inspection import Held, Inspection, Setting, named
 from stormgpu.schedulers.kueue import resources as r
 from stormgpu.schedulers.kueue.settings import KueueSettings
 from stormgpu.spec.policies import Tenant
@@ -40,6 +41,9 @@ def _waits_for_pods(config: Json, leader: Leader | None) -> bool | None:
 class KueueInspection(Inspection):
     adapter: Adapter
 
+    queues = r.CLUSTER_QUEUES
+    own_priorities = r.WORKLOAD_PRIORITIES
+
     def needs(self) -> set[Need]:
         wanted = set[Need]()
         if self.adapter.profile.admission_checks:
@@ -65,16 +69,16 @@ class KueueInspection(Inspection):
             key = "enableClusterQueueResources"
             yield Setting(f"metrics.{key}", lambda config: config["metrics"][key], "usage metrics")
 
-    async def queue(self, api: Api, name: str, tenant: Tenant) -> Json | None:
-        if not (wanted := tenant.queue):
-            return None
-        if tenant.namespace:
-            local = await api.items(r.LOCAL_QUEUES.path(tenant.namespace))
-            wanted = named(local, name, f"LocalQueue in {tenant.namespace}:", wanted)["spec"]["clusterQueue"]
-        return named(await api.items(r.CLUSTER_QUEUES.path()), name, "ClusterQueue", wanted)
+    def looked_up(self, tenant: Tenant) -> list[tuple[Resource, str | None]]:
+        local = [(r.LOCAL_QUEUES, tenant.namespace)] if tenant.queue and tenant.namespace else []
+        return [*local, *super().looked_up(tenant)]
 
-    async def own_priorities(self, api: Api) -> list[Json]:
-        return await api.items(r.WORKLOAD_PRIORITIES.path())
+    def queue(self, held: Held, name: str, tenant: Tenant) -> Json | None:
+        wanted = str(tenant.queue)
+        if tenant.namespace:
+            local = named(held[r.LOCAL_QUEUES], name, f"LocalQueue in {tenant.namespace}:", wanted)
+            wanted = str(part(local, "spec", "clusterQueue"))
+        return named(held[r.CLUSTER_QUEUES], name, "ClusterQueue", wanted)
 
     def preempts_for(self, queue: Json, *, ranked: bool) -> bool:
         policy, cohort = queue["spec"].get("preemption", {}), queue["spec"].get("cohortName")

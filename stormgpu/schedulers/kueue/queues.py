@@ -52,9 +52,14 @@ class Queues:
         # Quotas are by flavor, so models get flavors of their own only if some job cares.
         by_model = any(shape.models for shape in shapes)
         capacity: Counter[str | None] = Counter()
-        for node in plan.nodes:
-            if node.gpus and (node.rack or not self._racked):
-                capacity[node.model if by_model else None] += node.gpus
+        # By other resource that jobs ask for, the flavors whose nodes have some.
+        self._others: dict[str, set[str | None]] = {name: set() for load in profile.load for name in load.resources}
+        for node in plan.nodes_ever:
+            model, offered = node.model if by_model else None, self._others.keys() & dict(node.resources)
+            if (node.gpus or offered) and (node.rack or not self._racked):
+                capacity[model] += node.gpus
+                for name in offered:
+                    self._others[name].add(model)
         self._capacity: dict[str | None, int] = dict(capacity) or {None: 0}
 
     def local(self, tenant: str) -> str:
@@ -73,7 +78,7 @@ class Queues:
     def unsupported(self) -> Iterator[str]:
         if not (tenants := self._tenants):
             return
-        if "gangs" in self._adapter.uses and not (self.topology_aware or self._settings.pods_ready_timeout_s):
+        if "gangs" in self._adapter.uses and not (self.topology_aware or self._settings.evicts_unready_s):
             yield "kueue admits a gang whole, but without kueue.wait_for_pods_ready its pods are placed one by one"
         if "weight" in self._adapter.uses and not self.fair_sharing:
             yield "kueue cannot express weights with fair_sharing off: they are ignored"
@@ -87,7 +92,7 @@ class Queues:
             yield "kueue cannot express one quota over several GPU models: it is split in proportion to their GPUs"
         if len(self._capacity) > 1 and any(tenant.max_pods for tenant in tenants.values()):
             yield "kueue cannot express one concurrency over several GPU models: it holds for each"
-        if self._racked and not all(node.rack for node in self._plan.nodes):
+        if self._racked and not all(node.rack for node in self._plan.nodes_ever):
             yield "kueue cannot use nodes outside any rack once a load has `topology: rack`"
         for name, tenant in tenants.items():
             if patient := self._patient(name) if self._preempts(name) else None:
@@ -156,11 +161,12 @@ class Queues:
         ]
 
     def _groups(self, gpus: list[Json], others: list[Json]) -> list[Json]:
-        flavors = [
-            {"name": self._flavor(model), "resources": [own, *others]}
-            for model, own in zip(self._capacity, gpus, strict=True)
-        ]
-        return [{"coveredResources": [labels.GPU, *(each["name"] for each in others)], "flavors": flavors}]
+        """Who has `others` also has plenty of the loads' other resources, in each flavor that offers them."""
+        flavors: list[Json] = []
+        for model, own in zip(self._capacity, gpus, strict=True):
+            offered = ({"name": name, "nominalQuota": "8Pi" if model in at else 0} for name, at in self._others.items())
+            flavors.append({"name": self._flavor(model), "resources": [own, *others, *(offered if others else ())]})
+        return [{"coveredResources": [each["name"] for each in flavors[0]["resources"]], "flavors": flavors}]
 
     def share(self, tenant: Tenant) -> Json:
         pods = {"name": "pods", "nominalQuota": tenant.max_pods, "borrowingLimit": 0, "lendingLimit": 0}

@@ -4,10 +4,14 @@ from typing import Any
 
 import msgspec
 
+from stormgpu.errors import InputError
 from stormgpu.spec import scalars as s
+from stormgpu.spec import units
 from stormgpu.spec.language.raw import Config
 from stormgpu.spec.schedulers import Section
 from stormgpu.spec.shapes import Key, Record
+
+_STOCK_PODS_READY = "30m"
 
 
 class KueueSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,6 +24,19 @@ class KueueSettings(msgspec.Struct, frozen=True, kw_only=True):
     topology_aware: bool | None = None
     pods_ready_timeout_s: float | None = None
     config: dict[str, Any] = {}
+
+    @property
+    def evicts_unready_s(self) -> float | None:
+        """After how long it evicts a job that is not whole, by either way of asking for that."""
+        block = self.config.get("waitForPodsReady")
+        if self.pods_ready_timeout_s or not isinstance(block, dict):
+            return self.pods_ready_timeout_s
+        if isinstance(gates := self.config.get("featureGates"), dict) and gates.get("DisableWaitForPodsReady"):
+            return None
+        try:
+            return units.duration(str(block.get("timeout", _STOCK_PODS_READY)))
+        except ValueError as error:
+            raise InputError(f"kueue.config.waitForPodsReady.timeout: {error}") from None
 
 
 def _policy(doc: str, *more: str) -> Key:
@@ -66,14 +83,16 @@ _SHAPE = Record(
 )
 _POLICIES = ["Never", "LowerPriority"]
 _PREEMPTION_FIELDS = "within_queue", "reclaim", "while_borrowing"
+_POLICY_KEYS = (
+    *("integrations", "fairSharing", "admissionFairSharing", "waitForPodsReady", "managedJobsNamespaceSelector"),
+    *("featureGates", "resources", "objectRetentionPolicies", "controller"),
+)
 SECTION = Section(
     shape=_SHAPE,
     settings=KueueSettings,
     choices=_PREEMPTION_FIELDS,
-    kept_config=(
-        *("integrations", "fairSharing", "admissionFairSharing", "waitForPodsReady", "managedJobsNamespaceSelector"),
-        *("featureGates", "resources", "objectRetentionPolicies", "controller"),
-    ),
+    kept_config=_POLICY_KEYS,
+    adopted=(*_POLICY_KEYS, "clientConnection", "manageJobsWithoutQueueName"),
     mutations={
         "fair_sharing": [True, False],
         "topology_aware": [True, False],

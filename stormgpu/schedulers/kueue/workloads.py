@@ -61,4 +61,4 @@ class WorkloadReader(JobReader):
         return Group(workload.metadata.owner_name, state, "queue" if waits else None, granted)
 
     def evicts_unready(self, profile: Profile) -> bool:
-        return bool(profile.settings(KueueSettings).pods_ready_timeout_s)
+        return bool(profile.settings(KueueSettings).evicts_unready_s)

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.merge import merged
+from stormgpu.kube.merge import merged, part
 from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
+from stormgpu.schedulers.existing import Copied, leaves
 from stormgpu.schedulers.fit import Fit
+from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import keep_together
 from stormgpu.schedulers.volcano.inspection import VolcanoInspection
 from stormgpu.schedulers.volcano.jobs import VolcanoReader
@@ -26,12 +28,17 @@ def _sla(seconds: float | None) -> Json:
     return {"sla-waiting-time": f"{seconds:.3f}s"} if seconds else {}
 
 
+def _open(status: Json) -> bool:
+    return status.get("state") == "Open"
+
+
 class Volcano(Adapter):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {
         POD_GROUPS: ("Job",),
         QUEUES: ("ResourceQuota",),
         PRIORITY_CLASSES: ("Job",),
     }
+    policy_kinds = (QUEUES,)
     release = VolcanoRelease()
     reader = VolcanoReader()
     priority_places = (
@@ -42,14 +49,23 @@ class Volcano(Adapter):
     def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
         super().__init__(plan, run_id, fit)
         self._settings = settings = plan.profile.settings(VolcanoSettings)
-        self._shares = settings.shares or ("proportion" if "weight" in self.uses else "capacity")
+        theirs = self.written_queues.values()
+        weighted = "weight" in self.uses or (theirs and not any(part(each, "spec", "deserved") for each in theirs))
+        self._shares = settings.shares or ("proportion" if weighted else "capacity")
         self._on_real_nodes = bool(fit and not fit.simulated)
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
-        owed = self._shares == "proportion" or any(tenant.quota for tenant in plan.tenants_ever)
+        owed = self._shares == "proportion" or theirs or any(tenant.quota for tenant in plan.tenants_ever)
+        ranked = "preemption" in self.uses or len({found.existing.priority for found in self.found.values()}) > 1
         self._evictions = [
-            *(["preempt"] if settings.preempt and "preemption" in self.uses else []),
+            *(["preempt"] if settings.preempt and ranked else []),
             *(["reclaim"] if settings.reclaim and owed and len(plan.tenants) > 1 else []),
         ]
+
+    @classmethod
+    def for_a_twin(cls, bodies: list[Json]) -> Copied:
+        """It makes the queue `root` by itself."""
+        bodies = [each for each in bodies if (each["kind"], each["metadata"]["name"]) != (QUEUES.kind, "root")]
+        return Copied(bodies, leaves(bodies, QUEUES, "parent"), [])
 
     def promises(self) -> list[str]:
         """A user's cluster has a conf of its own, which only `volcano.config` can tell us of."""
@@ -106,8 +122,8 @@ class Volcano(Adapter):
             if not self.existing(name).queue:
                 metadata = self.metadata(self.named(name), None, {labels.TENANT: name})
                 yield QUEUES, {"metadata": metadata, "spec": self._queue(tenant)}
-        for rack in sorted({node.rack for node in self.plan.nodes if node.rack and self._racked}):
-            names = [node.name for node in self.plan.nodes if node.rack == rack]
+        for rack in sorted({node.rack for node in self.plan.nodes_ever if node.rack and self._racked}):
+            names = [node.name for node in self.plan.nodes_ever if node.rack == rack]
             members = [{"type": "Node", "selector": {"exactMatch": {"name": name}}} for name in names]
             yield HYPER_NODES, {"metadata": self.metadata(self.named(rack)), "spec": {"tier": 1, "members": members}}
 
@@ -130,8 +146,15 @@ class Volcano(Adapter):
         )
 
     async def await_ready(self, api: Api) -> None:
-        for queue in map(self.account, self.namespaces):
-            await self.await_status(api, QUEUES.path(None, queue), lambda status: status.get("state") == "Open")
+        for tenant in self.namespaces:
+            if tenant not in self.written_queues:
+                await self.await_status(api, QUEUES.path(None, self.account(tenant)), _open)
+
+    async def await_applied(self, api: Api, applied: Applied) -> None:
+        await super().await_applied(api, applied)
+        place = applied.place
+        if place.resource == QUEUES and place.name in map(self.account, self.written_queues):
+            await self.await_status(api, place.path, _open)
 
     def template(self, job: Submit) -> Json:
         template = super().template(job)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from stormgpu.kube.access import Need, need
-from stormgpu.kube.api import Api, Json
+from stormgpu.kube.api import Json
 from stormgpu.kube.leaders import Leader
 from stormgpu.kube.resources import Resource
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.inspection import Inspection, Setting, named
+from stormgpu.schedulers.inspection import Held, Inspection, Setting
 from stormgpu.schedulers.volcano.resources import HYPER_NODES, QUEUES
 from stormgpu.schedulers.volcano.settings import VolcanoSettings
 from stormgpu.spec.catalog import Feature
-from stormgpu.spec.policies import Tenant
 from stormgpu.spec.profile import Profile
 
 _FEATURES: dict[str, Feature] = {
@@ -45,6 +44,7 @@ class VolcanoInspection(Inspection):
     adapter: Adapter
 
     evicts_by_queue = True
+    queues = QUEUES
     unsafe: ClassVar[dict[str, str]] = {
         "lend": "it needs a guarantee, which would keep GPUs from everyone in the cluster"
     }
@@ -84,5 +84,5 @@ class VolcanoInspection(Inspection):
         old = ((leader and leader.release) or (1, 15)) < (1, 15)
         return [] if old else ["volcano's conf cannot be read, and may have gangreclaim, which evicts for any job"]
 
-    async def queue(self, api: Api, name: str, tenant: Tenant) -> Json | None:
-        return named(await api.items(QUEUES.path()), name, "Queue", tenant.queue) if tenant.queue else None
+    def in_lab(self, held: Held) -> Held:
+        return {**held, QUEUES: [*held.get(QUEUES, ()), QUEUES.typed({"metadata": {"name": "default"}})]}

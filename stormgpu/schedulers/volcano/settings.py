@@ -54,5 +54,6 @@ SECTION = Section(
     settings=VolcanoSettings,
     choices=("shares",),
     kept_config=("actions", "tiers", "configurations"),
+    adopted=tuple(_CONF.keys),
     mutations={"shares": ["capacity", "proportion"], "preempt": [False], "reclaim": [False], "binpack": [False]},
 )

@@ -9,10 +9,10 @@ from stormgpu.spec.language.classes import CLASSES
 from stormgpu.spec.language.faults import FaultShape
 from stormgpu.spec.language.lab import LAB
 from stormgpu.spec.language.loads import LOAD
+from stormgpu.spec.language.manifests import MANIFESTS
 from stormgpu.spec.language.metrics import METRICS
 from stormgpu.spec.language.nodes import NODES
 from stormgpu.spec.language.probes import PROBE
-from stormgpu.spec.language.raw import MANIFESTS
 from stormgpu.spec.language.scenario import SCENARIO
 from stormgpu.spec.language.services import SERVICE
 from stormgpu.spec.language.site import ABORT_WHEN, POD
@@ -80,7 +80,7 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields], *, serving: 
                 for each in schedulers()
                 if each.section
             },
-            "manifests": Key(MANIFESTS, "Objects, or files of them, to apply before the load."),
+            "manifests": Key(MANIFESTS, "Objects, or files or folders of them, to apply before the load."),
             "pod": Key(POD, "What jobs run on real nodes."),
             "fault_image": Key(s.TEXT, "The image of the privileged pods through which faults act on real nodes."),
             "abort_when": Key(ABORT_WHEN, "When to stop the load, heal and clean up."),

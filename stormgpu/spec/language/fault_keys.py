@@ -6,7 +6,7 @@ from typing import get_args
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.faults import Confirm, Verb
-from stormgpu.spec.language.raw import MANIFESTS, ONE_MANIFEST
+from stormgpu.spec.language.manifests import BODIES
 from stormgpu.spec.problems import quote
 from stormgpu.spec.schedulers import programs
 from stormgpu.spec.shapes import Either, Key, OneKey, Scalar, Then
@@ -38,7 +38,7 @@ _COMMON = {
     "target": Key(s.word("target", *COMPONENTS, *OF_NODES), "A component, or nodes."),
     "replica": Key(s.word("replica", "leader", "follower", "all"), "Which copies of the component."),
     "nodes": Key(s.one_or_more(s.name(names.NODE)), "Nodes by name."),
-    "pool": Key(s.reference(names.POOL), "Picks from this pool."),
+    "pool": Key(s.reference(names.POOL), "Picks from this pool. node-add: the one that grows."),
     "rack": Key(s.name(names.RACK), "Picks from this rack; alone, the whole rack."),
     "count": Key(s.whole(1, limits.JOBS), "How many nodes, pods or requests."),
     "share": Key(s.at_least(s.SHARE, 1e-6, "0.0001%"), "Which share of the nodes or pods, rounded up."),
@@ -46,10 +46,7 @@ _COMMON = {
     "job": Key(s.name(names.JOB), "pod-kill: only this job's pods. job-stop: the job."),
     "tenant": Key(s.reference(names.TENANT), "quota-change, queue-pause: one with a quota. Else, whose `object`."),
     "graceful": Key(s.BOOLEAN, "controller-kill, pod-kill: an orderly stop instead of a crash."),
-    "manifest": Key(
-        Either(mapping=ONE_MANIFEST, scalar=ONE_MANIFEST, sequence=MANIFESTS),
-        "apply, object-create: objects, or files of them.",
-    ),
+    "manifest": Key(BODIES, "apply, object-create: objects, or files of them."),
     "verb": Key(s.word("verb", *get_args(Verb)), "Of the requests; by default any write."),
     "resource": Key(_spelt("a plural in lower case", "[a-z0-9]+", "pods"), "Of the requests or the watch."),
     "subresource": Key(_spelt("a subresource", "[a-z]+", "status"), "Of the requests, or the patch."),

@@ -8,10 +8,23 @@ from stormgpu.spec import scalars as s
 from stormgpu.spec.language.classes import DEADLINE, TIME_LIMIT
 from stormgpu.spec.language.distributions import distribution
 from stormgpu.spec.language.policies import ANSWERS
-from stormgpu.spec.language.site import LOADS_POD
+from stormgpu.spec.language.resources import RESOURCES, stand_for_gpus
+from stormgpu.spec.language.site import POD
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
-from stormgpu.spec.workload import Burst, Bypass, Constant, Fixed, Load, Lockstep, Poisson, Ramp, Spike, Topology
+from stormgpu.spec.workload import (
+    Burst,
+    Bypass,
+    Checkpoint,
+    Constant,
+    Fixed,
+    Load,
+    Lockstep,
+    Poisson,
+    Ramp,
+    Spike,
+    Topology,
+)
 
 _FLOW = s.at_least(s.RATE, 1 / 86_400, "1/d")
 
@@ -120,6 +133,13 @@ _LIMITS = Record(
     dict,
     {"cpu": Key(s.CPU, "Cores.", "cpu_limit_milli"), "memory": Key(s.MEMORY, "Memory.", "memory_limit_bytes")},
 )
+_CHECKPOINT = Record(
+    Checkpoint,
+    {
+        "every": Key(s.INTERVAL, "It saves after each such stretch of work.", "every_s", required=True),
+        "resume": Key(s.DURATION, "How long it takes to go on from a save.", "resume_s"),
+    },
+)
 
 
 # The keys that a load shares with a service.
@@ -137,7 +157,8 @@ def owner_rules(fields: Fields) -> Mistakes:
 
 
 def _load(limits: Fields | None = None, **fields: Any) -> Load:
-    return Load(**fields, **(limits or {}))
+    implied: Fields = {"gpus": Fixed(0)} if stand_for_gpus(fields.get("resources", ())) else {}
+    return Load(**implied | fields, **(limits or {}))
 
 
 def _load_rules(fields: Fields) -> Mistakes:
@@ -161,6 +182,13 @@ def _load_rules(fields: Fields) -> Mistakes:
         yield "pods", "a bare Pod is a single pod; use `kind: Job` for gangs"
     if fields.get("kind") == "Pod" and "pod_retries" in fields:
         yield "pod_retries", "nothing retries a bare Pod; use `kind: Job`"
+    if "checkpoint" in fields:
+        apart = (key for key in ("min_pods", "pod_retries") if key in fields)
+        yield from (
+            (key, "does not go with `checkpoint`, for which all of a job's pods work together") for key in apart
+        )
+    if fields.get("bypass") == "scheduler" and "resources" in fields:
+        yield "resources", "does not go with `bypass: scheduler`, which picks nodes by their GPUs"
     if "bypass" in fields:
         queued = ("priority", "min_pods", "topology", "admission", "time_limit", "trace")
         yield from ((key, "does not go with `bypass`") for key in queued if key in fields)
@@ -204,8 +232,10 @@ LOAD = Record(
         "gpus": Key(distribution(s.whole(0, limits.GPUS_PER_POD), smooth=False), "GPUs for each pod."),
         "cpu": Key(distribution(s.CPU), "Cores for each pod.", "cpu_milli"),
         "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
+        "resources": Key(RESOURCES, "What else each pod asks for, such as {nvidia.com/mig-1g.10gb: 1}."),
         "limits": Key(_LIMITS, "Limits of CPU and memory, which decide a pod's QoS class."),
         "runtime": Key(distribution(s.LIFETIME, parameter=s.DURATION), "How long each job runs.", "runtime_s"),
+        "checkpoint": Key(_CHECKPOINT, "A job that is interrupted loses only the work since its last save."),
         "failure_rate": Key(s.SHARE, "The share of jobs that end with an error."),
         "pod_retries": Key(s.whole(0, 100), "A pod that fails more often is given up, while its job's others go on."),
         "grace": Key(s.WHOLE_SECONDS, "The pods' termination grace period.", "grace_s"),
@@ -216,7 +246,7 @@ LOAD = Record(
             s.word("layer", *get_args(Bypass)), "Its jobs skip the queues, or name their nodes and skip all."
         ),
         "utilization": Key(s.SHARE, "How busy its GPUs are on simulated nodes; by default 90%."),
-        "pod": Key(LOADS_POD, "Replaces keys of the profile's `pod` for this load."),
+        "pod": Key(POD, "Replaces keys of the profile's `pod` for this load."),
     },
     _load_rules,
 )

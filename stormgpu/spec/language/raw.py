@@ -1,17 +1,12 @@
-"""Settings and manifests that are passed on as they are, and so are typed by YAML's own rules."""
+"""Settings and patches that are passed on as they are, and so are typed by YAML's own rules."""
 
 import math
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from stormgpu.errors import InputError
-from stormgpu.spec import limits
-from stormgpu.spec import scalars as s
-from stormgpu.spec.document import Origin, Value, parse_documents
-from stormgpu.spec.shapes import Cursor, Either, ListOf, Schema, Then
-from stormgpu.spec.text import read_text
+from stormgpu.spec.document import Value
+from stormgpu.spec.shapes import Cursor, Schema
 
 
 def typed(value: Value) -> Any:
@@ -61,32 +56,3 @@ class Patch:
 
     def schema(self) -> Schema:
         return {"type": ["object", "array"]}
-
-
-class _Manifest:
-    def read(self, at: Cursor) -> list[dict[str, Any]]:
-        body = typed(at.value)
-        if isinstance(body, dict) and isinstance(body.get("metadata"), dict):
-            identity = body.get("apiVersion"), body.get("kind"), body["metadata"].get("name")
-            if all(part and isinstance(part, str) for part in identity):
-                if body["kind"] == "Secret":
-                    raise at.mistake("a profile gets passed on, so it holds no credentials; create the Secret yourself")
-                return [body]
-        raise at.mistake("expected a Kubernetes object with apiVersion, kind and metadata.name")
-
-    def schema(self) -> Schema:
-        return {"type": "object", "required": ["apiVersion", "kind", "metadata"]}
-
-
-def _file(file: str, at: Cursor) -> list[dict[str, Any]]:
-    try:
-        values = parse_documents(read_text(Path(file), limits.PROFILE_BYTES), Origin(file, Path()), at.problems)
-    except InputError as error:
-        raise ValueError(str(error)) from None
-    if not values:
-        raise ValueError(f"{file} holds no object")
-    return [body for value in values for body in _Manifest().read(Cursor(value, at.problems, {}))]
-
-
-ONE_MANIFEST = Either(mapping=_Manifest(), scalar=Then(s.PATH, _file))
-MANIFESTS = Then(ListOf(ONE_MANIFEST, may_be_empty=True), lambda groups, _: [body for each in groups for body in each])

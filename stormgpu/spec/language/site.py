@@ -1,6 +1,5 @@
 """`pod` and `abort_when`."""
 
-from dataclasses import replace
 from typing import Any
 
 from stormgpu.spec import limits, names, units
@@ -20,7 +19,7 @@ def _patch(patch: dict[str, Any], _: Cursor) -> dict[str, Any]:
     if taken := [key for key in _OURS if key in spec]:
         raise ValueError(f"stormgpu sets spec.{taken[0]}; remove it")
     if "tolerations" in spec:
-        raise ValueError("stormgpu sets spec.tolerations; use the profile's `pod.tolerations`")
+        raise ValueError("stormgpu sets spec.tolerations; use `pod.tolerations`")
     if metadata.keys() - {"labels", "annotations"} or not all(isinstance(part, dict) for part in metadata.values()):
         raise ValueError("`metadata` takes `labels` and `annotations`, each a mapping")
     containers = spec.get("containers", [])
@@ -51,13 +50,6 @@ POD = Record(
         "runtime_class": Key(s.name(names.OBJECT), "The pods' RuntimeClass."),
         "patch": Key(Then(Config(()), _patch), "Merged into the pod template; containers are matched by name."),
     },
-)
-
-# Which nodes the run can use is one question for all its loads.
-LOADS_POD = replace(
-    POD,
-    keys={name: key for name, key in POD.keys.items() if name != "tolerations"},
-    refused={"tolerations": "they are the same for all loads; move them to the profile's `pod`"},
 )
 
 
