@@ -28,7 +28,8 @@ class Found(NamedTuple):
     @property
     def existing(self) -> Existing:
         queue, rank = self.queue["metadata"]["name"] if self.queue else None, (self.rank or {}).get("value")
-        return Existing(queue=queue, priority=rank, for_workloads=self.for_workloads)
+        # The server will refuse any other value.
+        return Existing(queue=queue, priority=rank if isinstance(rank, int) else None, for_workloads=self.for_workloads)
 
 
 class Copied(NamedTuple):

@@ -124,6 +124,7 @@ def test_jobs_go_through_the_sites_queues(tmp_path, scheduler):
             site.kueue("ResourceFlavor", "hopper", spec={"nodeLabels": {"a": "b"}}),
             "hopper.yaml:1: ResourceFlavor hopper",
         ),
+        (site.kueue("WorkloadPriorityClass", "steady", value="50"), "steady.yaml:1: WorkloadPriorityClass steady: "),
         (site.cluster_queue("voice-cq", -1), "voice-cq.yaml:1: ClusterQueue voice-cq: "),
     ],
 )
