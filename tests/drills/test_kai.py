@@ -1,5 +1,6 @@
 """KAI's own ways, on its real programs."""
 
+from tests import site
 from tests.persistent_lab import PersistentLab, job
 from tests.program import run, stormgpu, wait_for, write_profile
 from tests.target.test_watching import recording
@@ -85,3 +86,10 @@ def test_on_a_users_cluster_it_needs_leave_to_preempt_leaves_nothing_and_is_reco
     assert recorder.sql("SELECT tenant, state FROM jobs WHERE job = 'default/theirs'") == [
         {"tenant": "missing", "state": "pending"}
     ]
+
+
+def test_jobs_go_through_a_sites_queues(tmp_path):
+    outcome = run(tmp_path, site.profile(tmp_path, "kai"))
+    assert outcome.code == 0 and outcome.check("quota_respected")["examined"], outcome
+    assert outcome.sql("SELECT peak_gpus FROM tenant_usage WHERE tenant = 'maps'") == [{"peak_gpus": 12}]
+    assert outcome.sql("SELECT DISTINCT reason FROM preemptions") == [{"reason": "reclaim"}]
