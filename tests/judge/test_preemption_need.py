@@ -211,6 +211,15 @@ class TestInAKueueQuota:
         oust(second("for-another"), 30, k.job("another", 2, tenant="for-another"))
         assert needless(k) == {"together", "with-together"}
 
+    def test_room_that_another_job_took_from_the_preemptor_had_to_be_made_again(self, k):
+        k.queue("unrelated", 8, cohort="unrelated")
+        for name, at, thief in (("robbed", 30, "robbed"), ("elsewhere", 50, "unrelated")):
+            second = k.job(f"after-{name}", tenant=name, gpus=4).start(1)
+            preemptor = displace(k, name, at)[1].start(at + 5)
+            k.job(f"thief-{name}", 2, tenant=thief, gpus=4).start(at + 0.5)
+            oust(second, at + 1, preemptor)
+        assert needless(k) == {"elsewhere", "after-elsewhere"}
+
     def test_a_fellow_victim_frees_what_it_had_surely_come_to_hold(self, k):
         regrown = k.job("regrown", tenant="with-regrown", pods=4)
         regrown.workload.reserve(1, pods=1).evict(2).release(2)

@@ -1,10 +1,16 @@
 -- Each victim is put back by itself, beside the most that each queue held around that time less the other victims.
-WITH victims AS (FROM _kueue_evictions WHERE preemptor IS NOT NULL),
+WITH roots AS (SELECT queue, arg_max(root, from_s) AS root FROM _kueue_tree GROUP BY queue),
+-- Kueue keeps no room for a preemptor. Once another job of the cohort has taken some, its next victims are a new round.
+victims AS (
+    SELECT e.*, coalesce(r.reserved_s, '-inf') AS round_s
+    FROM (FROM _kueue_evictions LEFT JOIN roots USING (queue)) e
+    ASOF LEFT JOIN (FROM _kueue_reservations JOIN roots USING (queue)) r ON r.root = e.root AND r.reserved_s < e.t_s
+    WHERE preemptor IS NOT NULL
+),
 -- What the preemptor then reserved. One that may be admitted in part could have preempted for more.
 wanted AS (
     SELECT row_number() OVER (ORDER BY v.uid, v.nth, h.flavor, h.resource) AS id, v.uid, v.nth, v.job, v.t_s,
-        v.preemptor,
-        h.queue, h.flavor, h.resource, h.quantity
+        v.preemptor, v.round_s, h.queue, h.flavor, h.resource, h.quantity
     FROM victims v
     ASOF JOIN _kueue_reservations r ON r.job = v.preemptor AND r.reserved_s >= v.t_s
     JOIN _kueue_holdings h ON h.uid = r.uid AND h.from_rv = r.reserved_rv
@@ -29,6 +35,7 @@ held AS (
         UNION ALL
         SELECT id, o.queue, -min(h.quantity)
         FROM wanted w JOIN victims o ON o.preemptor = w.preemptor AND o.uid <> w.uid AND abs(o.t_s - w.t_s) <= skew_s()
+            AND o.round_s = w.round_s
         JOIN _kueue_holdings h ON h.uid = o.uid AND h.nth = o.nth AND h.flavor = w.flavor AND h.resource = w.resource
         WHERE h.from_s <= w.t_s - skew_s()
         GROUP BY id, o.queue, o.uid
