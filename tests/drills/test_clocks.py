@@ -1,5 +1,7 @@
 """The shipped drills come out the same whether or not time is skipped."""
 
+import statistics
+
 import pytest
 
 from tests.program import needs_volcano, run
@@ -26,13 +28,20 @@ def timings(result):
     }
 
 
+def typical(results):
+    runs = list(map(timings, results))
+    return {step: first and statistics.median(each[step] for each in runs) for step, first in runs[0].items()}
+
+
 @pytest.mark.parametrize("name", [*DRILLS, pytest.param("deleted-podgroup", marks=needs_volcano)])
 def test_a_drill_has_the_same_verdicts_and_timings_on_both_clocks(tmp_path, name):
-    results = {}
-    for clock in ("real", "skip"):
-        (tmp_path / clock).mkdir()
-        outcome = run(tmp_path / clock, name, "--set", f"lab.clock={clock}")
-        assert outcome.manifest["clock"] == clock
-        results[clock] = outcome.verdict
-    assert verdicts(results["skip"]) == verdicts(results["real"])
-    assert timings(results["skip"]) == pytest.approx(timings(results["real"]), abs=2, rel=0.05)
+    # An upgrade lasts as long as Kueue takes to stop and start, which on either clock varies by more than the limit.
+    results = {clock: [] for clock in ("real", "skip")}
+    for turn in range(3 if name == "upgrade" else 1):
+        for clock, found in results.items():
+            (folder := tmp_path / f"{clock}-{turn}").mkdir()
+            outcome = run(folder, name, "--set", f"lab.clock={clock}")
+            assert outcome.manifest["clock"] == clock
+            found.append(outcome.verdict)
+    assert all(verdicts(each) == verdicts(results["real"][0]) for found in results.values() for each in found)
+    assert typical(results["skip"]) == pytest.approx(typical(results["real"]), abs=2, rel=0.05)
