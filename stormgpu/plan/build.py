@@ -88,7 +88,8 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
     added = added_nodes(profile, nodes, problems) if found is None else {}
     later = [node for each in added.values() for node in each]
-    traces = _read_traces(profile, {node.model for node in nodes + later}, problems, notes)
+    ever = nodes + later
+    traces = _read_traces(profile, {node.model for node in ever}, problems, notes)
     _check_spans(profile, traces, problems)
     problems.raise_any()
 
@@ -96,7 +97,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     # What else real nodes offer is not looked at.
     asked = {load.name: tuple(load.resources.items()) for load in profile.load if found is None}
     feasibility = Feasibility(
-        nodes + later, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s, asked
+        ever, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s, asked
     )
     named_jobs = {job for fault in profile.faults for job in (fault.named_job, fault.when and fault.when.job) if job}
     for job in _jobs(profile, traces):
@@ -109,7 +110,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     _check_tenants(profile, survey, problems)
     check_stages(profile, survey, problems)
     for index, load in enumerate(profile.load):
-        if load.topology == "rack" and not any(node.rack for node in nodes + later):
+        if load.topology == "rack" and not any(node.rack for node in ever):
             remedy = "give a pool `racks`" if found is None else "label the nodes with stormgpu.io/rack"
             problems.add(f"{profile.origin('load', index)}.topology", f"no node is in a rack; {remedy}")
 
@@ -124,7 +125,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     problems.raise_any()
 
     # Only a lab's GPUs cost nobody anything, so only there is long work waited for unasked.
-    work_s = _work_s(profile, survey, tenants, nodes + later) if own_lab and found is None else 0
+    work_s = _work_s(profile, survey, tenants, ever) if own_lab and found is None else 0
     profile = _resolved(replace(profile, lasts_s=max([profile.lasts_s, *shifts])), survey, faults, work_s)
     warnings = [*feasibility.warnings(), *advice.on_faults(profile, faults), *advice.on_tenants(profile, survey)]
     warnings += advice.on_classes(profile, survey, sum(node.gpus for node in nodes))

@@ -40,11 +40,11 @@ from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers import containers, existing, features, manifests, rights
 from stormgpu.schedulers.admission import AdmissionChecks
-from stormgpu.schedulers.existing import Copied
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.inspection import Inspection
 from stormgpu.schedulers.pods import pinned, pod_template
 from stormgpu.schedulers.progress import JobReader
+from stormgpu.schedulers.twins import Copied, with_gpu_quotas
 from stormgpu.spec.kubernetes import minor
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.policies import Tenant
@@ -86,6 +86,7 @@ class Adapter(abc.ABC):
         self.prefix = prefix_of(run_id)
         # By tenant, what it names among the manifests.
         self.found = {} if fit else existing.in_manifests(plan, self.inspection())
+        self.written_queues = {name: found.queue for name, found in self.found.items() if found.queue}
         self.uses_existing = bool(fit or self.found)
         # The tenants that submit to a namespace that is not ours.
         self.guests = {
@@ -120,9 +121,7 @@ class Adapter(abc.ABC):
     @classmethod
     def for_a_twin(cls, bodies: list[Json]) -> Copied:
         """Of a cluster's quotas, priorities and `policy_kinds`."""
-        quotas = (each for each in bodies if each["kind"] == QUOTAS.kind)
-        spaces = [each["metadata"]["namespace"] for each in quotas if "nvidia.com" in str(part(each, "spec", "hard"))]
-        return Copied(bodies, {name: {"namespace": name} for name in spaces}, [])
+        return Copied(bodies, with_gpu_quotas(bodies), [])
 
     def owns(self, namespace: str | None, name: str) -> bool:
         """Whether a job, or an object made for one, is this run's."""
@@ -146,11 +145,6 @@ class Adapter(abc.ABC):
         if found := self.found.get(tenant):
             return found.existing
         return self.fit.existing.get(tenant, Existing()) if self.fit else Existing()
-
-    @property
-    def written_queues(self) -> dict[str, Json]:
-        """By tenant, its queue among the manifests."""
-        return {name: found.queue for name, found in self.found.items() if found.queue}
 
     def account(self, tenant: str) -> str:
         """Where the scheduler books the tenant's GPUs: a queue, or else a namespace."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube.api import Json
-from stormgpu.kube.merge import part
 from stormgpu.kube.resources import NAMESPACES, PRIORITY_CLASSES, QUOTAS, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.schedulers.fit import Existing
@@ -14,7 +13,8 @@ from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import nearest, unknown
 from stormgpu.spec.profile import Profile
 
-_BUILT_IN = {"default", "kube-system", "kube-public", "kube-node-lease"}
+_SYSTEM = {"kube-system", "kube-public", "kube-node-lease"}
+_BUILT_IN = {"default", *_SYSTEM}
 _ADD = "If it is meant, add its Namespace to the manifests."
 
 
@@ -30,22 +30,6 @@ class Found(NamedTuple):
         queue, rank = self.queue["metadata"]["name"] if self.queue else None, (self.rank or {}).get("value")
         # The server will refuse any other value.
         return Existing(queue=queue, priority=rank if isinstance(rank, int) else None, for_workloads=self.for_workloads)
-
-
-class Copied(NamedTuple):
-    """A cluster's policy, as a lab can run it."""
-
-    bodies: list[Json]
-    # One for each place to which GPU jobs are submitted, with the keys that name it.
-    tenants: dict[str, dict[str, str]]
-    notes: list[str]
-
-
-def leaves(bodies: list[Json], queues: Resource, parent: str) -> dict[str, dict[str, str]]:
-    """A tenant for each queue that is not in any other's `parent`."""
-    own = [each for each in bodies if each["kind"] == queues.kind]
-    parents = {part(each, "spec", parent) for each in own}
-    return {name: {"queue": name} for each in own if (name := each["metadata"]["name"]) not in parents}
 
 
 def among(held: Held, inspection: Inspection, name: str, tenant: Tenant) -> Found:
@@ -104,7 +88,7 @@ def namespaces_to_make(profile: Profile, of_tenants: dict[str, str]) -> list[str
     for name, where in used.items():
         if name not in (*defined, *of_tenants.values(), *_BUILT_IN) and nearest(name, defined, cutoff=0.85):
             raise InputError(f"{where}: {unknown('namespace', name, defined)}", _ADD)
-    return sorted({*defined, *used, *of_tenants.values()} - {"kube-system", "kube-public", "kube-node-lease"})
+    return sorted({*defined, *used, *of_tenants.values()} - _SYSTEM)
 
 
 def unlimited(profile: Profile, of_tenants: dict[str, str]) -> Iterator[str]:

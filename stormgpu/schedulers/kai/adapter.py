@@ -10,7 +10,6 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
-from stormgpu.schedulers.existing import Copied, leaves
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kai.groups import KaiReader
 from stormgpu.schedulers.kai.inspection import ACTIONS, KaiInspection, staleness
@@ -18,6 +17,7 @@ from stormgpu.schedulers.kai.lab import KaiRelease
 from stormgpu.schedulers.kai.resources import BIND_REQUESTS, POD_GROUPS, QUEUES, TOPOLOGIES
 from stormgpu.schedulers.kai.settings import KaiSettings
 from stormgpu.schedulers.pods import LEVELS
+from stormgpu.schedulers.twins import Copied, leaves
 from stormgpu.spec.policies import Tenant
 
 _UNLIMITED = -1

@@ -16,7 +16,6 @@ from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter, Object
-from stormgpu.schedulers.existing import Copied
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kueue import site
 from stormgpu.schedulers.kueue.admission import KueueChecks
@@ -38,6 +37,7 @@ from stormgpu.schedulers.kueue.settings import KueueSettings
 from stormgpu.schedulers.kueue.workloads import WorkloadReader
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
+from stormgpu.schedulers.twins import Copied
 from stormgpu.spec.policies import Tenant
 
 _STOCK_BACKOFF_S = 60

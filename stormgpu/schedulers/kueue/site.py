@@ -9,9 +9,9 @@ from stormgpu.kube.api import Api, Json
 from stormgpu.kube.labels import GPU
 from stormgpu.kube.merge import part
 from stormgpu.schedulers.adapter import Adapter
-from stormgpu.schedulers.existing import Copied
 from stormgpu.schedulers.kueue.resources import CLUSTER_QUEUES, FLAVORS, LOCAL_QUEUES
 from stormgpu.schedulers.manifests import Applied
+from stormgpu.schedulers.twins import Copied
 from stormgpu.sim.status import node_labels
 
 # Kueue hears of a queue and of what it names in any order.

@@ -12,10 +12,10 @@ from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
-from stormgpu.schedulers.existing import Copied, leaves
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import keep_together
+from stormgpu.schedulers.twins import Copied, leaves
 from stormgpu.schedulers.volcano.inspection import VolcanoInspection
 from stormgpu.schedulers.volcano.jobs import VolcanoReader
 from stormgpu.schedulers.volcano.lab import VolcanoRelease
