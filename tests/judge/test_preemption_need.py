@@ -220,6 +220,15 @@ class TestInAKueueQuota:
             oust(second, at + 1, preemptor)
         assert needless(k) == {"elsewhere", "after-elsewhere"}
 
+    def test_it_may_be_another_queue_of_the_cohort_that_takes_it_but_only_between_the_victims(self, k):
+        for name, taken_s in (("between", 30.5), ("before", 20), ("after", 40)):
+            second = k.job(f"with-{name}", tenant=name, gpus=4).start(1)
+            oust(second, 31, displace(k, name)[1].start(35))
+            k.queue(f"sibling-{name}", 4, cohort=name)
+            k.job(f"thief-{name}", 2, tenant=f"sibling-{name}", gpus=4).start(taken_s)
+        found = needless(k)
+        assert {"before", "with-before", "after", "with-after"} <= found and not {"between", "with-between"} & found
+
     def test_a_fellow_victim_frees_what_it_had_surely_come_to_hold(self, k):
         regrown = k.job("regrown", tenant="with-regrown", pods=4)
         regrown.workload.reserve(1, pods=1).evict(2).release(2)
