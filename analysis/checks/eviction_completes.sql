@@ -21,10 +21,11 @@ debts AS (
     FROM own e JOIN pods p ON p.job = e.job AND p.uid = coalesce(pod_uid, p.uid)
     WHERE node IS NOT NULL AND created_s < coalesce(again_s, 'inf')
     UNION ALL
-    -- A bare pod keeps its quota until it has stopped.
+    -- A Job's quota returns once its pods are told to stop. Any other kind's may be kept until they have.
     SELECT job, t_s, reason, preemptor, withdrawn,
-        (SELECT any_value(node) FROM pods p WHERE p.job = e.job AND e.kind = 'Pod'),
-        'its quota was still reserved', t_s + CASE kind WHEN 'Pod' THEN grace_s ELSE 0 END, released_s
+        (SELECT arg_max(node, coalesce(ended_s, 'inf')) FROM pods p
+            WHERE p.job = e.job AND e.kind <> 'Job' AND created_s < coalesce(again_s, 'inf')),
+        'its quota was still reserved', t_s + CASE kind WHEN 'Job' THEN 0 ELSE grace_s END, released_s
     FROM own e
 ),
 late AS (
@@ -34,7 +35,10 @@ late AS (
     FROM debts d
     WHERE until_s > due_s + CASE WHEN paid_s IS NULL THEN skew_s() ELSE within_s(10) END
 ),
-timed AS (SELECT *, undisturbed_s(NULL, [trait('decider'), trait('creator')], able_s, until_s) AS late_s FROM late)
+timed AS (
+    SELECT *, undisturbed_s(NULL, list_append(creators, trait('decider')), able_s, until_s) AS late_s
+    FROM late JOIN (SELECT job, creators FROM job_specs) USING (job)
+)
 SELECT job, t_s AS evicted_s, reason, problem,
     CASE
         -- A late patch of the scheduler's own can erase an eviction.

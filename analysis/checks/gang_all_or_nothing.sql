@@ -16,7 +16,11 @@ WHERE (jobs.pods > 1 OR enlarged_s IS NOT NULL) AND judged(job);
 -- Another gives one that was whole, and has lost a pod, some time from that pod's exit to replace it.
 CREATE MACRO allowed_s(exit_s) AS within_s(10) + coalesce(timer('pods_ready'), timer('broken_gang') + exit_s, 0);
 
-WITH gangs AS (FROM pods JOIN (SELECT job, needed FROM job_specs WHERE needed > 1 AND judged(job)) USING (job)),
+-- A template may ask its scheduler for a smaller gang than it needs.
+WITH gangs AS (
+    FROM pods JOIN (SELECT job, least(needed, min_pods) AS needed FROM job_specs WHERE judged(job)) USING (job)
+    WHERE needed > 1
+),
 steps AS (
     SELECT job, needed, bound_rv AS rv, bound_s AS t_s, 1 AS holding, 1 AS counted, NULL AS exit_s,
         false AS lost
@@ -50,7 +54,8 @@ grown AS (
 ),
 -- A scheduler that leaves a broken gang alone answers for it again once it binds or preempts part of it.
 blamed AS (
-    SELECT *, NOT trait('leaves_broken_gangs') OR NOT lost AND t_s > skew_s()
+    SELECT *, NOT trait('leaves_broken_gangs') OR job IN (SELECT job FROM job_objects WHERE restarts_whole) OR NOT lost
+        AND t_s > skew_s()
         + coalesce(max(t_s) FILTER (lost) OVER (PARTITION BY job, nth), '-inf') AS blamed
     FROM numbered
     WHERE short
@@ -66,9 +71,9 @@ partial AS (
     SELECT job, bound::BIGINT, minimum, since_s, NULL, NULL, false FROM grown WHERE bound < minimum
 ),
 timed AS (
-    SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder'), trait('creator')], p.from_s,
+    SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder')] || creators, p.from_s,
         coalesce(p.to_s, end_s())) AS seconds
-    FROM partial p
+    FROM partial p JOIN (SELECT job, creators, staged FROM job_specs) USING (job)
     WHERE coalesce(to_s - allowed_s(exit_s), end_s() - skew_s()) > from_s
 )
 SELECT job, pods_bound, pods_needed, from_s, to_s,

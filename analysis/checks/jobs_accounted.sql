@@ -12,7 +12,7 @@ WITH by_pods AS (
     -- Those of a job's earlier object did that one's work.
     SELECT job, count(*) AS seen, count_if(succeeded AND own) AS successes,
         count_if(cause IS NOT NULL AND own) AS uncounted,
-        min(cause) AS cause, count_if(phase = 'Succeeded') AS clean_exits,
+        min(cause) AS cause, count_if(phase = 'Succeeded' OR succeeded) AS clean_exits,
         -- Nothing replaces a bare pod that is preempted or evicted.
         count_if(removed AND disruption IS NULL AND NOT preempted AND pod NOT IN (SELECT target FROM fault_targets))
             AS unexplained
@@ -22,7 +22,8 @@ WITH by_pods AS (
     GROUP BY job
 ),
 tallies AS (
-    SELECT j.*, s.needed, p.* EXCLUDE (job), o.successes AS counted, o.made_s,
+    -- A template may count as complete without some of its pods.
+    SELECT j.*, CASE WHEN s.templated THEN 1 ELSE s.needed END AS needed, p.* EXCLUDE (job), o.successes AS counted, o.made_s,
         coalesce(o.copies, CASE j.kind WHEN 'Pod' THEN seen END) AS copies,
         greatest(j.pods, o.completions) AS completions, 1 + coalesce(o.restarts, 0) AS rounds
     FROM jobs j JOIN job_specs s USING (job) LEFT JOIN job_objects o USING (job) LEFT JOIN by_pods p USING (job)
@@ -35,11 +36,11 @@ problems AS (
             WHEN copies - 1 <= (SELECT count(*) FROM edits e
                 WHERE verb = 'create' AND e.job = t.job AND e.kind = t.kind)
                 THEN 'an operator made it again' END] END,
-        CASE WHEN state = 'deleted' AND (kind = 'Job' OR unexplained > 0) THEN ['deleted before it finished', CASE
+        CASE WHEN state = 'deleted' AND (kind <> 'Pod' OR unexplained > 0) THEN ['deleted before it finished', CASE
             WHEN EXISTS (FROM stops d WHERE d.job = t.job
                 AND d.t_s BETWEEN coalesce(made_s, 0) - skew_s() AND finished_s + skew_s())
                 THEN 'an operator deleted it' END] END,
-        CASE WHEN greatest(counted, successes) > completions
+        CASE WHEN greatest(counted, successes) > completions AND NOT is_operated(kind)
             THEN [greatest(counted, successes - uncounted) || ' successes for ' || completions || ' completions', CASE
                 WHEN greatest(counted, successes - uncounted) <= completions THEN cause
                 WHEN greatest(counted, successes - uncounted) <= completions * rounds

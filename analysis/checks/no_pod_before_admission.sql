@@ -6,7 +6,7 @@ reads: [Job, Pod]
 promise: admission
 */
 CREATE VIEW held AS FROM job_specs WHERE queued AND judged(job)
-    AND (kind = 'Job' OR (kind = 'Pod' AND trait('reserves_quota')));
+    AND CASE WHEN pods_first THEN trait('reserves_quota') ELSE replaces_pods(kind, load) END;
 
 -- A job that was held and got no pod is evidence too.
 CREATE VIEW summary AS
@@ -15,8 +15,8 @@ SELECT count(*) AS examined, count(*) > 0 AS applies FROM held
 
 -- A bare pod exists before it is admitted, so what counts for it is being let through to the scheduler.
 WITH releases AS (
-    SELECT job, pod, CASE kind WHEN 'Pod' THEN schedulable_s ELSE created_s END AS t_s,
-        CASE kind WHEN 'Job' THEN created_rv END AS rv, CASE WHEN removed THEN deleting_s END AS removed_s
+    SELECT job, pod, creators, CASE WHEN pods_first THEN schedulable_s ELSE created_s END AS t_s,
+        CASE WHEN NOT pods_first THEN created_rv END AS rv, CASE WHEN removed THEN deleting_s END AS removed_s
     FROM pods JOIN held USING (job)
     WHERE t_s + skew_s() < end_s()
 ),
@@ -37,7 +37,7 @@ SELECT job, t_s, 'pod ' || pod || CASE WHEN late
     THEN ' came after its admission ended' ELSE ' came before its admission' END, CASE
         WHEN late AND removed_s <= t_s + 10 THEN 'its controller was behind, and took the pod back'
         WHEN late AND EXISTS (FROM outages o
-            WHERE list_contains(components, trait('creator')) AND s.t_s BETWEEN o.from_s AND over_s + 10)
+            WHERE list_has_any(components, creators) AND s.t_s BETWEEN o.from_s AND over_s + 10)
             THEN 'a fault kept its controller from hearing of the eviction'
         WHEN EXISTS (
             FROM edits e WHERE e.job = s.job AND verb = 'patch' AND NOT cosmetic

@@ -5,12 +5,13 @@ role: invariant
 reads: [Job, Pod]
 */
 -- Pods that have no index and share a name, or are all of a job, stand for each other.
+-- Of a job that an operator runs, each of its indexed Jobs answers for its own pods.
 CREATE TABLE turns AS
-SELECT p.*, restarted_s, coalesce(index::VARCHAR, CASE WHEN trait('restarts_whole') THEN pod WHEN completions = 1
-    THEN '' END) AS part,
-    completions
-FROM pods p JOIN job_objects o USING (job)
-WHERE judged(job) AND (owner_uid = o.uid OR copies = 1);
+SELECT p.*, restarted_s, completions, CASE WHEN is_operated(kind) THEN owner_uid || '/' || index
+        ELSE coalesce(index::VARCHAR, CASE WHEN reuses_names THEN pod WHEN completions = 1 THEN '' END)
+    END AS part
+FROM pods p JOIN job_objects o USING (job) JOIN (SELECT job, kind FROM job_specs) USING (job)
+WHERE judged(job) AND CASE WHEN is_operated(kind) THEN index IS NOT NULL ELSE owner_uid = o.uid OR copies = 1 END;
 
 CREATE VIEW summary AS
 SELECT count_if(succeeded) AS examined, examined > 0 AS applies,

@@ -36,6 +36,6 @@ SELECT job, j.finished_s, last_failure, CASE
                 AND e.t_s <= j.finished_s + skew_s()
         ) THEN 'an operator had changed its spec or status'
     END AS excused
-FROM jobs j JOIN job_specs USING (job) LEFT JOIN job_objects USING (job) LEFT JOIN by_pods USING (job)
+FROM jobs j JOIN job_specs USING (job) LEFT JOIN by_pods USING (job)
 WHERE j.load IS NOT NULL AND state = 'failed'
 ORDER BY j.finished_s, job;

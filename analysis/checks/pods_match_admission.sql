@@ -58,7 +58,7 @@ mismatches AS (
 SELECT job, from_s, to_s, problem, CASE
         WHEN EXISTS (FROM stops s WHERE s.job = m.job AND orphaning AND s.t_s <= m.from_s + skew_s())
             THEN 'an operator deleted its job and left the pods'
-        WHEN undisturbed_s(m.job, [trait('decider'), trait('creator')], m.from_s, m.to_s) <= within_s(10)
+        WHEN undisturbed_s(m.job, list_append(creators, trait('decider')), m.from_s, m.to_s) <= within_s(10)
             OR EXISTS (
                 FROM released p JOIN node_outages n USING (node)
                 WHERE p.job = m.job AND contains(problem, ' on ' || node || ',') AND n.from_s <= m.from_s + skew_s()
@@ -67,7 +67,7 @@ SELECT job, from_s, to_s, problem, CASE
             THEN 'a fault kept its pods from being stopped'
     END AS excused,
     CASE WHEN is_saturated() THEN 'the machine was saturated' END AS unjudged
-FROM mismatches m
+FROM mismatches m JOIN (SELECT job, creators FROM job_specs) USING (job)
 WHERE to_s - from_s > within_s(10)
 UNION ALL
 SELECT job, bound_s, until_s, 'pod ' || pod || ' is on ' || node || ', which lacks the labels of its flavor', NULL, NULL

@@ -7,17 +7,18 @@ reads: [Job, Pod]
 options: {tenant: tenant, priority: priority, load: load}
 */
 CREATE TABLE victims AS
-SELECT job, pod, node, deleting_s, deleting_rv, ended_s, p.granted_grace_s AS first_s, s.grace_s, s.kind, j.state,
-    least(s.grace_s, s.shutdown_s) AS needed_s, p.succeeded OR p.phase = 'Succeeded' AS done,
+SELECT job, pod, node, deleting_s, deleting_rv, ended_s, p.granted_grace_s AS first_s, s.kind, j.state,
+    CASE WHEN mixed THEN h.grace_s ELSE s.grace_s END AS grace_s,
+    least(CASE WHEN mixed THEN h.grace_s ELSE s.grace_s END, s.shutdown_s) AS needed_s, p.succeeded OR p.phase = 'Succeeded' AS done,
     -- One that is taken before it runs has nothing to save, and may get no grace period.
     p.started_rv < p.deleting_rv AS ran,
     EXISTS (FROM job_runs w WHERE w.job = p.job AND w.from_rv > p.deleting_rv) AS back
-FROM pods p JOIN selected_jobs j USING (job) JOIN job_specs s USING (job)
+FROM pods p JOIN selected_jobs j USING (job) JOIN job_specs s USING (job) JOIN shapes h ON h.shape = p.shape
 WHERE preempted AND p.started_s IS NOT NULL AND j.load IS NOT NULL;
 
 CREATE TABLE summary AS
 SELECT count(*) AS examined,
-    count_if(ended_s IS NULL OR (kind = 'Job' AND state = 'pending' AND NOT back)) AS doubted,
+    count_if(ended_s IS NULL OR (kind <> 'Pod' AND state = 'pending' AND NOT back)) AS doubted,
     CASE WHEN doubted > 0 THEN 'it had not exited, or not run again, when the run ended' END AS doubt
 FROM victims;
 
@@ -34,7 +35,7 @@ judged_victims AS (
                 FROM overfull n
                 WHERE n.node = v.node AND n.rv > v.deleting_rv AND n.bound_s < coalesce(v.ended_s, end_s())
             ) THEN 'its GPUs were given away before it had exited'
-            WHEN kind = 'Job' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
+            WHEN kind <> 'Pod' AND state IN ('failed', 'deleted') AND NOT back THEN 'its job was not requeued'
         END AS problem
     FROM victims v
 )

@@ -28,10 +28,10 @@ SELECT job, time_limit_s, held_s, CASE
         WHEN held_s < time_limit_s THEN CASE WHEN EXISTS (
             FROM disturbances d WHERE d.job = h.job AND h.until_s BETWEEN d.from_s AND d.to_s + 10
         ) THEN 'a fault took its pod first' END
-        WHEN undisturbed_s(h.job, [trait('decider'), trait('creator')], h.from_s + time_limit_s + stopping_s, until_s)
-            <= within_s(2) THEN 'a fault kept it from being stopped'
+        WHEN undisturbed_s(h.job, list_append(creators, trait('decider')), h.from_s + time_limit_s + stopping_s,
+            until_s) <= within_s(2) THEN 'a fault kept it from being stopped'
     END AS excused
-FROM holds h
+FROM holds h JOIN (SELECT job, creators FROM job_specs) USING (job)
 WHERE held_s > time_limit_s + stopping_s + within_s(2)
     OR (NOT open AND held_s + waited_s < time_limit_s - within_s(2));
 

@@ -37,7 +37,7 @@ idle AS (
     WHERE started_s IS NULL AND stopped_s IS NULL
 )
 SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS asked_s, greatest(
-        asked_s, ended_s, CASE WHEN failures > 0 AND NOT trait('restarts_whole')
+        asked_s, ended_s, CASE WHEN failures > 0 AND NOT reuses_names
             THEN failed_s + least(10 * 2 ** least(failures - 1, 10), 600) END,
         -- After a refusal by quota, the controller tries again within a minute.
         CASE WHEN full_s >= submitted_s - skew_s() THEN full_s + 60 END
@@ -46,9 +46,10 @@ SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS ask
         WHEN r.most < needed AND full_s = 'inf' THEN 'it asks for more than its ResourceQuota allows'
         WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
         WHEN job IN (FROM refused) THEN 'the API server refuses its pods'
-        -- Its pods' names are used again, and the job may be put back in line.
-        WHEN trait('restarts_whole') AND terminating THEN 'its old pods are not gone'
-        WHEN trait('restarts_whole') AND failures > 0 AND EXISTS (FROM idle)
+        WHEN awaits_old_pods AND terminating THEN 'its old pods are not gone'
+        WHEN staged AND job IN (SELECT job FROM idle) THEN 'its earlier pods have not all started'
+        -- It may have been put back in line.
+        WHEN reuses_names AND NOT pods_first AND failures > 0 AND EXISTS (FROM idle)
             THEN 'it was restarted, and other jobs wait too'
     END AS obstacle, r.most < needed OR job IN (FROM refused) AS hopeless,
     CASE WHEN full_s = 'inf' AND r.most >= needed AND namespace IN (FROM deadlocked)
@@ -59,7 +60,8 @@ FROM _unstarted LEFT JOIN (
     FROM _unstarted LEFT JOIN (FROM rooms WHERE NOT claimed) a USING (namespace, shape)
     LEFT JOIN _refused_demands b USING (job)
 ) r USING (job)
-WHERE kind = 'Job' AND present + coalesce(given_up, 0) < needed AND (admitted_s IS NOT NULL OR NOT queued)
+WHERE replaces_pods(kind, load) AND present + coalesce(given_up, 0) < needed
+    AND (admitted_s IS NOT NULL OR NOT queued)
     -- One that is back in line, as after a restart, gets no pods until it is let in again.
     AND job NOT IN (SELECT job FROM _asks WHERE yields)
 UNION ALL
@@ -69,7 +71,7 @@ WHERE given_up > 0 AND present + given_up >= needed
 UNION ALL
 SELECT job, 'pods', NULL, NULL, NULL, 'its pod was told to stop, and nothing replaces it', false, NULL
 FROM _unstarted
-WHERE kind <> 'Job' AND terminating AND present = 0
+WHERE NOT replaces_pods(kind, load) AND terminating AND present = 0
 UNION ALL
 -- After a refusal by quota, each wait for a claim's next try is as long as all before it.
 SELECT job, 'pods', born_s, greatest(born_s, 2 * full_s - born_s), 'its claim was not created', CASE

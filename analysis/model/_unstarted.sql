@@ -21,7 +21,8 @@ SELECT job, s.kind, s.load, s.namespace, s.queued, s.topology, s.mixed, s.gpus /
     greatest(submitted_s, o.made_s) AS submitted_s,
     -- Where its pods differ, the largest stands for all, and the last may be the smallest.
     CASE WHEN s.mixed THEN shape ELSE coalesce(pod_shape, shape) END AS shape,
-    greatest(needed, o.minimum) AS needed, o.changed_s, o.given_up,
+    greatest(needed, o.minimum) AS needed, o.changed_s, o.given_up, s.staged, s.pods_first,
+    o.reuses_names IS TRUE AS reuses_names, o.awaits_old_pods IS TRUE AS awaits_old_pods,
     o.suspended_s IS NOT NULL AND NOT (queued AND trait('reserves_quota')) AS suspended,
     (SELECT max(from_s) FROM admissions a WHERE a.job = j.job AND to_s IS NULL) AS admitted_s,
     coalesce(present, 0) AS present, coalesce(bound, 0) AS bound, unbound, coalesce(failures, 0) AS failures,

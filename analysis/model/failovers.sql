@@ -31,7 +31,7 @@ acts AS (
     SELECT component, replica, received_s, done_s
     FROM writes w
     WHERE status < 300 AND done_s <= end_s() AND namespace <> 'kube-system'
-        AND (regexp_matches(resource, '^(pods|jobs|workloads|podgroups|bindrequests)')
+        AND (regexp_matches(resource, '^(pods|\w*jobs|\w+sets|rayclusters|workloads|podgroups|bindrequests)')
             OR (component = trait('binder') AND resource = 'events' AND EXISTS (
                 FROM pods p
                 WHERE p.unschedulable_s <= w.done_s + skew_s()
@@ -72,6 +72,10 @@ by_pods AS (
     FROM pods
     GROUP BY job
 ),
+made AS (
+    FROM jobs JOIN (SELECT job, creators, pods_first FROM job_specs) USING (job)
+    WHERE replaces_pods(kind, load) AND judged(job)
+),
 -- Something for a component to do, from when it arose until it was done. `charge` is the quota that it needs.
 -- What never arose has no `from_s`, and so is no need.
 work AS (
@@ -84,20 +88,24 @@ work AS (
     UNION ALL
     SELECT component, from_s, to_s, NULL, NULL FROM duties WHERE judged(job)
     UNION ALL
-    SELECT trait('creator'), CASE WHEN trait('admits') THEN admitted_s ELSE submitted_s END,
+    SELECT unnest(creators), CASE WHEN trait('admits') AND NOT pods_first THEN admitted_s ELSE submitted_s END,
         least(created_s, finished_s), namespace, CASE WHEN NOT trait('has_queue') THEN gpus // pods END
-    FROM jobs LEFT JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND judged(job)
+    FROM made LEFT JOIN by_pods USING (job)
     UNION ALL
-    SELECT trait('creator'), ended_s, finished_s, NULL, NULL
-    FROM jobs JOIN by_pods USING (job)
-    WHERE kind = 'Job' AND judged(job) AND (successes >= pods OR state = 'failed')
+    SELECT creators[1], ended_s, finished_s, NULL, NULL
+    FROM made JOIN by_pods USING (job)
+    WHERE successes >= pods OR state = 'failed'
+    UNION ALL
+    -- While an operator's webhook is down, its jobs cannot arrive.
+    SELECT creators[1], due_s, submitted_s, NULL, NULL
+    FROM made
+    WHERE is_operated(kind) AND job IN (SELECT name FROM requests WHERE contains(message, 'failed calling webhook'))
     UNION ALL
     -- With the API down, a job cannot even arrive. Where gangs are bound whole, the binder also lets jobs in.
     SELECT CASE WHEN scope THEN 'api' ELSE trait('binder') END, due_s,
         least(answered_s, j.finished_s,
             CASE WHEN trait('reserves_quota') THEN w.created_s ELSE w.admitted_s END),
-        namespace, CASE WHEN kind = 'Job' AND NOT trait('reserves_quota') THEN gpus // pods END
+        namespace, CASE WHEN replaces_pods(kind, load) AND NOT trait('reserves_quota') THEN gpus // pods END
     FROM jobs j LEFT JOIN by_pods USING (job) LEFT JOIN workloads w USING (job), (VALUES (true), (false)) scopes(scope)
     WHERE due_s <= end_s() AND judged(job)
         AND state <> 'refused' AND (scope OR (trait('binds_gangs') AND trait('has_queue') AND kind = 'Job'))

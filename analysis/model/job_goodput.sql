@@ -10,10 +10,11 @@ WITH held AS (
         -- A pod that had to do again what another had finished adds nothing.
         least(
             coalesce(sum(p.gpus * coalesce(runtime_s, p.ended_s - p.started_s)) FILTER (succeeded), 0),
-            any_value(j.gpus * runtime_s), held_gpu_s
+            any_value(j.gpus * runtime_s * greatest(1, completions / j.pods)), held_gpu_s
         ) AS done_gpu_s,
-        any_value(state) AS state, count_if(succeeded) >= any_value(j.pods) AS all_succeeded
-    FROM pods p JOIN jobs j USING (job)
+        any_value(state) AS state,
+        sum(p.gpus) FILTER (succeeded) >= any_value(j.gpus * greatest(1, completions / j.pods)) AS all_succeeded
+    FROM pods p JOIN jobs j USING (job) LEFT JOIN (SELECT job, completions FROM job_objects) USING (job)
     WHERE p.gpus > 0 AND p.bound_s < coalesce(p.ended_s, end_s()) AND (load IS NULL OR runtime_s IS NOT NULL)
     GROUP BY job
 )

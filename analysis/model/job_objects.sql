@@ -12,6 +12,9 @@
   resumed_s, suspended_s: When it first wanted pods, and if it was suspended at the end, when it was last seen so.
   changed_s: When it last changed its size, or was suspended or resumed.
   had_pods: It had had pods when it was first seen.
+  api_group: The group of its kind.
+  reuses_names, awaits_old_pods: A pod that replaces another has its name, and is made only once that one is gone.
+  restarts_whole: It gives up all its pods once one is evicted.
   succeeded_s, failed_s, deleted_s: How it ended.
 */
 CREATE TABLE job_objects AS
@@ -23,7 +26,9 @@ WITH versions AS (
     WINDOW w AS (PARTITION BY uid ORDER BY rv, t_s)
 ),
 lives AS (
-    SELECT uid, any_value(api_group) AS api_group, any_value(namespace) AS namespace, any_value(name) AS name,
+    SELECT uid, any_value(api_group) AS api_group, any_value(kind) AS kind, any_value(namespace) AS namespace,
+        any_value(name) AS name, bool_or(reuses_names IS TRUE) AS reuses_names,
+        bool_or(awaits_old_pods IS TRUE) AS awaits_old_pods, bool_and(restarts_whole IS TRUE) AS restarts_whole,
         min(rv) AS rv, min(t_s) AS made_s, max(t_s) AS last_s, arg_max(pods, rv) AS pods,
         min(least(pods, minimum)) FILTER (pods > 0) AS fewest_pods, arg_max(minimum, rv) AS minimum,
         CASE WHEN arg_max(minimum, rv) = max(minimum) AND max(minimum) > arg_min(minimum, rv)
@@ -43,7 +48,7 @@ lives AS (
     GROUP BY uid
 )
 SELECT coalesce(their_job, _job_name(namespace, name)) AS job,
-    l.* EXCLUDE (api_group, name, rv, last_s) REPLACE (coalesce(deleted_s, _vanished_s(l.api_group, 'Job', last_s))
+    l.* EXCLUDE (kind, name, rv, last_s) REPLACE (coalesce(deleted_s, _vanished_s(l.api_group, l.kind, last_s))
         AS deleted_s),
     count(*) OVER (PARTITION BY job) AS copies, min(made_s) OVER (PARTITION BY job) AS seen_s
 FROM lives l LEFT JOIN _theirs USING (uid)

@@ -11,6 +11,10 @@
   accelerated: Some of its pods ask for GPUs or other devices.
   at_s, running_s: When it was planned or made, and since when it says it had run before it was first seen.
   fails, shutdown_s, time_limit_s, deadline_s, topology, bypass: As planned.
+  templated, staged: It is made from a load's `template`, and some of its pods are made only once others run.
+  retries: How many pods it can lose and not fail.
+  creators: The controllers that make its pods, its own first.
+  pods_first: Its pods exist before it is admitted.
   root_uid: For one that is in no plan, the object at its top.
 */
 CREATE TABLE job_specs AS
@@ -50,12 +54,21 @@ SELECT job, k.namespace, k.kind, load,
     -- With no word of a minimum, a job that is in no plan runs as soon as one pod does.
     coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 WHEN a.declared THEN a.pods ELSE k.pods END)
         AS min_pods,
-    least(o.fewest_pods, coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 ELSE k.pods END)) AS needed,
+    least(o.fewest_pods, CASE WHEN k.template IS NOT NULL THEN coalesce(k.min_pods, k.pods)
+        ELSE coalesce(w.min_pods, k.min_pods, CASE WHEN load IS NULL THEN 1 ELSE k.pods END)
+    END) AS needed,
     shape, placement, coalesce(a.cpu_milli, k.cpu_milli) AS cpu_milli,
         coalesce(a.memory_bytes, k.memory_bytes) AS memory_bytes,
     coalesce(a.grace_s, k.grace_s, 30) AS grace_s, mixed IS TRUE AS mixed,
     accelerated IS TRUE OR coalesce(greatest(k.gpus, w.min_gpus), 0) > 0 AS accelerated, at_s, running_s, runtime_s,
         origin,
-    fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, root_uid
+    fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, k.template IS NOT NULL AS templated,
+    k.staged IS TRUE AS staged, least(o.retries, k.retries) AS retries,
+    CASE WHEN operators IS NOT NULL OR o.api_group = 'batch' THEN list_append(operators, 'controller-manager')
+        ELSE [trait('creator')]
+    END AS creators,
+    k.kind = 'Pod' OR n.pods_first IS TRUE OR (trait('admits') AND NOT trait('reserves_quota')
+        AND creators[1] <> trait('creator')) AS pods_first, root_uid
 FROM known k LEFT JOIN asked a USING (job) LEFT JOIN lined w USING (job) LEFT JOIN job_objects o USING (job)
-LEFT JOIN (FROM ranks WHERE to_s = 'inf') r USING (job);
+LEFT JOIN (FROM ranks WHERE to_s = 'inf') r USING (job)
+LEFT JOIN (SELECT kind, operators, pods_first FROM _job_kinds) n ON n.kind = k.kind;

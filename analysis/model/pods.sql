@@ -21,7 +21,7 @@
   stopped_s, stopped_rv: From when it no longer counted toward its job, though it may have held its GPUs longer.
   alive_until_rv: The version until which it is known to have lived.
   grace_s, granted_grace_s: The shortest grace period of its deletion, and the first.
-  succeeded: It did its work, and did not merely exit with 0 when told to stop.
+  succeeded: It did its work, and did not merely exit with 0 when told to stop. A Ray worker stays on after that.
   removed: It ended by being deleted.
   written_off: Its controller stopped counting it before it ended.
   served_by_claim: DRA serves an extended resource that it asks for.

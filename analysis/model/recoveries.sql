@@ -13,7 +13,7 @@ WITH struck AS (
         min(s.from_s) AS not_ready_s
     FROM displaced d
     JOIN faults f ON f.id = d.fault
-    JOIN job_specs j ON j.job = d.job AND j.kind = 'Job' AND j.fails IS NOT TRUE
+    JOIN job_specs j ON j.job = d.job AND replaces_pods(j.kind, j.load) AND j.fails IS NOT TRUE
     LEFT JOIN node_states s ON s.node = d.node AND NOT s.ready AND s.from_s >= f.injected_s
     -- Pods can outlive a job that an operator has deleted, and nobody is to replace those.
     WHERE NOT EXISTS (

@@ -25,7 +25,7 @@ stretches AS (
     UNION ALL
     SELECT job, gpus, needed, from_s + skew_s(), coalesce(to_s, end_s()), false, 'queue'
     FROM in_line JOIN progress USING (job)
-    WHERE kind = 'Job' OR trait('reserves_quota')
+    WHERE (replaces_pods(kind, load) AND NOT pods_first) OR trait('reserves_quota')
     UNION ALL
     SELECT job, gpus, needed, submitted_s + skew_s(),
         least(until_s, (SELECT min(created_s) FROM workloads w WHERE w.job = j.job)),
@@ -38,7 +38,7 @@ stretches AS (
             (SELECT CASE WHEN NOT queued THEN suspensions[1] END FROM job_objects o WHERE o.job = j.job)), false,
                 'namespace'
     FROM progress j
-    WHERE kind = 'Job' AND load IS NOT NULL
+    WHERE kind <> 'Pod' AND load IS NOT NULL AND NOT staged
 ),
 wanting AS (
     SELECT w.*, shape, hash(placement, s.gpus // s.pods) AS reach,

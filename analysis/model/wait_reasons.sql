@@ -65,7 +65,8 @@ UNION ALL
 SELECT c.job, min(c.t_s), least(f.t_s, any_value(c.until_s)), 'Event', reason, arg_max(message, c.t_s)
 FROM (
     FROM complaints
-    JOIN (FROM owners UNION ALL SELECT uid, job, least(finished_s, end_s()) FROM jobs WHERE kind = 'Job') USING (uid)
+    JOIN (FROM owners UNION ALL SELECT uid, job, least(finished_s, end_s()) FROM jobs WHERE replaces_pods(kind, load))
+        USING (uid)
     WHERE t_s <= until_s AND reason IN ('FailedCreate', 'FailedResourceClaimCreation')
 ) c
 ASOF LEFT JOIN freed f ON f.job = c.job AND f.t_s >= c.t_s

@@ -12,7 +12,7 @@ WITH stretches AS (
     SELECT job, w.to_s, lead(w.from_s) OVER (PARTITION BY job ORDER BY w.from_rv), false
     FROM job_runs w JOIN job_specs s USING (job)
     -- Nothing replaces a bare pod, or one that was planned to fail, or that of a job that was stopped.
-    WHERE s.load IS NOT NULL AND s.kind = 'Job' AND s.fails IS NOT TRUE
+    WHERE s.load IS NOT NULL AND s.kind <> 'Pod' AND s.fails IS NOT TRUE
     QUALIFY w.to_s IS NOT NULL
         AND NOT EXISTS (FROM stops d WHERE d.job = s.job AND d.t_s <= w.to_s
             AND NOT EXISTS (FROM job_objects o WHERE o.job = d.job AND o.made_s > d.t_s))

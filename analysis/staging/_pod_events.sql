@@ -31,6 +31,7 @@ SELECT t_s, rv, listed, namespace, name, uid, job, o.metadata.ownerReferences[1]
         THEN o.metadata.labels['stormgpu.io/service']
     END AS service,
     _condition(o.status.conditions, 'Ready', 'True') IS NOT NULL AS ready,
+    (_condition(o.status.conditions, 'stormgpu.io/WorkDone', 'True')).reason = 'Succeeded' AS work_done,
     o.status.containerStatuses[1].restartCount AS restarts, o.spec.nodeName AS node, o.status.phase AS phase,
     coalesce(o.metadata.annotations['pod-group-name'], o.metadata.annotations['scheduling.k8s.io/group-name'],
         o.spec.schedulingGroup.podGroupName) AS pod_group,

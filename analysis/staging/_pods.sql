@@ -18,6 +18,7 @@ WITH lives AS (
         min(t_s) FILTER (ended) AS end_seen_s, min(rv) FILTER (ended) AS ended_rv,
         arg_min(listed, (rv, t_s)) FILTER (ended) AS end_listed,
         coalesce(max(rv) FILTER (NOT ended), min(rv) - 1) AS last_alive_rv, max(t_s) AS last_s,
+        bool_or(work_done AND NOT deleting) AS work_done,
         arg_max(disruption, rv) AS disruption, arg_max(reason, rv) AS reason, arg_max(exit_code, rv) AS exit_code,
         arg_max_null(nominated, rv) AS nominated, arg_max_null(held_up, rv) AS held_up,
         -- A refusal stands while the pod shows it, or for as long as a scheduler may take to try again.
@@ -38,13 +39,13 @@ closed AS (
         coalesce(end_seen_s, _vanished_s('', 'Pod', last_s)) AS ended_s
     FROM lives LEFT JOIN specs USING (uid) LEFT JOIN _theirs USING (uid)
 )
-SELECT * EXCLUDE (end_seen_s, end_listed, last_alive_rv, last_s),
+SELECT * EXCLUDE (end_seen_s, end_listed, last_alive_rv, last_s, work_done),
     -- A pod that ended during a gap is known to have lived only until it was last seen.
     CASE WHEN NOT end_listed THEN ended_rv WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END AS alive_until_rv,
     least(deleting_s, ended_s) AS stopped_s,
     coalesce(least(deleting_rv, ended_rv), CASE WHEN ended_s IS NOT NULL THEN last_alive_rv + 1 END) AS stopped_rv,
     -- A pod that is told to stop may exit with 0, which is not its work done.
-    coalesce(phase = 'Succeeded' AND (deleting_rv IS NULL OR ended_rv < deleting_rv), false) AS succeeded,
+    coalesce(phase = 'Succeeded' AND (deleting_rv IS NULL OR ended_rv < deleting_rv) OR work_done, false) AS succeeded,
     -- Deleting one that has already ended only tidies up.
     coalesce(deleting_rv <= ended_rv, ended_rv IS NULL AND ended_s IS NOT NULL) AS removed,
     -- The scheduler marks its victim first, and the victim may still finish before it is deleted.

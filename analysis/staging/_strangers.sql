@@ -1,14 +1,17 @@
 -- The objects of jobs that are in no plan, each as it was first seen. In the lab, manifests can bring such jobs.
 CREATE TABLE _strangers AS
 WITH firsts AS (
-    SELECT uid, any_value(kind) AS kind, any_value(namespace) AS namespace, any_value(name) AS name, min(t_s) AS seen_s,
-        arg_min(listed, t_s) AS listed, arg_min(object, t_s) AS object
+    SELECT uid, arg_min(kind, kind = 'Owner') AS kind, any_value(namespace) AS namespace, any_value(name) AS name, min(t_s) AS seen_s,
+        arg_min(listed, (kind = 'Owner', t_s)) AS listed, arg_min(object, (kind = 'Owner', t_s)) AS object
     FROM (
         SELECT uid, kind, namespace, name, t_s, listed, object
         FROM _capture_events
-        WHERE getvariable('may_have_strangers') AND kind IN ('Job', 'Workload', 'PodGroup', 'Owner') AND t_s <= end_s()
+        WHERE getvariable('may_have_strangers') AND t_s <= end_s()
+            AND (kind IN ('Job', 'Workload', 'PodGroup', 'Owner') OR is_operated(kind))
             AND type = 'ADDED' AND (NOT _owned(namespace, name) OR _job_name(namespace, CASE
-                WHEN kind = 'Job' THEN name
+                WHEN is_operated(object ->> '$.metadata.ownerReferences[0].kind')
+                    THEN object ->> '$.metadata.ownerReferences[0].name'
+                WHEN kind = 'Job' OR is_operated(kind) THEN name
                 WHEN (object ->> '$.metadata.ownerReferences[0].kind') = 'Job'
                     THEN object ->> '$.metadata.ownerReferences[0].name'
             END) NOT IN (SELECT job FROM _plan_jobs))

@@ -19,6 +19,8 @@ SELECT injected_s AS t_s, substr(f.kind, 8) AS verb, split_part(object, '/', 1) 
     split_part(object, '/', 2) AS name, tenant, orphaning IS TRUE AS orphaning,
     list_bool_and([starts_with(path, '/metadata') FOR path IN paths]) IS TRUE AS cosmetic,
     list_bool_and([path = '/spec/suspend' FOR path IN paths]) IS TRUE AS suspending,
-    CASE WHEN split_part(object, '/', 1) IN ('Job', 'Pod', 'Workload', 'PodGroup') THEN name END AS job
+    CASE WHEN split_part(object, '/', 1) IN ('Job', 'Pod', 'Workload', 'PodGroup') OR is_operated(split_part(object, '/', 1))
+        THEN name
+    END AS job
 FROM (SELECT *, unnest(targets) AS object FROM faults WHERE disturbs(id, 'objects') AND confirmed_s IS NOT NULL) f
 JOIN planned USING (id);

@@ -46,7 +46,8 @@ class OfExisting(Edit):
 
     async def _resource(self) -> Resource:
         profile = self.context.adapter.profile
-        if known := [each for each in (*profile.under_test.resources, *BUILT_IN) if each.kind == self._kind]:
+        own = (each.resource for each in self.context.adapter.plan.kinds)
+        if known := [each for each in (*own, *profile.under_test.resources, *BUILT_IN) if each.kind == self._kind]:
             return known[0]
         written = [*profile.manifests, *(body for fault in profile.faults for body in fault.manifest)]
         try:

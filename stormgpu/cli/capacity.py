@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from stormgpu.kube.api import Json
-from stormgpu.kube.objects import Container, PodSpec, Resources
+from stormgpu.plan.operations import Submit
 from stormgpu.plan.packing import Size, pack
+from stormgpu.plan.requests import requested
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.quantities import quantity
 
@@ -17,22 +18,11 @@ HEADER = ["load", "each pod", "QoS", "pool", "fit a node", "in all", "bound by",
 def _amounts(containers: list[Json], resource: str) -> list[tuple[float, float]]:
     """Each container's request and limit. A limit stands for a request that is not given."""
     amounts = []
-    for resources in (each.get("resources", {}) for each in containers):
-        limit = resources.get("limits", {}).get(resource, 0)
-        request = resources.get("requests", {}).get(resource, limit)
+    for resources in (each.get("resources") or {} for each in containers):
+        limit = (resources.get("limits") or {}).get(resource, 0)
+        request = (resources.get("requests") or {}).get(resource, limit)
         amounts.append((quantity(str(request)), quantity(str(limit))))
     return amounts
-
-
-def _requested(spec: Json, resource: str) -> float:
-    def typed(containers: list[Json]) -> list[Container]:
-        return [
-            Container("", restart_policy=each.get("restartPolicy", ""), resources=Resources({resource: f"{request:f}"}))
-            for each, (request, _) in zip(containers, _amounts(containers, resource), strict=True)
-        ]
-
-    pod = PodSpec(containers=typed(spec["containers"]), init_containers=typed(spec.get("initContainers", [])))
-    return pod.request(resource)
 
 
 def qos_class(containers: list[Json]) -> str:
@@ -57,16 +47,25 @@ def _words(size: Size, others: Iterable[tuple[str, int]] = ()) -> str:
     return ", ".join(words for amount, words in parts if amount) or "nothing"
 
 
+def _spec(adapter: Adapter, pods: Submit) -> Json:
+    if not pods.template:
+        return dict(adapter.pod(pods)["spec"])
+    template = adapter.plan.templates[pods.template]
+    sizes = [(each.gpus, each.cpu_milli, each.memory_bytes, each.resources) for each in template.pod_sets]
+    index = sizes.index((pods.gpus_each, pods.cpu_milli, pods.memory_bytes, pods.resources))
+    return dict(template.kind.declared(template.body)[index].template["spec"])
+
+
 def rows(adapter: Adapter) -> Iterator[list[str | int]]:
     """The commonest pods come first. Of a resource that a pod does not ask for, only GPUs count as stranded."""
     pools = Counter(replace(node, name="", rack=None) for node in adapter.plan.nodes_ever)
-    resources = {load.name: load.resources for load in adapter.profile.load}
     for job, _ in sorted(adapter.plan.survey.pod_kinds.values(), key=lambda kind: -kind[1]):
-        spec = adapter.pod(job)["spec"]
-        containers = [*spec["containers"], *spec.get("initContainers", ())]
-        cpu, memory = (_requested(spec, name) for name in ("cpu", "memory"))
-        size = Size(job.gpus_each, round(cpu * 1000), round(memory))
-        others = resources.get(job.load, {}).items()
+        spec = _spec(adapter, job)
+        containers, asked = [*spec["containers"], *(spec.get("initContainers") or ())], requested(spec)
+        size, others = (
+            Size(job.gpus_each, round(asked.get("cpu", 0) * 1000), round(asked.get("memory", 0))),
+            job.resources,
+        )
         what = job.load, _words(size, others), qos_class(containers)
         for node, count in pools.items():
             if not job.models or node.model in job.models:

@@ -64,7 +64,7 @@ def status() -> int:
 
 
 @lab.command()
-@click.argument("source", metavar="[kubernetes|SCHEDULER|PROFILE]", default="smoke")
+@click.argument("source", metavar="[kubernetes|SCHEDULER|OPERATOR|PROFILE]", default="smoke")
 @click.option(
     "--from",
     "folder",
@@ -84,21 +84,29 @@ def install(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...],
 
     With kubernetes: its official binaries and etcd's, checked against their checksums.
     With a SCHEDULER: its programs, by default from its official images and manifest at the pinned version.
+    With an OPERATOR (jobset, trainer, lws or kuberay): its program, built from its Go module.
     With a PROFILE: what a run of it would install by itself.
     """
     import trio
 
     from stormgpu.lab import addons, downloads
+    from stormgpu.lab.operators import OperatorRelease
     from stormgpu.plan.build import make_plan
     from stormgpu.schedulers.registry import adapter_class, adapter_for
     from stormgpu.spec import kubernetes
     from stormgpu.spec.language.lab import kubernetes_version, release
     from stormgpu.spec.plugins import scheduler_plugins
     from stormgpu.target import own_lab
+    from stormgpu.workloads.registry import OPERATORS
 
     releases = {name: own for name in scheduler_plugins() if (own := adapter_class(name).release)}
+    operators = {each.name: OperatorRelease(each) for each in OPERATORS}
     takers = {name: [*releases] for name in ("folder", "images", "manifest")}
-    takers |= {"version": ["kubernetes", *releases], "mirror": ["kubernetes"], "etcd_mirror": ["kubernetes"]}
+    takers |= {
+        "version": ["kubernetes", *releases, *operators],
+        "mirror": ["kubernetes"],
+        "etcd_mirror": ["kubernetes"],
+    }
     for option in click.get_current_context().command.params:
         if options.get(str(option.name)) and source not in (names := takers[str(option.name)]):
             raise click.UsageError(f"{option.opts[0]} goes with {' or '.join(names)}.")
@@ -112,9 +120,13 @@ def install(source: str, overrides: tuple[str, ...], scheduler: tuple[str, ...],
         version = _version(kubernetes_version, options["version"] or kubernetes.DEFAULT)
         click.echo(trio.run(downloads.install_official, version, options["mirror"], options["etcd_mirror"], say))
         return
+    if source in operators:
+        version = _version(release, options["version"] or str(operators[source].product.version))
+        click.echo(trio.run(addons.addon_for, operators[source], version, say).folder)
+        return
     if options["folder"] and options["images"]:
         raise click.UsageError("Give either --from or --image.")
-    version = _version(release, options["version"] or str(releases[source].scheduler.version))
+    version = _version(release, options["version"] or str(releases[source].product.version))
     parts = options["folder"], options["images"], options["manifest"]
     click.echo(trio.run(addons.install, releases[source], version, *parts, say))
 

@@ -1,5 +1,6 @@
 """Sends a plan's load, and waits until the run is over."""
 
+import math
 import time
 
 import trio
@@ -17,6 +18,7 @@ from stormgpu.engine.stages import Stages
 from stormgpu.engine.submit import Submitter
 from stormgpu.engine.windows import keep_windows
 from stormgpu.kube.api import Api
+from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Ending
 from stormgpu.target.cluster import MAX_IN_FLIGHT
 
@@ -43,11 +45,21 @@ class Driver:
         self._context.say(f"Submitting {plan.job_count:,} jobs" + (f", and serving {services}" if services else ""))
         async with probes.probing(probers, self.serving.urls, self._writer), trio.open_nursery() as nursery:
             nursery.cancel_scope.relative_deadline = plan.profile.timeout_s
+            self._live.on_work_done = lambda job: nursery.start_soon(self._retire, job)
             nursery.start_soon(self._submit)
             nursery.start_soon(stages.release, self._submitter.one)
             nursery.start_soon(keep_windows, self._context, self._writer)
-            self.ending = await await_end(plan, self._context, nemesis, lambda: self._sent and not stages.busy)
+            try:
+                self.ending = await await_end(plan, self._context, nemesis, lambda: self._sent and not stages.busy)
+            finally:
+                self._live.on_work_done = lambda job: None
             nursery.cancel_scope.cancel()
+
+    async def _retire(self, job: Submit) -> None:
+        adapter = self._context.adapter
+        path = self._plan.kind_of(job).resource.path(adapter.namespaces[job.tenant], adapter.name_of(job))
+        options = {"propagationPolicy": "Background"}
+        await self._context.cluster.api.call("DELETE", path, options, allow=(404,), patience_s=math.inf)
 
     async def _submit(self) -> None:
         plan, submitter, coordinator = self._plan, self._submitter, self._coordinator

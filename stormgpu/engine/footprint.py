@@ -39,6 +39,12 @@ def sketch(profile: Profile, site: Site, run_id: str, *, newest: bool = False) -
             f"{profile.origin('services', 0)}: services run only in the lab, which simulates their pods and metrics",
             "Leave out --context, or pass --set services=null.",
         )
+    for index, load in enumerate(profile.load):
+        if load.manifest:
+            raise InputError(
+                f"{profile.origin('load', index)}.template: it runs only in the lab, where nothing starts its images",
+                "Run it on the cluster's twin, which `stormgpu init --context` writes.",
+            )
     _check_placing(profile, site)
     queued = profile.under_test.traits.has_queue
     existing = {name: Existing(queue=tenant.queue) for name, tenant in profile.tenants.items() if queued}

@@ -220,6 +220,7 @@ class Run:
         exits, lab = writer.tables["exits"], cluster.lab
         if lab:
             lab.on_exit = lambda process, code: exits.append((writer.now(), process.component, process.name, code))
+            lab.outcomes = self._live.outcome_of
         audit = AuditFollower(lab.audit_logs if lab else [], writer)
         limits = profile.abort_when or (AbortWhen() if context.site else None)
         guard = Guard(limits, context, recorder) if limits else None

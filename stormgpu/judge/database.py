@@ -26,7 +26,8 @@ from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec import quantities
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.plugins import scheduler_plugins
-from stormgpu.spec.schedulers import at_work, scheduler_named
+from stormgpu.spec.schedulers import at_work, programs, scheduler_named
+from stormgpu.workloads.table import OPERATED
 
 # Beyond this DuckDB spills to disk.
 _MEMORY, _FRUGAL_MEMORY = "2500MB", "256MB"
@@ -139,6 +140,9 @@ def open_database(path: Path, window: Window | None = None, *, frugal: bool = Fa
                 if traits.binder != "kube-scheduler"
             ],
             effects=_effects(sql),
+            leases=[each.leases[-1] for each in programs().values()],
+            job_kinds=msgspec.json.encode(OPERATED).decode(),
+            operated_kinds=[each["kind"] for each in OPERATED],
             saturated=manifest.saturated,
             # In a lab, only a manifest or a fault can bring a job that is in no plan.
             may_have_strangers=bool(manifest.cluster or manifest.profile.manifests or manifest.planned_faults),

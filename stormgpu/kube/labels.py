@@ -43,5 +43,8 @@ CRASH_AFTER = "stormgpu.io/crash-after-seconds"
 CRASHES = "stormgpu.io/crashes"
 CHECKPOINT = "stormgpu.io/checkpoint-seconds"
 RESUME = "stormgpu.io/resume-seconds"
+# It goes on running once its work is done, and says so with the condition DONE. The value names a container that exits.
+STAYS = "stormgpu.io/stays"
+DONE = "stormgpu.io/WorkDone"
 GANG_SIZE = "stormgpu.io/gang-size"
 GANG_INDEX = "batch.kubernetes.io/job-completion-index"

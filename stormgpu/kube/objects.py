@@ -127,6 +127,11 @@ class Pod(Part):
         return self.status.phase in ("Succeeded", "Failed")
 
     @property
+    def outcome(self) -> str | None:
+        """Of one that stays when its work is done."""
+        return next((each.reason.lower() for each in self.status.conditions if each.type == labels.DONE), None)
+
+    @property
     def of_its_node(self) -> bool:
         """A DaemonSet's, or a static one."""
         return any(owner.kind in ("DaemonSet", "Node") for owner in self.metadata.owner_references)
@@ -139,12 +144,7 @@ class Pod(Part):
         )
 
 
-class JobState(Part):
-    phase: str = ""
-
-
 class JobStatus(Status):
-    state: JobState = msgspec.field(default_factory=JobState)
     # Such as 1,3-5.
     failed_indexes: str = ""
 
@@ -155,7 +155,7 @@ class JobStatus(Status):
 
 
 class Job(Part):
-    """A batch Job, or a scheduler's own."""
+    """Of any kind."""
 
     metadata: Metadata
     status: JobStatus = msgspec.field(default_factory=JobStatus)

@@ -1,4 +1,4 @@
-"""Schedulers in the cache: their programs, and the definitions that they need in the cluster."""
+"""Schedulers and operators in the cache: their programs, and the definitions that they need in the cluster."""
 
 import hashlib
 import re
@@ -13,8 +13,9 @@ from stormgpu.kube.api import Json
 from stormgpu.lab import sources
 from stormgpu.lab.cache import Say, cache_dir, publish, workshop
 from stormgpu.lab.install import require_linux
-from stormgpu.lab.release import Addon, GoModule, Release
-from stormgpu.spec.schedulers import scheduler_named
+from stormgpu.lab.release import Addon, Release
+from stormgpu.spec.programs import GoModule
+from stormgpu.spec.schedulers import products
 
 _RECORD = "addon.json"
 _KEPT_KINDS = ("CustomResourceDefinition", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
@@ -31,23 +32,23 @@ def installed(name: str, version: str) -> Addon | None:
     except (OSError, msgspec.DecodeError):
         return None
     addon.folder = str(folder)
-    return addon if all((folder / each.name).exists() for each in scheduler_named(name).programs) else None
+    return addon if all((folder / each.name).exists() for each in products()[name].programs) else None
 
 
 async def addon_for(release: Release, version: str, say: Say) -> Addon:
     """One that has a Go module is built if it is missing."""
-    name, title = release.scheduler.name, release.scheduler.title
+    name, title = release.product.name, release.product.title
     if release.module and not installed(name, version):
         await _build(release, release.module, version, say)
     if addon := installed(name, version):
         return addon
-    option = f" --version {version}" if version != release.scheduler.version else ""
+    option = f" --version {version}" if version != release.product.version else ""
     raise ToolError(f"{title} {version} is not installed", f"Run `stormgpu lab install {name}{option}`.")
 
 
 async def _build(release: Release, module: GoModule, version: str, say: Say) -> None:
     require_linux()
-    name, title = release.scheduler.name, f"{release.scheduler.title} {version}"
+    name, title = release.product.name, f"{release.product.title} {version}"
     hint = f"Check lab.{name} and the network, or bring a build with `stormgpu lab install {name}`."
     async with workshop(_folder(name, version), say) as scratch:
         if installed(name, version):
@@ -56,7 +57,7 @@ async def _build(release: Release, module: GoModule, version: str, say: Say) -> 
         objects = await _definitions_in(release, module, version, go)
         say(f"Building {title} from its Go module. This takes about {module.minutes} minutes on 2 cores, once")
         for component, package in module.packages.items():
-            await go.install(f"{module.path}/{package}", version, made / component)
+            await go.install(f"{module.path}/{package}".rstrip("/"), version, made / component)
         addon = Addon(versions=dict.fromkeys(module.packages, version), objects=objects, official=True)
         _finish(addon, made, _folder(name, version))
 
@@ -65,7 +66,7 @@ async def _definitions_in(release: Release, module: GoModule, version: str, go: 
     source = await go.download(module.path, version)
     files = [file for pattern in module.manifests for file in sorted(source.glob(pattern))]
     text = "\n---\n".join(file.read_text(encoding="utf-8") for file in files)
-    return _definitions(release, text, f"{release.scheduler.title} {version}")
+    return _definitions(release, text, f"{release.product.title} {version}")
 
 
 async def install(
@@ -73,7 +74,7 @@ async def install(
 ) -> Path:
     """Replaces whatever is installed under that version, but only once all of the new one is at hand."""
     require_linux()
-    target = _folder(release.scheduler.name, version)
+    target = _folder(release.product.name, version)
     official = not folder and all(_mirrors(image, release, version) for image in images)
     if not official:
         _check_own_name(release, version, from_source=bool(folder))
@@ -119,7 +120,7 @@ def _mirrors(image: str, release: Release, version: str) -> bool:
 
 def _check_own_name(release: Release, version: str, *, from_source: bool) -> None:
     """Where stormgpu can build no release, a user's build of one may stand in while no official one is there."""
-    name = release.scheduler.name
+    name = release.product.name
     present = installed(name, version)
     stand_in = not release.module and from_source and not (present and present.official)
     if re.fullmatch(r"v\d+\.\d+\.\d+", version) and not stand_in:
@@ -136,14 +137,14 @@ def _finish(addon: Addon, made: Path, target: Path) -> None:
 
 def _definitions(release: Release, text: str, origin: str) -> list[Json]:
     objects = [each for each in sources.parse_objects(text, origin) if each.get("kind") in _KEPT_KINDS]
-    for kind in release.scheduler.recorded[:1]:
+    for kind in release.product.recorded[:1]:
         wanted, version = f"{kind.plural}.{kind.group}", kind.api_version.rpartition("/")[2]
         try:
             served = [v["name"] for o in objects if o["metadata"]["name"] == wanted for v in o["spec"]["versions"]]
         except (KeyError, TypeError):
             served = []
         if version not in served:
-            remedy = f"Use the manifest of a release that has it, such as {release.scheduler.version}."
+            remedy = f"Use the manifest of a release that has it, such as {release.product.version}."
             raise InputError(f"{origin} does not define {wanted} {version}", remedy)
     release.check(objects, origin)
     return objects

@@ -27,18 +27,19 @@ class Build(NamedTuple):
     addon: Addon | None = None
 
 
-# By `kubernetes` or a scheduler's name, and a version as the profile has it.
+# By `kubernetes` or an add-on's name, and a version as the profile has it.
 Builds = dict[tuple[str, str], Build]
 
 
 async def gather(
-    settings: LabSettings, release: Release | None, upgrades: Iterable[tuple[str, str]], gates: Gates, say: Say
+    settings: LabSettings, releases: Sequence[Release], upgrades: Iterable[tuple[str, str]], gates: Gates, say: Say
 ) -> Builds:
     """Installs what is missing. A gate goes to every program that has it, so an upgrade drops one that is gone."""
-    first = [(name, settings.version_of(name)) for name in (*([release.scheduler.name] if release else []), KUBERNETES)]
+    by_name = {each.product.name: each for each in releases}
+    first = [(name, settings.version_of(name)) for name in (*by_name, KUBERNETES)]
     builds: Builds = {}
     for name, version in dict.fromkeys([*first, *upgrades]):
-        if release and name != KUBERNETES:
+        if release := by_name.get(name):
             addon = await addon_for(release, version, say)
             programs = {component: Path(addon.folder, component) for component in addon.versions}
             builds[name, version] = Build(

@@ -5,7 +5,7 @@ import functools
 import os
 import shutil
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -16,11 +16,13 @@ from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json, open_api
 from stormgpu.kube.endpoint import Address, Endpoint
 from stormgpu.kube.resources import CONFIG_MAPS
+from stormgpu.kube.server import answer_in_json
 from stormgpu.lab import definitions, wiring
 from stormgpu.lab.api_proxy import ApiProxy
 from stormgpu.lab.builds import Build, Builds
 from stormgpu.lab.credentials import LOOPBACK, Authority
 from stormgpu.lab.external_metrics import ExternalMetrics
+from stormgpu.lab.operators import OperatorRelease
 from stormgpu.lab.probes import HealthProbe
 from stormgpu.lab.process import Process, log_tail, private_folder
 from stormgpu.lab.relay import Relay
@@ -30,6 +32,7 @@ from stormgpu.rundir.manifest import Component, Timer
 from stormgpu.spec.kubernetes import KUBERNETES
 from stormgpu.spec.profile import LabSettings
 from stormgpu.spec.schedulers import scheduler_named
+from stormgpu.workloads.operator import Outcomes
 
 _START_TIMEOUT_S = 90
 _GOGC = "400"
@@ -42,6 +45,7 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     scheduler: str
     # None for a scheduler that is part of Kubernetes.
     release: Release | None = None
+    operators: list[OperatorRelease] = []
     timers: dict[str, Timer]
     # Those that only the release's programs have, or have otherwise.
     release_timers: dict[str, Timer] = {}
@@ -62,6 +66,11 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
     # Its programs read the clock that can skip.
     skips: bool = False
 
+    @property
+    def releases(self) -> list[Release]:
+        """The scheduler comes last, since it may look for the operators' kinds."""
+        return [*self.operators, *filter(None, [self.release])]
+
 
 def _fixed(flags: Flags) -> Callable[[Json], Launch]:
     return lambda config: Launch(flags)
@@ -74,7 +83,7 @@ class Lab:
         self, settings: LabSettings, needs: Requirements, builds: Builds, logs: Path, stack: contextlib.ExitStack
     ) -> None:
         self._settings, self._needs, self._builds, self._logs, self._stack = settings, needs, builds, logs, stack
-        # Of Kubernetes and of the add-on, the version that was last rolled out in full.
+        # Of Kubernetes and of each add-on, the version that was last rolled out in full.
         self.versions = {name: settings.version_of(name) for name, _ in builds}
         self._first = {component: builds[key] for key in self.versions.items() for component in builds[key].programs}
         self._scheduler = scheduler_named(needs.scheduler)
@@ -85,8 +94,13 @@ class Lab:
         roomy = os.access(_MEMORY_FOLDER, os.W_OK) and shutil.disk_usage(_MEMORY_FOLDER).free > 3 << 30
         self._folder = stack.enter_context(private_folder(_MEMORY_FOLDER if roomy else None))
         self._ca, self._etcd_ca = Authority(self._folder, "cluster"), Authority(self._folder, "etcd")
-        self._webhook_ports: list[int] = []
-        self.controllers = self._scheduler.controllers
+        self._releases = {each.name: release for release in needs.releases for each in release.product.programs}
+        # By add-on.
+        self._webhook_ports: dict[str, list[int]] = {release.product.name: [] for release in needs.releases}
+        self.controllers = *self._scheduler.controllers, *(each.product.name for each in needs.operators)
+        # By operator that asks its jobs' pods how they are, where we answer for them.
+        self._pods_ports = {each.product.name: self._port() for each in needs.operators if each.operator.answer}
+        self.outcomes: Outcomes = lambda job: None
         self.probes: dict[Process, HealthProbe] = {}
         self.processes: dict[str, list[Process]] = {component: [] for component in self._first}
         self.relays: dict[str, Relay] = {}
@@ -104,7 +118,7 @@ class Lab:
         observer = [self._add_apiserver(0, etcd_ports, [], "observer")] if needs.observer else servers
         for component, index in replicas:
             self._add_controller(component, index, servers)
-        self._webhook_port = self._balance_webhooks()
+        self._webhook_port = {name: self._balance_webhooks(name) for name in self._webhook_ports}
         self.endpoint = self._ca.endpoint("stormgpu", servers)
         self.observer = self._ca.endpoint("stormgpu", observer)
         self.kubeconfig = self._ca.kubeconfig("admin", servers[0])
@@ -119,14 +133,20 @@ class Lab:
         first = self.processes["apiserver"][0]
         # An API server takes CRDs seconds before it is ready.
         await self._await(first, self.probes[first].answers)
-        await self._define(self._first[self._scheduler.decider.name], functools.partial(self._await_all, servers))
+        await self._define(
+            {name: self._builds[name, version] for name, version in self.versions.items()},
+            functools.partial(self._await_all, servers),
+        )
+        for release in self._needs.operators:
+            if answer := release.operator.answer:
+                await nursery.start(self._answer_for_pods, self._pods_ports[release.product.name], answer)
         if self.external_metrics:
             await nursery.start(self.external_metrics.serve)
             async with open_api(self.endpoint) as api:
                 await self.external_metrics.register(api)
         # Only now, since the controller manager's garbage collector looks for new kinds only every 30 s.
         await self._await_all(self._start_all(self.controllers))
-        for component in self.addon.versions if self.addon else ():
+        for component in self._releases:
             await self._await(self.processes[component][0], functools.partial(self._led, component))
         for process in self.probes:
             nursery.start_soon(process.supervise, self._settings.restart_delay_s, lambda *exit: self.on_exit(*exit))
@@ -145,7 +165,7 @@ class Lab:
     async def redefine(self, name: str, version: str) -> None:
         """Applies the CRDs, webhook rules and configuration of an add-on's version."""
         if (build := self._builds[name, version]).addon:
-            await self._define(build, trio.lowlevel.checkpoint)
+            await self._define({name: build}, trio.lowlevel.checkpoint)
 
     async def roll(self, process: Process, name: str, version: str) -> None:
         """Replaces one replica, and waits until the new one is well. Raises ToolError if it never is."""
@@ -179,8 +199,8 @@ class Lab:
     def _behaviour(self, component: str, build: Build) -> Behaviour:
         needs, settings = self._needs, self._settings
         tuned, timers = behaviour, needs.timers
-        if needs.release and build.addon:
-            tuned, timers = needs.release.behaviour, timers | needs.release_timers
+        if release := self._releases.get(component):
+            tuned, timers = release.behaviour, timers | (needs.release_timers if release is needs.release else {})
         elected, lifted = elects(component, needs.scheduler, settings), settings.rate_limits == "lifted"
         tuning = Tuning(elected, lifted, timers, build.versions[component], build.gates[component])
         flags, config = tuned(component, tuning, needs.configs.get(component, {}))
@@ -211,16 +231,27 @@ class Lab:
         for process in self.probes:
             process.raise_if_dead()
 
-    async def _define(self, build: Build, ready: Callable[[], Awaitable[None]]) -> None:
-        """What the program that decides needs in the cluster. All but CRDs wait for `ready`."""
-        decider, release = self._scheduler.decider, self._needs.release
-        config = self._behaviour(decider.name, build).config
-        objects = release.objects(build.addon, self._ca, config, self._webhook_port) if release and build.addon else []
-        if decider.config_map:
-            metadata = {"name": decider.config_map, "namespace": wiring.LEASE_NAMESPACE}
-            objects.append(
-                (CONFIG_MAPS, {"metadata": metadata, "data": {"config.yaml": msgspec.yaml.encode(config).decode()}})
-            )
+    async def _answer_for_pods(
+        self, port: int, answer: Callable[[str, Outcomes], tuple[int, object]], task_status: trio.TaskStatus[object]
+    ) -> None:
+        async def answered(url: str) -> tuple[int, object]:
+            return answer(url, self.outcomes)
+
+        await trio.serve_tcp(functools.partial(answer_in_json, answered), port, host=LOOPBACK, task_status=task_status)
+
+    async def _define(self, builds: Mapping[str, Build], ready: Callable[[], Awaitable[None]]) -> None:
+        """What these add-ons need in the cluster. All but CRDs wait for `ready`."""
+        objects = []
+        for release in self._needs.releases:
+            name, first = release.product.name, release.product.programs[0]
+            if not ((build := builds.get(name)) and build.addon):
+                continue
+            config = self._behaviour(first.name, build).config
+            objects += release.objects(build.addon, self._ca, config, self._webhook_port[name])
+            if first.config_map:
+                metadata = {"name": first.config_map, "namespace": wiring.LEASE_NAMESPACE}
+                data = {"config.yaml": msgspec.yaml.encode(config).decode()}
+                objects.append((CONFIG_MAPS, {"metadata": metadata, "data": data}))
         async with open_api(self.endpoint) as api:
             api.entitled = True
             await definitions.apply(api, objects, ready)
@@ -294,16 +325,25 @@ class Lab:
             self.relays[name] = Relay(server, servers)
         kubeconfig, folder = self._ca.kubeconfig(name, server), self._folder / name
         folder.mkdir()
-        if (release := self._needs.release) and self._first[component].addon:
-            if metrics := self._port() if self._needs.metrics else None:
+        if release := self._releases.get(component):
+            if metrics := self._port() if self._needs.metrics and release is self._needs.release else None:
                 # It makes up its certificate, if it has one.
                 plain = not release.guards_metrics
                 self.metrics[name] = Endpoint(addresses=((LOOPBACK, metrics),), plain=plain, insecure=True)
-            replica = ProgramReplica(component, {}, kubeconfig, folder, self._ca, metrics, functools.cache(self._port))
+            replica = ProgramReplica(
+                component,
+                {},
+                kubeconfig,
+                folder,
+                self._ca,
+                metrics,
+                functools.cache(self._port),
+                self._pods_ports.get(component),
+            )
             webhook_port = self._add(
                 component, index, None, lambda config: release.launch(replica._replace(config=config))
             )
-            self._webhook_ports += filter(None, [webhook_port])
+            self._webhook_ports[release.product.name] += filter(None, [webhook_port])
             return
         port = self._port()
         if component == self._scheduler.decider.name:
@@ -311,12 +351,12 @@ class Lab:
         wired = functools.partial(wiring.controller, component, port, self._ca, kubeconfig, folder)
         self._add(component, index, port, lambda config: Launch(wired(config)))
 
-    def _balance_webhooks(self) -> int | None:
+    def _balance_webhooks(self, name: str) -> int | None:
         """With several replicas, a relay stands in for their Service."""
-        if len(self._webhook_ports) <= 1:
-            return next(iter(self._webhook_ports), None)
+        if len(ports := self._webhook_ports[name]) <= 1:
+            return next(iter(ports), None)
         address = LOOPBACK, self._port()
-        self.relays["webhook"] = Relay(address, [(LOOPBACK, port) for port in self._webhook_ports])
+        self.relays[f"{name}-webhook"] = Relay(address, [(LOOPBACK, port) for port in ports])
         return address[1]
 
 

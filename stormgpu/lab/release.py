@@ -1,4 +1,4 @@
-"""What a scheduler with programs of its own tells the lab: where they come from, and how to run them outside a pod."""
+"""What a scheduler or an operator tells the lab: where its programs come from, and how to run them outside a pod."""
 
 import abc
 from collections.abc import Callable, Mapping
@@ -11,7 +11,8 @@ from stormgpu.kube.api import Json
 from stormgpu.kube.resources import CRDS, Resource
 from stormgpu.lab.credentials import Authority
 from stormgpu.lab.settings import Behaviour, Flags, Tuning
-from stormgpu.spec.schedulers import Scheduler
+from stormgpu.rundir.manifest import Timer
+from stormgpu.spec.programs import GoModule, Product
 
 
 class Addon(msgspec.Struct, kw_only=True):
@@ -27,16 +28,6 @@ class Addon(msgspec.Struct, kw_only=True):
         return [each for each in self.objects if each["kind"] in kinds]
 
 
-class GoModule(NamedTuple):
-    path: str
-    # By component, the package of its program.
-    packages: Mapping[str, str]
-    # Patterns for the files that define its kinds and webhooks.
-    manifests: tuple[str, ...]
-    # What building takes on 2 cores.
-    minutes: int
-
-
 class ProgramReplica(NamedTuple):
     """One copy of a program that is about to start."""
 
@@ -50,6 +41,8 @@ class ProgramReplica(NamedTuple):
     metrics_port: int | None
     # One more port, the same every time.
     own_port: Callable[[], int]
+    # Where it is to send what it would send to its jobs' pods.
+    pods_port: int | None = None
 
 
 class Launch(NamedTuple):
@@ -62,17 +55,17 @@ class Launch(NamedTuple):
 
 
 class Release(abc.ABC):
-    scheduler: ClassVar[Scheduler]
+    product: Product
     # For each component, the names that its program goes by.
-    programs: ClassVar[dict[str, tuple[str, ...]]]
+    programs: Mapping[str, tuple[str, ...]]
     # The official ones, with {} for the version.
-    images: ClassVar[tuple[str, ...]]
+    images: ClassVar[tuple[str, ...]] = ()
     # What every image calls its program, if they all use one name.
     name_in_images: ClassVar[str | None] = None
     # Its URL. Without one, the module has the definitions.
     manifest: ClassVar[str | None] = None
     # With one, it is built on first use.
-    module: ClassVar[GoModule | None] = None
+    module: GoModule | None = None
     # It serves its metrics over TLS, and only to a token.
     guards_metrics: ClassVar[bool] = False
     # For each component that takes --feature-gates, the flags with which it reads them and exits, calling nobody.
@@ -80,6 +73,10 @@ class Release(abc.ABC):
 
     def check(self, objects: list[Json], origin: str) -> None:  # noqa: B027  (most need only their kinds)
         """Raises InputError for a manifest that lacks something."""
+
+    def timers(self) -> dict[str, Timer]:
+        """Those that its programs have no setting for."""
+        return {}
 
     def behaviour(self, component: str, tuning: Tuning, config: Json) -> Behaviour:
         return Behaviour(tuning.flags(), config)

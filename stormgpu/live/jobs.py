@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stormgpu.kube import objects
+from stormgpu.kube import labels, objects
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.progress import QueueState
 
@@ -27,12 +27,17 @@ class LivePod(NamedTuple):
     starting: bool
     # Its place in its gang.
     rank: int
+    gpus: int
+    # How its work has ended, if it stays on after that.
+    outcome: str | None
 
     @classmethod
-    def of(cls, pod: objects.Pod, rank_annotation: str) -> "LivePod":
+    def of(cls, pod: objects.Pod, rank_annotation: str, job: Submit) -> "LivePod":
         rank = pod.metadata.annotations.get(rank_annotation, "")
         return cls(
             rank=int(rank) if rank.isdecimal() else 0,
+            gpus=int(pod.spec.request(labels.GPU)) if job.template and not pod.spec.resource_claims else job.gpus_each,
+            outcome=pod.outcome if job.template else None,
             uid=pod.metadata.uid,
             name=pod.metadata.name,
             namespace=pod.metadata.namespace,
@@ -64,6 +69,8 @@ class LiveJob:
     altered: bool = False
     # Its Job was deleted, but its pods were left to run.
     orphaned: bool = False
+    # Its work is done, and it is being deleted for that.
+    retiring: bool = False
     # The namespace in which the API server last refused it a pod, and the monotonic instant, until it gets one.
     refused: tuple[str, float] | None = None
 
@@ -83,8 +90,31 @@ class LiveJob:
     @property
     def missing(self) -> int:
         """Pods that are yet to be created."""
-        present = len(self.succeeded) + self.given_up + sum(not pod.deleting for pod in self.pods.values())
-        return 0 if self.altered or self.orphaned else (self.granted or self.plan.pods) - present
+        if self.altered or self.orphaned or self._awaits_own_pods:
+            return 0
+        return (
+            (self.granted or self.plan.pods)
+            - self._done
+            - self.given_up
+            - sum(not pod.deleting for pod in self.pods.values())
+        )
+
+    @property
+    def _done(self) -> int:
+        """A job that restarts does its first stages again."""
+        return 0 if self.plan.staged and not self.pods else len(self.succeeded)
+
+    @property
+    def _awaits_own_pods(self) -> bool:
+        """A template's controller may make no more until these are gone, or run."""
+        held = (pod.deleting or (self.plan.staged and not pod.running) for pod in self.pods.values())
+        return bool(self.plan.template) and any(held)
+
+    @property
+    def outcome(self) -> str | None:
+        """How its work has ended, once all its pods that stay on have said so."""
+        said = {pod.outcome for pod in self.pods.values() if pod.running and not pod.deleting}
+        return said.pop() if len(said) == 1 else None
 
     @property
     def broken(self) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import msgspec
 import trio
 
 from stormgpu import clock
@@ -19,6 +20,7 @@ from stormgpu.schedulers.progress import Group
 from stormgpu.schedulers.registry import adapter_class
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.quantities import quantity
+from stormgpu.workloads.paths import at
 
 # Longer than the Job controller waits after a refusal.
 _OWED_S = 75
@@ -67,6 +69,9 @@ class Live:
         self._devices: dict[str, dict[str, int]] = {}
         self.jobs: dict[str, LiveJob] = {}
         self.replicas = Replicas(plan.profile.services)
+        self._kind_of, self._job_kinds = plan.kind_of, {"Job", *(each.resource.kind for each in plan.kinds)} - {"Pod"}
+        # For a job of a kind that has no end of its own.
+        self.on_work_done: Callable[[Submit], None] = lambda job: None
         self.on_success: Callable[[Submit], None] = lambda job: None
         self.nodes: dict[str, LiveNode] = {}
         # By namespace and name of a leader lease, its holder and the monotonic instant of its last renewal.
@@ -110,8 +115,8 @@ class Live:
             gone = change == "DELETED"
             if kind == "Pod":
                 self._hear_pod(objects.decode_pod(raw), gone)
-            elif kind == "Job":
-                self._hear_job(objects.decode_job(raw), gone)
+            elif kind in self._job_kinds:
+                self._hear_job(raw, gone)
             elif kind == self._group_kind:
                 self._hear_group(self._reader.group(raw, gone=gone))
             elif kind == "Node":
@@ -132,6 +137,9 @@ class Live:
             self.changed.set()
             self.changed = trio.Event()
 
+    def outcome_of(self, name: str) -> str | None:
+        return job.outcome if (job := self.jobs.get(name)) else None
+
     def pods(self) -> Iterator[tuple[LiveJob, LivePod]]:
         return ((job, pod) for job in self.jobs.values() for pod in job.pods.values())
 
@@ -146,9 +154,9 @@ class Live:
 
     def gpus_by_node(self) -> Counter[str]:
         held: Counter[str] = Counter()
-        for job, pod in self.pods():
+        for _, pod in self.pods():
             if pod.node:
-                held[pod.node] += job.plan.gpus_each
+                held[pod.node] += pod.gpus
         for replica in self.replicas:
             if replica.node:
                 held[replica.node] += replica.service.gpus
@@ -164,6 +172,8 @@ class Live:
 
     def will_move(self) -> bool:
         """Whether something is certain to happen, however long it has been quiet."""
+        if any(job.outcome for job in self.jobs.values() if job.plan.template):
+            return True
         if any(job.running and (job.plan.runtime_s is not None or job.plan.time_limit_s) for job in self.jobs.values()):
             return True
         if self._evicts_unready and any(
@@ -199,7 +209,7 @@ class Live:
         charged: Counter[str] = Counter()
         pods: Counter[str] = Counter()
         for job in self.jobs.values():
-            charged[job.plan.tenant] += job.plan.gpus_each * len(job.pods)
+            charged[job.plan.tenant] += sum(pod.gpus for pod in job.pods.values())
             pods[job.plan.tenant] += len(job.pods)
         for service, *_ in self.replicas:
             charged[service.tenant] += service.gpus
@@ -223,22 +233,31 @@ class Live:
         """A refusal stands, unless a quota has changed since and the controller has yet to try again."""
         if not job.refused:
             return False
-        namespace, at = job.refused
+        namespace, when = job.refused
         changed = self._requoted.get(namespace, -math.inf)
-        return changed < at - self._skew_s or clock.monotonic() - changed > _OWED_S
+        return changed < when - self._skew_s or clock.monotonic() - changed > _OWED_S
 
     def _hear_refusal(self, event: objects.Event) -> None:
         about = event.involved_object
         marked = about.namespace in self._sites or prefix_of(self._run_id) in f"{about.namespace}/{about.name}"
-        ours = about.kind == "Job" and marked
-        if ours and _REFUSAL.search(event.message) and (job := self.jobs.get(self._named(about.name))):
-            job.refused = about.namespace, clock.monotonic()
+        name = self._named(about.name) if about.kind in ("Job", "StatefulSet") and marked else ""
+        # The parts of a job are named after it.
+        while name and name not in self.jobs:
+            name = name.rpartition("-")[0]
+        if name and _REFUSAL.search(event.message):
+            self.jobs[name].refused = about.namespace, clock.monotonic()
 
-    def _hear_job(self, heard: objects.Job, gone: bool) -> None:
+    def _hear_job(self, raw: bytes, gone: bool) -> None:
+        """One that has an owner is only a part of its job."""
+        heard = objects.decode_job(raw)
         status, job = heard.status, self.jobs.get(heard.metadata.labels.get(labels.JOB, ""))
-        if not job or (job.orphaned and job.pods):
+        if not job or (job.orphaned and job.pods) or heard.metadata.owner_references:
             return
-        if (ending := self._reader.ending(heard)) or gone:
+        kind, true = self._kind_of(job.plan), [each.type for each in status.conditions if each.status == "True"]
+        ending = kind.ending([at(msgspec.json.decode(raw), kind.state)] if kind.state else true)
+        if gone and job.retiring:
+            ending = "succeeded"
+        if ending or gone:
             self.finish(job.plan.job, succeeded=ending == "succeeded")
         elif status.failed_indexes:
             job.given_up = status.given_up
@@ -252,10 +271,13 @@ class Live:
             self._end_pod(
                 job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
             )
-        elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank)) != job.pods.get(live.uid):
+        elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank, job.plan)) != job.pods.get(live.uid):
             job.refused = job.refused if live.uid in job.pods else None
             job.pods[live.uid] = live
             self.moved_at = clock.monotonic()
+        if job.plan.template and not job.retiring and job.outcome and self._kind_of(job.plan).endless:
+            job.retiring = True
+            self.on_work_done(job.plan)
 
     def _end_pod(self, job: LiveJob, uid: str, succeeded: bool) -> None:
         if job.pods.pop(uid, None):

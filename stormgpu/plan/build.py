@@ -18,6 +18,7 @@ from stormgpu.plan.jobs import due_times, load_jobs, replica_of
 from stormgpu.plan.operations import Inject, PlannedNode, Submit
 from stormgpu.plan.stages import check_stages, last_due_s
 from stormgpu.plan.survey import Survey
+from stormgpu.plan.templates import JobTemplate, with_templates
 from stormgpu.plan.traces.jobs import numeric_priority, read_jobs
 from stormgpu.spec import limits
 from stormgpu.spec.catalog import catalog
@@ -27,6 +28,8 @@ from stormgpu.spec.policies import Priority, Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.workload import DEFAULT_TENANT, Trace
+from stormgpu.workloads.job import POD
+from stormgpu.workloads.kind import JobKind
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +49,17 @@ class Plan:
     traces: Mapping[str, Trace]
     # Those that faults bring.
     later_nodes: list[PlannedNode]
+    templates: Mapping[str, JobTemplate]
+
+    @property
+    def kinds(self) -> list[JobKind]:
+        """Those of its templates."""
+        return list(dict.fromkeys(each.kind for each in self.templates.values()))
+
+    def kind_of(self, job: Submit) -> JobKind:
+        if job.template:
+            return self.templates[job.template].kind
+        return POD if job.kind == "Pod" else self.profile.under_test.job
 
     @property
     def nodes_ever(self) -> list[PlannedNode]:
@@ -71,7 +85,7 @@ class Plan:
 
     def jobs(self) -> Iterator[Submit]:
         """Every job in time order, made as it is asked for. Each call gives the same ones."""
-        return _jobs(self.profile, self.traces)
+        return _jobs(self.profile, self.traces, self.templates)
 
     def with_node_prefix(self, prefix: str) -> "Plan":
         """For simulated nodes that join a cluster with nodes of its own."""
@@ -85,6 +99,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()
     notes = list(profile.notes)
+    profile, templates = with_templates(profile, problems, notes)
     nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
     added = added_nodes(profile, nodes, problems) if found is None else {}
     later = [node for each in added.values() for node in each]
@@ -94,13 +109,10 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     problems.raise_any()
 
     survey = Survey()
-    # What else real nodes offer is not looked at.
-    asked = {load.name: tuple(load.resources.items()) for load in profile.load if found is None}
-    feasibility = Feasibility(
-        ever, _at_their_most(profile), None if profile.timeout_follows_plan else profile.timeout_s, asked
-    )
+    timeout_s = None if profile.timeout_follows_plan else profile.timeout_s
+    feasibility = Feasibility(ever, _at_their_most(profile), timeout_s, simulated=found is None)
     named_jobs = {job for fault in profile.faults for job in (fault.named_job, fault.when and fault.when.job) if job}
-    for job in _jobs(profile, traces):
+    for job in _jobs(profile, traces, templates):
         survey.add(job, named_jobs)
         feasibility.examine(job)
     for service in profile.services:
@@ -132,7 +144,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     warnings += [*advice.on_stages(profile, survey), *advice.on_serving(profile, survey)]
     # A trace's priorities are expected to be undeclared, unless the profile declares some of them.
     (warnings if profile.priorities else notes).extend(advice.on_priorities(profile, survey))
-    return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces, later)
+    return Plan(profile, nodes, tenants, shifts, priorities, faults, survey, notes, warnings, traces, later, templates)
 
 
 def on_real_nodes(profile: Profile) -> Profile:
@@ -165,8 +177,11 @@ def _read_traces(profile: Profile, models: set[str], problems: Problems, notes: 
     return traces
 
 
-def _jobs(profile: Profile, traces: Mapping[str, Trace]) -> Iterator[Submit]:
-    loads = (load_jobs(load, profile.seed, traces.get(load.name), profile.classes) for load in profile.load)
+def _jobs(profile: Profile, traces: Mapping[str, Trace], templates: Mapping[str, JobTemplate]) -> Iterator[Submit]:
+    loads = (
+        load_jobs(load, profile.seed, traces.get(load.name), profile.classes, templates.get(load.name))
+        for load in profile.load
+    )
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 
 
@@ -203,8 +218,7 @@ def _work_s(profile: Profile, survey: Survey, tenants: dict[str, Tenant], nodes:
     """How long the jobs that end would take if they all came at once, and were packed perfectly."""
     shares = [(demand.gpu_seconds, tenants[name].ceiling) for name, demand in survey.tenants.items()]
     shares.append((survey.total.gpu_seconds, sum(node.gpus for node in nodes)))
-    for name in {name for load in profile.load for name in load.resources}:
-        wanted = sum(load.resources.get(name, 0) * survey.loads[load.name].pod_seconds for load in profile.load)
+    for name, wanted in survey.resource_seconds.items():
         shares.append((wanted, sum(dict(node.resources).get(name, 0) for node in nodes)))
     return survey.total.longest_s + max((work / most for work, most in shares if most), default=0)
 

@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from stormgpu.plan.operations import PlannedNode, Submit
+from stormgpu.plan.operations import Amounts, PlannedNode, Submit
 from stormgpu.plan.packing import Size, pack
 from stormgpu.spec.policies import Tenant
-
-_Amounts = tuple[tuple[str, int], ...]
 
 
 class Feasibility:
@@ -19,10 +17,11 @@ class Feasibility:
         nodes: Sequence[PlannedNode],
         tenants: Mapping[str, Tenant],
         timeout_s: float | None,
-        resources: Mapping[str, _Amounts],
+        *,
+        simulated: bool,
     ) -> None:
-        """`resources` are what else the pods of each load ask for."""
-        self._resources = resources
+        """What else real nodes offer is not looked at."""
+        self._simulated = simulated
         self._node_types = Counter(replace(node, name="", pool="", rack=None) for node in nodes)
         self._quotas = {name: tenant.ceiling for name, tenant in tenants.items() if tenant.ceiling is not None}
         self._timeout_s = timeout_s
@@ -31,11 +30,19 @@ class Feasibility:
         self._first: dict[tuple[str, str], str] = {}
 
     def examine(self, job: Submit) -> None:
-        least = job.needed_pods * job.gpus_each
-        others = self._resources.get(job.load, ())
-        if obstacle := self._obstacle(
-            job.needed_pods, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models, others
-        ):
+        least = job.needed_pods * job.gpus // job.pods
+        obstacles = (
+            self._obstacle(
+                each.needed_pods,
+                each.gpus_each,
+                each.cpu_milli,
+                each.memory_bytes,
+                each.models,
+                each.resources * self._simulated,
+            )
+            for each in job.parts()
+        )
+        if obstacle := next(filter(None, obstacles), None):
             self._note(job, obstacle)
         elif least > self._quotas.get(job.tenant, least):
             self._note(job, f"can never fit the quota of {job.tenant}, {self._quotas[job.tenant]} GPUs")
@@ -53,7 +60,7 @@ class Feasibility:
         self._first.setdefault((job.load, reason), job.job)
 
     def _find_obstacle(
-        self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...], others: _Amounts
+        self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...], others: Amounts
     ) -> str | None:
         room, model_exists = 0, False
         for node, count in self._node_types.items():

@@ -9,6 +9,7 @@ import msgspec
 from stormgpu.plan.arrivals import arrival_times
 from stormgpu.plan.draws import sampler, uniforms
 from stormgpu.plan.operations import Submit
+from stormgpu.plan.templates import JobTemplate
 from stormgpu.spec import limits
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.serving import Service
@@ -27,11 +28,25 @@ _CEILINGS = {
 }
 
 
-def load_jobs(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, WorkloadClass]) -> Iterator[Submit]:
+def load_jobs(
+    load: Load,
+    seed: int,
+    trace: Trace | None,
+    classes: Mapping[str, WorkloadClass],
+    template: JobTemplate | None = None,
+) -> Iterator[Submit]:
     """The load's jobs in time order."""
+    jobs = _drawn(load, seed, trace, classes)
+    if not template:
+        return jobs
+    sizes = template.sizes()
+    return (msgspec.structs.replace(job, template=load.name, **sizes) for job in jobs)
+
+
+def _drawn(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, WorkloadClass]) -> Iterator[Submit]:
     templates: Iterable[Template] = itertools.repeat(Template(), load.jobs or 0) if trace is None else trace
     given = _given(load, seed)
-    lockstep = isinstance(load.arrival, Lockstep)
+    lockstep, resources = isinstance(load.arrival, Lockstep), tuple(load.resources.items())
     for index, template in enumerate(templates):
         job = msgspec.structs.replace(template, **{field: next(values) for field, values in given.items()})
         own_class = classes.get(job.tenant, _NO_CLASS)
@@ -46,6 +61,7 @@ def load_jobs(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, 
             gpus=round(job.pods) * round(job.gpus),
             cpu_milli=round(job.cpu_milli),
             memory_bytes=round(job.memory_bytes),
+            resources=resources,
             models=job.models,
             runtime_s=None if job.runtime_s is None else round(float(job.runtime_s), DIGITS),
             fails=job.fails and job.runtime_s is not None,

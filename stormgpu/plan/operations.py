@@ -1,11 +1,22 @@
 """What a plan is made of."""
 
-from typing import Literal
-
 import msgspec
 
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.workload import Bypass, Taint, Topology
+
+Amounts = tuple[tuple[str, int], ...]
+
+
+class PodSet(msgspec.Struct, frozen=True, kw_only=True):
+    """Pods of a job that ask for the same. The amounts are for each."""
+
+    name: str
+    pods: int
+    gpus: int
+    cpu_milli: int
+    memory_bytes: int
+    resources: Amounts = ()
 
 
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
@@ -17,11 +28,20 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     load: str
     tenant: str
     priority: str | None = None
-    kind: Literal["Job", "Pod"] = "Job"
+    kind: str = "Job"
     pods: int = 1
     gpus: int = 1
     cpu_milli: int = 0
     memory_bytes: int = 0
+    # What else each pod asks for.
+    resources: Amounts = ()
+    # Which of the plan's templates it is made from. The amounts above are then those of its largest pods.
+    template: str | None = None
+    pod_sets: tuple[PodSet, ...] = ()
+    # Some of its pods are made only once others run.
+    staged: bool = False
+    # How many pods its template lets it lose.
+    retries: int | None = None
     # The GPU models it may run on; empty for any.
     models: tuple[str, ...] = ()
     # None runs for ever.
@@ -61,7 +81,23 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
 
     @property
     def gpus_each(self) -> int:
-        return self.gpus // self.pods
+        return max(each.gpus for each in self.pod_sets) if self.pod_sets else self.gpus // self.pods
+
+    def parts(self) -> list["Submit"]:
+        """Each of its pod sets, as a job of like pods."""
+        return [
+            msgspec.structs.replace(
+                self,
+                pods=each.pods,
+                min_pods=self.min_pods and min(self.min_pods, each.pods),
+                gpus=each.pods * each.gpus,
+                cpu_milli=each.cpu_milli,
+                memory_bytes=each.memory_bytes,
+                resources=each.resources,
+                pod_sets=(),
+            )
+            for each in self.pod_sets
+        ] or [self]
 
 
 class Inject(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="fault"):

@@ -29,7 +29,6 @@ class Demand:
     gpus: int = 0
     # Of the jobs that end; the others' GPUs are in `gpus_forever`.
     gpu_seconds: float = 0.0
-    pod_seconds: float = 0.0
     gpus_forever: int = 0
     endless: bool = False
     failing: int = 0
@@ -50,7 +49,6 @@ class Demand:
             self.endless = True
         else:
             self.gpu_seconds += job.gpus * job.runtime_s
-            self.pod_seconds += job.pods * job.runtime_s
             self.longest_s = max(self.longest_s, job.runtime_s)
 
 
@@ -65,6 +63,10 @@ class Survey:
     pod_kinds: dict[tuple[object, ...], tuple[Submit, int]] = field(default_factory=dict)
     # By tenant, the numbers of pods that its jobs may run with.
     job_sizes: dict[str, set[int]] = field(default_factory=dict)
+    # By what else pods ask for, how much of it the jobs that end hold for how long.
+    resource_seconds: dict[str, float] = field(default_factory=dict)
+    # By template, tenant and priority, the first such job.
+    samples: dict[tuple[str, str, str | None], Submit] = field(default_factory=dict)
     lockstep: bool = False
     # Only of the jobs that faults name.
     pods_of_job: dict[str, int] = field(default_factory=dict)
@@ -75,20 +77,27 @@ class Survey:
             if key not in demands:
                 demands[key] = Demand()
             demands[key].add(job)
-        self.add_pods(job, job.pods)
+        for part in job.parts():
+            self.add_pods(part, part.pods, job)
+            for name, amount in part.resources:
+                held = amount * part.pods * (job.runtime_s or 0)
+                self.resource_seconds[name] = self.resource_seconds.get(name, 0) + held
+        if job.template:
+            self.samples.setdefault((job.template, job.tenant, job.priority), job)
         self.lockstep |= job.lockstep
         if job.job in named_jobs:
             self.pods_of_job[job.job] = job.pods
 
-    def add_pods(self, job: Submit, count: int) -> None:
-        """Those of a job, or the replicas of a service."""
-        self.job_sizes.setdefault(job.tenant, set()).update((job.pods, job.needed_pods))
+    def add_pods(self, job: Submit, count: int, whole: Submit | None = None) -> None:
+        """Those of a pod set of a `whole` job, or the replicas of a service."""
+        whole = whole or job
+        self.job_sizes.setdefault(job.tenant, set()).update((whole.pods, whole.needed_pods))
         self.shapes.add(
             JobShape(
-                job.tenant, job.priority, job.kind, job.pods > 1, job.gpus_each, job.models, job.topology, job.bypass
+                job.tenant, job.priority, job.kind, whole.pods > 1, job.gpus_each, job.models, job.topology, job.bypass
             )
         )
-        kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models
+        kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models, job.resources
         if kind in self.pod_kinds or len(self.pod_kinds) < _POD_KINDS:
             first, pods = self.pod_kinds.get(kind, (job, 0))
             self.pod_kinds[kind] = first, pods + count

@@ -11,6 +11,7 @@ from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.schedulers import schedulers
+from stormgpu.workloads.registry import OPERATORS
 
 
 def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
@@ -22,7 +23,7 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
             raise ValueError(f"admission-outage needs `admission_checks` and the scheduler {' or '.join(able)}")
     elif fault.object:
         written = [*profile.manifests, *(body for each in profile.faults for body in each.manifest)]
-        known = (*BUILT_IN, *profile.under_test.resources)
+        known = (*BUILT_IN, *profile.under_test.resources, *(each.resource for each in profile.operated_kinds))
         kinds = sorted({*(each.kind for each in known), *(body["kind"] for body in written)})
         if (kind := fault.object.partition("/")[0]) not in kinds:
             raise ValueError(unknown("kind", kind, kinds))
@@ -33,7 +34,9 @@ def check_component(fault: Fault, profile: Profile, in_lab: bool) -> None:
             raise ValueError(f"{fault.kind} needs a tenant with a `quota`, and {fault.tenant} has none")
         if fault.tenant and not profile.under_test.traits.has_queue and profile.tenants[fault.tenant].ceiling is None:
             raise ValueError(f"{fault.tenant} borrows without limit, so it has no ResourceQuota to change")
-    elif fault.target not in (None, "custom", "apiserver", "etcd", *profile.under_test.controllers):
+    elif fault.target not in (None, "custom", "apiserver", "etcd", *profile.controllers):
+        if fault.target in [each.name for each in OPERATORS]:
+            raise ValueError(f"{fault.target} runs only for a load whose `template` is of its kind")
         raise ValueError(f"{fault.target} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
     elif in_lab and fault.target and fault.replica == "follower" and profile.lab.copies(fault.target) < 2:
         raise ValueError(f"a single {fault.target} has no follower; raise lab.replicas.{fault.target}")

@@ -10,7 +10,7 @@ from stormgpu.spec.profile import Profile
 def from_version(fault: Fault, profile: Profile, earlier: list[Fault]) -> Fault:
     """With the version that it starts from. Raises ValueError for a step that no operator could take."""
     name, to = str(fault.target), str(fault.to)
-    if name != kubernetes.KUBERNETES:
+    if name != kubernetes.KUBERNETES and name not in (each.name for each in profile.operators):
         if name not in ("scheduler", profile.scheduler):
             raise ValueError(f"{name} does not run with the scheduler {profile.scheduler}; try `target: scheduler`")
         if not profile.under_test.version:

@@ -5,6 +5,8 @@ import pkgutil
 from typing import NamedTuple
 
 from stormgpu.spec.schedulers import schedulers
+from stormgpu.workloads.kind import JobKind
+from stormgpu.workloads.registry import KINDS
 
 
 class Fields(NamedTuple):
@@ -26,7 +28,7 @@ _ANNOTATIONS = of("""
     batch.kubernetes.io/job-completion-index scheduling.k8s.io/group-name stormgpu.io/cordoned-by
     stormgpu.io/crash-after-seconds stormgpu.io/crashes stormgpu.io/exit-code stormgpu.io/gang-size
     stormgpu.io/runtime-seconds stormgpu.io/shutdown-seconds stormgpu.io/startup-seconds
-    stormgpu.io/utilization-percent stormgpu.io/checkpoint-seconds stormgpu.io/resume-seconds
+    stormgpu.io/utilization-percent stormgpu.io/checkpoint-seconds stormgpu.io/resume-seconds stormgpu.io/stays
 """) | of(" ".join(name for each in schedulers() for name in each.kept_annotations))
 METADATA = of(
     """name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp
@@ -182,10 +184,25 @@ _KINDS = {
 }
 
 
+def _at(path: str, fields: Fields | None = None) -> Fields:
+    """Without `fields`, what is there is kept whole."""
+    *above, last = path.replace("[]", "").split(".")
+    fields = Fields((), {last: fields}) if fields else of(last)
+    return functools.reduce(lambda inner, key: Fields((), {key: inner}), reversed(above), fields)
+
+
+def _of_job(kind: JobKind) -> Fields:
+    parts = [of(status=of(conditions=CONDITIONS)), *map(_at, filter(None, (kind.state, kind.suspend, kind.restarts)))]
+    for sets in kind.pod_sets:
+        parts += [_at(f"{sets.each}.{path}", TEMPLATE) for path in sets.templates]
+        parts += [_at(f"{sets.each}.{path}") for path in (sets.named_by, *sets.counts) if path]
+    return functools.reduce(Fields.__or__, parts)
+
+
 @functools.cache
 def kinds() -> dict[str, Fields]:
     """Where several API groups have a kind of one name, it keeps the fields of all."""
-    found: dict[str, Fields] = {}
+    found = {each.resource.kind: ANY_KIND | _of_job(each) for each in KINDS if each.resource.kind not in _KINDS}
     for table in (_KINDS, *(pkgutil.resolve_name(each.kept_fields) for each in schedulers() if each.kept_fields)):
         found |= {kind: found.get(kind, ANY_KIND) | fields for kind, fields in table.items()}
     return found

@@ -22,7 +22,7 @@ _NAMES = frozenset(
     inspect job key kind kubernetes labels level load method mode model models name names namespace namespaces needs
     node_selector nodes object options order origin origins parent pick pool priorities priority priority_class
     promises propagation queue rack rate_limits related replica requirement resource runtime_class scheduler
-    schedulers secret selector served_by service sign since sql stat state stormgpu subresource target tenant
+    schedulers secret selector served_by service sign since sql stat state stormgpu subresource target template tenant
     time_format timers to tolerations topology trace trigger turned_off uid until validation value variable verb
     version versions was_on watched written
     """.split()  # noqa: SIM905
@@ -75,7 +75,7 @@ class Redactor:
     def _field(self, struct: msgspec.Struct, name: str) -> Any:
         value, mask = getattr(struct, name), self._mask
         if name in ("manifest", "manifests"):
-            return mask.manifests(value)
+            return value and mask.manifests(value)
         if name == "patch":
             return value and mask.patch((getattr(struct, "object", None) or "Pod").partition("/")[0], value)
         if name == "config":

@@ -121,6 +121,9 @@ PLAN = {
         deadline_s=_TIME,
         after_loads=pa.list_(_TEXT),
         after_jobs=pa.list_(_TEXT),
+        template=_TEXT,
+        staged=_BOOL,
+        retries=_INT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

@@ -1,6 +1,7 @@
-"""What every scheduler's adapter does: a tenant is a namespace, and a job is a Job or a bare Pod."""
+"""What every scheduler's adapter does: a tenant is a namespace, and a job is a Job, a bare Pod or a user's own."""
 
 import abc
+import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar
@@ -10,7 +11,7 @@ import trio
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
-from stormgpu.kube.api import Api, Json, explanation
+from stormgpu.kube.api import Api, ApiError, Json
 from stormgpu.kube.merge import part
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
@@ -19,7 +20,6 @@ from stormgpu.kube.resources import (
     DEPLOYMENTS,
     DEVICE_CLASSES,
     EVENTS,
-    JOBS,
     LEASES,
     NAMESPACES,
     NODES,
@@ -38,7 +38,7 @@ from stormgpu.plan import classes
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import PlannedNode, Submit
 from stormgpu.rundir.manifest import Timer
-from stormgpu.schedulers import containers, existing, features, manifests, rights
+from stormgpu.schedulers import containers, existing, features, manifests, rights, templates, trials
 from stormgpu.schedulers.admission import AdmissionChecks
 from stormgpu.schedulers.fit import FLOOR, Existing, Fit
 from stormgpu.schedulers.inspection import Inspection
@@ -50,6 +50,8 @@ from stormgpu.spec.names import prefix_of
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.scenario import FEATURES
 from stormgpu.spec.site import PodSettings
+from stormgpu.workloads.job import POD
+from stormgpu.workloads.paths import put
 
 Object = tuple[Resource, Json]
 # A resource, and the one namespace to watch it in, if not all.
@@ -68,7 +70,7 @@ class Adapter(abc.ABC):
     # Those in which a site writes its policy, that of its queues first.
     policy_kinds: ClassVar[tuple[Resource, ...]] = ()
     # Of what `companions` gives.
-    companion_kinds: ClassVar[tuple[Resource, ...]] = ()
+    companion_kinds: tuple[Resource, ...] = ()
     # None if it has no programs of its own.
     release: ClassVar[Release | None] = None
     reader: ClassVar[JobReader] = JobReader()
@@ -81,7 +83,7 @@ class Adapter(abc.ABC):
         """Without `fit`, the cluster is a lab of the run's own."""
         self.plan, self.profile = plan, plan.profile
         self.scheduler = plan.profile.under_test
-        self.job_resource = self.scheduler.job or JOBS
+        self.job_resource = self.scheduler.job.resource
         self.run_id, self.fit = run_id, fit
         self.prefix = prefix_of(run_id)
         # By tenant, what it names among the manifests.
@@ -101,7 +103,16 @@ class Adapter(abc.ABC):
             and not (fit and fit.simulated)
             and not self.scheduler.traits.claims_gpus
         )
-        self.kinds = self.own_kinds | ({CLAIMS: ("ResourceQuota",), SLICES: ("Node",)} if self.extended else {})
+        self.kinds: dict[Resource, tuple[str, ...]] = self.own_kinds | (
+            {CLAIMS: ("ResourceQuota",), SLICES: ("Node",)} if self.extended else {}
+        )
+        self.job_resources = list(
+            dict.fromkeys([self.job_resource, *(each.resource for each in plan.kinds if each is not POD)])
+        )
+        operated = (
+            each.recorded[0] for kind in self.profile.operated_kinds if kind.recorded for each in kind.operators
+        )
+        self.kinds |= dict.fromkeys((*self.job_resources[1:], *operated), ("Job",))
         oldest = min(plan.kubernetes_versions, key=minor)
         needed = max(self.scheduler.oldest_minor, 34 * self.extended)
         if not (fit or plan.profile.lab.binaries) and minor(oldest) < needed:
@@ -159,7 +170,8 @@ class Adapter(abc.ABC):
     def watches(self) -> list[Watched]:
         serving = (DEPLOYMENTS, AUTOSCALERS) if self.profile.services else ()
         kinds = self.job_resource, PODS, NODES, EVENTS, QUOTAS, *self.kinds, *serving
-        return [*((resource, None) for resource in kinds), (LEASES, None if self.fit else LEASE_NAMESPACE)]
+        scattered = self.fit or any(each.fixed_namespace for each in self.profile.operators)
+        return [*((resource, None) for resource in kinds), (LEASES, None if scattered else LEASE_NAMESPACE)]
 
     @property
     def offspring(self) -> list[Resource]:
@@ -169,7 +181,7 @@ class Adapter(abc.ABC):
     @property
     def readable(self) -> list[Resource]:
         """What a tenant may list in its namespace."""
-        return [self.job_resource, PODS, EVENTS, *self.offspring, *self.companion_kinds]
+        return [*self.job_resources, PODS, EVENTS, *self.offspring, *self.companion_kinds]
 
     @property
     def related(self) -> dict[str, list[str]]:
@@ -251,7 +263,9 @@ class Adapter(abc.ABC):
         spaces: dict[str, dict[str, str]] = {name: {} for name in self._their_namespaces}
         for tenant, namespace in self.namespaces.items():
             if tenant not in self.guests:
-                spaces[namespace] = {labels.TENANT: tenant, "pod-security.kubernetes.io/enforce": "restricted"}
+                spaces[namespace] = {labels.TENANT: tenant}
+                if not any(job.tenant == tenant for job in self.plan.survey.samples.values()):
+                    spaces[namespace]["pod-security.kubernetes.io/enforce"] = "restricted"
             if namespace in spaces:
                 spaces[namespace] |= self.namespace_labels(tenant)
         for namespace, tags in spaces.items():
@@ -263,7 +277,7 @@ class Adapter(abc.ABC):
             yield from self._rights(tenant)
 
     def _rights(self, name: str) -> Iterator[Object]:
-        tenant, namespace, submitted = self.plan.tenants[name], self.namespaces[name], (self.job_resource, PODS)
+        tenant, namespace, submitted = self.plan.tenants[name], self.namespaces[name], (*self.job_resources, PODS)
         if tenant.own_identity:
             yield from rights.account(
                 self.metadata(rights.ACCOUNT, namespace), (*submitted, *self.companion_kinds), self.readable
@@ -283,7 +297,32 @@ class Adapter(abc.ABC):
             await self.await_applied(api, each)
         tenants = list(self.plan.tenants)
         for tenant, priority in [*((each, None) for each in tenants), *((tenants[0], p) for p in self.plan.priorities)]:
-            await self._await_admission(api, tenant, priority)
+            pod = self.pod(
+                Submit(at_s=0, job="probe", load="probe", tenant=tenant, priority=priority, kind="Pod", gpus=0)
+            )
+            pod["metadata"]["name"] = self.named("probe")
+            await trials.await_admission(
+                api, tenant, self.namespaces[tenant], pod, ToolError if self.fit else InputError
+            )
+        for job in self.plan.survey.samples.values():
+            await self._prepare_template(api, job)
+
+    async def _prepare_template(self, api: Api, job: Submit) -> None:
+        template, namespace = self.plan.templates[str(job.template)], self.namespaces[job.tenant]
+        kind, body = template.kind, self.from_template(job)
+        pods = [copy.deepcopy(each.template) for each in kind.declared(body)]
+        try:
+            for named in templates.named_by(template, namespace):
+                await api.ensure(*named)
+            if shared := kind.parted(body, self._shared_name(job))[1]:
+                shared["metadata"]["namespace"] = namespace
+                await api.ensure((await manifests.locate(api, shared)).resource, shared)
+        except ApiError as error:
+            raise InputError(f"{template.where}: {str(error).partition(' failed: ')[2] or error}") from error
+        await trials.try_out(api, template.where, kind.resource, namespace, self.manifest(job)[1])
+        for pod in pods:
+            trial = {"metadata": {"name": self.named("probe")}, "spec": pod["spec"]}
+            await trials.try_out(api, template.where, PODS, namespace, trial)
 
     async def await_applied(self, api: Api, applied: manifests.Applied) -> None:
         """Returns once one of the manifests is in force. Raises InputError if it never will be."""
@@ -300,6 +339,9 @@ class Adapter(abc.ABC):
 
     def manifest(self, job: Submit) -> Object:
         """What to create for one job."""
+        if job.template:
+            kind = self.plan.kind_of(job)
+            return kind.resource, kind.parted(self.from_template(job), self._shared_name(job))[0]
         template = self.pod(job)
         name, namespace = self.name_of(job), self.namespaces[job.tenant]
         if job.kind == "Pod":
@@ -308,6 +350,29 @@ class Adapter(abc.ABC):
         metadata = self.metadata(name, namespace, template["metadata"]["labels"])
         spec = self.job_spec(job, template) | ({"ttlSecondsAfterFinished": self.lifetime_s(job)} if self.fit else {})
         return self.job_resource, self.job_resource.typed({"metadata": metadata, "spec": spec})
+
+    def from_template(self, job: Submit) -> Json:
+        template = self.plan.templates[str(job.template)]
+        kind, body = template.kind, templates.stamped(template, job, self._simulated_pod)
+        kind.name(body, self.name_of(job))
+        body["metadata"]["namespace"] = self.namespaces[job.tenant]
+        if kind.deadline and (seconds := self.time_limit_s(job)):
+            put(body, kind.deadline, seconds)
+        return body
+
+    def _shared_name(self, job: Submit) -> str:
+        return self.named(
+            f"shared-{list(self.plan.survey.samples).index((str(job.template), job.tenant, job.priority))}"
+        )
+
+    def asks_for_a_gang(self, job: Submit) -> bool:
+        if job.template:
+            return self.gang_size(job) > 1
+        return job.pods > 1 and not job.bypass and self.pod_retries(job) is None
+
+    def gang_size(self, job: Submit) -> int:
+        """Pods that are made later cannot be waited for."""
+        return min(job.needed_pods, self.plan.templates[job.template].first_pods if job.template else job.pods)
 
     def deadline(self, job: Submit) -> Json:
         """For the spec of a Job or of a Pod."""
@@ -321,14 +386,18 @@ class Adapter(abc.ABC):
     def lifetime_s(self, job: Submit) -> int:
         return math.ceil(max(0, self.profile.timeout_s - job.at_s)) + _SLACK_S
 
+    def _simulated_pod(self, job: Submit) -> Json:
+        template = self.template(job)
+        if (load := self._loads.get(job.load)) and (saves := load.checkpoint):
+            times = {labels.CHECKPOINT: str(saves.every_s), labels.RESUME: str(saves.resume_s)}
+            template["metadata"]["annotations"] |= times
+        return template
+
     def pod(self, job: Submit) -> Json:
-        template, fit = self.template(job), self.fit
+        template, fit = self._simulated_pod(job), self.fit
         settings = self._pods.get(job.load, self.profile.pod)
         if load := self._loads.get(job.load):
             containers.limit(template, job, load)
-            if saves := load.checkpoint:
-                times = {labels.CHECKPOINT: str(saves.every_s), labels.RESUME: str(saves.resume_s)}
-                template["metadata"]["annotations"] |= times
         if fit:
             containers.make_runnable(template, job, self.lifetime_s(job), openshift=fit.openshift)
         if fit or self._tainted or settings != PodSettings():
@@ -409,22 +478,3 @@ class Adapter(abc.ABC):
             return
         hint = f"Is {self.profile.scheduler}'s controller running?" if self.fit else "See the run's logs."
         raise ToolError(f"{path} was not ready after {_READY_TIMEOUT_S} s. Its status: {status}", hint)
-
-    async def _await_admission(self, api: Api, tenant: str, priority: str | None) -> None:
-        """A new service account or priority class counts only once the API server has cached it."""
-        probe = Submit(at_s=0, job="probe", load="probe", tenant=tenant, priority=priority, kind="Pod", gpus=0)
-        template = self.pod(probe)
-        body = {**template, "metadata": {**template["metadata"], "name": self.named("probe")}}
-        problem = ""
-        with trio.move_on_after(_READY_TIMEOUT_S):
-            while True:
-                reply = await api.call("POST", f"{PODS.path(self.namespaces[tenant])}?dryRun=All", body, allow=(403,))
-                problem = "" if reply.is_success else explanation(reply.content)
-                # Quota and limit ranges have the last word, and what they say of a pod that asks for nothing is moot.
-                if not problem or "quota" in problem or "usage per" in problem or rights.NOT_GRANTED in problem:
-                    return
-                if "violates PodSecurity" in problem or "denied the request" in problem:
-                    error = ToolError if self.fit else InputError
-                    raise error(f"the cluster refuses the pods of tenant {tenant}: {problem}", "Change `pod`.")
-                await trio.sleep(0.05)
-        raise ToolError(f"tenant {tenant} could not submit after {_READY_TIMEOUT_S} s: {problem}")

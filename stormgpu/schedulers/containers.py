@@ -29,7 +29,7 @@ def limit(template: Json, job: Submit, load: Load) -> None:
         limits["cpu"] = f"{max(load.cpu_limit_milli, job.cpu_milli)}m"
     if load.memory_limit_bytes and job.memory_bytes:
         limits["memory"] = str(max(load.memory_limit_bytes, job.memory_bytes))
-    if others := {name: str(amount) for name, amount in load.resources.items()}:
+    if others := {name: str(amount) for name, amount in job.resources}:
         template["spec"]["containers"][0]["resources"]["requests"].update(others)
     if limits := limits | others:
         template["spec"]["containers"][0]["resources"].setdefault("limits", {}).update(limits)

@@ -2,14 +2,11 @@
 
 from typing import ClassVar, Literal, NamedTuple
 
-from stormgpu.kube import labels, objects
+from stormgpu.kube import labels
 from stormgpu.spec.profile import Profile
 
 # Under a queueing layer, `held` waits for room or for an answer, and `moving` for a backoff or an eviction.
 QueueState = Literal["admitted", "held", "moving"]
-# The first two come before Complete and Failed, which wait for pods that a dead node will never release.
-_SUCCESSES = "SuccessCriteriaMet", "Complete"
-_FAILURES = "FailureTarget", "Failed"
 
 
 class Group(NamedTuple):
@@ -29,12 +26,6 @@ class JobReader:
     rank: ClassVar[str] = labels.GANG_INDEX
     # In the end it evicts what is left of a gang that has lost pods, unless one has succeeded.
     ends_broken_gangs: ClassVar[bool] = False
-
-    def ending(self, job: objects.Job) -> Literal["succeeded", "failed"] | None:
-        status = job.status
-        return (
-            "succeeded" if any(map(status.has, _SUCCESSES)) else "failed" if any(map(status.has, _FAILURES)) else None
-        )
 
     def group(self, raw: bytes, *, gone: bool) -> Group:
         """Of an object of the kind that its description has as `group`."""

@@ -237,10 +237,17 @@ class Kubelet:
         tenancy.running = True
         gang.join(container)
         try:
-            return await container.exit_code()
+            try:
+                code = await container.exit_code()
+            finally:
+                gang.leave(container)
+            if container.stopped or labels.STAYS not in metadata.annotations:
+                return code
+            container.working = False
+            self._shared.nursery.start_soon(self._report, tenancy.pod, status.done(tenancy.pod, code))
+            return await container.stay()
         finally:
             tenancy.running = False
-            gang.leave(container)
 
     async def _report(self, pod: objects.Pod, new: Json, only_at_version: str | None = None) -> None:
         # The UID keeps the patch off a later pod of the same name.

@@ -115,6 +115,15 @@ def turned(pod: objects.Pod, turn: Turn) -> Json:
     }
 
 
+def done(pod: objects.Pod, code: int) -> Json:
+    """Of one that stays."""
+    condition = _conditions(True, labels.DONE)[0] | {"reason": "Failed" if code else "Succeeded"}
+    exits, ended = pod.metadata.annotations[labels.STAYS], exited(pod, None, code)["containerStatuses"]
+    states = zip(running(pod, objects.timestamp())["containerStatuses"], ended, strict=True)
+    containers = [gone if gone["name"] == exits else up for up, gone in states]
+    return {"conditions": [condition], **({"containerStatuses": containers} if exits else {})}
+
+
 def ready_again() -> Json:
     return {"conditions": _conditions(True, "Ready")}
 

@@ -30,7 +30,8 @@ class SimulatedContainer:
         self.checkpoint_s = _number(pod, labels.CHECKPOINT, 0)
         self.resume_s = _number(pod, labels.RESUME, 0)
         self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))
-        self.index = pod.metadata.annotations.get(labels.GANG_INDEX, pod.metadata.uid)
+        index = pod.metadata.annotations.get(labels.GANG_INDEX)
+        self.index = f"{pod.metadata.owner_name}/{index}" if index else pod.metadata.uid
         self.utilization = _number(pod, labels.UTILIZATION, USUAL_UTILIZATION)
         self.startup_s = _number(pod, labels.STARTUP, 0)
         self.crash_after_s = _number(pod, labels.CRASH_AFTER, math.inf)
@@ -58,6 +59,16 @@ class SimulatedContainer:
     @property
     def done_early(self) -> bool:
         return self._stopped[1] == 0
+
+    @property
+    def stopped(self) -> bool:
+        """Before its work was done."""
+        return self._stopped < self._done
+
+    async def stay(self) -> int:
+        """Once its work is done, until it is stopped."""
+        self._done, self._waiting = (math.inf, 0), trio.CancelScope(deadline=self._stopped[0])
+        return await self.exit_code()
 
     async def exit_code(self) -> int:
         with self._waiting:

@@ -27,6 +27,7 @@ from stormgpu.spec.scenario import Rating
 from stormgpu.spec.schedulers import scheduler_named, sections
 from stormgpu.spec.shapes import Cursor, Fields, Invalid
 from stormgpu.spec.workload import DEFAULT_TENANT, NodePool
+from stormgpu.workloads.job import JOB
 
 
 def load_profile(
@@ -258,7 +259,8 @@ def _manifests(found: list[Written], name: str, given: dict[str, Fields]) -> tup
 
 def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
     own = fields.pop("faults", {})
-    fields.setdefault("load", [])
+    loads = fields.get("load", [])
+    fields["load"] = [each.load for each in loads]
     faults = [*own.get("faults", []), *added.get("faults", [])]
     written_checks = [*fields.pop("checks", []), *own.get("checks", []), *added.get("checks", [])]
     checks, check_origins = [], []
@@ -282,12 +284,15 @@ def _assemble(name: str, fields: Fields, added: Fields, at: Cursor) -> Profile:
         raise InputError(f"{at.child('load').where}: {jobs:,} jobs are more than the limit of {limits.JOBS:,}")
     scheduler = fields.get("scheduler", "kube")
     fields["lab"] = for_scheduler(fields.get("lab"), scheduler)
-    if scheduler_named(scheduler).job:  # There the only Jobs that are watched are its own.
+    if scheduler_named(scheduler).job is not JOB:  # There the only Jobs that are watched are its own.
         fields["load"] = [msgspec.structs.replace(each, kind="Pod") if each.bypass else each for each in fields["load"]]
     given = {
         key: own.changes(msgspec.structs.asdict(fields.pop(key))) for key, own in sections().items() if key in fields
     }
-    manifests, notes = _manifests(fields.pop("manifests", []), scheduler, given)
+    found = fields.pop("manifests", [])
+    for beside in (each for load in loads for each in load.manifests):
+        found += [] if any(each.body == beside.body for each in found) else [beside]
+    manifests, notes = _manifests(found, scheduler, given)
     return Profile(
         name=name,
         manifests=[each.body for each in manifests if each.body],

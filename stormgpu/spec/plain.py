@@ -9,7 +9,16 @@ from stormgpu.spec.language.raw import typed
 from stormgpu.spec.schedulers import sections
 
 # Where a profile can name a file. A list's items have the place of the list.
-_PATHS = {"load.trace", "nodes.trace", "lab.binaries", "manifests", "faults.manifest", "checks.sql", "requires.sql"}
+_PATHS = {
+    "load.trace",
+    "load.template",
+    "nodes.trace",
+    "lab.binaries",
+    "manifests",
+    "faults.manifest",
+    "checks.sql",
+    "requires.sql",
+}
 _VERBATIM = {"faults.patch", "pod.patch", "load.pod.patch"}
 _VERBATIM |= {"services.autoscale.behavior", *(f"{name}.config" for name in ("kube", *sections()))}
 _WORDS = {"checks", "faults.kind", "faults.target"}

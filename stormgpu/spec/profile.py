@@ -16,10 +16,13 @@ from stormgpu.spec.policies import (
     Tenant,
 )
 from stormgpu.spec.scenario import Scenario
-from stormgpu.spec.schedulers import Scheduler, scheduler_named
+from stormgpu.spec.schedulers import Scheduler, products, scheduler_named
 from stormgpu.spec.serving import Probe, Service
 from stormgpu.spec.site import AbortWhen, Metrics, PodSettings, Telemetry
 from stormgpu.spec.workload import Load, NodePool, NodeTrace
+from stormgpu.workloads.kind import JobKind
+from stormgpu.workloads.operator import Operator
+from stormgpu.workloads.registry import KINDS
 
 _Settings = TypeVar("_Settings", bound=msgspec.Struct)
 Section = Literal["nodes", "load", "services", "probes", "faults", "checks", "manifests"]
@@ -27,7 +30,7 @@ Section = Literal["nodes", "load", "services", "probes", "faults", "checks", "ma
 
 class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     kubernetes: str = DEFAULT
-    # By scheduler, where it is not the one that its description names.
+    # By scheduler or operator, where it is not the one that its description names.
     versions: dict[str, str] = {}
     # An absolute path: a folder that holds etcd and the three kube-* programs, used instead of installing them.
     binaries: str | None = None
@@ -44,8 +47,8 @@ class LabSettings(msgspec.Struct, frozen=True, kw_only=True):
     feature_gates: dict[str, bool] = {}
 
     def version_of(self, name: str) -> str:
-        """Of Kubernetes, or of a scheduler."""
-        return self.kubernetes if name == KUBERNETES else self.versions.get(name) or str(scheduler_named(name).version)
+        """Of Kubernetes, a scheduler or an operator."""
+        return self.kubernetes if name == KUBERNETES else self.versions.get(name) or str(products()[name].version)
 
     def copies(self, component: str) -> int:
         return self.replicas.get(component, 1)
@@ -120,6 +123,23 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def under_test(self) -> Scheduler:
         return scheduler_named(self.scheduler)
+
+    @property
+    def operated_kinds(self) -> list[JobKind]:
+        """Those that need an operator, of which its templates or manifests use the API group."""
+        templates = [load.manifest for load in self.load if load.manifest]
+        written = [*templates, *self.manifests, *(body for fault in self.faults for body in fault.manifest)]
+        groups = {str(body.get("apiVersion")).rpartition("/")[0] for body in written}
+        return [kind for kind in KINDS if kind.operators and kind.resource.group in groups]
+
+    @property
+    def operators(self) -> list[Operator]:
+        return list({each.name: each for kind in self.operated_kinds for each in kind.operators}.values())
+
+    @property
+    def controllers(self) -> tuple[str, ...]:
+        """All that its lab runs."""
+        return *self.under_test.controllers, *(each.name for each in self.operators)
 
     def settings(self, kind: type[_Settings]) -> _Settings:
         """The section of the scheduler under test."""

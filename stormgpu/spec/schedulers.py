@@ -12,34 +12,13 @@ from stormgpu.errors import InputError, ToolError
 from stormgpu.spec.kubernetes import DEFAULT
 from stormgpu.spec.plugins import scheduler_plugins
 from stormgpu.spec.problems import unknown
+from stormgpu.spec.programs import Product, Program
 from stormgpu.spec.resource import Resource
 from stormgpu.spec.shapes import Shape
 from stormgpu.spec.traits import Contract, Traits
-
-
-@dataclass(frozen=True)
-class Unelected:
-    """How to know the pods of a program that elects no leader."""
-
-    # Their label `app`, and part of their image's name where others use that label too.
-    app: str
-    image: str = ""
-    # It elects one unless it is told not to.
-    by_flag: bool = False
-
-
-@dataclass(frozen=True)
-class Program:
-    name: str
-    # Its leader lease as it is usually installed, and last as the lab names it.
-    leases: tuple[str, ...]
-    # For one that, as it ships, may elect no leader.
-    unelected: Unelected | None = None
-    # Where it keeps its settings, beside its lease. The lab puts a copy there.
-    config_map: str | None = None
-    # One that can elect only inside a pod has a single replica in the lab.
-    elects_in_lab: bool = True
-
+from stormgpu.workloads.job import JOB
+from stormgpu.workloads.kind import JobKind
+from stormgpu.workloads.registry import KINDS, OPERATORS
 
 _CORE = Program("kube-scheduler", ("kube-scheduler",)), Program("controller-manager", ("kube-controller-manager",))
 
@@ -68,10 +47,18 @@ class Section:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scheduler:
-    name: str
-    # As it is written in a sentence.
-    title: str
+class Marks:
+    """The labels and annotations by which a user's own job speaks to a scheduler."""
+
+    queue: tuple[str, ...] = ()
+    priority: tuple[str, ...] = ()
+    # The fewest pods that a batch Job can run with. Where it is left out, the scheduler may take each pod by itself.
+    min_pods: str | None = None
+    one_by_one: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scheduler(Product):
     # Its Adapter, as `module:name`.
     adapter: str
     # The folder of its SQL and traits.yaml.
@@ -79,21 +66,17 @@ class Scheduler:
     # The features of profiles that it cannot express, each with what happens instead.
     lacks: Mapping[str, str]
     section: Section | None = None
+    marks: Marks = Marks()
 
-    # What it adds to Kubernetes' controllers, the one that decides first, and the version of them that the lab runs.
-    programs: tuple[Program, ...] = ()
-    version: str | None = None
     # The Kubernetes that the lab runs it on, unless a profile names another.
     kubernetes: str = DEFAULT
     # The first that has its kinds.
     oldest_minor: int = 0
 
-    # The kinds that it defines. Among them, its own kind of job, and the kind that it makes for each job.
+    # The kinds that it defines. The kind of job that it is sent, and the kind that it makes for each job.
     resources: tuple[Resource, ...] = ()
-    job: Resource | None = None
+    job: JobKind = JOB
     group: Resource | None = None
-    # What a recorder watches. The scheduler is present where the first is served.
-    recorded: tuple[Resource, ...] = ()
     # How its finalizers begin. They guard nothing but its own books, so `clean` may remove them.
     finalizer: str | None = None
     # What may reach a run directory: a mapping from kinds to their Fields, as `module:name`, and annotations.
@@ -141,9 +124,25 @@ def at_work(names: Iterable[str]) -> tuple[str, ...]:
 
 
 @functools.cache
+def products() -> dict[str, Product]:
+    """What the lab can add to Kubernetes."""
+    return {each.name: each for each in (*schedulers(), *OPERATORS) if each.version}
+
+
+@functools.cache
 def programs() -> dict[str, Program]:
-    """The controllers of Kubernetes and of every scheduler."""
-    return {each.name: each for each in (*_CORE, *(own for each in schedulers() for own in each.programs))}
+    """The controllers of Kubernetes, of every scheduler and of every operator."""
+    return {each.name: each for each in (*_CORE, *(own for each in products().values() for own in each.programs))}
+
+
+@functools.cache
+def workload_kinds() -> dict[tuple[str, str], JobKind]:
+    """By API group and kind."""
+    return {(each.resource.group, each.resource.kind): each for each in (*KINDS, *(one.job for one in schedulers()))}
+
+
+def kind_of(body: Mapping[str, Any]) -> JobKind | None:
+    return workload_kinds().get((body["apiVersion"].rpartition("/")[0], body["kind"]))
 
 
 @functools.cache
@@ -159,4 +158,4 @@ def group_kinds() -> tuple[str, ...]:
 
 def job_kinds() -> tuple[str, ...]:
     """The kinds of object that are part of one job."""
-    return "Job", "Pod", *group_kinds()
+    return *dict.fromkeys(kind for _, kind in workload_kinds()), *group_kinds()

@@ -25,10 +25,8 @@ class Traits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reserves_quota: bool
     # It binds all that a gang lacks, or nothing.
     binds_gangs: bool
-    # It promises whole gangs only as it binds and preempts, and lets one that loses a pod keep the rest.
+    # It promises whole gangs only as it binds and preempts, and takes no more from one that loses a pod.
     leaves_broken_gangs: bool
-    # A job that loses a pod is restarted whole, under the same pod names.
-    restarts_whole: bool
     # Pods get their GPUs by claims.
     claims_gpus: bool
     # It stops evicting on a node once the preemptor fits there.

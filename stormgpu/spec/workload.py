@@ -1,7 +1,7 @@
 """Node pools and loads once they are resolved."""
 
 from collections.abc import Iterator
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 
@@ -181,6 +181,9 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     start_s: float = 0.0
     arrival: Arrival | None = None
     kind: Literal["Job", "Pod"] = "Job"
+    # Where its template was written, and the job that is written there.
+    template: str | None = None
+    manifest: dict[str, Any] | None = None
     tenant: str | None = None
     priority: str | None = None
     models: list[str] | None = None

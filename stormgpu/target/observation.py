@@ -12,6 +12,7 @@ from stormgpu.schedulers.registry import adapter_class
 from stormgpu.spec.schedulers import schedulers
 from stormgpu.spec.site import Pods, Telemetry
 from stormgpu.target.contact import IDENTIFY_NEEDS, Contact, serves
+from stormgpu.workloads.job import JOB
 
 _COMMON = r.JOBS, r.PODS, r.NODES, r.EVENTS, r.LEASES, r.PRIORITY_CLASSES
 # Kinds that stand between a pod and the job that it is part of. A recorder can do without.
@@ -22,7 +23,7 @@ _OWNERS = {
     "leaderworkerset.x-k8s.io": ("leaderworkersets",),
     "ray.io": ("rayclusters", "rayjobs", "rayservices"),
     "trainer.kubeflow.org": ("trainjobs",),
-} | {each.job.group: (each.job.plural,) for each in schedulers() if each.job}
+} | {each.job.resource.group: (each.job.resource.plural,) for each in schedulers() if each.job is not JOB}
 _KINDS = {each.name: each.recorded for each in schedulers() if each.recorded}
 # The first that is present is the one that a recording is said to be of.
 SCHEDULERS = [

@@ -8,6 +8,7 @@ from stormgpu.errors import InputError
 from stormgpu.kube.api import open_api
 from stormgpu.lab.builds import Builds, gather
 from stormgpu.lab.lab import Requirements, open_lab
+from stormgpu.lab.operators import OperatorRelease
 from stormgpu.lab.settings import autoscaler_timers, is_patient, timers
 from stormgpu.lab.skipping import Skipper
 from stormgpu.rundir.directory import RunDir
@@ -20,7 +21,7 @@ from stormgpu.target.cluster import MAX_IN_FLIGHT, Cluster, simulated_nodes
 def _requirements(adapter: Adapter, *, skips: bool = False) -> Requirements:
     plan, settings = adapter.plan, adapter.profile.lab
     faults = [inject.fault for inject in plan.faults if inject.fault.breaks]
-    replicated = any(settings.copies(component) > 1 for component in adapter.scheduler.controllers)
+    replicated = any(settings.copies(component) > 1 for component in plan.profile.controllers)
     autoscaling = any(service.autoscale for service in plan.profile.services)
     own_timers = autoscaler_timers(settings) if autoscaling else {}
     upgrades = [(str(fault.target), fault.to) for fault in faults if fault.to]
@@ -29,6 +30,7 @@ def _requirements(adapter: Adapter, *, skips: bool = False) -> Requirements:
     return Requirements(
         scheduler=plan.profile.scheduler,
         release=adapter.release,
+        operators=list(map(OperatorRelease, plan.profile.operators)),
         timers=timers(settings, len(plan.nodes_ever), faults=bool(faults), patient=skips and not plan.faults)
         | own_timers,
         release_timers=adapter.timers(),
@@ -47,7 +49,7 @@ def _requirements(adapter: Adapter, *, skips: bool = False) -> Requirements:
 
 async def _gather(adapter: Adapter, say: Callable[[str], None]) -> Builds:
     needs = _requirements(adapter)
-    return await gather(adapter.profile.lab, needs.release, needs.upgrades, needs.gates, say)
+    return await gather(adapter.profile.lab, needs.releases, needs.upgrades, needs.gates, say)
 
 
 async def install(adapter: Adapter, say: Callable[[str], None]) -> Path:
@@ -78,10 +80,12 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say, silence_s) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}
             # Where programs differ in a timer, the checks allow for the longest.
-            longest = dict(sorted([*needs.timers.items(), *needs.release_timers.items()], key=lambda t: t[1].seconds))
+            every = needs.timers, needs.release_timers, *(each.timers() for each in needs.operators)
+            longest = dict(sorted((pair for each in every for pair in each.items()), key=lambda t: t[1].seconds))
             cluster = Cluster(
                 lab, nodes, longest, api, observer, adapter.run_id, env, lab.describe(), why_real=why_real
             )
+            cluster.leases = {each.product.name: each.lease for each in needs.operators}
             if needs.skips:
                 cluster.skipper = Skipper(pacing.pace(plan, needs.timers), lab.awake, nodes.pid)
             yield cluster

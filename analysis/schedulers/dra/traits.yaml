@@ -16,7 +16,6 @@ traits:
   reserves_quota: false
   binds_gangs: false
   leaves_broken_gangs: false
-  restarts_whole: false
   claims_gpus: true
   spares_victims: true
   reprieves_victims: true

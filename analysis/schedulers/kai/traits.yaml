@@ -14,7 +14,6 @@ traits:
   reserves_quota: false
   binds_gangs: true
   leaves_broken_gangs: false
-  restarts_whole: false
   claims_gpus: false
   spares_victims: false
   reprieves_victims: false

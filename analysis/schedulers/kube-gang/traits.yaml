@@ -16,7 +16,6 @@ traits:
   reserves_quota: false
   binds_gangs: true
   leaves_broken_gangs: true
-  restarts_whole: false
   claims_gpus: false
   spares_victims: true
   reprieves_victims: true

@@ -13,7 +13,6 @@ traits:
   reserves_quota: true
   binds_gangs: false
   leaves_broken_gangs: false
-  restarts_whole: false
   claims_gpus: false
   spares_victims: true
   reprieves_victims: true

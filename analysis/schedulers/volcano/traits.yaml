@@ -12,8 +12,7 @@ traits:
   reports_usage: true
   reserves_quota: false
   binds_gangs: true
-  leaves_broken_gangs: false
-  restarts_whole: true
+  leaves_broken_gangs: true
   claims_gpus: false
   spares_victims: true
   reprieves_victims: false

@@ -121,7 +121,7 @@ class Mutator:
                     self._timed(kind, (2, 4), **which, count=[1, 3], status=status),
                 )
         watched = sorted({resource.plural for resource, _ in case.adapter.watches} - set(_NOISE))
-        for component in case.plan.profile.under_test.controllers:
+        for component in case.plan.profile.controllers:
             for resource in watched:
                 for kind in ("watch-delay", "relist"):
                     which = {"target": [component], "resource": [resource]}
@@ -129,7 +129,7 @@ class Mutator:
 
     def _faults(self, parent: Trial) -> Iterator[tuple[str, Maker]]:
         plan = parent.case.plan
-        for target in ([each] for each in plan.profile.under_test.controllers):
+        for target in ([each] for each in plan.profile.controllers):
             yield f"controller-kill {target[0]}", self._timed("controller-kill", (1, 3), target=target)
             yield f"partition {target[0]}", self._timed("partition", (2, 6), target=target, mode=["drop", "reset"])
             yield f"latency {target[0]}", self._timed("latency", (4,), target=target, delay=["100ms", "400ms"])

@@ -40,7 +40,7 @@ class PodKill(Injection):
             raise Missed("no such pod was running")
         random.Random(self.plan.seed).shuffle(candidates)
         if fault.pick == "busiest":
-            candidates.sort(key=lambda candidate: -candidate[0].plan.gpus_each)
+            candidates.sort(key=lambda candidate: -candidate[1].gpus)
         count = math.ceil(fault.share * len(candidates)) if fault.share else fault.count or 1
         self._victims = candidates[:count]
         self.targets = [pod.name for _, pod in self._victims]

@@ -11,11 +11,11 @@ from stormgpu.spec import scalars as s
 from stormgpu.spec.faults import Fault
 from stormgpu.spec.language.lab import kubernetes_version, release
 from stormgpu.spec.profile import LabSettings
-from stormgpu.spec.schedulers import scheduler_named, schedulers
+from stormgpu.spec.schedulers import products
 from stormgpu.spec.shapes import Fields, Key, Mistakes, Scalar
 from stormgpu.spec.site import Site
 
-_TARGETS = (kubernetes.KUBERNETES, "scheduler", *(each.name for each in schedulers() if each.version))
+_TARGETS = (kubernetes.KUBERNETES, "scheduler", *products())
 
 
 class Upgrade(Injection):
@@ -35,7 +35,7 @@ class Upgrade(Injection):
 
     def _components(self) -> list[str]:
         if self._name != kubernetes.KUBERNETES:
-            return [program.name for program in scheduler_named(self._name).programs]
+            return [program.name for program in products()[self._name].programs]
         back = kubernetes.minor(self._to) < kubernetes.minor(str(self.fault.version))
         return list(reversed(kubernetes.CONTROL_PLANE) if back else kubernetes.CONTROL_PLANE)
 
@@ -63,7 +63,7 @@ class Upgrade(Injection):
 
 class _Kind(FaultKind):
     keys: ClassVar[Mapping[str, Key]] = {
-        "target": Key(s.word("target", *_TARGETS), "upgrade: kubernetes, or the scheduler."),
+        "target": Key(s.word("target", *_TARGETS), "upgrade: kubernetes, the scheduler or an operator."),
         "to": Key(Scalar("a version", release, {"type": ["string", "number"]}), "upgrade: the version to go to."),
     }
     required = ("to",)

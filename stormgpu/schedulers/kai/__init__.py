@@ -3,7 +3,8 @@
 from stormgpu.schedulers.kai import resources as r
 from stormgpu.schedulers.kai.settings import SECTION
 from stormgpu.spec import shipped
-from stormgpu.spec.schedulers import Program, Scheduler, Unelected
+from stormgpu.spec.programs import Program, Unelected
+from stormgpu.spec.schedulers import Marks, Scheduler
 
 _IMAGES = "kai-scheduler/"
 
@@ -24,6 +25,12 @@ KAI = Scheduler(
         "usage metrics": "its queue controller reports that, and the lab runs none",
     },
     section=SECTION,
+    marks=Marks(
+        queue=("kai.scheduler/queue",),
+        priority=("priorityClassName",),
+        min_pods="kai.scheduler/batch-min-member",
+        one_by_one=True,
+    ),
     programs=(
         Program(
             "kai-scheduler",

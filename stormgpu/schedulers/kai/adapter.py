@@ -19,6 +19,7 @@ from stormgpu.schedulers.kai.settings import KaiSettings
 from stormgpu.schedulers.pods import LEVELS
 from stormgpu.schedulers.twins import Copied, leaves
 from stormgpu.spec.policies import Tenant
+from stormgpu.workloads.job import JOB
 
 _UNLIMITED = -1
 # Its scheduler has no flags for these.
@@ -116,10 +117,10 @@ class Kai(Adapter):
         resource, body = super().manifest(job)
         if job.pods > 1 and not job.bypass:
             asks = {}
-            if self.pod_retries(job) is None:
+            if self.plan.kind_of(job) is JOB and self.asks_for_a_gang(job):
                 asks["kai.scheduler/batch-min-member"] = str(job.needed_pods)
             if job.topology in LEVELS:
                 asks["kai.scheduler/topology"] = self.named(job.topology)
                 asks["kai.scheduler/topology-required-placement"] = LEVELS[job.topology]
-            body["metadata"]["annotations"] = asks
+            body["metadata"].setdefault("annotations", {}).update(asks)
         return resource, body

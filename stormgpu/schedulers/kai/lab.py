@@ -4,22 +4,23 @@ The operator and the webhooks decide nothing. The PodGroup controller cannot be 
 queue controller has nothing to report, so neither runs.
 """
 
-from typing import ClassVar
+from types import MappingProxyType
 
 from stormgpu.kube.api import Json
 from stormgpu.lab.credentials import LOOPBACK
-from stormgpu.lab.release import GoModule, Launch, ProgramReplica, Release
+from stormgpu.lab.release import Launch, ProgramReplica, Release
 from stormgpu.lab.settings import QPS, Behaviour, Tuning
 from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file
 from stormgpu.schedulers.kai import KAI
 from stormgpu.schedulers.kai.settings import STALENESS_FLAG
+from stormgpu.spec.programs import GoModule
 
 _PROGRAMS = {"kai-scheduler": "scheduler", "kai-binder": "binder", "kai-podgrouper": "podgrouper"}
 
 
 class KaiRelease(Release):
-    scheduler = KAI
-    programs: ClassVar[dict[str, tuple[str, ...]]] = {component: (name,) for component, name in _PROGRAMS.items()}
+    product = KAI
+    programs = MappingProxyType({component: (name,) for component, name in _PROGRAMS.items()})
     images = tuple(f"ghcr.io/kai-scheduler/kai-scheduler/{name}:{{}}" for name in _PROGRAMS.values())
     name_in_images = "app"
     module = GoModule(

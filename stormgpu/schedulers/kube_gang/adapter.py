@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from stormgpu.errors import InputError
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import Resource
 from stormgpu.plan.operations import Submit
@@ -9,6 +10,7 @@ from stormgpu.schedulers.adapter import Object
 from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.schedulers.kube_gang import POD_GROUPS
 from stormgpu.schedulers.pods import LEVELS
+from stormgpu.workloads.trainjob import TRAINJOB
 
 
 class KubeGang(Kube):
@@ -24,15 +26,22 @@ class KubeGang(Kube):
             super().gates() | {"GenericWorkload": True} | ({"TopologyAwareWorkloadScheduling": True} if spread else {})
         )
 
-    def _is_gang(self, job: Submit) -> bool:
-        return job.pods > 1 and not job.bypass and self.pod_retries(job) is None
+    def from_template(self, job: Submit) -> Json:
+        template = self.plan.templates[str(job.template)]
+        if template.kind is TRAINJOB and self.asks_for_a_gang(job):
+            raise InputError(
+                f"{template.where}: its pods cannot name a PodGroup of their own, so kube-gang sees no gang",
+                "Run it with `scheduler: kube`, or write its JobSet as the template.",
+            )
+        return super().from_template(job)
 
     def companions(self, job: Submit) -> list[Object]:
-        if not self._is_gang(job):
+        if not self.asks_for_a_gang(job):
             return []
-        spec: Json = {"schedulingPolicy": {"gang": {"minCount": job.needed_pods}}, "disruptionMode": {"all": {}}}
+        spec: Json = {"schedulingPolicy": {"gang": {"minCount": self.gang_size(job)}}, "disruptionMode": {"all": {}}}
         # It must be that of its pods.
-        if priority := self.priority_class(job.tenant, job.priority):
+        own = self.plan.templates[job.template].priority_class if job.template else None
+        if priority := own or self.priority_class(job.tenant, job.priority):
             spec["priorityClassName"] = priority
         if key := LEVELS.get(job.topology or ""):
             spec["schedulingConstraints"] = {"topology": [{"key": key}]}
@@ -41,7 +50,7 @@ class KubeGang(Kube):
 
     def template(self, job: Submit) -> Json:
         template = super().template(job)
-        if self._is_gang(job):
+        if self.asks_for_a_gang(job):
             template["spec"]["schedulingGroup"] = {"podGroupName": self.name_of(job)}
             # A user's cluster drops the PodGroup's topology in silence, unless it has an alpha gate on.
             if not self.fit:

@@ -3,7 +3,8 @@
 from stormgpu.schedulers.kueue import resources as r
 from stormgpu.schedulers.kueue.settings import SECTION
 from stormgpu.spec import shipped
-from stormgpu.spec.schedulers import Program, Scheduler
+from stormgpu.spec.programs import Program
+from stormgpu.spec.schedulers import Marks, Scheduler
 
 _ANNOTATIONS = """
     is-group-workload job-min-parallelism podset-preferred-topology podset-required-topology elastic-job
@@ -21,6 +22,11 @@ KUEUE = Scheduler(
         "max_wait": "it is only judged",
     },
     section=SECTION,
+    marks=Marks(
+        queue=(f"{r.GROUP}/queue-name",),
+        priority=(f"{r.GROUP}/priority-class",),
+        min_pods=f"{r.GROUP}/job-min-parallelism",
+    ),
     programs=(Program("kueue", ("c1f6bfd2.kueue.x-k8s.io", "kueue"), config_map="kueue-manager-config"),),
     version="v0.19.2",
     resources=(*_RECORDED, r.ADMISSION_CHECKS, r.TOPOLOGIES, r.WORKLOAD_PRIORITIES),

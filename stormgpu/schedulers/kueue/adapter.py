@@ -20,7 +20,7 @@ from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kueue import site
 from stormgpu.schedulers.kueue.admission import KueueChecks
 from stormgpu.schedulers.kueue.inspection import KueueInspection
-from stormgpu.schedulers.kueue.lab import KueueRelease
+from stormgpu.schedulers.kueue.lab import KueueRelease, framework
 from stormgpu.schedulers.kueue.queues import Queues
 from stormgpu.schedulers.kueue.resources import (
     ADMISSION_CHECKS,
@@ -39,6 +39,9 @@ from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 from stormgpu.schedulers.twins import Copied
 from stormgpu.spec.policies import Tenant
+from stormgpu.workloads.job import JOB, POD
+from stormgpu.workloads.paths import put
+from stormgpu.workloads.registry import KINDS
 
 _STOCK_BACKOFF_S = 60
 _NOTICE_S = 30
@@ -104,7 +107,8 @@ class Kueue(Adapter):
 
     def configs(self) -> dict[str, Json]:
         bare_pods = any(shape.kind == "Pod" and not shape.bypass for shape in self.plan.survey.shapes)
-        config: Json = {"integrations": {"frameworks": ["batch/job", *(["pod"] if bare_pods else [])]}}
+        operated = [kind for kind in KINDS if kind.operators and kind.operators[0] in self.profile.operators]
+        config: Json = {"integrations": {"frameworks": list(map(framework, [JOB, *[POD] * bare_pods, *operated]))}}
         if self._queues.fair_sharing:
             config["fairSharing"] = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
         if "opt-in" in self.uses:
@@ -160,6 +164,13 @@ class Kueue(Adapter):
         """A Kueue that does not manage bare pods would let ours straight through."""
         await super().prepare(api)
         config = self._settings.config
+        integrated = part(self.configs()["kueue"], "integrations", "frameworks") or ()
+        for template in self.plan.templates.values():
+            if template.kind is not POD and framework(template.kind) not in integrated:
+                raise InputError(
+                    f"{template.where}: this Kueue does not manage its kind",
+                    f"Add {framework(template.kind)} to integrations.frameworks in Kueue's configuration.",
+                )
         selective = self.fit.opt_in is None if self.fit else "managedJobsNamespaceSelector" in config
         for tenant in self.plan.tenants if selective else ():
             if any(shape.tenant == tenant and not shape.bypass for shape in self.plan.survey.shapes):
@@ -230,9 +241,9 @@ class Kueue(Adapter):
             metadata["labels"][f"{GROUP}/priority-class"] = self.named(job.priority)
         elif self.fit:
             metadata["labels"][f"{GROUP}/priority-class"] = self._queues.plain_class(job.tenant)[0]
-        if job.kind == "Job":
-            body["spec"]["suspend"] = True
-        if job.min_pods:
+        if suspend := self.plan.kind_of(job).suspend:
+            put(body, suspend, True)
+        if job.min_pods and not job.template:
             metadata["annotations"] = {
                 f"{GROUP}/job-min-parallelism": str(job.min_pods),
                 f"{GROUP}/job-completions-equal-parallelism": "true",

@@ -1,21 +1,26 @@
 """What it takes to run Kueue outside a pod."""
 
-import base64
 import re
 import shutil
-from pathlib import Path
+from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Json
-from stormgpu.kube.merge import merged
-from stormgpu.kube.resources import CRDS, MUTATING_WEBHOOKS, NAMESPACES, SECRETS, VALIDATING_WEBHOOKS, Resource
+from stormgpu.kube.merge import merged, part
+from stormgpu.kube.resources import CRDS, MUTATING_WEBHOOKS, NAMESPACES, SECRETS, Resource
+from stormgpu.lab import webhooks
 from stormgpu.lab.credentials import LOOPBACK, Authority
-from stormgpu.lab.release import Addon, GoModule, Launch, ProgramReplica, Release
+from stormgpu.lab.release import Addon, Launch, ProgramReplica, Release
 from stormgpu.lab.settings import QPS, WORKERS, Behaviour, Tuning
-from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file, url
+from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file
 from stormgpu.schedulers.kueue import KUEUE
 from stormgpu.schedulers.kueue.resources import GROUP, VERSION
+from stormgpu.spec.programs import GoModule
+from stormgpu.workloads.job import JOB, POD
+from stormgpu.workloads.kind import JobKind
+from stormgpu.workloads.leaderworkerset import LEADER_WORKER_SET
+from stormgpu.workloads.registry import KINDS
 
 _NAMESPACE = "kueue-system"
 _GROUPS = {"Job": ".batch", "Pod": ""}
@@ -42,9 +47,14 @@ def _release(version: str) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else _release(str(KUEUE.version))
 
 
+def framework(kind: JobKind) -> str:
+    """Its name among Kueue's integrations."""
+    return f"{kind.resource.group}/{kind.resource.kind.lower()}".lstrip("/")
+
+
 class KueueRelease(Release):
-    scheduler = KUEUE
-    programs: ClassVar[dict[str, tuple[str, ...]]] = {"kueue": ("kueue", "manager")}
+    product = KUEUE
+    programs = MappingProxyType({"kueue": ("kueue", "manager")})
     images = ("registry.k8s.io/kueue/kueue:{}",)
     manifest = "https://github.com/kubernetes-sigs/kueue/releases/download/{}/manifests.yaml"
     module = GoModule(
@@ -82,41 +92,40 @@ class KueueRelease(Release):
         self, addon: Addon, ca: Authority, config: Json, webhook_port: int | None
     ) -> list[tuple[Resource, Json]]:
         assert webhook_port
-        bundle = base64.b64encode(Path(ca.file).read_bytes()).decode()
-
-        def client(path: str) -> Json:
-            return {"url": url(webhook_port) + path, "caBundle": bundle}
+        frameworks = part(config, "integrations", "frameworks") or ()
+        kinds = (each.resource for each in KINDS if each in (JOB, POD) or framework(each) in frameworks)
+        work = {(each.group, each.plural) for each in kinds}
 
         def definition(crd: Json) -> Json:
             # With one version nothing is ever converted, but Kueue waits until it has put its CA into this stanza.
             versions = crd["spec"]["versions"]
             versions = [{**each, "storage": True} for each in versions if each["name"] == VERSION] or versions
-            webhook = {"conversionReviewVersions": ["v1"], "clientConfig": client("/convert")}
+            webhook = {
+                "conversionReviewVersions": ["v1"],
+                "clientConfig": webhooks.client(ca, webhook_port, "/convert"),
+            }
             spec = {**crd["spec"], "versions": versions, "conversion": {"strategy": "Webhook", "webhook": webhook}}
             return {"metadata": {"name": crd["metadata"]["name"]}, "spec": spec}
 
-        def hooks(resource: Resource) -> Json:
-            kept = []
-            for hook in (hook for each in addon.of_kind(resource.kind) for hook in each["webhooks"]):
-                path = hook["clientConfig"]["service"]["path"]
-                if path.endswith("--v1-pod"):
-                    # Otherwise Kueue would be in the path of every Job's pods too.
-                    queued = {"key": "kueue.x-k8s.io/queue-name", "operator": "Exists"}
-                    hook = {**hook, "objectSelector": {"matchExpressions": [queued]}}
-                work = path.endswith(("-batch-v1-job", "--v1-pod"))
-                if work and (managed := config.get("managedJobsNamespaceSelector")):
-                    # As its Helm chart does.
-                    hook = {**hook, "namespaceSelector": managed}
-                if work or "-kueue-x-k8s-io-" in path:
-                    kept.append({**hook, "clientConfig": client(path)})
-            # Under their usual names, Kueue would replace our CA in them.
-            return {"metadata": {"name": "stormgpu-kueue"}, "webhooks": kept}
+        def needed(hook: Json) -> Json | None:
+            subjects = webhooks.subjects(hook)
+            if ("", "pods") in subjects and framework(LEADER_WORKER_SET) not in frameworks:
+                # Otherwise Kueue would be in the path of every Job's pods too.
+                hook = {
+                    **hook,
+                    "objectSelector": {"matchExpressions": [{"key": f"{GROUP}/queue-name", "operator": "Exists"}]},
+                }
+            if subjects & work:
+                # As its Helm chart does.
+                managed = config.get("managedJobsNamespaceSelector")
+                return {**hook, "namespaceSelector": managed} if managed else hook
+            return hook if any(group == GROUP for group, _ in subjects) else None
 
         return [
             (NAMESPACES, {"metadata": {"name": _NAMESPACE}}),
             (SECRETS, {"metadata": {"name": "kueue-webhook-server-cert", "namespace": _NAMESPACE}}),
             *((CRDS, definition(crd)) for crd in addon.of_kind(CRDS.kind)),
-            *((resource, hooks(resource)) for resource in (MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS)),
+            *webhooks.on_loopback(KUEUE.name, addon, ca, webhook_port, needed),
         ]
 
     def launch(self, replica: ProgramReplica) -> Launch:

@@ -53,7 +53,7 @@ class Queues:
         by_model = any(shape.models for shape in shapes)
         capacity: Counter[str | None] = Counter()
         # By other resource that jobs ask for, the flavors whose nodes have some.
-        self._others: dict[str, set[str | None]] = {name: set() for load in profile.load for name in load.resources}
+        self._others: dict[str, set[str | None]] = {name: set() for name in plan.survey.resource_seconds}
         for node in plan.nodes_ever:
             model, offered = node.model if by_model else None, self._others.keys() & dict(node.resources)
             if (node.gpus or offered) and (node.rack or not self._racked):

@@ -2,8 +2,10 @@
 
 from stormgpu.schedulers.volcano import resources as r
 from stormgpu.schedulers.volcano.settings import SECTION
+from stormgpu.schedulers.volcano.vcjob import VCJOB
 from stormgpu.spec import shipped
-from stormgpu.spec.schedulers import Program, Scheduler, Unelected
+from stormgpu.spec.programs import Program, Unelected
+from stormgpu.spec.schedulers import Marks, Scheduler
 
 VOLCANO = Scheduler(
     name="volcano",
@@ -20,6 +22,12 @@ VOLCANO = Scheduler(
         "device topology": "a pod gets any GPUs of its node",
     },
     section=SECTION,
+    marks=Marks(
+        queue=("scheduling.volcano.sh/queue-name", "volcano.sh/queue-name"),
+        priority=("ray.io/priority-class-name",),
+        min_pods="scheduling.volcano.sh/group-min-member",
+        one_by_one=True,
+    ),
     programs=(
         Program(
             "volcano-scheduler",
@@ -35,7 +43,7 @@ VOLCANO = Scheduler(
     ),
     version="v1.15.1",
     resources=(r.POD_GROUPS, r.QUEUES, r.HYPER_NODES, r.VOLCANO_JOBS),
-    job=r.VOLCANO_JOBS,
+    job=VCJOB,
     group=r.POD_GROUPS,
     recorded=(r.POD_GROUPS, r.QUEUES),
     finalizer="volcano.sh/",

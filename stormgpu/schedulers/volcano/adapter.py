@@ -16,12 +16,14 @@ from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import keep_together
 from stormgpu.schedulers.twins import Copied, leaves
+from stormgpu.schedulers.volcano import templates
 from stormgpu.schedulers.volcano.inspection import VolcanoInspection
 from stormgpu.schedulers.volcano.jobs import VolcanoReader
 from stormgpu.schedulers.volcano.lab import VolcanoRelease
 from stormgpu.schedulers.volcano.resources import HYPER_NODES, POD_GROUPS, QUEUES
 from stormgpu.schedulers.volcano.settings import VolcanoSettings
 from stormgpu.spec.policies import Tenant
+from stormgpu.workloads.jobset import JOBSET
 
 
 def _sla(seconds: float | None) -> Json:
@@ -56,6 +58,12 @@ class Volcano(Adapter):
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)
         owed = self._shares == "proportion" or theirs or any(tenant.quota for tenant in plan.tenants_ever)
         ranked = "preemption" in self.uses or len({found.existing.priority for found in self.found.values()}) > 1
+        ranked |= any(each.priority_class for each in plan.templates.values())
+        gangs = (each for each in plan.templates.values() if (each.min_pods or each.pods) > 1)
+        # Such a gang would keep the rest of its pods if one were evicted.
+        self._spares_gangs = any(not each.kind.restarts_whole(each.body) for each in gangs)
+        if JOBSET in plan.kinds:
+            self.companion_kinds = (POD_GROUPS,)
         self._evictions = [
             *(["preempt"] if settings.preempt and ranked else []),
             *(["reclaim"] if settings.reclaim and owed and len(plan.tenants) > 1 else []),
@@ -85,12 +93,14 @@ class Volcano(Adapter):
             said.append("volcano's capacity plugin cannot express weights: they are ignored")
         if self._shares == "proportion" and "borrow" in self.uses:
             said.append("volcano's proportion plugin cannot express borrowing: GPUs are reclaimed by weight, not quota")
+        if self._spares_gangs and self._evictions and "tiers" not in self._settings.config:
+            said.append("volcano evicts no pod that a gang needs, since a template's gang would not restart whole")
         if self._racked and "preempt" in self._evictions:
             said.append("volcano cannot preempt for a job with `topology: rack`")
         return said
 
     def configs(self) -> dict[str, Json]:
-        return {**super().configs(), "volcano-scheduler": self._conf()}
+        return {**super().configs(), **templates.CONFIGS, "volcano-scheduler": self._conf()}
 
     def _conf(self) -> Json:
         # `enqueue` keeps a job out while its queue or the cluster is full, and one that is out evicts nothing.
@@ -101,7 +111,10 @@ class Volcano(Adapter):
         # needs, so it has no say, and a job that loses one restarts whole.
         plugins = [
             {"name": "priority"},
-            {"name": "gang", "enablePreemptable": False, "enableReclaimable": False},
+            {
+                "name": "gang",
+                **({} if self._spares_gangs else {"enablePreemptable": False, "enableReclaimable": False}),
+            },
             {"name": "conformance"},
             {"name": "overcommit"},
             {"name": "predicates"},
@@ -163,8 +176,29 @@ class Volcano(Adapter):
         template["spec"]["schedulerName"] = "volcano"
         # A vcjob has no deadline of its own.
         template["spec"] |= self.deadline(job) if self._on_real_nodes or job.time_limit_s else {}
-        template["metadata"]["annotations"]["scheduling.volcano.sh/queue-name"] = self.account(job.tenant)
+        template["metadata"]["annotations"][templates.QUEUE_NAME] = self.account(job.tenant)
         return keep_together(template, job) if job.topology == "node" else template
+
+    def _grouping(self, job: Submit) -> tuple[str, str | None, int]:
+        """The queue, the priority class and the size of a template's PodGroup."""
+        own = self.plan.templates[str(job.template)].priority_class
+        return self.account(job.tenant), own or self.priority_class(job.tenant, job.priority), self.gang_size(job)
+
+    def from_template(self, job: Submit) -> Json:
+        body = super().from_template(job)
+        templates.adopt(self.plan.kind_of(job), body, *self._grouping(job))
+        return body
+
+    def companions(self, job: Submit) -> list[Object]:
+        if self.plan.kind_of(job) is not JOBSET:
+            return []
+        metadata = self.metadata(self.name_of(job), self.namespaces[job.tenant])
+        return [
+            (
+                POD_GROUPS,
+                POD_GROUPS.typed({"metadata": metadata, "spec": templates.pod_group(job, *self._grouping(job))}),
+            )
+        ]
 
     def manifest(self, job: Submit) -> Object:
         resource, body = super().manifest(job)

@@ -1,13 +1,9 @@
-"""The parts of Volcano's jobs and PodGroups that are read during a run."""
-
-from typing import Literal
+"""The parts of Volcano's PodGroups that are read during a run."""
 
 import msgspec
 
-from stormgpu.kube.objects import Job, Metadata, Part
+from stormgpu.kube.objects import Metadata, Part
 from stormgpu.schedulers.progress import Group, JobReader
-
-_FAILURES = "Failed", "Terminated", "Aborted"
 
 
 class _Status(Part):
@@ -24,10 +20,6 @@ _decode = msgspec.json.Decoder(_PodGroup).decode
 
 class VolcanoReader(JobReader):
     rank = "volcano.sh/task-index"
-
-    def ending(self, job: Job) -> Literal["succeeded", "failed"] | None:
-        phase = job.status.state.phase
-        return "succeeded" if phase == "Completed" else "failed" if phase in _FAILURES else None
 
     def group(self, raw: bytes, *, gone: bool) -> Group:
         group = _decode(raw)

@@ -1,5 +1,6 @@
 """What it takes to run Volcano outside a pod. Its webhook is left out: the adapter writes the defaults itself."""
 
+from types import MappingProxyType
 from typing import ClassVar
 
 from stormgpu.kube.api import Json
@@ -11,11 +12,13 @@ from stormgpu.schedulers.volcano import VOLCANO
 
 
 class VolcanoRelease(Release):
-    scheduler = VOLCANO
-    programs: ClassVar[dict[str, tuple[str, ...]]] = {
-        "volcano-scheduler": ("vc-scheduler",),
-        "volcano-controller": ("vc-controller-manager",),
-    }
+    product = VOLCANO
+    programs = MappingProxyType(
+        {
+            "volcano-scheduler": ("vc-scheduler",),
+            "volcano-controller": ("vc-controller-manager",),
+        }
+    )
     images = ("docker.io/volcanosh/vc-scheduler:{}", "docker.io/volcanosh/vc-controller-manager:{}")
     manifest = "https://raw.githubusercontent.com/volcano-sh/volcano/{}/installer/volcano-development.yaml"
     gate_probes: ClassVar[dict[str, tuple[str, ...]]] = dict.fromkeys(programs, ("--version",))

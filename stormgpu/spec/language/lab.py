@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stormgpu.spec import scalars as s
 from stormgpu.spec.problems import quote
 from stormgpu.spec.profile import LabSettings
-from stormgpu.spec.schedulers import programs, scheduler_named, schedulers
+from stormgpu.spec.schedulers import products, programs, scheduler_named
 from stormgpu.spec.shapes import Key, MapOf, Record, Scalar, Then
 
 _VERSION = r"v?(1\.[0-9]{1,3}(\.[0-9]{1,3})?)"
@@ -91,7 +91,7 @@ _RELEASE = Scalar("a version", release, {"type": "string"})
 
 def _settings(kubernetes: str = "", **fields: Any) -> LabSettings:
     """The version of Kubernetes is left open, if it was, until the scheduler is known."""
-    given = {each.name: (fields.pop(each.name, each.version), each.version) for each in schedulers()}
+    given = {each.name: (fields.pop(each.name, each.version), each.version) for each in products().values()}
     versions = {name: own for name, (own, usual) in given.items() if own != usual}
     return LabSettings(kubernetes=kubernetes, versions=versions, **fields)
 
@@ -103,7 +103,7 @@ LAB = Record(
             Scalar("a version", kubernetes_version, {"type": ["string", "number"], "pattern": f"^{_VERSION}$"}),
             "The Kubernetes version to install.",
         ),
-        **{each.name: Key(_RELEASE, f"The version of {each.title}.") for each in schedulers() if each.version},
+        **{each.name: Key(_RELEASE, f"The version of {each.title}.") for each in products().values()},
         "binaries": Key(s.PATH, "A folder with etcd and the three kube-* programs, used instead of installing them."),
         "replicas": Key(_REPLICAS, "How many copies of each component run."),
         "leader_election": Key(s.BOOLEAN, "When false, every replica of the deciding scheduler is active."),

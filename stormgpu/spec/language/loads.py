@@ -1,12 +1,14 @@
 """The entries of `load`."""
 
 import re
-from typing import Any, get_args
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
 from stormgpu.spec.language.classes import DEADLINE, TIME_LIMIT
 from stormgpu.spec.language.distributions import distribution
+from stormgpu.spec.language.manifests import TEMPLATE, Written
 from stormgpu.spec.language.policies import ANSWERS
 from stormgpu.spec.language.resources import RESOURCES, stand_for_gpus
 from stormgpu.spec.language.site import POD
@@ -87,6 +89,7 @@ _ARRIVAL = Either(
 
 
 _OF_TRACES = ("speedup", "limit", "from", "to", "sample", "columns", "time_format")
+_OF_TEMPLATES = ("kind", "pods", "min_pods", "gpus", "cpu", "memory", "resources", "limits", "grace", "pod_retries")
 _MEANINGS = {
     "at": "When the job was submitted.",
     "started": "When it started.",
@@ -156,13 +159,23 @@ def owner_rules(fields: Fields) -> Mistakes:
         yield "class", "a class is a tenant of its own; give either `class` or `tenant`"
 
 
-def _load(limits: Fields | None = None, **fields: Any) -> Load:
+class WrittenLoad(NamedTuple):
+    load: Load
+    # What its template's file holds beside the job.
+    manifests: list[Written]
+
+
+def _load(limits: Fields | None = None, template: Sequence[Written] = (), **fields: Any) -> WrittenLoad:
     implied: Fields = {"gpus": Fixed(0)} if stand_for_gpus(fields.get("resources", ())) else {}
-    return Load(**implied | fields, **(limits or {}))
+    implied |= {"template": template[0].where, "manifest": template[0].body} if template else {}
+    return WrittenLoad(Load(**implied | fields, **(limits or {})), list(template[1:]))
 
 
 def _load_rules(fields: Fields) -> Mistakes:
     yield from owner_rules(fields)
+    if "template" in fields:
+        yield from ((key, "comes from the `template`; change it there") for key in _OF_TEMPLATES if key in fields)
+        yield from ((key, "does not go with a `template`") for key in ("bypass", "pod") if key in fields)
     if isinstance(fields.get("arrival"), Lockstep):
         yield from ((key, "does not go with `lockstep`") for key in ("after", "after_each") if key in fields)
     for key, field in (("cpu", "cpu_limit_milli"), ("memory", "memory_limit_bytes")):
@@ -220,6 +233,7 @@ LOAD = Record(
         "start": Key(s.DURATION, "When the load begins.", "start_s"),
         "arrival": Key(_ARRIVAL, "How its jobs arrive; by default all at once."),
         "kind": Key(s.word("kind", "Job", "Pod"), "Whether to submit Jobs or bare Pods."),
+        "template": Key(TEMPLATE, "A file with one of your own jobs, which gives the kind, sizes and requests."),
         "after": Key(_LOADS, "Its jobs are submitted once all jobs of these loads have succeeded."),
         "after_each": Key(_LOADS, "Each job is submitted once the job of the same index in these loads has."),
         **OWNER,

@@ -10,6 +10,7 @@ from stormgpu.spec import limits
 from stormgpu.spec import scalars as s
 from stormgpu.spec.document import Origin, Value, parse_documents
 from stormgpu.spec.language.raw import typed
+from stormgpu.spec.schedulers import kind_of, workload_kinds
 from stormgpu.spec.shapes import Cursor, Either, ListOf, Schema, Then
 from stormgpu.spec.text import read_text
 
@@ -132,6 +133,22 @@ def _path(text: str, at: Cursor) -> list[Written]:
     return found
 
 
+def _template(text: str, at: Cursor) -> list[Written]:
+    """The job, and then whatever else its file holds."""
+    if Path(text).is_dir():
+        raise ValueError(f"{text} is a folder; name the file of one job")
+    found = _path(text, at)
+    jobs = [each for each in found if each.body and (kind := kind_of(each.body)) and kind.runs_in_lab]
+    if jobs[1:]:
+        raise ValueError(
+            f"{text} holds {len(jobs)} jobs; keep one, and give {jobs[1].what} a file and a load of its own"
+        )
+    if not jobs:
+        kinds = ", ".join(dict.fromkeys(each.resource.kind for each in workload_kinds().values() if each.runs_in_lab))
+        raise ValueError(f"{found[0].where}: the lab cannot run {found[0].what}; a template is one of: {kinds}")
+    return [*jobs, *(each for each in found if each is not jobs[0])]
+
+
 class _Inline:
     def read(self, at: Cursor) -> list[Written]:
         return [_object(at)]
@@ -145,6 +162,7 @@ _ENTRY = Either(mapping=_Inline(), scalar=_PATH)
 _ENTRIES = Then(ListOf(_ENTRY, may_be_empty=True), lambda groups, _: [one for each in groups for one in each])
 
 MANIFESTS = Either(sequence=_ENTRIES, scalar=_PATH)
+TEMPLATE = Then(s.PATH, _template)
 # For faults, which keep no places.
 BODIES = Then(
     Either(mapping=_ENTRY, scalar=_ENTRY, sequence=_ENTRIES),

@@ -1,0 +1,58 @@
+"""Volcano's own kind of job."""
+
+from collections.abc import Iterator, Sequence
+
+from stormgpu.schedulers.volcano.resources import VOLCANO_JOBS
+from stormgpu.workloads.kind import JobKind, PodSets
+from stormgpu.workloads.paths import Json, at, count, made, mappings
+
+
+def _restarts_on(body: Json) -> list[str]:
+    policies = [
+        each for owner in (made(body, "spec"), *mappings(body, "spec.tasks")) for each in mappings(owner, "policies")
+    ]
+    restarts = (each for each in policies if each.get("action") == "RestartJob")
+    return [str(event) for each in restarts for event in (each.get("event"), *(each.get("events") or ()))]
+
+
+class _VolcanoJob(JobKind):
+    resource = VOLCANO_JOBS
+    pod_sets = (PodSets("spec.tasks[]", ("template",), named_by="name", counts=("replicas",)),)
+    state = "status.state.phase"
+    successes, failures = ("Completed",), ("Failed", "Terminated", "Aborted")
+
+    def settle(self, body: Json, manifests: Sequence[Json]) -> Iterator[str]:
+        """As its webhook would."""
+        tasks = mappings(body, "spec.tasks")
+        for index, task in enumerate(tasks):
+            task["name"] = task.get("name") or f"default{index}"
+            task["replicas"] = count(task, "replicas", 0)
+            task["minAvailable"] = count(task, "minAvailable", task["replicas"])
+            task["maxRetry"] = count(task, "maxRetry", 0) or 3
+        spec = made(body, "spec")
+        spec["minAvailable"] = count(spec, "minAvailable", 0) or sum(task["minAvailable"] for task in tasks)
+        spec["maxRetry"] = count(spec, "maxRetry", 0) or 3
+        if {"tensorflow", "mpi", "pytorch", "ray"} & (plugins := made(spec, "plugins")).keys():
+            plugins.setdefault("svc", [])
+        if "mpi" in plugins:
+            plugins.setdefault("ssh", [])
+        if spec.pop("volumes", None):
+            yield "its `volumes` are left out, since the lab has no storage"
+
+    def min_pods(self, body: Json) -> int | None:
+        return count(body, "spec.minAvailable", 0)
+
+    def late(self, body: Json) -> list[str]:
+        return [task["name"] for task in mappings(body, "spec.tasks") if task.get("dependsOn")]
+
+    def retries(self, body: Json) -> int:
+        return count(body, "spec.maxRetry", 3) - 1 if {"*", "PodFailed"} & {*_restarts_on(body)} else 0
+
+    def restarts_whole(self, body: Json) -> bool:
+        return bool({"*", "PodEvicted"} & {*_restarts_on(body)})
+
+    def queue(self, body: Json) -> str | None:
+        return at(body, "spec.queue") or "default"
+
+
+VCJOB = _VolcanoJob()
