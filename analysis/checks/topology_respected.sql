@@ -19,7 +19,7 @@ FROM (SELECT job FROM placed UNION ALL SELECT DISTINCT job FROM assignments WHER
 WITH seen AS (
     SELECT job, pod, p.node, bound_s, bound_rv, stopped_rv, topology,
         bool_or(selects_node(node_terms, p.node, labels)) OR any_value(created_rv) = bound_rv AS selected,
-        arg_max(labels['nvidia.com/gpu.product'], from_s) AS model,
+        arg_max(model_of(labels), from_s) AS model,
         list(CASE topology WHEN 'rack' THEN coalesce(labels['stormgpu.io/rack'], 'no rack') ELSE p.node END
             ORDER BY from_s) AS domains,
         min(from_s) AS labelled_s

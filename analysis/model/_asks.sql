@@ -18,11 +18,11 @@ WITH each AS (
     WHERE placed AND needed > bound AND (present >= needed OR (queued AND admitted_s IS NULL) OR (yields AND present = 0))
 ),
 confined AS (
-    SELECT e.*, topology, u.load IS NOT NULL AS planned,
+    SELECT e.*, topology, gpu_share, partition, u.load IS NOT NULL AS planned,
         CASE spread WHEN 'rack' THEN 'stormgpu.io/rack' WHEN 'node' THEN 'kubernetes.io/hostname' END AS domain_key,
         CASE WHEN domain_key IS NOT NULL THEN anchor END AS anchor
     FROM each e JOIN _unstarted u USING (job)
 )
 SELECT *, hash(shape, pods, kept_node, node_labels, level_labels, tolerations, domain_key, anchor, topology, planned,
-    to_assign) AS ask
+    to_assign, gpu_share, partition) AS ask
 FROM confined;

@@ -13,12 +13,14 @@ SELECT job, 'nodes' AS stage, asked_s, greatest(a.since_s, room_s) AS since_s, y
         OR (slots < needed AND NOT (queued AND trait('reserves_quota'))))) AS hopeless,
     CASE WHEN (a.preempt_s IS NOT NULL OR (a.obstacle IS NULL AND room_s = 'inf')) AND evicting_s IS NOT NULL
             AND NOT making_room AND unfollowed IS NULL AND together IS NULL AND domain_key IS NULL
+            AND gpu_share IS NULL
         THEN greatest(coalesce(a.preempt_s, a.since_s), evicting_s)
     END AS preempt_s, doubt AS preempt_doubt,
     CASE
         WHEN a.obstacle IS NOT NULL OR (coalesce(room_s, 'inf') = 'inf' AND NOT mixed) THEN NULL
         WHEN coalesce(room_s, 'inf') = 'inf' THEN 'its pods differ, and the largest would not fit in the place of each'
-        WHEN unfollowed IS NOT NULL THEN 'nodes have room, but its pod has ' || unfollowed
+        WHEN unfollowed IS NOT NULL AND NOT (starts_with(unfollowed, 'a claim') AND coalesce(gpu_share::VARCHAR, partition) IS NOT NULL)
+            THEN 'nodes have room, but its pod has ' || unfollowed
         WHEN together IS NOT NULL AND domain_key IS NULL THEN 'nodes have room, but its pod has a pod affinity'
         ELSE a.unjudged
     END AS unjudged

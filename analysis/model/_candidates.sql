@@ -31,6 +31,5 @@ SELECT ask, node, domain, resource, quantity, coalesce(offer, 0) AS offer, pods,
     node IS NOT DISTINCT FROM kept_node AS kept,
     greatest(open.since_s, grown_s) AS since_s,
     min(floor(coalesce(offer, 0) / quantity + 1e-9)) OVER (PARTITION BY ask, node)::BIGINT AS slots
-FROM open JOIN asks USING (ask) JOIN demands USING (shape) LEFT JOIN offers USING (node, resource)
-WHERE flavor = '' OR resource = gpu()
+FROM open JOIN asks USING (ask) JOIN _node_demands USING (shape) LEFT JOIN offers USING (node, resource)
 QUALIFY slots > 0;

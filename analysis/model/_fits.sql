@@ -38,13 +38,15 @@ places AS (
 ),
 domains AS (
     SELECT ask, node, CASE
+            WHEN ask IN (SELECT ask FROM _asks WHERE gpu_share IS NOT NULL OR partition IS NOT NULL)
+                THEN CASE WHEN nth <= parts THEN greatest(since_s, parted_s) ELSE 'inf' END
             WHEN NOT (trait('claims_gpus') AND ask IN (SELECT ask FROM _asks WHERE topology IN ('numa', 'nvlink')))
                 THEN since_s
             WHEN (ask, node) IN (SELECT (ask, node) FROM roomy)
                 THEN greatest(since_s, (SELECT max(released_s) FROM allocations a WHERE a.node = places.node))
             ELSE 'inf'
         END AS room_s, domain, pods
-    FROM places
+    FROM places LEFT JOIN (SELECT ask, node, slots AS parts, since_s AS parted_s FROM _part_rooms) USING (ask, node)
 )
 SELECT ask, min(room_s) AS room_s, arg_min(node, (room_s, node)) AS node
 FROM (FROM domains QUALIFY row_number() OVER (PARTITION BY ask, domain ORDER BY room_s, node) = pods)

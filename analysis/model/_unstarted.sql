@@ -17,7 +17,8 @@ by_pods AS (
     FROM pods SEMI JOIN pending USING (job)
     GROUP BY job
 )
-SELECT job, s.kind, s.load, s.namespace, s.queued, s.topology, s.mixed, s.gpus // s.pods AS gpus_each, j.uid,
+SELECT job, s.kind, s.load, s.namespace, s.queued, s.topology, s.gpu_share, s.partition, s.mixed,
+    s.gpus // s.pods AS gpus_each, j.uid,
     greatest(submitted_s, o.made_s) AS submitted_s,
     -- Where its pods differ, the largest stands for all, and the last may be the smallest.
     CASE WHEN s.mixed THEN shape ELSE coalesce(pod_shape, shape) END AS shape,

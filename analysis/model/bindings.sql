@@ -6,9 +6,8 @@
 CREATE TABLE bindings AS
 WITH sizes AS (
     SELECT p.shape, first_shape, last.resource, last.flavor, least(last.quantity, first.quantity) AS quantity
-    FROM (SELECT DISTINCT shape, first_shape FROM pods) p JOIN demands last USING (shape)
+    FROM (SELECT DISTINCT shape, first_shape FROM pods) p JOIN _node_demands last USING (shape)
     JOIN demands first ON first.shape = first_shape AND first.resource = last.resource AND first.flavor = last.flavor
-    WHERE last.flavor = '' OR last.resource = gpu()
 ),
 steps AS (
     SELECT uid, node, resource, unnest([bound_rv, alive_until_rv]) AS rv, unnest([quantity, -quantity]) AS quantity

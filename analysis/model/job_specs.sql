@@ -11,6 +11,7 @@
   accelerated: Some of its pods ask for GPUs or other devices.
   at_s, running_s: When it was planned or made, and since when it says it had run before it was first seen.
   fails, shutdown_s, time_limit_s, deadline_s, topology, bypass: As planned.
+  gpu_share, partition: The share of a GPU, or the MIG profile, that each of its largest pods was planned to have.
   templated, staged: It is made from a load's `template`, and some of its pods are made only once others run.
   retries: How many pods it can lose and not fail.
   creators: The controllers that make its pods, its own first.
@@ -60,9 +61,10 @@ SELECT job, k.namespace, k.kind, load,
     shape, placement, coalesce(a.cpu_milli, k.cpu_milli) AS cpu_milli,
         coalesce(a.memory_bytes, k.memory_bytes) AS memory_bytes,
     coalesce(a.grace_s, k.grace_s, 30) AS grace_s, mixed IS TRUE AS mixed,
-    accelerated IS TRUE OR coalesce(greatest(k.gpus, w.min_gpus), 0) > 0 AS accelerated, at_s, running_s, runtime_s,
-        origin,
-    fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, k.template IS NOT NULL AS templated,
+    accelerated IS TRUE OR coalesce(greatest(k.gpus, w.min_gpus), 0) > 0
+        OR job IN (SELECT job FROM _fractions JOIN _pods USING (uid)) AS accelerated, at_s, running_s, runtime_s, origin,
+    fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, k.gpu_share, k.partition,
+    k.template IS NOT NULL AS templated,
     k.staged IS TRUE AS staged, least(o.retries, k.retries) AS retries,
     CASE WHEN operators IS NOT NULL OR o.api_group = 'batch' THEN list_append(operators, 'controller-manager')
         ELSE [trait('creator')]

@@ -18,9 +18,18 @@ WITH amounts AS (
         count(DISTINCT flavor) FILTER (flavor <> '' AND resource = gpu()) AS gpu_claims
     FROM demands
     GROUP BY shape
+),
+claimed AS (
+    SELECT shape, coalesce(sum(devices) FILTER (in_part AND _device_resource(class) = gpu()), 0)::BIGINT AS shares,
+        bool_or(choosy) AS choosy
+    FROM (SELECT shape, namespace, unnest(spec.resourceClaims).resourceClaimTemplateName AS name FROM _specs)
+    JOIN _claim_templates USING (namespace, name)
+    GROUP BY shape
 )
-SELECT shape, gpus, cpu_milli, memory_bytes, extended OR spec.resourceClaims IS NOT NULL AS accelerated,
-    gpus = 0 AND (gpu_like OR spec.resourceClaims IS NOT NULL) AS other_devices, _node_terms(spec) AS node_terms,
+SELECT shape, amounts.gpus - coalesce(shares, 0) AS gpus, cpu_milli, memory_bytes,
+    extended OR spec.resourceClaims IS NOT NULL AS accelerated,
+    amounts.gpus = coalesce(shares, 0) AND (gpu_like OR spec.resourceClaims IS NOT NULL) AS other_devices,
+    _node_terms(spec) AS node_terms,
     coalesce(spec.tolerations, []) AS tolerations, hash(node_terms, spec.tolerations) AS placement,
     spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution[1].topologyKey AS together,
     CASE
@@ -32,5 +41,7 @@ SELECT shape, gpus, cpu_milli, memory_bytes, extended OR spec.resourceClaims IS 
         WHEN len([v FOR v IN spec.volumes IF coalesce(v.persistentVolumeClaim, v.ephemeral) IS NOT NULL]) > 0
             THEN 'a volume claim'
         WHEN len(spec.resourceClaims) > gpu_claims THEN 'a claim of other devices'
+        WHEN shares > 0 THEN 'a claim of a share of a GPU'
+        WHEN choosy THEN 'a claim with selectors'
     END AS unfollowed, spec.priorityClassName AS priority, spec.terminationGracePeriodSeconds AS grace_s
-FROM _specs JOIN amounts USING (shape);
+FROM _specs JOIN amounts USING (shape) LEFT JOIN claimed USING (shape);

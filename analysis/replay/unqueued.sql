@@ -3,5 +3,5 @@ SELECT (SELECT count(*) FROM selected_jobs ANTI JOIN workloads USING (job) WHERE
     AS jobs,
     (
         SELECT list_sort(list(DISTINCT namespace)) FROM events WHERE kind = 'ResourceQuota'
-            AND contains(object, 'nvidia.com')
+            AND regexp_matches(object, 'gpu|/mig-')
     ) AS quotas;

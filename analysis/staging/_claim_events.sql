@@ -7,6 +7,7 @@ FROM (
     SELECT *, from_json(object, '{"metadata": {"ownerReferences": [{"uid": "VARCHAR"}], "deletionTimestamp": "VARCHAR"},
         "spec": {"devices": {"requests": [{"exactly": {"deviceClassName": "VARCHAR", "count": "BIGINT"}}]}},
         "status": {"allocation": {"devices": {"results": [{"driver": "VARCHAR", "pool": "VARCHAR", "device": "VARCHAR",
-            "adminAccess": "BOOLEAN", "shareID": "VARCHAR", "tolerations": [{"operator": "VARCHAR"}]}]}}}}') AS o
+            "adminAccess": "BOOLEAN", "shareID": "VARCHAR", "consumedCapacity": "MAP(VARCHAR, VARCHAR)",
+            "tolerations": [{"operator": "VARCHAR"}]}]}}}}') AS o
     FROM _objects('resource.k8s.io', 'ResourceClaim')
 );

@@ -7,6 +7,7 @@
   shared: Other claims may have it too: this one has admin access, or a share of it.
   tolerant: The claim tolerates some taints of devices.
   pod_uid: Its pod.
+  consumed: A map of what its share takes of the device.
 */
 -- What ended during a gap is known to have lasted only until it was last seen.
 CREATE TABLE allocations AS
@@ -28,7 +29,7 @@ stretches AS (
 SELECT claim, p.job, p.pod, r.pool AS node, r.device, from_s AS allocated_s, coalesce(next_s, vanished_s) AS released_s,
     from_rv, coalesce(next_rv, CASE WHEN released_s IS NOT NULL THEN last_rv + 1 END) AS until_rv, r.driver,
     r.adminAccess IS TRUE OR r.shareID IS NOT NULL AS shared, coalesce(len(r.tolerations), 0) > 0 AS tolerant,
-    pod_uid
+    pod_uid, r.consumedCapacity AS consumed
 FROM (SELECT *, unnest(results) AS r, _vanished_s('resource.k8s.io', 'ResourceClaim', last_s) AS vanished_s
     FROM stretches) s
 LEFT JOIN _pods p ON p.uid = s.pod_uid

@@ -1,3 +1,3 @@
 /** gpu(): The name of the resource that `gpus` counts.
 */
-CREATE MACRO gpu() AS 'nvidia.com/gpu';
+CREATE MACRO gpu() AS getvariable('gpu');

@@ -18,7 +18,7 @@ WITH most AS (
 SELECT node, coalesce(labels['stormgpu.io/pool'], labels['cloud.google.com/gke-nodepool'],
         labels['eks.amazonaws.com/nodegroup'], labels['karpenter.sh/nodepool'],
         labels['kubernetes.azure.com/agentpool'], labels['node.kubernetes.io/instance-type']) AS pool,
-    CAST(coalesce(most.gpus, 0) AS BIGINT) AS gpus, labels['nvidia.com/gpu.product'] AS model,
+    CAST(coalesce(most.gpus, 0) AS BIGINT) AS gpus, model_of(labels) AS model,
     labels['stormgpu.io/rack'] AS rack, CAST(_quantity(allocatable['cpu']) * 1000 AS BIGINT) AS cpu_milli,
     CAST(_quantity(allocatable['memory']) AS BIGINT) AS memory_bytes,
     CAST(_quantity(allocatable['pods']) AS BIGINT) AS max_pods,

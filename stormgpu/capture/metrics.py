@@ -13,7 +13,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError
-from stormgpu.kube import labels
 from stormgpu.kube.endpoint import Endpoint
 from stormgpu.kube.transport import Pool
 from stormgpu.redaction.text import without_credentials
@@ -26,7 +25,7 @@ _ANSWER_S = 5
 _WANTED = re.compile(
     rf"^(?:(?:scheduler|{'|'.join(re.escape(each.name) for each in schedulers() if each.programs)})_"
     r"(?!\w*_bucket\{|plugin_|framework_|\w*\{[^}]*job_(?:id|name)=)"
-    rf'|kube_pod_resource_request\{{[^}}]*"{re.escape(labels.GPU)}").*',
+    r'|kube_pod_resource_request\{[^}]*resource="[^"]*(?:gpu|/mig-)).*',
     re.MULTILINE,
 )
 

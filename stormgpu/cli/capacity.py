@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Submit
-from stormgpu.plan.packing import Size, pack
+from stormgpu.plan.packing import Size, gpus_taken, pack
 from stormgpu.plan.requests import requested
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.quantities import quantity
@@ -41,7 +41,7 @@ def _memory(size: int) -> str:
 
 
 def _words(size: Size, others: Iterable[tuple[str, int]] = ()) -> str:
-    gpus, cpu = f"{size.gpus} GPU{'s' * (size.gpus > 1)}", f"{size.cpu_milli / 1000:g} CPU"
+    gpus, cpu = f"{round(size.gpus, 2):g} GPU{'s' * (size.gpus > 1)}", f"{size.cpu_milli / 1000:g} CPU"
     parts = [*zip(size, (gpus, cpu, _memory(size.memory_bytes)), strict=True)]
     parts += [(amount, f"{amount:,} {name}") for name, amount in others]
     return ", ".join(words for amount, words in parts if amount) or "nothing"
@@ -63,12 +63,20 @@ def rows(adapter: Adapter) -> Iterator[list[str | int]]:
         spec = _spec(adapter, job)
         containers, asked = [*spec["containers"], *(spec.get("initContainers") or ())], requested(spec)
         size, others = (
-            Size(job.gpus_each, round(asked.get("cpu", 0) * 1000), round(asked.get("memory", 0))),
+            Size(job.gpus_each or job.gpu_part, round(asked.get("cpu", 0) * 1000), round(asked.get("memory", 0))),
             job.resources,
         )
-        what = job.load, _words(size, others), qos_class(containers)
+        what = (
+            job.load,
+            _words(size._replace(gpus=0), [(f"partition {job.partition}", 1), *others])
+            if job.partition
+            else _words(size, others),
+            qos_class(containers),
+        )
         for node, count in pools.items():
             if not job.models or node.model in job.models:
-                pods, bound_by, left = pack(size, node, others)
+                pods, bound_by, left = pack(
+                    size._replace(gpus=gpus_taken(job, node, claims=adapter.scheduler.traits.claims_gpus)), node, others
+                )
                 stranded = Size(left.gpus, size.cpu_milli and left.cpu_milli, size.memory_bytes and left.memory_bytes)
                 yield [*what, node.pool, pods, pods * count, " and ".join(bound_by), _words(stranded)]

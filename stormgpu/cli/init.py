@@ -60,25 +60,28 @@ def _from_trace(trace: Path, keys: dict[str, Any], folder: Path, synthetic: bool
 def _from_cluster(site: Site, beside: Path) -> dict[str, Any]:
     import trio
     import yaml
+    from msgspec.structs import asdict
 
-    from stormgpu.kube.labels import GPU
+    from stormgpu.spec.gpus import GpuNames
     from stormgpu.target import twin
 
     found = trio.run(twin.read, site)
     for note in found.notes:
         click.echo(f"note: {printable(note)}", err=True)
+    usual = {GpuNames().resource, found.gpu.resource}
     # The keys that keep pods off each pool with GPUs. Only if no pool is open do the starter's pods tolerate them.
     barred = [
-        {each.partition(":")[0].partition("=")[0] for each in pool.get("taints", ()) if ":Prefer" not in each} - {GPU}
+        {each.partition(":")[0].partition("=")[0] for each in pool.get("taints", ()) if ":Prefer" not in each} - usual
         for pool in found.pools
         if pool["gpus"]
     ]
     return {
         "twin": found,
         "pools": found.pools,
+        "gpu": {key: value for key, value in asdict(found.gpu).items() if value != getattr(GpuNames(), key)},
         "beside": beside.name,
         "manifests": found.manifests and yaml.safe_dump_all(found.manifests, sort_keys=False),
-        "tolerations": all(barred) and [{"key": key, "operator": "Exists"} for key in sorted({GPU}.union(*barred))],
+        "tolerations": all(barred) and [{"key": key, "operator": "Exists"} for key in sorted(usual.union(*barred))],
     }
 
 
@@ -118,7 +121,7 @@ def init(
     # A profile for a real cluster must not hold its GPUs for days.
     why_real = "a real cluster cannot skip time" if context else self_test()
     parts: dict[str, Any] = {"pools": [{"pool": "gpu", "count": 4, "gpus": 8}], "fitted": None, "loads": None}
-    parts |= {"twin": None, "manifests": None, "tolerations": None}
+    parts |= {"twin": None, "manifests": None, "tolerations": None, "gpu": None}
     texts: dict[Path, str] = {}
     if trace:
         keys = {"columns": _columns(pairs), "time_format": time_format}

@@ -105,7 +105,9 @@ class Follower:
 
     def _adapter(self, invitation: Invitation) -> Adapter:
         loads = [replace(load, recorded=invitation.traces.get(load.name, load.recorded)) for load in self._profile.load]
-        timed = replace(self._profile, timeout_s=invitation.timeout_s, timeout_follows_plan=False)
+        timed = replace(
+            self._profile, timeout_s=invitation.timeout_s, timeout_follows_plan=False, gpu=invitation.fit.gpu
+        )
         plan = make_plan(replace(timed, load=loads, faults=[], checks=[]), invitation.nodes)
         adapter = adapter_for(plan, invitation.run_id, invitation.fit)
         if (self._own.of, shards.digest(adapter)) != (invitation.shards, invitation.digest):

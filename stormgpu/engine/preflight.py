@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 import msgspec
+from msgspec.structs import replace
 
 from stormgpu.engine import footprint
 from stormgpu.engine.fault_limits import check_faults
 from stormgpu.errors import InputError, StormError, ToolError
-from stormgpu.kube import access, labels, leaders, objects
+from stormgpu.kube import access, labels, leaders, objects, selectors
 from stormgpu.kube.access import need
 from stormgpu.kube.api import Api, ApiError, Json, open_api
 from stormgpu.kube.leaders import Leader
@@ -19,6 +20,7 @@ from stormgpu.schedulers import containers, manifests
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.registry import adapter_for
+from stormgpu.spec.gpus import GpuNames, names_on
 from stormgpu.spec.profile import Profile
 from stormgpu.spec.site import Site
 from stormgpu.target import capacity, hazards, inventory, settings, tenancy
@@ -98,6 +100,7 @@ class _Survey:
         config = await settings.read(api, profile.scheduler, found.leaders)
         decider = found.leaders.get(rough.scheduler.decider.name)
         risks += inspection.evictions(config, decider)
+        claims = rough.scheduler.traits.claims_gpus
         fit = Fit(
             openshift=found.contact.openshift,
             simulated=site.simulate_nodes,
@@ -105,6 +108,8 @@ class _Survey:
             preempts=tenancy.preempts(inspection, plan, classes, allowed=site.allow_preemption),
             existing=existing,
             opt_in=await inspection.opt_in(api, config),
+            device_attributes=await inventory.device_attributes(api) if claims and not site.simulate_nodes else None,
+            gpu=plan.profile.gpu,
             taint_rules=await serves(api, found.contact, TAINT_RULES),
         )
         found.adapter = adapter_for(plan, rough.run_id, fit)
@@ -179,8 +184,12 @@ class _Survey:
         claims = profile.under_test.traits.claims_gpus
         devices = await inventory.sliced_gpus(api) if claims else None
         served = {} if claims or "GPUs by DRA" in profile.under_test.lacks else await inventory.served_gpus(api)
+        profile = replace(profile, gpu=self._gpu_names(nodes, served=bool(claims or served)))
         named = {name for fault in profile.faults for name in fault.nodes}
-        tolerations, wanted = containers.tolerations(profile.pod), self._rough.plan.survey.total.gpus
+        tolerations, wanted = (
+            containers.tolerations(profile.pod, profile.gpu.resource),
+            self._rough.plan.survey.total.gpus,
+        )
         found.capacity = capacity.measure(
             self._site,
             nodes,
@@ -191,6 +200,7 @@ class _Survey:
             wanted,
             autoscaled=bool(found.autoscalers),
             served=served,
+            gpu=profile.gpu,
         )
         if not any(node.usable for node in found.capacity.nodes):
             why = (
@@ -201,6 +211,22 @@ class _Survey:
                 "See --node-selector and `pod.tolerations`, or pass --simulate-nodes.",
             )
         return make_plan(profile, found.capacity.nodes)
+
+    def _gpu_names(self, nodes: list[objects.Node], *, served: bool) -> GpuNames:
+        """Those of the selected nodes, unless the profile has its own. DRA may have `served` NVIDIA's GPUs."""
+        written, site, survey = self._profile.gpu, self._site, self._rough.plan.survey
+        wanted = selectors.parse(site.node_selector) if site.node_selector else []
+        chosen = (each for each in nodes if selectors.selects(wanted, each.metadata.labels))
+        found = names_on((each.metadata.labels, each.status.allocatable) for each in chosen)
+        known = self._rough.scheduler.gpu_resources or (found.resource,)
+        unfit = (
+            served or not survey.total.gpus or found.resource in survey.resource_seconds or found.resource not in known
+        )
+        if written != GpuNames() or (found.resource != written.resource and unfit):
+            return written
+        if found.resource != written.resource:
+            self._found.warnings.append(f"no node offers {written.resource}, so `gpus` counts {found.resource}")
+        return found
 
     async def _find_webhooks(self, plan: Plan) -> None:
         risky = [inject for inject in plan.faults if footprint.endangers_webhooks(inject.fault)]

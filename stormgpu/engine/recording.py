@@ -17,7 +17,7 @@ from stormgpu.capture.writer import CaptureWriter
 from stormgpu.engine.run import new_id
 from stormgpu.errors import InputError, ToolError
 from stormgpu.judge.history import span
-from stormgpu.kube import objects
+from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Api, open_api
 from stormgpu.kube.leaders import without_other_leases
 from stormgpu.kube.resources import Resource
@@ -67,7 +67,7 @@ class Recording:
                 server=api.pool.login.endpoint.url,
                 uid=await identify(api),
                 identity=contact.identity,
-                tolerations=containers.tolerations(Profile(name="").pod),
+                tolerations=containers.tolerations(Profile(name="").pod, found.gpu.resource),
             )
             if earlier and earlier.cluster and earlier.cluster.uid != cluster.uid:
                 raise InputError(
@@ -115,7 +115,7 @@ class Recording:
             id=earlier.id if earlier else self._id,
             stormgpu=importlib.metadata.version("stormgpu"),
             command=command,
-            profile=Profile(name="recording", scheduler=schedulers[0], nodes=[]),
+            profile=Profile(name="recording", scheduler=schedulers[0], nodes=[], gpu=found.gpu),
             seed=0,
             scheduler=schedulers[0],
             promises=["capacity", "quota", *(["devices"] if "dra" in schedulers else [])],
@@ -172,6 +172,8 @@ class Recording:
                 writer.gap(frames.KIND, manifest.end_s, reason)
             self._say(f"Resuming {self.directory.path}, after a gap of {writer.now() - manifest.end_s:,.0f} s")
         assert manifest.recording
+        if manifest.profile.gpu.resource != labels.GPU:
+            self._say(f"No node offers {labels.GPU}, so each {manifest.profile.gpu.resource} counts as a GPU")
         self._say(f"Schedulers found: {', '.join(manifest.recording.schedulers)}")
         manifest.sources[self._chapter] = Source(from_s=writer.now() if manifest.sources else 0)
         self._vouch()

@@ -24,6 +24,7 @@ from stormgpu.rundir.formats import implied_effects, implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec import quantities
+from stormgpu.spec.gpus import MODEL_LABELS
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.plugins import scheduler_plugins
 from stormgpu.spec.schedulers import at_work, programs, scheduler_named
@@ -140,6 +141,8 @@ def open_database(path: Path, window: Window | None = None, *, frugal: bool = Fa
                 if traits.binder != "kube-scheduler"
             ],
             effects=_effects(sql),
+            gpu=manifest.profile.gpu.resource,
+            model_labels=[manifest.profile.gpu.model_label, *MODEL_LABELS],
             leases=[each.leases[-1] for each in programs().values()],
             job_kinds=msgspec.json.encode(OPERATED).decode(),
             operated_kinds=[each["kind"] for each in OPERATED],

@@ -1,4 +1,4 @@
-"""The small tables that sum up a run's classes, services, pipelines and probes."""
+"""The small tables that sum up a run's sorts of GPU, classes, services, pipelines and probes."""
 
 from typing import Any
 
@@ -32,6 +32,11 @@ _PATH = """
     WHERE pipeline = (SELECT arg_max(pipeline, (end_to_end_s, pipeline)) FROM pipelines)
     ORDER BY step
 """
+_OTHER_GPUS = r"""
+    SELECT 1 FROM node_offers WHERE resource <> gpu() AND quantity > 0 AND regexp_matches(resource, '\bv?gpu\b|/mig-')
+    UNION ALL SELECT 1 FROM gpu_parts WHERE NOT whole
+    LIMIT 1
+"""
 _PROBES = """
     SELECT probe, phase, count(*) AS requests, count_if(outcome NOT IN ('ok', 'unfinished'))::BIGINT AS failed,
         quantile_disc(latency_s, 0.5) FILTER (outcome = 'ok') AS ok_p50_s,
@@ -47,6 +52,7 @@ def outline(db: Database) -> dict[str, list[dict[str, Any]]]:
     profile = db.manifest.profile
     staged = any(load.after or load.after_each for load in profile.load)
     queries = {
+        "Sorts of GPU": db.rows(_OTHER_GPUS) and "SELECT * EXCLUDE (held_s) FROM accelerators",
         "Classes": profile.classes and "FROM classes",
         "Services at the end": profile.services and _SERVICES,
         "Pipelines": staged and _PIPELINES,

@@ -1,7 +1,6 @@
 """The labels and annotations through which the load, the simulated nodes and the views recognise each other."""
 
 GPU = "nvidia.com/gpu"
-GPU_MODEL = "nvidia.com/gpu.product"
 HOSTNAME = "kubernetes.io/hostname"
 NAMESPACE = "kubernetes.io/metadata.name"
 

@@ -14,7 +14,6 @@ from stormgpu.lab.wiring import LEASE_NAMESPACE, config_file
 from stormgpu.rundir.manifest import Timer
 from stormgpu.workloads.operator import Operator, Wiring
 
-
 # In a pod, such as a CI runner, an operator that cannot be told its namespace takes this one.
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -42,7 +41,10 @@ class OperatorRelease(Release):
             ours = {"matchExpressions": [{"key": self.operator.pod_label, "operator": "Exists"}]}
             return hook | {"objectSelector": ours} if ("", "pods") in webhooks.subjects(hook) else hook
 
-        definitions = [*super().objects(addon, ca, config, webhook_port), (NAMESPACES, {"metadata": {"name": self.lease[0]}})]
+        definitions = [
+            *super().objects(addon, ca, config, webhook_port),
+            (NAMESPACES, {"metadata": {"name": self.lease[0]}}),
+        ]
         return definitions + (
             webhooks.on_loopback(self.product.name, addon, ca, webhook_port, narrowed) if webhook_port else []
         )

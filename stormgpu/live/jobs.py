@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stormgpu.kube import labels, objects
+from stormgpu.kube import objects
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.progress import QueueState
 
@@ -32,11 +32,11 @@ class LivePod(NamedTuple):
     outcome: str | None
 
     @classmethod
-    def of(cls, pod: objects.Pod, rank_annotation: str, job: Submit) -> "LivePod":
+    def of(cls, pod: objects.Pod, rank_annotation: str, job: Submit, gpu: str) -> "LivePod":
         rank = pod.metadata.annotations.get(rank_annotation, "")
         return cls(
             rank=int(rank) if rank.isdecimal() else 0,
-            gpus=int(pod.spec.request(labels.GPU)) if job.template and not pod.spec.resource_claims else job.gpus_each,
+            gpus=int(pod.spec.request(gpu)) if job.template and not pod.spec.resource_claims else job.gpus_each,
             outcome=pod.outcome if job.template else None,
             uid=pod.metadata.uid,
             name=pod.metadata.name,

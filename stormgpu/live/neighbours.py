@@ -6,6 +6,7 @@ from stormgpu import clock
 from stormgpu.kube import labels, objects
 from stormgpu.kube.watch import Change
 from stormgpu.schedulers.adapter import Adapter
+from stormgpu.spec.gpus import stand_for_gpus
 
 # What a scheduler says when it is short of room, or of nodes that a fault of ours has taken.
 _CROWDED = re.compile(rf"Insufficient|Too many pods|were unschedulable|{re.escape(labels.LOST)}")
@@ -61,5 +62,8 @@ class Neighbours:
         if gone or pod.terminal or pod.spec.node_name or pod.held_back or pod.metadata.deletion_timestamp:
             return False
         # One that wants GPUs may also be waiting for a scheduler that our load keeps busy.
-        wants_gpus = pod.spec.request(labels.GPU) or pod.spec.resource_claims
+        wants_gpus = (
+            stand_for_gpus(name for each in pod.spec.containers for name in each.resources.requests)
+            or pod.spec.resource_claims
+        )
         return bool(wants_gpus) or any(_CROWDED.search(condition.message) for condition in pod.status.conditions)

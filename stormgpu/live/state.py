@@ -51,7 +51,7 @@ class Tally(NamedTuple):
 class Live:
     def __init__(self, plan: Plan, run_id: str = "", admits: Callable[[objects.Node], bool] | None = None) -> None:
         """It is to hear only of the run's own jobs. `admits` says which nodes of a user's cluster would take them."""
-        self._run_id, self._admits = run_id, admits
+        self._run_id, self._admits, self._gpu = run_id, admits, plan.profile.gpu.resource
         # The namespaces of a lab's manifests, in which jobs have their plain names.
         self._sites = set() if admits else {each.namespace for each in plan.tenants.values() if each.namespace}
         self._needs_gpus = bool(admits and plan.survey.total.gpus)
@@ -271,7 +271,9 @@ class Live:
             self._end_pod(
                 job, pod.metadata.uid, pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp
             )
-        elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank, job.plan)) != job.pods.get(live.uid):
+        elif not pod.held_back and (live := LivePod.of(pod, self._reader.rank, job.plan, self._gpu)) != job.pods.get(
+            live.uid
+        ):
             job.refused = job.refused if live.uid in job.pods else None
             job.pods[live.uid] = live
             self.moved_at = clock.monotonic()
@@ -311,7 +313,7 @@ class Live:
         if gone:
             self.nodes.pop(node.metadata.name, None)
         else:
-            gpus = int(quantity(node.status.allocatable.get(labels.GPU, "0")))
+            gpus = int(quantity(node.status.allocatable.get(self._gpu, "0")))
             gpus += sum(self._devices.get(node.metadata.name, {}).values())
             dead = any(taint.key.endswith(("/not-ready", "/unreachable")) for taint in node.spec.taints)
             self.nodes[node.metadata.name] = LiveNode(

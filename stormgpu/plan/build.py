@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from stormgpu.errors import InputError
-from stormgpu.plan import advice, classes
+from stormgpu.plan import advice, classes, gpus
 from stormgpu.plan.cluster import added_nodes, plan_nodes
 from stormgpu.plan.feasibility import Feasibility
 from stormgpu.plan.injections import plan_faults, with_times
@@ -121,6 +121,8 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
 
     _check_tenants(profile, survey, problems)
     check_stages(profile, survey, problems)
+    for where, mistake in gpus.mistakes(profile, survey, ever, own_lab=own_lab and found is None):
+        problems.add(where, mistake)
     for index, load in enumerate(profile.load):
         if load.topology == "rack" and not any(node.rack for node in ever):
             remedy = "give a pool `racks`" if found is None else "label the nodes with stormgpu.io/rack"

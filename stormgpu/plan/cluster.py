@@ -70,6 +70,7 @@ def _pool_nodes(pool: NodePool, indexes: range) -> list[PlannedNode]:
             numa_nodes=pool.numa_nodes,
             nvlink_domains=pool.nvlink_domains,
             dra=pool.served_by == "dra",
+            split=pool.split,
             labels=tuple(pool.labels.items()),
             taints=tuple(pool.taints),
             resources=tuple(pool.resources.items()),

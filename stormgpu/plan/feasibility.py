@@ -34,7 +34,7 @@ class Feasibility:
         obstacles = (
             self._obstacle(
                 each.needed_pods,
-                each.gpus_each,
+                each.gpus_each or each.gpu_part,
                 each.cpu_milli,
                 each.memory_bytes,
                 each.models,
@@ -60,7 +60,7 @@ class Feasibility:
         self._first.setdefault((job.load, reason), job.job)
 
     def _find_obstacle(
-        self, pods: int, gpus: int, cpu: int, memory: int, models: tuple[str, ...], others: Amounts
+        self, pods: int, gpus: float, cpu: int, memory: int, models: tuple[str, ...], others: Amounts
     ) -> str | None:
         room, model_exists = 0, False
         for node, count in self._node_types.items():

@@ -3,7 +3,8 @@
 import msgspec
 
 from stormgpu.spec.faults import Fault
-from stormgpu.spec.workload import Bypass, Taint, Topology
+from stormgpu.spec.gpus import PARTITIONS, GpuNames
+from stormgpu.spec.workload import Bypass, Split, Taint, Topology
 
 Amounts = tuple[tuple[str, int], ...]
 
@@ -17,6 +18,7 @@ class PodSet(msgspec.Struct, frozen=True, kw_only=True):
     cpu_milli: int
     memory_bytes: int
     resources: Amounts = ()
+    gpu_share: float | None = None
 
 
 class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="submit"):
@@ -33,6 +35,9 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     gpus: int = 1
     cpu_milli: int = 0
     memory_bytes: int = 0
+    # In place of `gpus`, each pod's share of one, or the MIG profile that it claims.
+    gpu_share: float | None = None
+    partition: str | None = None
     # What else each pod asks for.
     resources: Amounts = ()
     # Which of the plan's templates it is made from. The amounts above are then those of its largest pods.
@@ -83,6 +88,11 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     def gpus_each(self) -> int:
         return max(each.gpus for each in self.pod_sets) if self.pod_sets else self.gpus // self.pods
 
+    @property
+    def gpu_part(self) -> float:
+        """How much of a GPU each pod takes, if that is a share or a partition."""
+        return 1 / len(PARTITIONS[self.partition][1]) if self.partition else self.gpu_share or 0
+
     def parts(self) -> list["Submit"]:
         """Each of its pod sets, as a job of like pods."""
         return [
@@ -94,6 +104,7 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
                 cpu_milli=each.cpu_milli,
                 memory_bytes=each.memory_bytes,
                 resources=each.resources,
+                gpu_share=each.gpu_share,
                 pod_sets=(),
             )
             for each in self.pod_sets
@@ -130,6 +141,8 @@ class PlannedNode(msgspec.Struct, frozen=True, kw_only=True):
     nvlink_domains: int = 1
     # DRA serves its `nvidia.com/gpu`, and no device plugin.
     dra: bool = False
+    split: Split | None = None
+    gpu: GpuNames = GpuNames()
     # Those of its pool, as pairs, so that nodes of one sort can be counted.
     labels: tuple[tuple[str, str], ...] = ()
     taints: tuple[Taint, ...] = ()

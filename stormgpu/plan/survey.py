@@ -20,6 +20,8 @@ class JobShape(NamedTuple):
     models: tuple[str, ...]
     topology: str | None
     bypass: str | None
+    gpu_share: float | None
+    partition: str | None
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Demand:
             self.gpus_forever += job.gpus
             self.endless = True
         else:
-            self.gpu_seconds += job.gpus * job.runtime_s
+            self.gpu_seconds += (job.gpus or job.pods * job.gpu_part) * job.runtime_s
             self.longest_s = max(self.longest_s, job.runtime_s)
 
 
@@ -94,10 +96,19 @@ class Survey:
         self.job_sizes.setdefault(job.tenant, set()).update((whole.pods, whole.needed_pods))
         self.shapes.add(
             JobShape(
-                job.tenant, job.priority, job.kind, whole.pods > 1, job.gpus_each, job.models, job.topology, job.bypass
+                job.tenant,
+                job.priority,
+                job.kind,
+                whole.pods > 1,
+                job.gpus_each,
+                job.models,
+                job.topology,
+                job.bypass,
+                job.gpu_share,
+                job.partition,
             )
         )
-        kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models, job.resources
+        kind = job.load, job.gpus_each, job.cpu_milli, job.memory_bytes, job.models, job.resources, job.gpu_share
         if kind in self.pod_kinds or len(self.pod_kinds) < _POD_KINDS:
             first, pods = self.pod_kinds.get(kind, (job, 0))
             self.pod_kinds[kind] = first, pods + count

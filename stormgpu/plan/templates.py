@@ -1,6 +1,7 @@
 """A load's `template`: what its jobs ask for, where they go, and what the lab must change in them."""
 
 import copy
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,18 +12,19 @@ from stormgpu.kube import labels
 from stormgpu.plan.operations import PodSet
 from stormgpu.plan.requests import requested
 from stormgpu.spec import limits, names
+from stormgpu.spec.gpus import MEMORY_MIB
 from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import Problems, unknown
 from stormgpu.spec.profile import Profile
-from stormgpu.spec.schedulers import kind_of, schedulers
+from stormgpu.spec.quantities import quantity
+from stormgpu.spec.schedulers import Scheduler, kind_of, schedulers
 from stormgpu.spec.workload import Load
 from stormgpu.workloads.job import JOB
-from stormgpu.workloads.kind import JobKind
+from stormgpu.workloads.kind import Declared, JobKind
 from stormgpu.workloads.paths import Json, at, count, made, mappings, taken
 
 # What the server and its controllers had added to an exported job and its pods.
 _ADDED = re.compile(r"(batch\.kubernetes\.io/)?(controller-uid|job-name)|kubectl\.kubernetes\.io/.*|stormgpu\.io/.*")
-_OWN_KEYS = "cpu", "memory", labels.GPU
 
 
 class JobTemplate(NamedTuple):
@@ -43,7 +45,10 @@ class JobTemplate(NamedTuple):
 
     def sizes(self) -> dict[str, Any]:
         """As fields of Submit."""
-        largest = max(self.pod_sets, key=lambda each: (each.gpus, each.resources, each.cpu_milli, each.memory_bytes))
+        largest = max(
+            self.pod_sets,
+            key=lambda each: (each.gpus, each.gpu_share or 0, each.resources, each.cpu_milli, each.memory_bytes),
+        )
         specs = (each.template["spec"] for each in self.kind.declared(self.body))
         return {
             "kind": self.kind.resource.kind,
@@ -53,6 +58,7 @@ class JobTemplate(NamedTuple):
             "cpu_milli": largest.cpu_milli,
             "memory_bytes": largest.memory_bytes,
             "resources": largest.resources,
+            "gpu_share": largest.gpu_share,
             "pod_sets": self.pod_sets,
             "staged": self.first_pods < self.pods,
             "retries": self.kind.retries(self.body),
@@ -143,9 +149,7 @@ class _Reading:
 
     def template(self, load: Load, tenant: Tenant) -> JobTemplate:
         kind, body = self._kind, self._body
-        sets = tuple(
-            _pod_set(each.name, each.pods, each.template["spec"], self._profile.manifests) for each in self._declared
-        )
+        sets = tuple(_pod_set(each, self._profile) for each in self._declared)
         pods, late = sum(each.pods for each in sets), kind.late(body)
         least = self._min_pods()
         template = JobTemplate(
@@ -225,20 +229,33 @@ class _Reading:
             yield f"each pod of {', '.join(early)} takes a second, and `runtime` is that of the others"
 
 
-def _pod_set(name: str, pods: int, spec: Json, manifests: Sequence[Json]) -> PodSet:
+def _pod_set(declared: Declared, profile: Profile) -> PodSet:
+    spec, gpu = declared.template["spec"], profile.gpu.resource
     asked = requested(spec)
-    if (gpus := asked.get(labels.GPU, 0)) != int(gpus) or not 0 <= gpus <= limits.GPUS_PER_POD:
-        raise ValueError(f"a pod asks for {gpus:g} of {labels.GPU}; write a whole number up to {limits.GPUS_PER_POD}")
+    if (gpus := asked.get(gpu, 0)) != int(gpus) or not 0 <= gpus <= limits.GPUS_PER_POD:
+        raise ValueError(f"a pod asks for {gpus:g} of {gpu}; write a whole number up to {limits.GPUS_PER_POD}")
+    others = ((key, round(amount)) for key, amount in asked.items() if key not in ("cpu", "memory", gpu))
     return PodSet(
-        name=name,
-        pods=pods,
-        gpus=int(gpus) + _claimed_gpus(spec, manifests),
+        name=declared.name,
+        pods=declared.pods,
+        gpus=int(gpus) + _claimed_gpus(spec, profile.manifests),
         cpu_milli=round(1000 * asked.get("cpu", 0)),
         memory_bytes=round(asked.get("memory", 0)),
-        resources=tuple(
-            (key, round(amount)) for key, amount in asked.items() if key not in _OWN_KEYS and round(amount)
-        ),
+        resources=tuple(each for each in others if each[1]),
+        gpu_share=_share(made(declared.template, "metadata.annotations"), profile.under_test),
     )
+
+
+def _share(annotations: Json, scheduler: Scheduler) -> float | None:
+    for each in schedulers():
+        for key, whole in ((each.marks.gpu_share, 1), (each.marks.gpu_memory, MEMORY_MIB)):
+            if key and key in annotations:
+                if each != scheduler:
+                    raise ValueError(f"only {each.title} heeds {key}, so here its pods would get no GPU")
+                if not 0 < (share := quantity(str(annotations[key])) / whole) <= 1:
+                    raise ValueError(f"{key} must be above 0 and at most {whole}")
+                return math.ceil(round(share * 100, 6)) / 100
+    return None
 
 
 def _claimed_gpus(spec: Json, manifests: Sequence[Json]) -> int:
@@ -249,5 +266,6 @@ def _claimed_gpus(spec: Json, manifests: Sequence[Json]) -> int:
         if not (found := [each for each in manifests if (each["kind"], each["metadata"]["name"]) == (kind, wanted)]):
             raise ValueError(f"its {kind} {wanted} is not there; add it to this file or to `manifests`")
         for request in mappings(found[0], "spec.spec.devices.requests"):
-            gpus += count(request, "exactly.count", 1) * (at(request, "exactly.deviceClassName") == labels.DRIVER)
+            whole = at(request, "exactly.deviceClassName") == labels.DRIVER and not at(request, "exactly.capacity")
+            gpus += count(request, "exactly.count", 1) * whole
     return gpus

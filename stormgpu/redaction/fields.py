@@ -78,14 +78,16 @@ _STATE = of(waiting=of("reason"), running=of("startedAt"), terminated=of("exitCo
 _CONTAINER_STATUSES = of("name ready started restartCount", state=_STATE, lastState=_STATE)
 _REFERENCE = of("apiVersion kind namespace name uid")
 
-_DEVICE_REQUEST = of("name deviceClassName allocationMode count adminAccess", tolerations=TAINTS)
+_DEVICE_REQUEST = of(
+    "name deviceClassName allocationMode count adminAccess", tolerations=TAINTS, capacity=of("requests"), selectors=of()
+)
 _CLAIM_SPEC = of(
     devices=of(
         requests=of("name", exactly=_DEVICE_REQUEST, firstAvailable=_DEVICE_REQUEST),
         constraints=of("requests matchAttribute"),
     )
 )
-_ATTRIBUTES = "type uuid productName stormgpu.io/numaNode stormgpu.io/nvlinkDomain"
+_ATTRIBUTES = "type uuid parentUUID profile productName stormgpu.io/numaNode stormgpu.io/nvlinkDomain"
 
 _RULES = of("apiGroups apiVersions operations resources scope")
 
@@ -146,7 +148,9 @@ _KINDS = {
         spec=_CLAIM_SPEC,
         status=of(
             allocation=of(
-                devices=of(results=of("request driver pool device adminAccess shareID", tolerations=TAINTS)),
+                devices=of(
+                    results=of("request driver pool device adminAccess shareID consumedCapacity", tolerations=TAINTS)
+                ),
                 nodeSelector=of(nodeSelectorTerms=_NODE_TERM),
             ),
             reservedFor=of("resource name uid"),
@@ -157,7 +161,13 @@ _KINDS = {
         spec=of(
             "driver nodeName allNodes",
             pool=of("name generation resourceSliceCount"),
-            devices=of("name", attributes=of(_ATTRIBUTES), taints=TAINTS),
+            sharedCounters=of("name counters"),
+            devices=of(
+                "name capacity allowMultipleAllocations",
+                attributes=of(_ATTRIBUTES),
+                taints=TAINTS,
+                consumesCounters=of("counterSet counters"),
+            ),
         )
     ),
     "DeviceTaintRule": of(spec=of(deviceSelector=of("driver pool device"), taint=TAINTS)),

@@ -19,12 +19,12 @@ _NAMES = frozenset(
     """
     account accounts admission after after_each agents answers behavior binaries bypass ca category check clock cohort
     columns condition context description disturbs effect ended expected fault fault_image fields id identity image
-    inspect job key kind kubernetes labels level load method mode model models name names namespace namespaces needs
-    node_selector nodes object options order origin origins parent pick pool priorities priority priority_class
-    promises propagation queue rack rate_limits related replica requirement resource runtime_class scheduler
-    schedulers secret selector served_by service sign since sql stat state stormgpu subresource target template tenant
-    time_format timers to tolerations topology trace trigger turned_off uid until validation value variable verb
-    version versions was_on watched written
+    inspect job key kind kubernetes labels level load method mode model model_label models name names namespace
+    namespaces needs node_selector nodes object options order origin origins parent partition pick pool priorities
+    priority priority_class promises propagation queue rack rate_limits related replica requirement resource
+    runtime_class scheduler schedulers secret selector served_by service sign since split sql stat state stormgpu
+    subresource target template tenant time_format timers to tolerations topology trace trigger turned_off uid until
+    validation value variable verb version versions was_on watched written
     """.split()  # noqa: SIM905
 )
 _URLS = frozenset({"url", "urls", "dcgm", "flags", "server", "out"})

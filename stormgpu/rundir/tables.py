@@ -124,6 +124,8 @@ PLAN = {
         template=_TEXT,
         staged=_BOOL,
         retries=_INT,
+        gpu_share=_REAL,
+        partition=_TEXT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

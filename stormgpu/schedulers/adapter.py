@@ -76,6 +76,8 @@ class Adapter(abc.ABC):
     reader: ClassVar[JobReader] = JobReader()
     # In CEL, every place in which one of its jobs can name a priority.
     priority_places: ClassVar[tuple[str, ...]] = rights.PRIORITY_PLACES
+    # The namespace in which it has pods that hold a GPU for others, and the annotation in which each is to name it.
+    reservations: ClassVar[tuple[str, str] | None] = None
     # The pages on which the program that decides serves its metrics.
     metrics_paths: ClassVar[tuple[str, ...]] = ("/metrics",)
 
@@ -85,6 +87,7 @@ class Adapter(abc.ABC):
         self.scheduler = plan.profile.under_test
         self.job_resource = self.scheduler.job.resource
         self.run_id, self.fit = run_id, fit
+        self.gpu = plan.profile.gpu.resource
         self.prefix = prefix_of(run_id)
         # By tenant, what it names among the manifests.
         self.found = {} if fit else existing.in_manifests(plan, self.inspection())
@@ -149,7 +152,7 @@ class Adapter(abc.ABC):
         """Whether its pods could go to a node, leaving aside the taints that come and go."""
         passing = "node.kubernetes.io/", labels.LOST, *([labels.SIMULATED] if self.fit and self.fit.simulated else [])
         taints = (taint for taint in node.spec.taints if not taint.key.startswith(passing))
-        allowed = containers.tolerations(self.profile.pod)
+        allowed = containers.tolerations(self.profile.pod, self.gpu)
         return selects(self.selection, node.metadata.labels) and all(tolerated(taint, allowed) for taint in taints)
 
     def existing(self, tenant: str) -> Existing:
@@ -401,7 +404,7 @@ class Adapter(abc.ABC):
         if fit:
             containers.make_runnable(template, job, self.lifetime_s(job), openshift=fit.openshift)
         if fit or self._tainted or settings != PodSettings():
-            template = containers.customised(template, job, settings, self.lifetime_s(job))
+            template = containers.customised(template, job, settings, self.lifetime_s(job), self.gpu)
         if fit and fit.simulated:
             template["spec"]["tolerations"].append({"key": labels.SIMULATED, "operator": "Exists"})
         containers.confine(template, self.selection)
@@ -410,7 +413,7 @@ class Adapter(abc.ABC):
         return template
 
     def template(self, job: Submit) -> Json:
-        template = pod_template(job, self.run_id)
+        template = pod_template(job, self.run_id, self.profile.gpu)
         if name := self.priority_class(job.tenant, job.priority):
             template["spec"]["priorityClassName"] = name
         return template
@@ -452,7 +455,7 @@ class Adapter(abc.ABC):
 
     def device_class(self) -> Object:
         ours = f"device.driver == '{labels.DRIVER}' && device.attributes['{labels.DRIVER}'].type == 'gpu'"
-        mapped = {"extendedResourceName": labels.GPU} if self.extended else {}
+        mapped = {"extendedResourceName": self.gpu} if self.extended else {}
         spec = {"selectors": [{"cel": {"expression": ours}}], **mapped}
         return DEVICE_CLASSES, {"metadata": self.metadata(labels.DRIVER), "spec": spec}
 

@@ -17,8 +17,8 @@ _NOBODY = 65534
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
-def tolerations(settings: PodSettings) -> list[Json]:
-    usual = [{"key": labels.GPU, "operator": "Exists", "effect": "NoSchedule"}]
+def tolerations(settings: PodSettings, gpu: str = labels.GPU) -> list[Json]:
+    usual = [{"key": key, "operator": "Exists", "effect": "NoSchedule"} for key in dict.fromkeys((labels.GPU, gpu))]
     return usual if settings.tolerations is None else list(settings.tolerations)
 
 
@@ -45,7 +45,7 @@ def make_runnable(template: Json, job: Submit, lifetime_s: int, *, openshift: bo
         spec["securityContext"] = {**spec["securityContext"], "runAsUser": _NOBODY}
 
 
-def customised(template: Json, job: Submit, settings: PodSettings, lifetime_s: int) -> Json:
+def customised(template: Json, job: Submit, settings: PodSettings, lifetime_s: int, gpu: str) -> Json:
     """The user's patch cannot take away the labels by which a pod is found again."""
     spec, work = template["spec"], template["spec"]["containers"][0]
     work |= {"image": settings.image} if settings.image else {}
@@ -60,7 +60,7 @@ def customised(template: Json, job: Submit, settings: PodSettings, lifetime_s: i
             containers[each["name"]] = merged(containers.get(each["name"], {}), each | ({"env": env} if env else {}))
         spec["containers"] = list(containers.values())
         template = merged(merged(template, patch), {"metadata": template["metadata"]})
-    template["spec"]["tolerations"] = tolerations(settings)
+    template["spec"]["tolerations"] = tolerations(settings, gpu)
     return template
 
 

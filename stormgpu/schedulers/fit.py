@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from stormgpu.kube.selectors import Requirement
+from stormgpu.spec.gpus import GpuNames
 
 # Our priorities keep their order and start here, so that they are below everyone else's.
 FLOOR = -2_000_000_000
@@ -30,5 +31,8 @@ class Fit(msgspec.Struct, frozen=True, kw_only=True):
     existing: dict[str, Existing] = {}
     # The labels without which the scheduler ignores a namespace. None if its settings could not be read.
     opt_in: dict[str, str] | None = {}
+    # Those that the GPUs of its real nodes have, if pods claim them.
+    device_attributes: list[str] | None = None
+    gpu: GpuNames = GpuNames()
     # It serves DeviceTaintRules.
     taint_rules: bool = False

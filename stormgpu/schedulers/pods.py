@@ -4,6 +4,7 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
+from stormgpu.spec.gpus import GpuNames
 
 # The node label of each topology that spans a job's pods, widest first.
 LEVELS = {"rack": labels.RACK, "node": labels.HOSTNAME}
@@ -13,7 +14,7 @@ _POD_SECURITY = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefaul
 _CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
 
-def pod_template(job: Submit, run_id: str) -> Json:
+def pod_template(job: Submit, run_id: str, gpu: GpuNames) -> Json:
     behaviour = {
         labels.RUNTIME: job.runtime_s,
         labels.SHUTDOWN: job.shutdown_s or None,
@@ -26,7 +27,7 @@ def pod_template(job: Submit, run_id: str) -> Json:
         requests["cpu"] = f"{job.cpu_milli}m"
     if job.memory_bytes:
         requests["memory"] = str(job.memory_bytes)
-    limits = {labels.GPU: str(job.gpus_each)} if job.gpus else {}
+    limits = {gpu.resource: str(job.gpus_each)} if job.gpus else {}
     container = {
         "name": "work",
         "image": _IMAGE,
@@ -41,7 +42,7 @@ def pod_template(job: Submit, run_id: str) -> Json:
         "containers": [container],
     }
     if job.models:
-        terms = [{"matchExpressions": [{"key": labels.GPU_MODEL, "operator": "In", "values": job.models}]}]
+        terms = [{"matchExpressions": [{"key": gpu.model_label, "operator": "In", "values": job.models}]}]
         spec["affinity"] = {
             "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
         }

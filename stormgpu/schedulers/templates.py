@@ -25,7 +25,7 @@ def stamped(template: JobTemplate, job: Submit, our_pod: Callable[[Submit], Json
     gang = sum(each.pods for each in declared if each.role != "prepares")
     # Two pod sets may share their template.
     for each, sizes in {id(pair[0].template): pair for pair in zip(declared, job.pod_sets, strict=True)}.values():
-        ours = our_pod(replace(job, gpus=job.pods * sizes.gpus, pod_sets=()))
+        ours = our_pod(replace(job, gpus=job.pods * sizes.gpus, gpu_share=sizes.gpu_share, pod_sets=()))
         marks = ours["metadata"]["annotations"]
         if each.role == "prepares":
             marks = {key: value for key, value in marks.items() if key not in _OF_THE_WORK} | {

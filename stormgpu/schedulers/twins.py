@@ -5,6 +5,7 @@ from typing import NamedTuple
 from stormgpu.kube.api import Json
 from stormgpu.kube.merge import part
 from stormgpu.kube.resources import QUOTAS, Resource
+from stormgpu.spec.gpus import stand_for_gpus
 
 
 class Copied(NamedTuple):
@@ -26,5 +27,5 @@ def leaves(bodies: list[Json], queues: Resource, parent: str) -> dict[str, dict[
 def with_gpu_quotas(bodies: list[Json]) -> dict[str, dict[str, str]]:
     """A tenant for each namespace that has a ResourceQuota on GPUs."""
     quotas = (each for each in bodies if each["kind"] == QUOTAS.kind)
-    spaces = [each["metadata"]["namespace"] for each in quotas if "nvidia.com" in str(part(each, "spec", "hard"))]
+    spaces = [each["metadata"]["namespace"] for each in quotas if stand_for_gpus(part(each, "spec", "hard") or ())]
     return {name: {"namespace": name} for name in spaces}

@@ -64,7 +64,7 @@ class Kubelet:
         """`phase`, from 0 to 1, spreads the fleet's heartbeats over their interval."""
         name, run_id, pool = self._spec.name, self._shared.setup.run_id, self._shared.pod_updates
         dra = self._spec.dra
-        created = [(SLICES, body) for body in devices.slices(self._spec, run_id, *self._published)] if dra else []
+        created = [(SLICES, body) for body in self._slices()] if dra else []
         node = status.node(self._spec, run_id, None if dra else self._spec.gpus, tainted=self._shared.setup.tainted)
         for resource, body in [*created, (NODES, node)]:
             reply = await self.link.send(pool, "POST", resource.path(), body)
@@ -123,6 +123,10 @@ class Kubelet:
         for uid in known.keys() - uids:
             self.saw_pod(known[uid], True)
 
+    def _slices(self) -> list[Json]:
+        setup = self._shared.setup
+        return devices.slices(self._spec, setup.run_id, *self._published, setup.counters_apart)
+
     def _condition(self) -> tuple[bool, int]:
         return not any(each.not_ready for each in self.link.afflictions.values()), self._ledger.healthy_gpus
 
@@ -137,14 +141,14 @@ class Kubelet:
     async def _post_status(self) -> None:
         async with self._posting:
             await self.link.passable("outbound")
-            setup, pool, (ready, gpus) = self._shared.setup, self._shared.heartbeats, self._condition()
+            pool, (ready, gpus) = self._shared.heartbeats, self._condition()
             patch = {"status": status.node_status(self._spec, ready, None if self._spec.dra else gpus)}
             await self.link.send(pool, "PATCH", f"{NODES.path(None, self._spec.name)}/status", patch)
             if self._spec.dra and self._published[1:] != (
                 ailing := (set(self._ledger.broken), set(self._ledger.tainted))
             ):
                 self._published = self._published[0] + 1, *ailing
-                for body in devices.slices(self._spec, setup.run_id, *self._published):
+                for body in self._slices():
                     await self.link.send(pool, "PATCH", SLICES.path(None, body["metadata"]["name"]), body)
 
     async def _drain_inbox(self) -> None:
@@ -185,7 +189,10 @@ class Kubelet:
         pod = tenancy.pod
         with tenancy.life:
             if pod.claims and not unwanted:
-                rejection = self._ledger.admit(pod, await self._claimed(pod))
+                claimed = await self._claimed(pod)
+                rejection = self._ledger.admit(pod, [index for index, whole in claimed if whole])
+                if parts := [index for index, whole in claimed if not (whole or rejection)]:
+                    self._ledger.parts[pod.metadata.uid] = parts
             if rejection:
                 _log.warning("%s rejects pod %s: %s", self._spec.name, pod.metadata.name, rejection.message)
                 await self._report(pod, status.rejected(*rejection))
@@ -203,7 +210,7 @@ class Kubelet:
     async def _start(self, tenancy: _Tenancy, running: Json) -> int:
         pod, container = tenancy.pod, tenancy.container
         if not (container.startup_s or container.crashes):
-            await self._report(pod, running)
+            await self._report(pod, running, annotations=self._reserved_gpu(pod))
             return await self._run(tenancy)
         tenancy.ready = False
         await self._report(pod, running | status.turned(pod, Turn(0, "starting", 0)))
@@ -213,14 +220,20 @@ class Kubelet:
             nursery.cancel_scope.cancel()
         return code
 
+    def _reserved_gpu(self, pod: objects.Pod) -> dict[str, str]:
+        namespace, annotation = self._shared.setup.reservations or (None, "")
+        if pod.metadata.namespace != namespace or pod.metadata.uid not in self._ledger.devices:
+            return {}
+        return {annotation: devices.gpu_uuid(self._spec.name, self._ledger.devices.index(pod.metadata.uid))}
+
     async def _take_turns(self, tenancy: _Tenancy) -> None:
         for turn in turns(tenancy.container):
             await trio.sleep(turn.after_s)
             tenancy.ready = turn.state == "ready"
             await self._report(tenancy.pod, status.turned(tenancy.pod, turn))
 
-    async def _claimed(self, pod: objects.Pod) -> list[int]:
-        claimed = []
+    async def _claimed(self, pod: objects.Pod) -> list[tuple[int, bool]]:
+        claimed: list[tuple[int, bool]] = []
         for claim in pod.claims:
             path = CLAIMS.path(pod.metadata.namespace, claim)
             reply = await self.link.send(self._shared.pod_updates, "GET", path, None)
@@ -249,9 +262,12 @@ class Kubelet:
         finally:
             tenancy.running = False
 
-    async def _report(self, pod: objects.Pod, new: Json, only_at_version: str | None = None) -> None:
+    async def _report(
+        self, pod: objects.Pod, new: Json, only_at_version: str | None = None, annotations: Json | None = None
+    ) -> None:
         # The UID keeps the patch off a later pod of the same name.
-        metadata = {"uid": pod.metadata.uid, **({"resourceVersion": only_at_version} if only_at_version else {})}
+        metadata: Json = {"uid": pod.metadata.uid, **({"resourceVersion": only_at_version} if only_at_version else {})}
+        metadata |= {"annotations": annotations} if annotations else {}
         path = f"{PODS.path(pod.metadata.namespace, pod.metadata.name)}/status"
         reply = await self.link.send(self._shared.pod_updates, "PATCH", path, {"metadata": metadata, "status": new})
         if reply.status not in (200, 404, 409):

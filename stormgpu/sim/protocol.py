@@ -5,6 +5,7 @@ import msgspec
 from stormgpu.kube.endpoint import Endpoint
 from stormgpu.plan.operations import PlannedNode
 from stormgpu.spec.faults import PartitionMode
+from stormgpu.spec.gpus import MEMORY_MIB
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
@@ -18,6 +19,10 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     silence_s: float | None = None
     # On a cluster that others use, so that none of their pods comes to a node that runs nothing.
     tainted: bool = False
+    # The namespace of pods that hold a GPU for others, and the annotation in which each is to name it.
+    reservations: tuple[str, str] | None = None
+    # A ResourceSlice has either devices or the counters that they share.
+    counters_apart: bool = False
 
 
 class Affliction(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,7 +69,7 @@ class ReadNow(msgspec.Struct, frozen=True, tag=True):
 
 Command = AddNodes | Afflict | CrashPods | CountHits | StartReadings | ReadNow
 
-MEMORY_BYTES = 80 << 30
+MEMORY_BYTES = MEMORY_MIB << 20
 
 
 class Reading(msgspec.Struct, frozen=True, array_like=True, gc=False):

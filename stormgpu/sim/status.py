@@ -9,7 +9,7 @@ from stormgpu.kube import labels, objects
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import PlannedNode
 from stormgpu.sim.work import Turn
-from stormgpu.spec.language.resources import stand_for_gpus
+from stormgpu.spec.gpus import MEMORY_MIB, stand_for_gpus
 
 LEASE_NAMESPACE = "kube-node-lease"
 
@@ -22,10 +22,13 @@ def node_labels(spec: PlannedNode, run_id: str) -> dict[str, str]:
         labels.POOL: spec.pool,
         labels.SIMULATED: "true",
     }
-    if spec.gpus:
-        tags |= {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(spec.gpus), labels.GPU_MODEL: spec.model}
-    elif stand_for_gpus(dict(spec.resources)):
-        tags[labels.GPU_MODEL] = spec.model
+    if spec.gpus and spec.gpu.resource == labels.GPU:
+        tags |= {
+            f"{labels.GPU}.{key}": str(value)
+            for key, value in (("present", "true"), ("count", spec.gpus), ("memory", MEMORY_MIB))
+        }
+    if spec.gpus or stand_for_gpus(dict(spec.resources)):
+        tags[spec.gpu.model_label] = spec.model
     if spec.rack:
         tags[labels.RACK] = spec.rack
     return tags | dict(spec.labels)
@@ -59,8 +62,8 @@ def node_status(spec: PlannedNode, ready: bool, healthy_gpus: int | None) -> Jso
     ]
     times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), objects.timestamp())
     return {
-        "capacity": capacity if healthy_gpus is None else {**capacity, labels.GPU: str(spec.gpus)},
-        "allocatable": capacity if healthy_gpus is None else {**capacity, labels.GPU: str(healthy_gpus)},
+        "capacity": capacity if healthy_gpus is None else {**capacity, spec.gpu.resource: str(spec.gpus)},
+        "allocatable": capacity if healthy_gpus is None else {**capacity, spec.gpu.resource: str(healthy_gpus)},
         "conditions": [
             {"type": kind, "status": str(value), "reason": reason, "message": "simulated by stormgpu", **times}
             for kind, value, reason in conditions

@@ -7,6 +7,7 @@ import msgspec
 
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.faults import Fault
+from stormgpu.spec.gpus import GpuNames
 from stormgpu.spec.kubernetes import DEFAULT, KUBERNETES
 from stormgpu.spec.policies import (
     AdmissionCheck,
@@ -92,6 +93,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     watch_skew_s: float = 2.0
     lab: LabSettings = LabSettings()
     nodes: list[NodePool | NodeTrace] = msgspec.field(default_factory=lambda: [NodePool()])
+    gpu: GpuNames = GpuNames()
     priorities: dict[str, Priority] = {}
     tenants: dict[str, Tenant] = {}
     classes: dict[str, WorkloadClass] = {}

@@ -55,6 +55,9 @@ class Marks:
     # The fewest pods that a batch Job can run with. Where it is left out, the scheduler may take each pod by itself.
     min_pods: str | None = None
     one_by_one: bool = False
+    # A pod's share of a GPU, and the same in MiB.
+    gpu_share: str | None = None
+    gpu_memory: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +87,8 @@ class Scheduler(Product):
     kept_annotations: tuple[str, ...] = ()
     # Its quotas can limit the number of pods.
     counts_pods: bool = True
+    # The only resources that it takes for GPUs, if it has such a list.
+    gpu_resources: tuple[str, ...] = ()
 
     @functools.cached_property
     def contract(self) -> Contract:

@@ -10,6 +10,7 @@ from stormgpu.spec.site import PodSettings
 
 DEFAULT_TENANT = "default"
 Bypass = Literal["queue", "scheduler"]
+Split = Literal["shares", "partitions"]
 Topology = Literal["rack", "node", "nvlink", "numa"]
 
 
@@ -32,6 +33,7 @@ class NodePool(msgspec.Struct, frozen=True, kw_only=True, tag="pool"):
     numa_nodes: int = 2
     nvlink_domains: int = 1
     served_by: Literal["device-plugin", "dra"] = "device-plugin"
+    split: Split | None = None
     labels: dict[str, str] = {}
     taints: list[Taint] = []
     # What each node offers beside its GPUs, CPU, memory and pods.
@@ -197,6 +199,8 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     memory_bytes: Distribution | None = None
     # For each pod, beside those.
     resources: dict[str, int] = {}
+    # The MIG profile of the device that each pod claims.
+    partition: str | None = None
     # Never less than a pod's request.
     cpu_limit_milli: int | None = None
     memory_limit_bytes: int | None = None

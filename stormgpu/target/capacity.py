@@ -10,6 +10,7 @@ from stormgpu.errors import InputError
 from stormgpu.kube import labels, objects, selectors
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import PlannedNode
+from stormgpu.spec.gpus import GpuNames
 from stormgpu.spec.quantities import quantity
 from stormgpu.spec.site import Site
 
@@ -44,6 +45,7 @@ def measure(
     *,
     autoscaled: bool = False,
     served: Mapping[str, int] = {},
+    gpu: GpuNames = GpuNames(),  # noqa: B008  (it is frozen)
 ) -> Capacity:
     """`devices` are each node's GPUs for pods that claim them, and `served` those that DRA hands to pods that do not.
     Nodes that faults name are the first to be kept under --max-gpus."""
@@ -52,7 +54,7 @@ def measure(
     occupied = set() if site.allow_disruption else {pod.spec.node_name for pod in theirs}
     held: Counter[str] = Counter()
     for pod in theirs:
-        held[pod.spec.node_name] += int(pod.spec.request(labels.GPU))
+        held[pod.spec.node_name] += int(pod.spec.request(gpu.resource))
     nodes, left_out, hostnames = [], Counter[str](), {}
     for each in found:
         name, tags = each.metadata.name, each.metadata.labels
@@ -60,7 +62,7 @@ def measure(
             left_out["not selected"] += 1
             continue
         offers = {key: quantity(value) for key, value in each.status.allocatable.items()}
-        advertised = int(offers.get(labels.GPU, 0))
+        advertised = int(offers.get(gpu.resource, 0))
         gpus = advertised or served.get(name, 0) if devices is None else devices[name]
         if obstacle := _obstacle(each, gpus or not wanted_gpus, tolerations):
             left_out[obstacle] += 1
@@ -72,7 +74,7 @@ def measure(
                 gpus=gpus,
                 cpu_milli=round(offers.get("cpu", 0) * 1000),
                 memory_bytes=int(offers.get("memory", 0)),
-                model=tags.get(labels.GPU_MODEL, ""),
+                model=tags.get(gpu.model_label, ""),
                 rack=tags.get(labels.RACK),
                 max_pods=int(offers.get("pods", 0)),
                 dra=not (advertised or obstacle) and served.get(name, 0) > 0,

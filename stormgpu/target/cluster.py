@@ -21,6 +21,7 @@ from stormgpu.rundir.manifest import Component, Timer, UsersCluster
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.fit import Fit
 from stormgpu.sim.protocol import Setup
+from stormgpu.spec.kubernetes import minor
 from stormgpu.spec.site import Site
 from stormgpu.target.simulator import Simulator, open_simulator
 
@@ -126,11 +127,13 @@ async def simulated_nodes(
     setup = Setup(
         endpoint=api.pool.login.endpoint,
         run_id=adapter.run_id,
-        nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.nodes],
-        later_nodes=[replace(node, dra=adapter.sliced(node)) for node in plan.later_nodes],
+        nodes=[replace(node, dra=adapter.sliced(node), gpu=plan.profile.gpu) for node in plan.nodes],
+        later_nodes=[replace(node, dra=adapter.sliced(node), gpu=plan.profile.gpu) for node in plan.later_nodes],
         heartbeat_s=heartbeat_s,
         silence_s=silence_s,
         tainted=bool(adapter.fit),
+        reservations=adapter.reservations,
+        counters_apart=minor(plan.profile.lab.kubernetes) >= 35,
     )
     async with open_simulator(setup, logs) as nodes:
         await _await_nodes(api, adapter.run_id, len(plan.nodes))

@@ -53,7 +53,7 @@ class ExternalCluster:
             uid=self.uid,
             identity=self.identity,
             nodes=[node.name for node in adapter.plan.nodes],
-            tolerations=[*containers.tolerations(adapter.profile.pod), *own],
+            tolerations=[*containers.tolerations(adapter.profile.pod, adapter.gpu), *own],
             turned_off=({"preemption": "preemption without --allow-preemption"} if held_back else {}) | self.turned_off,
         )
 

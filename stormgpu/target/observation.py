@@ -9,10 +9,12 @@ from stormgpu.kube import resources as r
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api
 from stormgpu.schedulers.registry import adapter_class
-from stormgpu.spec.schedulers import schedulers
+from stormgpu.spec.gpus import GpuNames, names_on
+from stormgpu.spec.schedulers import scheduler_named, schedulers
 from stormgpu.spec.site import Pods, Telemetry
 from stormgpu.target.contact import IDENTIFY_NEEDS, Contact, serves
 from stormgpu.workloads.job import JOB
+from stormgpu.workloads.registry import KINDS
 
 _COMMON = r.JOBS, r.PODS, r.NODES, r.EVENTS, r.LEASES, r.PRIORITY_CLASSES
 # Kinds that stand between a pod and the job that it is part of. A recorder can do without.
@@ -24,6 +26,7 @@ _OWNERS = {
     "ray.io": ("rayclusters", "rayjobs", "rayservices"),
     "trainer.kubeflow.org": ("trainjobs",),
 } | {each.job.resource.group: (each.job.resource.plural,) for each in schedulers() if each.job is not JOB}
+_JOBS = [each.resource for each in KINDS if each.recorded]
 _KINDS = {each.name: each.recorded for each in schedulers() if each.recorded}
 # The first that is present is the one that a recording is said to be of.
 SCHEDULERS = [
@@ -40,6 +43,7 @@ class Observable(NamedTuple):
     related: dict[str, list[str]]
     # Every node is a lab's.
     simulated: bool
+    gpu: GpuNames
 
 
 def telemetry_needs(telemetry: Telemetry) -> set[Need]:
@@ -55,7 +59,9 @@ def every_need(telemetry: Telemetry) -> set[Need]:
     """For any cluster."""
     owners = {Need(group, plural, "get") for group, plurals in _OWNERS.items() for plural in plurals}
     return (
-        _to_watch([*_COMMON, *(each for own in _KINDS.values() for each in own)]) | owners | telemetry_needs(telemetry)
+        _to_watch([*_COMMON, *_JOBS, *(each for own in _KINDS.values() for each in own)])
+        | owners
+        | telemetry_needs(telemetry)
     )
 
 
@@ -81,10 +87,20 @@ async def survey(api: Api, contact: Contact, telemetry: Telemetry) -> Observable
         for resource, common_kinds in adapter_class(name).own_kinds.items():
             for common in common_kinds if resource in kinds[name] else ():
                 related.setdefault(common, []).append(resource.kind)
-    nodes = await api.items(r.NODES.path(), names_only=True)
+    # Where it may not watch one of these, it still sees the pods.
+    for kind in _JOBS:
+        if await serves(api, contact, kind) and not await access.missing(api, need(kind, "list watch")):
+            resources.append(kind)
+            related.setdefault("Job", []).append(kind.kind)
+    nodes = await api.items(r.NODES.path())
+    gpu = names_on(
+        (each["metadata"].get("labels", {}), each.get("status", {}).get("allocatable", {})) for each in nodes
+    )
+    known = all(gpu.resource in (scheduler_named(name).gpu_resources or [gpu.resource]) for name in present)
     return Observable(
         schedulers=present,
         resources=resources,
         related=related,
+        gpu=gpu if known else GpuNames(),
         simulated=bool(nodes) and all(labels.SIMULATED in each["metadata"].get("labels", {}) for each in nodes),
     )

@@ -12,6 +12,7 @@ from stormgpu.kube.api import Api, ApiError, Json, open_api
 from stormgpu.kube.merge import part
 from stormgpu.schedulers.registry import adapter_class
 from stormgpu.spec import names
+from stormgpu.spec.gpus import GpuNames
 from stormgpu.spec.schedulers import Scheduler, scheduler_named
 from stormgpu.spec.site import Site
 from stormgpu.target import inventory, settings
@@ -26,6 +27,7 @@ _SMALL = {"cpu": 1, "memory": "1Gi"}
 class Twin:
     scheduler: str = "kube"
     pools: list[dict[str, Any]] = field(default_factory=list)
+    gpu: GpuNames = field(default_factory=GpuNames)
     manifests: list[Json] = field(default_factory=list)
     # As a profile writes them.
     tenants: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -54,7 +56,9 @@ async def read(site: Site) -> Twin:
             ]
             twin.manifests = [*own, *kept, *await _config_map(api, scheduler, twin.notes)]
             twin.asks = {name: _asks(kept, keys.get("namespace")) for name, keys in twin.tenants.items()}
-        twin.pools = await inventory.pools(api, site.context, json.dumps([each.get("spec") for each in found]))
+        twin.pools, twin.gpu = await inventory.pools(
+            api, site.context, json.dumps([each.get("spec") for each in found])
+        )
     return twin
 
 

@@ -1,6 +1,6 @@
 # kube-scheduler with GPUs as claims. Claims and slices are Kubernetes' own kinds, which staging reads for all.
 builds_on: [kube]
-has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
+has_no: [_fractions, workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
   evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
   _queued_ranks, _unadmitted, _could_start, _evictable, _duties]
 traits:

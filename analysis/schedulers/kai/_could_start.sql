@@ -3,7 +3,7 @@ WITH room AS (
             AS hopeless,
         max(coalesce(to_s, 'inf')) FILTER (exceeds(used + lacking, maximum)
             OR (protected AND exceeds(kept + lacking, nominal))) AS full_s,
-        -- A share of a GPU is no request, so what other people's pods hold is not certain.
+        -- Older runs kept no word of the shares of GPUs that other people's pods hold.
         bool_or(least(maximum, CASE WHEN protected THEN nominal END) IS NOT NULL AND account IN (
             SELECT account FROM _kai_tree JOIN _kai_pods USING (queue) WHERE NOT _owned(namespace, pod)
         )) AS shared

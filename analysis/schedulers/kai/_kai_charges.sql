@@ -8,6 +8,6 @@ SELECT 'Queue ' || account AS quota, account, queue, pod AS charged, job, resour
 FROM (FROM _kai_pods WHERE bound_s IS NOT NULL) p
 ASOF LEFT JOIN (SELECT name, t_s AS gone_s, rv AS gone_rv FROM _objects('', 'Node') WHERE type = 'DELETED') n
     ON n.name = p.node AND gone_rv > bound_rv
-JOIN demands USING (shape) JOIN _kai_lineage USING (queue)
+JOIN _kai_demands USING (uid) JOIN _kai_lineage USING (queue)
 SEMI JOIN (FROM _kai_queues WHERE resource = gpu() OR coalesce(maximum, nominal) IS NOT NULL) USING (account, resource)
 WHERE (joined_rv >= until_rv OR left_rv <= bound_rv) IS NOT TRUE;

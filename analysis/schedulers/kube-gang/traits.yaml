@@ -1,6 +1,6 @@
 # kube-scheduler with PodGroups. Those are a kind of Kubernetes' own, which staging reads for all.
 builds_on: [kube]
-has_no: [queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments, evictions,
+has_no: [_fractions, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments, evictions,
   needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets, _queued_ranks,
   _unadmitted, _evictable, _duties]
 traits:

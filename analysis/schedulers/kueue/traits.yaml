@@ -1,5 +1,5 @@
 builds_on: [kube]
-has_no: [_job_events, _evictable, _duties]
+has_no: [_fractions, _job_events, _evictable, _duties]
 traits:
   binder: kube-scheduler
   creator: controller-manager

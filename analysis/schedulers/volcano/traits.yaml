@@ -1,5 +1,5 @@
 builds_on: [kube]
-has_no: [reservations, admission_checks, answers, decisions, assignments, needless_evictions, _queued_sets, _duties]
+has_no: [_fractions, reservations, admission_checks, answers, decisions, assignments, needless_evictions, _queued_sets, _duties]
 traits:
   binder: volcano-scheduler
   creator: volcano-controller

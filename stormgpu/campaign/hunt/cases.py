@@ -135,7 +135,9 @@ def _alone(job: Submit, load: Document) -> Document:
         "min_pods": job.min_pods,
     }
     shared = {key: value for key, value in load.items() if key not in (*_DRAWN, *own)}
-    kept = {key: value for key, value in own.items() if value} | {"gpus": job.gpus_each}
+    kept = {key: value for key, value in own.items() if value} | (
+        {} if job.partition else {"gpus": job.gpu_share or job.gpus_each}
+    )
     sizes = ("pods", "min_pods", "gpus", "cpu", "memory") if job.template else ()
     return shared | {"name": job.job, "jobs": 1} | {key: value for key, value in kept.items() if key not in sizes}
 

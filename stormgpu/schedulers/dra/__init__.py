@@ -18,4 +18,5 @@ DRA = Scheduler(
     },
     oldest_minor=34,
     recorded=(SLICES, CLAIMS, CLAIM_TEMPLATES, TAINT_RULES),
+    gpu_resources=("nvidia.com/gpu",),
 )

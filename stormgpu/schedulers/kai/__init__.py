@@ -30,6 +30,8 @@ KAI = Scheduler(
         priority=("priorityClassName",),
         min_pods="kai.scheduler/batch-min-member",
         one_by_one=True,
+        gpu_share="gpu-fraction",
+        gpu_memory="gpu-memory",
     ),
     programs=(
         Program(
@@ -48,10 +50,14 @@ KAI = Scheduler(
     kept_fields="stormgpu.schedulers.kai.fields:KEPT",
     kept_annotations=(
         "pod-group-name",
+        "gpu-fraction",
+        "gpu-fraction-num-devices",
+        "gpu-memory",
         "kai.scheduler/batch-min-member",
         "evictor-action-type",
         "evictor-pod-group-name",
         "evictor-pod-group-namespace",
     ),
     counts_pods=False,
+    gpu_resources=("nvidia.com/gpu", "amd.com/gpu"),
 )

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from stormgpu.errors import InputError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
+from stormgpu.kube.resources import NAMESPACES, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.rundir.manifest import Timer
@@ -20,8 +21,10 @@ from stormgpu.schedulers.pods import LEVELS
 from stormgpu.schedulers.twins import Copied, leaves
 from stormgpu.spec.policies import Tenant
 from stormgpu.workloads.job import JOB
+from stormgpu.workloads.rayjob import RAYJOB
 
 _UNLIMITED = -1
+_RESERVATION = "kai-resource-reservation"
 # Its scheduler has no flags for these.
 _ELECTION = {"leader_lease": 15.0, "leader_renew_deadline": 10.0, "leader_retry": 5.0}
 
@@ -43,6 +46,7 @@ class Kai(Adapter):
     policy_kinds = QUEUES, TOPOLOGIES
     release = KaiRelease()
     reader = KaiReader()
+    reservations = _RESERVATION, "run.ai/reserve_for_gpu_index"
     # The pod grouper takes a label's word over the pod's own.
     priority_places = (
         *Adapter.priority_places,
@@ -55,6 +59,12 @@ class Kai(Adapter):
         self._settings = plan.profile.settings(KaiSettings)
         # Without a class of its own, a job would rank 50.
         self.priorities.setdefault(None, 0)
+        for template in plan.templates.values():
+            if template.kind is RAYJOB and template.first_pods < template.pods:
+                raise InputError(
+                    f"{template.where}: KAI places no submitter that comes after its gang, so it would never start",
+                    "Give it `submissionMode: HTTPMode`, as KubeRay requires with KAI.",
+                )
 
     @classmethod
     def for_a_twin(cls, bodies: list[Json]) -> Copied:
@@ -88,6 +98,9 @@ class Kai(Adapter):
 
     def objects(self) -> Iterator[Object]:
         yield from self.priority_classes()
+        if not self.fit and (self.profile.manifests or any(shape.gpu_share for shape in self.plan.survey.shapes)):
+            yield NAMESPACES, {"metadata": self.metadata(_RESERVATION)}
+            yield SERVICE_ACCOUNTS, {"metadata": self.metadata(_RESERVATION, _RESERVATION)}
         for name, tenant in self.plan.tenants.items():
             if not self.existing(name).queue:
                 spec = _queue(tenant.quota or 0, tenant.ceiling, tenant.weight or 1)
@@ -109,6 +122,12 @@ class Kai(Adapter):
         if not job.bypass:
             template["spec"]["schedulerName"] = "kai-scheduler"
             template["metadata"]["labels"]["kai.scheduler/queue"] = self.account(job.tenant)
+            if job.gpu_share:
+                # Its admission webhook would name the ConfigMap in which its binder tells a pod of its GPU.
+                marks = {"runai/shared-gpu-configmap": f"{job.job}-shared-gpu"}
+                template["metadata"]["annotations"] |= marks | (
+                    {} if job.template else {"gpu-fraction": str(job.gpu_share)}
+                )
             if self._settings.preemptible == "all":
                 template["metadata"]["labels"]["kai.scheduler/preemptibility"] = "preemptible"
         return template

@@ -16,7 +16,10 @@ class Kube(Adapter):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {}
     # It tells what pods request on a page of its own.
     metrics_paths: ClassVar[tuple[str, ...]] = "/metrics", "/metrics/resources"
-    quota_key = f"requests.{labels.GPU}"
+
+    @property
+    def quota_key(self) -> str:
+        return f"requests.{self.gpu}"
 
     def promises(self) -> list[str]:
         return [*super().promises(), "preemption"]

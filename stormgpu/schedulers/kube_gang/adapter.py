@@ -5,8 +5,10 @@ from typing import ClassVar
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Json
 from stormgpu.kube.resources import Resource
+from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.adapter import Object
+from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.kube.adapter import Kube
 from stormgpu.schedulers.kube_gang import POD_GROUPS
 from stormgpu.schedulers.pods import LEVELS
@@ -17,6 +19,15 @@ class KubeGang(Kube):
     own_kinds: ClassVar[dict[Resource, tuple[str, ...]]] = {POD_GROUPS: ("Job",)}
     companion_kinds = (POD_GROUPS,)
 
+    def __init__(self, plan: Plan, run_id: str, fit: Fit | None = None) -> None:
+        super().__init__(plan, run_id, fit)
+        for template in plan.templates.values():
+            if template.kind is TRAINJOB:
+                raise InputError(
+                    f"{template.where}: its pods cannot name a PodGroup of their own, so kube-gang would see no gang",
+                    "Run it with `scheduler: kube`, or write its JobSet as the template.",
+                )
+
     def promises(self) -> list[str]:
         return [*super().promises(), "gang"]
 
@@ -25,15 +36,6 @@ class KubeGang(Kube):
         return (
             super().gates() | {"GenericWorkload": True} | ({"TopologyAwareWorkloadScheduling": True} if spread else {})
         )
-
-    def from_template(self, job: Submit) -> Json:
-        template = self.plan.templates[str(job.template)]
-        if template.kind is TRAINJOB and self.asks_for_a_gang(job):
-            raise InputError(
-                f"{template.where}: its pods cannot name a PodGroup of their own, so kube-gang sees no gang",
-                "Run it with `scheduler: kube`, or write its JobSet as the template.",
-            )
-        return super().from_template(job)
 
     def companions(self, job: Submit) -> list[Object]:
         if not self.asks_for_a_gang(job):

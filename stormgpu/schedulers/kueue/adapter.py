@@ -218,7 +218,7 @@ class Kueue(Adapter):
 
     def template(self, job: Submit) -> Json:
         """With one pod priority for all: kube-scheduler would preempt behind Kueue's back."""
-        template = pod_template(job, self.run_id)
+        template = pod_template(job, self.run_id, self.profile.gpu)
         if name := self.priority_class(job.tenant, None):
             template["spec"]["priorityClassName"] = name
         if not self._queues.topology_aware:

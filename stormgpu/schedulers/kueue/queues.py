@@ -123,7 +123,7 @@ class Queues:
             levels = [{"nodeLabel": label} for level, label in LEVELS.items() if self._racked or level != "rack"]
             yield TOPOLOGIES, {"metadata": metadata(adapter.prefix), "spec": {"levels": levels}}
         for model in self._capacity:
-            spec: Json = {"nodeLabels": {labels.GPU_MODEL: model}} if model else {}
+            spec: Json = {"nodeLabels": {self._profile.gpu.model_label: model}} if model else {}
             if self.topology_aware:
                 nodes = {"kubernetes.io/os": "linux"} if real else {labels.RUN: adapter.run_id}
                 spec = {"nodeLabels": nodes, **spec, "topologyName": adapter.prefix}
@@ -149,7 +149,7 @@ class Queues:
 
     def spare(self, tenants: Mapping[str, Tenant]) -> Json:
         """The spec of the common cohort."""
-        spare = [{"name": labels.GPU, "nominalQuota": gpus} for gpus in self._unclaimed(tenants)]
+        spare = [{"name": self._adapter.gpu, "nominalQuota": gpus} for gpus in self._unclaimed(tenants)]
         return {"resourceGroups": self._groups(spare, [])}
 
     def _unclaimed(self, tenants: Mapping[str, Tenant]) -> list[int]:
@@ -173,7 +173,7 @@ class Queues:
         return self._share(tenant, [*_AMPLE, pods] if tenant.max_pods else _AMPLE)
 
     def _share(self, owner: Tenant | Cohort, others: list[Json]) -> Json:
-        gpus: list[Json] = [{"name": labels.GPU, "nominalQuota": part} for part in self._split(owner.quota or 0)]
+        gpus: list[Json] = [{"name": self._adapter.gpu, "nominalQuota": part} for part in self._split(owner.quota or 0)]
         for key, limit in (("borrowingLimit", owner.borrow), ("lendingLimit", owner.lend)):
             if limit is not None and owner.quota is not None:
                 for each, part in zip(gpus, self._split(limit), strict=True):

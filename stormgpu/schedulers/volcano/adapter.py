@@ -94,7 +94,9 @@ class Volcano(Adapter):
         if self._shares == "proportion" and "borrow" in self.uses:
             said.append("volcano's proportion plugin cannot express borrowing: GPUs are reclaimed by weight, not quota")
         if self._spares_gangs and self._evictions and "tiers" not in self._settings.config:
-            said.append("volcano evicts no pod that a gang needs, since a template's gang would not restart whole")
+            said.append(
+                "volcano is set to spare the pods that a gang needs, since a template's gang would not restart whole"
+            )
         if self._racked and "preempt" in self._evictions:
             said.append("volcano cannot preempt for a job with `topology: rack`")
         return said
@@ -105,7 +107,7 @@ class Volcano(Adapter):
     def _conf(self) -> Json:
         # `enqueue` keeps a job out while its queue or the cluster is full, and one that is out evicts nothing.
         actions = [*([] if self._evictions else ["enqueue"]), "allocate", "backfill", *self._evictions]
-        binpack = {"binpack.weight": 10, "binpack.resources": labels.GPU, f"binpack.resources.{labels.GPU}": 10}
+        binpack = {"binpack.weight": 10, "binpack.resources": self.gpu, f"binpack.resources.{self.gpu}": 10}
         sla_s = self._settings.sla_s
         # One tier, since the first tier to offer victims overrules the rest. gang would offer no pod that its job
         # needs, so it has no say, and a job that loses one restarts whole.
@@ -143,11 +145,11 @@ class Volcano(Adapter):
     def _queue(self, tenant: Tenant) -> Json:
         spec: Json = {"weight": tenant.weight or 1, "reclaimable": True}
         if tenant.ceiling is not None:
-            spec["capability"] = {labels.GPU: tenant.ceiling}
+            spec["capability"] = {self.gpu: tenant.ceiling}
         if tenant.quota and self._shares == "capacity":
-            spec["deserved"] = {labels.GPU: tenant.quota}
+            spec["deserved"] = {self.gpu: tenant.quota}
         if tenant.quota and tenant.lend is not None and not self.fit:
-            spec["guarantee"] = {"resource": {labels.GPU: tenant.quota - tenant.lend}}
+            spec["guarantee"] = {"resource": {self.gpu: tenant.quota - tenant.lend}}
         return spec
 
     def requoted(self, name: str, tenant: Tenant, *, paused: bool) -> Iterator[tuple[str, Json]]:
@@ -196,7 +198,9 @@ class Volcano(Adapter):
         return [
             (
                 POD_GROUPS,
-                POD_GROUPS.typed({"metadata": metadata, "spec": templates.pod_group(job, *self._grouping(job))}),
+                POD_GROUPS.typed(
+                    {"metadata": metadata, "spec": templates.pod_group(job, self.gpu, *self._grouping(job))}
+                ),
             )
         ]
 

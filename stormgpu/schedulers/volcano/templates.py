@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.volcano.vcjob import VCJOB
@@ -47,13 +46,13 @@ def adopt(kind: JobKind, body: Json, queue: str, priority: str | None, gang: int
         made(body, "runtime.spec.template.metadata.annotations")[QUEUE_NAME] = queue
 
 
-def pod_group(job: Submit, queue: str, priority: str | None, gang: int) -> Json:
+def pod_group(job: Submit, gpu: str, queue: str, priority: str | None, gang: int) -> Json:
     """The spec of one for a JobSet, for which nothing else makes any."""
     least: Counter[str] = Counter()
     left = gang
     for each in job.pod_sets:
         pods, left = min(left, each.pods), max(0, left - each.pods)
-        asked = {labels.GPU: each.gpus, "cpu": each.cpu_milli, "memory": each.memory_bytes, **dict(each.resources)}
+        asked = {gpu: each.gpus, "cpu": each.cpu_milli, "memory": each.memory_bytes, **dict(each.resources)}
         least += Counter({name: pods * amount for name, amount in asked.items()})
     amounts = {name: f"{amount}m" if name == "cpu" else str(amount) for name, amount in least.items()}
     return {

@@ -13,6 +13,7 @@ from stormgpu.spec.language.manifests import MANIFESTS
 from stormgpu.spec.language.metrics import METRICS
 from stormgpu.spec.language.nodes import NODES
 from stormgpu.spec.language.probes import PROBE
+from stormgpu.spec.language.resources import GPU
 from stormgpu.spec.language.scenario import SCENARIO
 from stormgpu.spec.language.services import SERVICE
 from stormgpu.spec.language.site import ABORT_WHEN, POD
@@ -69,6 +70,7 @@ def profile_shape(read_fault_plan: Callable[[str, Cursor], Fields], *, serving: 
             "watch_skew": Key(s.DURATION, "How far apart two watches may report one moment.", "watch_skew_s"),
             "lab": Key(LAB, "The local control plane."),
             "nodes": Key(NODES, "Pools of simulated nodes; by default 4 nodes of 8 GPUs."),
+            "gpu": Key(GPU, "What the cluster calls its GPUs, if not nvidia.com/gpu and nvidia.com/gpu.product."),
             "priorities": Key(policies.PRIORITIES, "Priority classes by name."),
             "tenants": Key(policies.TENANTS, "Tenants by name."),
             "classes": Key(CLASSES, "Workload classes by name."),

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, get_args
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
+from stormgpu.spec.gpus import PARTITIONS, stand_for_gpus
 from stormgpu.spec.language.classes import DEADLINE, TIME_LIMIT
 from stormgpu.spec.language.distributions import distribution
 from stormgpu.spec.language.manifests import TEMPLATE, Written
 from stormgpu.spec.language.policies import ANSWERS
-from stormgpu.spec.language.resources import RESOURCES, stand_for_gpus
+from stormgpu.spec.language.resources import RESOURCES
 from stormgpu.spec.language.site import POD
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, MapOf, Mistakes, OneKey, Record, Scalar, Then
@@ -89,7 +90,19 @@ _ARRIVAL = Either(
 
 
 _OF_TRACES = ("speedup", "limit", "from", "to", "sample", "columns", "time_format")
-_OF_TEMPLATES = ("kind", "pods", "min_pods", "gpus", "cpu", "memory", "resources", "limits", "grace", "pod_retries")
+_OF_TEMPLATES = (
+    "kind",
+    "pods",
+    "min_pods",
+    "gpus",
+    "cpu",
+    "memory",
+    "resources",
+    "partition",
+    "limits",
+    "grace",
+    "pod_retries",
+)
 _MEANINGS = {
     "at": "When the job was submitted.",
     "started": "When it started.",
@@ -166,7 +179,7 @@ class WrittenLoad(NamedTuple):
 
 
 def _load(limits: Fields | None = None, template: Sequence[Written] = (), **fields: Any) -> WrittenLoad:
-    implied: Fields = {"gpus": Fixed(0)} if stand_for_gpus(fields.get("resources", ())) else {}
+    implied: Fields = {"gpus": Fixed(0)} if "partition" in fields or stand_for_gpus(fields.get("resources", ())) else {}
     implied |= {"template": template[0].where, "manifest": template[0].body} if template else {}
     return WrittenLoad(Load(**implied | fields, **(limits or {})), list(template[1:]))
 
@@ -200,6 +213,8 @@ def _load_rules(fields: Fields) -> Mistakes:
         yield from (
             (key, "does not go with `checkpoint`, for which all of a job's pods work together") for key in apart
         )
+    if "partition" in fields and "gpus" in fields:
+        yield "gpus", "a pod claims either GPUs or a `partition`; keep one"
     if fields.get("bypass") == "scheduler" and "resources" in fields:
         yield "resources", "does not go with `bypass: scheduler`, which picks nodes by their GPUs"
     if "bypass" in fields:
@@ -213,6 +228,16 @@ def _load_rules(fields: Fields) -> Mistakes:
             yield "min_pods", "must be at most `pods`"
 
 
+def _gpus(text: str) -> float:
+    if not re.fullmatch(r"0?\.[0-9]*[1-9]0*", text):
+        return int(_WHOLE_GPUS.parse(text))
+    if round(float(text), 2) != float(text):
+        raise ValueError(f"a share of a GPU has at most two decimals, such as 0.33, got {quote(text)}")
+    return float(text)
+
+
+_WHOLE_GPUS = s.whole(0, limits.GPUS_PER_POD)
+_GPUS = Scalar("a number of GPUs", _gpus, {"type": "number", "minimum": 0, "maximum": limits.GPUS_PER_POD})
 _LOADS = s.one_or_more(s.reference(names.LOAD))
 
 LOAD = Record(
@@ -243,7 +268,8 @@ LOAD = Record(
             s.word("topology", *get_args(Topology)), "A job's pods share a rack or node, or a pod's GPUs a domain."
         ),
         "admission": Key(MapOf(s.reference(names.ADMISSION_CHECK), ANSWERS), "What admission checks answer its jobs."),
-        "gpus": Key(distribution(s.whole(0, limits.GPUS_PER_POD), smooth=False), "GPUs for each pod."),
+        "gpus": Key(distribution(_GPUS, parameter=_WHOLE_GPUS, smooth=False), "GPUs for each pod, or a share of one."),
+        "partition": Key(s.word("MIG profile", *PARTITIONS), "On dra, each pod claims such a part of a GPU."),
         "cpu": Key(distribution(s.CPU), "Cores for each pod.", "cpu_milli"),
         "memory": Key(distribution(s.MEMORY), "Memory for each pod.", "memory_bytes"),
         "resources": Key(RESOURCES, "What else each pod asks for, such as {nvidia.com/mig-1g.10gb: 1}."),

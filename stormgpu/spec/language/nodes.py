@@ -5,8 +5,9 @@ from typing import Any
 
 from stormgpu.spec import limits, names
 from stormgpu.spec import scalars as s
+from stormgpu.spec.gpus import stand_for_gpus
 from stormgpu.spec.language.loads import one_meaning_each
-from stormgpu.spec.language.resources import RESOURCES, stand_for_gpus
+from stormgpu.spec.language.resources import RESOURCES
 from stormgpu.spec.problems import quote
 from stormgpu.spec.shapes import Either, Fields, Key, ListOf, MapOf, Mistakes, Record, Scalar, Then
 from stormgpu.spec.workload import NodePool, NodeTrace, Taint
@@ -113,6 +114,7 @@ _POOL = Record(
         "numa_nodes": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many NUMA nodes."),
         "nvlink_domains": Key(s.whole(1, limits.GPUS_PER_POD), "Splits each node's GPUs over this many domains."),
         "served_by": Key(s.word("way", "device-plugin", "dra"), "What hands out nvidia.com/gpu on its nodes."),
+        "split": Key(s.word("way", "shares", "partitions"), "On dra, claims can take parts of its GPUs."),
         "labels": Key(MapOf(Scalar("a key", _key, {"type": "string"}), _VALUE), "More labels of each node."),
         "taints": Key(ListOf(_TAINT, may_be_empty=True), "The taints of each node."),
         "resources": Key(RESOURCES, "What else each node offers, such as {nvidia.com/mig-1g.10gb: 56}."),

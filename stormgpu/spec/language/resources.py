@@ -1,12 +1,12 @@
-"""`resources`, of a pool and of a load."""
+"""`resources`, of a pool and of a load, and the one of them that is `gpu`."""
 
 import re
-from collections.abc import Iterable
 
 from stormgpu.spec import limits, names
+from stormgpu.spec.gpus import GpuNames
 from stormgpu.spec.problems import quote
 from stormgpu.spec.quantities import quantity
-from stormgpu.spec.shapes import MapOf, Scalar
+from stormgpu.spec.shapes import Key, MapOf, Record, Scalar
 
 _OWN_KEYS = {"cpu": "cpu", "memory": "memory", "nvidia.com/gpu": "gpus", "pods": "max_pods` or `pods"}
 _NAME = rf"{names.OBJECT.pattern}/{names.MODEL.pattern}|ephemeral-storage|hugepages-[0-9]+[KMG]i"
@@ -32,6 +32,19 @@ RESOURCES = MapOf(
 )
 
 
-def stand_for_gpus(resources: Iterable[str]) -> bool:
-    """Whether they are another make of GPU, or parts or shares of one. `gpus` is then 0 unless it is given."""
-    return any(re.search(r"\bv?gpu\b|/mig-", name) for name in resources)
+def _qualified(what: str, example: str) -> Scalar:
+    def parse(text: str) -> str:
+        if not re.fullmatch(rf"({names.OBJECT.pattern}/){'?' * (what == 'a label')}{names.MODEL.pattern}", text):
+            raise ValueError(f"expected {what} such as {example}, got {quote(text)}")
+        return text
+
+    return Scalar(what, parse, {"type": "string"})
+
+
+GPU = Record(
+    GpuNames,
+    {
+        "resource": Key(_qualified("a resource", "amd.com/gpu"), "The resource that `gpus` and quotas count."),
+        "model_label": Key(_qualified("a label", "cloud.google.com/gke-accelerator"), "The label that `model` is."),
+    },
+)

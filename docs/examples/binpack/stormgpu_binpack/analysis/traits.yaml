@@ -1,6 +1,6 @@
 # It has no kinds of its own, so kube's SQL tells all.
 builds_on: [kube]
-has_no: [workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
+has_no: [_fractions, workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
   evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
   _queued_ranks, _unadmitted, _could_start, _evictable, _duties]
 traits:
@@ -16,7 +16,6 @@ traits:
   reserves_quota: false
   binds_gangs: false
   leaves_broken_gangs: false
-  restarts_whole: false
   claims_gpus: false
   spares_victims: true
   reprieves_victims: true
