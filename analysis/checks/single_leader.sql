@@ -21,7 +21,7 @@ CREATE VIEW summary AS SELECT count(*) AS examined, EXISTS (FROM replicated) AS 
 WITH renewals AS (
     SELECT component, replica, received_s
     FROM writes
-    WHERE resource = 'leases' AND status < 300 AND list_contains(getvariable('leases'), name)
+    WHERE resource = 'leases' AND status < 300 AND is_leader_lease(name)
 ),
 timed AS (
     SELECT a.*, latest.replica AS leader,

@@ -1,7 +1,9 @@
--- Each job that held or wanted GPUs in the window: first those that were running, then the others as they came.
+-- Each job that held or wanted GPUs, or room in a queue, in the window:
+-- first those that were running, then the others as they came.
 -- `ran_s` is how long it last ran at a stretch, from the window's start at the earliest, if it was seen to end.
 WITH runs AS (
-    SELECT job, max(from_s) AS from_s, arg_max_null(to_s, from_s) AS to_s, min(from_s) <= start_s() AS was_running
+    SELECT job, max(from_s) AS from_s, arg_max_null(to_s, from_s) AS to_s, min(from_s) <= start_s() AS was_running,
+        min(from_s) AS first_s
     FROM job_runs
     WHERE coalesce(to_s > start_s(), true)
     GROUP BY job
@@ -21,17 +23,18 @@ classes AS (
     GROUP BY name
 )
 SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS rank,
-    c.policy IS DISTINCT FROM 'Never' AS preempts, j.gpus, greatest(1, h.gpus) AS gpus_each, s.needed,
-    s.cpu_milli,
-    s.memory_bytes, coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
-    r.job IS NOT NULL AS ran,
+    c.policy IS DISTINCT FROM 'Never' AS preempts, j.pods, j.gpus, s.needed,
+    coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
+    r.job IS NOT NULL AS ran, r.first_s - greatest(start_s(), coalesce(a.from_s, j.due_s)) AS waited_s,
     CASE WHEN finished_s IS NOT NULL AND r.job IS NOT NULL
         THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
         AS ran_s,
     count(*) OVER (PARTITION BY split_part(job, '/', 2)) = 1 AS alone
-FROM selected_jobs j JOIN job_specs s USING (job) LEFT JOIN (SELECT shape, gpus FROM shapes) h USING (shape)
+FROM jobs j JOIN job_specs s USING (job)
 LEFT JOIN runs r USING (job) LEFT JOIN by_pods p USING (job) LEFT JOIN asked a USING (job)
 LEFT JOIN classes c ON c.name = j.priority
 -- One that was suspended all along asked for nothing.
 WHERE (r.job IS NOT NULL OR a.job IS NOT NULL) AND coalesce(a.from_s, j.due_s) <= getvariable('until_s')
+    AND (job IN (SELECT job FROM selected_jobs) OR (job IN (SELECT job FROM workloads) AND NOT accelerated
+        AND coalesce(finished_s > start_s(), true)))
 ORDER BY was_running DESC, due_s, job;

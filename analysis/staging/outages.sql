@@ -10,7 +10,7 @@
 CREATE TABLE outages AS
 WITH renewals AS (
     SELECT component, replica, received_s FROM writes
-    WHERE resource = 'leases' AND status < 300 AND list_contains(getvariable('leases'), name)
+    WHERE resource = 'leases' AND status < 300 AND is_leader_lease(name)
 ),
 aimed AS (
     SELECT id, kind, component, resource, delay_s, lasting, injected_s, over_s

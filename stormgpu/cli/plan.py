@@ -55,7 +55,7 @@ def read_profile(source: str, overrides: Sequence[str], **options: Any) -> "Prof
 
     if not (profile := load_profile(source, overrides=overrides, **options)).written:
         return profile
-    from stormgpu.judge import replay
+    from stormgpu.judge.replay import profile as replay
 
     if scheduler := replay.scheduler_of(profile):
         profile = load_profile(source, overrides=[*overrides, f"scheduler={scheduler}"], **options)

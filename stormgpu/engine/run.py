@@ -94,7 +94,9 @@ class Run:
             id=run_id,
             stormgpu=importlib.metadata.version("stormgpu"),
             command=command,
-            profile=replace(plan.profile, load=[replace(load, recorded=None) for load in plan.profile.load]),
+            profile=replace(
+                plan.profile, load=[replace(load, recorded=None, recorded_kinds=[]) for load in plan.profile.load]
+            ),
             seed=plan.profile.seed,
             scheduler=plan.profile.scheduler,
             promises=self._adapter.promises(),

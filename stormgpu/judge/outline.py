@@ -37,6 +37,15 @@ _OTHER_GPUS = r"""
     UNION ALL SELECT 1 FROM gpu_parts WHERE NOT whole
     LIMIT 1
 """
+_REPLAYED = """
+    SELECT tenant, count(*) AS jobs, quantile_disc(site_wait_s, 0.5) AS recorded_p50_s,
+        quantile_disc(replay_wait_s, 0.5) AS replayed_p50_s, quantile_disc(site_wait_s, 0.95) AS recorded_p95_s,
+        quantile_disc(replay_wait_s, 0.95) AS replayed_p95_s, count_if(NOT started)::BIGINT AS never_started_here
+    FROM history_waits
+    GROUP BY tenant
+    ORDER BY jobs DESC, tenant
+    LIMIT 20
+"""
 _PROBES = """
     SELECT probe, phase, count(*) AS requests, count_if(outcome NOT IN ('ok', 'unfinished'))::BIGINT AS failed,
         quantile_disc(latency_s, 0.5) FILTER (outcome = 'ok') AS ok_p50_s,
@@ -53,6 +62,7 @@ def outline(db: Database) -> dict[str, list[dict[str, Any]]]:
     staged = any(load.after or load.after_each for load in profile.load)
     queries = {
         "Sorts of GPU": db.rows(_OTHER_GPUS) and "SELECT * EXCLUDE (held_s) FROM accelerators",
+        "Recorded and replayed waits": any(load.trace for load in profile.load) and _REPLAYED,
         "Classes": profile.classes and "FROM classes",
         "Services at the end": profile.services and _SERVICES,
         "Pipelines": staged and _PIPELINES,

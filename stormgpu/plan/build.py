@@ -99,6 +99,7 @@ def make_plan(profile: Profile, found: Sequence[PlannedNode] | None = None, *, o
     profile = profile if found is None else on_real_nodes(profile)
     problems = Problems()
     notes = list(profile.notes)
+    profile = profile if own_lab and found is None else _with_like_pods(profile)
     profile, templates = with_templates(profile, problems, notes)
     nodes = plan_nodes(profile, problems, notes) if found is None else [node for node in found if node.usable]
     added = added_nodes(profile, nodes, problems) if found is None else {}
@@ -154,6 +155,17 @@ def on_real_nodes(profile: Profile) -> Profile:
     return replace(profile, faults=faults)
 
 
+def _with_like_pods(profile: Profile) -> Profile:
+    """On a user's cluster, a replayed job's pods all get the size of its largest, and go to any of the nodes."""
+    loads = [
+        replace(load, recorded=[replace(job, kind=None, placement=None) for job in load.recorded], recorded_kinds=[])
+        if load.recorded
+        else load
+        for load in profile.load
+    ]
+    return replace(profile, load=loads)
+
+
 def _at_their_most(profile: Profile) -> dict[str, Tenant]:
     """The tenants, each with the highest quota that it ever has."""
     tenants = dict(profile.tenants)
@@ -180,10 +192,7 @@ def _read_traces(profile: Profile, models: set[str], problems: Problems, notes: 
 
 
 def _jobs(profile: Profile, traces: Mapping[str, Trace], templates: Mapping[str, JobTemplate]) -> Iterator[Submit]:
-    loads = (
-        load_jobs(load, profile.seed, traces.get(load.name), profile.classes, templates.get(load.name))
-        for load in profile.load
-    )
+    loads = (load_jobs(load, profile.seed, traces.get(load.name), profile.classes, templates) for load in profile.load)
     return iter(heapq.merge(*loads, key=lambda job: job.at_s))
 
 

@@ -1,5 +1,6 @@
 """One load to its jobs."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ import msgspec
 from stormgpu.plan.arrivals import arrival_times
 from stormgpu.plan.draws import sampler, uniforms
 from stormgpu.plan.operations import Submit
-from stormgpu.plan.templates import JobTemplate
+from stormgpu.plan.templates import JobTemplate, template_key
 from stormgpu.spec import limits
 from stormgpu.spec.classes import WorkloadClass
 from stormgpu.spec.serving import Service
@@ -33,14 +34,12 @@ def load_jobs(
     seed: int,
     trace: Trace | None,
     classes: Mapping[str, WorkloadClass],
-    template: JobTemplate | None = None,
+    templates: Mapping[str, JobTemplate],
 ) -> Iterator[Submit]:
     """The load's jobs in time order."""
+    sizes = functools.cache(lambda key: templates[key].sizes())
     jobs = _drawn(load, seed, trace, classes)
-    if not template:
-        return jobs
-    sizes = template.sizes()
-    return (msgspec.structs.replace(job, template=load.name, **sizes) for job in jobs)
+    return (msgspec.structs.replace(job, **sizes(job.template)) if job.template in templates else job for job in jobs)
 
 
 def _drawn(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, WorkloadClass]) -> Iterator[Submit]:
@@ -59,11 +58,13 @@ def _drawn(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, Wor
             kind=load.kind,
             pods=round(job.pods),
             gpus=round(job.pods) * int(job.gpus),
-            gpu_share=job.gpus if 0 < job.gpus < 1 else None,
+            gpu_share=(job.gpus if 0 < job.gpus < 1 else None) if load.gpus else job.gpu_share,
             partition=load.partition,
             cpu_milli=round(job.cpu_milli),
             memory_bytes=round(job.memory_bytes),
-            resources=resources,
+            resources=resources or job.resources,
+            template=template_key(load, job.kind) if load.manifest or job.kind is not None else None,
+            placement=job.placement,
             models=job.models,
             runtime_s=None if job.runtime_s is None else round(float(job.runtime_s), DIGITS),
             fails=job.fails and job.runtime_s is not None,

@@ -1,5 +1,7 @@
 """What a plan is made of."""
 
+from typing import Any
+
 import msgspec
 
 from stormgpu.spec.faults import Fault
@@ -71,6 +73,8 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     # In a replay: the recorded job, and the nodes that it was running on as the recording began.
     origin: str | None = None
     was_on: tuple[str, ...] = ()
+    # And the `affinity` and `tolerations` of its pods.
+    placement: dict[str, Any] | None = None
     # From a history: how long it really waited, in the trace's time, which passes this much faster here.
     site_wait_s: float | None = None
     speedup: float = 1.0

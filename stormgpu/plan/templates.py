@@ -72,8 +72,12 @@ def marks_of(kind: JobKind, body: Json) -> list[dict[str, Any]]:
     return [made(owner, f"metadata.{part}") for owner in owners for part in ("labels", "annotations")]
 
 
+def template_key(load: Load, recorded_kind: int | None) -> str:
+    return load.name if recorded_kind is None else f"{load.name}/{recorded_kind}"
+
+
 def with_templates(profile: Profile, problems: Problems, notes: list[str]) -> tuple[Profile, dict[str, JobTemplate]]:
-    """By load. A load that names no tenant or priority gets those that its template names."""
+    """By `template_key`. A load that names no tenant or priority gets those that its template names."""
     templates, loads, tenants = {}, list(profile.load), dict(profile.tenants)
     for index, load in enumerate(loads):
         if written := load.manifest:
@@ -84,6 +88,8 @@ def with_templates(profile: Profile, problems: Problems, notes: list[str]) -> tu
                 notes += [f"load {load.name}: {each}" for each in dict.fromkeys(reading.notes)]
             except ValueError as error:
                 problems.add(f"{load.template}: {written['kind']} {written['metadata']['name']}", str(error))
+        for nth, body in enumerate(load.recorded_kinds):
+            templates[template_key(load, nth)] = _Reading(profile, load, body).template(load, Tenant())
     return replace(profile, load=loads, tenants=tenants), templates
 
 
@@ -155,7 +161,7 @@ class _Reading:
         template = JobTemplate(
             kind,
             body,
-            f"{load.template}: {body['kind']} {body['metadata']['name']}",
+            f"{load.template or load.trace}: {body['kind']} {body['metadata']['name']}",
             sets,
             least if least and least < pods else None,
             sum(each.pods for each in sets if each.name not in late),

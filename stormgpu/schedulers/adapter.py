@@ -51,6 +51,7 @@ from stormgpu.spec.policies import Tenant
 from stormgpu.spec.scenario import FEATURES
 from stormgpu.spec.site import PodSettings
 from stormgpu.workloads.job import POD
+from stormgpu.workloads.kind import RETRIES
 from stormgpu.workloads.paths import put
 
 Object = tuple[Resource, Json]
@@ -58,8 +59,6 @@ Object = tuple[Resource, Json]
 Watched = tuple[Resource, str | None]
 
 _READY_TIMEOUT_S = 60
-# Preemptions and lost nodes count against a job's retries, and are no reason to give it up.
-RETRIES = 1_000_000
 # How long after the run's timeout an abandoned job gives up.
 _SLACK_S = 300
 
@@ -407,6 +406,8 @@ class Adapter(abc.ABC):
             template = containers.customised(template, job, settings, self.lifetime_s(job), self.gpu)
         if fit and fit.simulated:
             template["spec"]["tolerations"].append({"key": labels.SIMULATED, "operator": "Exists"})
+        if job.placement:
+            containers.place(template, job.placement)
         containers.confine(template, self.selection)
         if node := self._pins.get(job.job):
             template["spec"]["nodeName"] = node

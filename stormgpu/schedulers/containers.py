@@ -64,6 +64,13 @@ def customised(template: Json, job: Submit, settings: PodSettings, lifetime_s: i
     return template
 
 
+def place(template: Json, placement: Json) -> None:
+    """As a recorded pod was. A load's own `model` comes first."""
+    spec = template["spec"]
+    spec["affinity"] = merged(placement.get("affinity", {}), spec.get("affinity", {}))
+    spec["tolerations"] = [*spec.get("tolerations", ()), *placement.get("tolerations", ())]
+
+
 def confine(template: Json, requirements: list[Requirement]) -> None:
     if requirements:
         affinity = template["spec"].setdefault("affinity", {}).setdefault("nodeAffinity", {})

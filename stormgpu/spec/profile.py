@@ -129,7 +129,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def operated_kinds(self) -> list[JobKind]:
         """Those that need an operator, of which its templates or manifests use the API group."""
-        templates = [load.manifest for load in self.load if load.manifest]
+        templates = [body for load in self.load for body in (load.manifest, *load.recorded_kinds) if body]
         written = [*templates, *self.manifests, *(body for fault in self.faults for body in fault.manifest)]
         groups = {str(body.get("apiVersion")).rpartition("/")[0] for body in written}
         return [kind for kind in KINDS if kind.operators and kind.resource.group in groups]

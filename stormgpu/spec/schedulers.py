@@ -1,16 +1,17 @@
 """How a scheduler describes itself. All that this holds is data, which planning and judging can read cheaply."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
 from stormgpu.errors import InputError, ToolError
 from stormgpu.spec.kubernetes import DEFAULT
 from stormgpu.spec.plugins import scheduler_plugins
+from stormgpu.spec.policies import Tenant
 from stormgpu.spec.problems import unknown
 from stormgpu.spec.programs import Product, Program
 from stormgpu.spec.resource import Resource
@@ -39,6 +40,8 @@ class Section:
     mutations: Mapping[str, list[Any]] = field(default_factory=dict)
     # By a field that is also a column of its replay/queues.sql, the dotted key that sets it.
     replayed: Mapping[str, str] = field(default_factory=dict)
+    # The field that turns weights on, where its queues' having them does not.
+    weighs: str | None = None
 
     def changes(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Those that differ from the defaults."""
@@ -60,6 +63,19 @@ class Marks:
     gpu_memory: str | None = None
 
 
+class RecordedQueues(Protocol):
+    """How a replay runs a scheduler's queues as they were recorded."""
+
+    # The kinds that it copies, that of its queues first.
+    kinds: tuple[Resource, ...]
+
+    def restored(self, body: dict[str, Any], *, same_nodes: bool) -> dict[str, Any] | None:
+        """One of those objects, without what the lab has nothing for. None leaves it out."""
+
+    def requoted(self, spec: dict[str, Any], tenant: Tenant, keys: Collection[str], gpu: str) -> None:
+        """Gives a queue what a profile says under those keys of its tenant."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scheduler(Product):
     # Its Adapter, as `module:name`.
@@ -70,6 +86,7 @@ class Scheduler(Product):
     lacks: Mapping[str, str]
     section: Section | None = None
     marks: Marks = Marks()
+    recorded_queues: RecordedQueues | None = None
 
     # The Kubernetes that the lab runs it on, unless a profile names another.
     kubernetes: str = DEFAULT

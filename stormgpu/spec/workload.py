@@ -9,6 +9,8 @@ from stormgpu.spec.policies import Answer
 from stormgpu.spec.site import PodSettings
 
 DEFAULT_TENANT = "default"
+# How the keys begin of the taints that come and go.
+PASSING_TAINTS = "node.kubernetes.io/", "stormgpu.io/", "ToBeDeletedBy", "DeletionCandidateOf", "karpenter.sh/disrupt"
 Bypass = Literal["queue", "scheduler"]
 Split = Literal["shares", "partitions"]
 Topology = Literal["rack", "node", "nvlink", "numa"]
@@ -145,6 +147,12 @@ class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     origin: str | None = None
     min_pods: int | None = None
     was_on: tuple[str, ...] = ()
+    gpu_share: float | None = None
+    resources: tuple[tuple[str, int], ...] = ()
+    # The `affinity` and `tolerations` of its pods.
+    placement: dict[str, Any] | None = None
+    # If its pods differ, which of its load's `recorded_kinds` it is.
+    kind: int | None = None
     # From a history: how long it really waited.
     waited_s: float | None = None
 
@@ -179,6 +187,7 @@ class Load(msgspec.Struct, frozen=True, kw_only=True):
     until: str | None = None
     # Reading a recording gives the jobs, and notes on what was assumed.
     recorded: list[Template] | None = None
+    recorded_kinds: list[dict[str, Any]] = []
     notes: list[str] = []
     start_s: float = 0.0
     arrival: Arrival | None = None

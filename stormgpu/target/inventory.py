@@ -14,11 +14,10 @@ from stormgpu.kube.resources import DEVICE_CLASSES, NODES, SLICES
 from stormgpu.spec import names
 from stormgpu.spec.gpus import GpuNames, names_on, stand_for_gpus
 from stormgpu.spec.quantities import quantity
-from stormgpu.spec.workload import NodePool
+from stormgpu.spec.workload import PASSING_TAINTS, NodePool
 
 # What every simulated node has by itself.
 _SIMULATED_LABELS = "stormgpu.io/", labels.HOSTNAME, "kubernetes.io/os"
-_PASSING_TAINTS = "node.kubernetes.io/", "stormgpu.io/", "ToBeDeletedBy", "DeletionCandidateOf", "karpenter.sh/disrupt"
 
 
 async def pools(api: Api, context: str, mentioned: str) -> tuple[list[dict[str, Any]], GpuNames]:
@@ -94,7 +93,7 @@ def _extras(node: objects.Node, mentioned: str, gpu: GpuNames) -> dict[str, Any]
     taints = sorted(
         f"{each.key}{'=' * bool(each.value)}{each.value}:{each.effect}"
         for each in node.spec.taints
-        if not each.key.startswith(_PASSING_TAINTS)
+        if not each.key.startswith(PASSING_TAINTS)
     )
     offers = {
         name: amount

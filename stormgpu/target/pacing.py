@@ -39,7 +39,7 @@ def _sets_timers(profile: Profile) -> bool:
     return bool(
         profile.services
         or profile.manifests
-        or any(load.manifest for load in profile.load)
+        or any(load.manifest or load.recorded_kinds for load in profile.load)
         or profile.admission_checks
         or profile.lab.flags
         or profile.kube.config

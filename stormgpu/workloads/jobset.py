@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from stormgpu.spec.programs import GoModule, Program
 from stormgpu.spec.resource import Resource
 from stormgpu.workloads.job import in_waves, retries_of, settle_job
-from stormgpu.workloads.kind import Declared, JobKind, PodSets
+from stormgpu.workloads.kind import RETRIES, Declared, JobKind, PodSets
 from stormgpu.workloads.operator import Operator
 from stormgpu.workloads.paths import Json, at, count, made, mappings
 
@@ -70,6 +70,14 @@ class _JobSet(JobKind):
         final = any(rule.get("action") == "FailJobSet" for rule in rules)
         rounds = 1 if final else 1 + count(body, "spec.failurePolicy.maxRestarts", 0)
         return rounds * (1 + min(map(retries_of, _jobs(body)), default=0)) - 1
+
+    def made_of(self, pod_sets: Sequence[tuple[int, Json]]) -> Json:
+        jobs = (
+            {"parallelism": pods, "completions": pods, "backoffLimit": RETRIES, "template": {"spec": spec}}
+            for pods, spec in pod_sets
+        )
+        named = [{"name": f"s{nth}", "template": {"spec": job}} for nth, job in enumerate(jobs)]
+        return self.resource.typed({"metadata": {"name": "recorded"}, "spec": {"replicatedJobs": named}})
 
 
 JOBSET = _JobSet()

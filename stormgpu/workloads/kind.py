@@ -11,6 +11,8 @@ from stormgpu.workloads.paths import Json, at, count, mappings
 # A pod `works` and then exits, `stays` when the work is done, or `prepares` for the others and exits before they start.
 Role = Literal["works", "stays", "prepares"]
 Ending = Literal["succeeded", "failed"]
+# Preemptions and lost nodes count against a job's retries, and are no reason to give it up.
+RETRIES = 1_000_000
 
 
 class PodSets(NamedTuple):
@@ -109,6 +111,10 @@ class JobKind:
 
     def name(self, body: Json, name: str) -> None:
         body["metadata"]["name"] = name
+
+    def made_of(self, pod_sets: Sequence[tuple[int, Json]]) -> Json:
+        """One with so many pods of each spec, which all work together and are replaced for ever."""
+        raise NotImplementedError
 
     def parted(self, body: Json, shared_name: str) -> tuple[Json, Json | None]:
         """What to create for one job, and what must exist under that name for all that are like it."""

@@ -247,7 +247,7 @@ class History:
         row |= {"site_wait_s": None, "speedup": 1, "deadline_s": None, "after_loads": [], "after_jobs": []}
         row |= {"requests": {}, "spec": {}, **plan}
         row |= {"at_s": due, "job": name, "tenant": tenant, "kind": kind, "pods": pods, "gpus": gpus * pods}
-        self.plan["jobs"].append(tuple(row[name] for name in tables.PLAN["jobs"].names))
+        self.plan["jobs"].append(tuple(row.get(name) for name in tables.PLAN["jobs"].names))
         job = self.job_type(self, name, due, gpus, pods, kind, tenant, row)
         if sent:
             job.request(due)

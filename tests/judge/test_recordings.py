@@ -232,7 +232,15 @@ def test_a_replay_of_kai_restores_the_queues_that_take_jobs(tmp_path):
         h.pod(1, f"train-{number}", 2, "Job/train", **grouped).run(10).exit(50)
     plan = replayed(h)
     assert [(job.origin, job.tenant, job.pods, job.gpus) for job in plan.jobs()] == [("ml/train", "vision", 2, 4)]
-    assert (plan.profile.scheduler, plan.tenants) == ("kai", {"vision": Tenant(quota=4, borrow=2, weight=3)})
+    assert (plan.profile.scheduler, plan.tenants) == ("kai", {"vision": Tenant(quota=4, borrow=2, queue="vision")})
+    assert {each["metadata"]["name"]: each["spec"].get("parentQueue") for each in plan.profile.manifests} == {
+        "all": None,
+        "vision": "all",
+    }
+    [_, raised] = replayed(h, ["tenants.vision.quota=8"]).profile.manifests
+    assert raised["spec"]["resources"]["gpu"] == {"quota": 8, "limit": 10, "overQuotaWeight": 3}
+    elsewhere = replayed(h, ["scheduler=kueue"])
+    assert (elsewhere.profile.manifests, elsewhere.tenants) == ([], {"vision": Tenant(quota=4, borrow=2, weight=3)})
     assert not [note for note in plan.notes if "no queue" in note]
 
 

@@ -60,6 +60,7 @@ def test_every_text_of_a_manifest_is_kept_but_these():
     free = "manifest", "manifests", "patch", "config", "sections"
     assert set(masked(msgspec.inspect.type_info(Manifest), set())) == {
         *("Component.config", "KubeSettings.config", "Profile.sections"),
+        *("Load.manifest", "Load.recorded_kinds", "Template.placement", "Template.resources"),
         *("Manifest.command", "Confirm.command", "PodSettings.command", "Fault.inject", "Fault.heal"),
         *("Profile.manifests", "Fault.manifest", "Fault.patch", "Fault.extras", "PodSettings.patch"),
         *("Header.text", "Probe.body", "Expectation.json", "Site.kubeconfig"),

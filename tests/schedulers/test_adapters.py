@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from stormgpu.errors import InputError
 from stormgpu.plan.build import make_plan
 from stormgpu.schedulers import services
-from stormgpu.schedulers.kueue.queues import split
+from stormgpu.schedulers.kueue.replay import split
 from stormgpu.schedulers.registry import adapter_for
 from stormgpu.spec.load import load_profile, shipped_profiles
 from tests.program import stormgpu, write_profile

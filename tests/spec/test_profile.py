@@ -108,7 +108,7 @@ def test_refuses_at_the_top(tmp_path, text, message):
         ("jobs: 1, speedup: 2", "only with `trace`"),
         ("trace: absent.csv", "absent.csv: No such file"),
         ("jobs: 1, priority: high", "unknown priority 'high'"),
-        ("jobs: 1, gpus: 0.5", "whole number"),
+        ("jobs: 1, gpus: 1.5", "whole number"),
         ("jobs: 1, kind: Pod, pods: 2", "use `kind: Job`"),
         ("jobs: 1, grace: 1.5s", "whole seconds"),
         ("jobs: 1, gpus: {choice: {1: 0}}", "weight above 0"),

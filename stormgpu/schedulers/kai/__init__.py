@@ -1,6 +1,7 @@
 """KAI, which groups a job's pods once they exist, and binds them through a program of its own."""
 
 from stormgpu.schedulers.kai import resources as r
+from stormgpu.schedulers.kai.replay import KaiQueues
 from stormgpu.schedulers.kai.settings import SECTION
 from stormgpu.spec import shipped
 from stormgpu.spec.programs import Program, Unelected
@@ -25,6 +26,7 @@ KAI = Scheduler(
         "usage metrics": "its queue controller reports that, and the lab runs none",
     },
     section=SECTION,
+    recorded_queues=KaiQueues(),
     marks=Marks(
         queue=("kai.scheduler/queue",),
         priority=("priorityClassName",),

@@ -7,6 +7,7 @@ from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.features import priority_value
+from stormgpu.schedulers.kueue.replay import split
 from stormgpu.schedulers.kueue.resources import (
     ADMISSION_CHECKS,
     CLUSTER_QUEUES,
@@ -23,16 +24,6 @@ from stormgpu.spec.policies import Cohort, Tenant
 CHECK_CONTROLLER = "stormgpu.io/admission-check"
 # A ClusterQueue must cover whatever its jobs request, and only GPUs are rationed.
 _AMPLE = [{"name": "cpu", "nominalQuota": "1G"}, {"name": "memory", "nominalQuota": "8Pi"}]
-
-
-def split(amount: int, sizes: list[int]) -> list[int]:
-    """Whole parts in proportion to `sizes`, by largest remainder."""
-    total = sum(sizes)
-    parts = [amount * size // total if total else 0 for size in sizes]
-    by_remainder = sorted(range(len(sizes)), key=lambda index: -(amount * sizes[index] % (total or 1)))
-    for index in by_remainder[: amount - sum(parts)]:
-        parts[index] += 1
-    return parts
 
 
 class Queues:

@@ -99,5 +99,6 @@ SECTION = Section(
         "wait_for_pods_ready": ["5s"],
         "preemption": [{"reclaim": one, "within_queue": other} for one in [*_POLICIES, "Any"] for other in _POLICIES],
     },
+    weighs="fair_sharing",
     replayed={field: f"preemption.{field}" for field in _PREEMPTION_FIELDS},
 )

@@ -6,13 +6,13 @@ import trio
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.labels import GPU
 from stormgpu.kube.merge import part
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.kueue.resources import CLUSTER_QUEUES, FLAVORS, LOCAL_QUEUES
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.twins import Copied
 from stormgpu.sim.status import node_labels
+from stormgpu.spec.gpus import stand_for_gpus
 
 # Kueue hears of a queue and of what it names in any order.
 _SETTLING_S = 5
@@ -30,7 +30,9 @@ def copied(bodies: list[Json]) -> Copied:
         name, spec = queue["metadata"]["name"], queue.get("spec", {})
         if spec.pop("admissionChecksStrategy", None):
             notes.append(f"ClusterQueue {name} loses its admission checks, since the lab has none of their controllers")
-        if open_to_jobs(queue) and any(GPU in each["coveredResources"] for each in spec.get("resourceGroups", ())):
+        if open_to_jobs(queue) and any(
+            stand_for_gpus(each["coveredResources"]) for each in spec.get("resourceGroups", ())
+        ):
             with_gpus.add(name)
     local = [each for each in bodies if each["kind"] == LOCAL_QUEUES.kind]
     idle = [each for each in local if not (open_to_jobs(each) and part(each, "spec", "clusterQueue") in with_gpus)]
@@ -69,7 +71,8 @@ async def await_queue(adapter: Adapter, api: Api, applied: Applied) -> None:
         if trio.current_time() > give_up:
             raise InputError(f"{applied.where} is inactive: {_condition(status).get('message')}")
         await trio.sleep(0.1)
-    if used and place.resource == CLUSTER_QUEUES:
+    # A recorded flavor may have had no nodes then either.
+    if used and place.resource == CLUSTER_QUEUES and not any(load.recorded for load in adapter.profile.load):
         await _check_flavors(adapter, api, queue)
 
 

@@ -1,6 +1,7 @@
 """Volcano, with its own jobs and its own binder."""
 
 from stormgpu.schedulers.volcano import resources as r
+from stormgpu.schedulers.volcano.replay import VolcanoQueues
 from stormgpu.schedulers.volcano.settings import SECTION
 from stormgpu.schedulers.volcano.vcjob import VCJOB
 from stormgpu.spec import shipped
@@ -22,6 +23,7 @@ VOLCANO = Scheduler(
         "device topology": "a pod gets any GPUs of its node",
     },
     section=SECTION,
+    recorded_queues=VolcanoQueues(),
     marks=Marks(
         queue=("scheduling.volcano.sh/queue-name", "volcano.sh/queue-name"),
         priority=("ray.io/priority-class-name",),

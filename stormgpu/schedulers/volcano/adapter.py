@@ -11,7 +11,7 @@ from stormgpu.kube.merge import merged, part
 from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
-from stormgpu.schedulers.adapter import RETRIES, Adapter, Object
+from stormgpu.schedulers.adapter import Adapter, Object
 from stormgpu.schedulers.fit import Fit
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.pods import keep_together
@@ -24,6 +24,7 @@ from stormgpu.schedulers.volcano.resources import HYPER_NODES, POD_GROUPS, QUEUE
 from stormgpu.schedulers.volcano.settings import VolcanoSettings
 from stormgpu.spec.policies import Tenant
 from stormgpu.workloads.jobset import JOBSET
+from stormgpu.workloads.kind import RETRIES
 
 
 def _sla(seconds: float | None) -> Json:

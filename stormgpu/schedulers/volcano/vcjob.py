@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from stormgpu.schedulers.volcano.resources import VOLCANO_JOBS
-from stormgpu.workloads.kind import JobKind, PodSets
+from stormgpu.workloads.kind import RETRIES, JobKind, PodSets
 from stormgpu.workloads.paths import Json, at, count, made, mappings
 
 
@@ -53,6 +53,17 @@ class _VolcanoJob(JobKind):
 
     def queue(self, body: Json) -> str | None:
         return at(body, "spec.queue") or "default"
+
+    def made_of(self, pod_sets: Sequence[tuple[int, Json]]) -> Json:
+        spec = {
+            "maxRetry": RETRIES,
+            "policies": [{"events": ["PodEvicted", "PodFailed"], "action": "RestartJob"}],
+            "tasks": [
+                {"name": f"s{nth}", "replicas": pods, "template": {"spec": each}}
+                for nth, (pods, each) in enumerate(pod_sets)
+            ],
+        }
+        return self.resource.typed({"metadata": {"name": "recorded"}, "spec": spec})
 
 
 VCJOB = _VolcanoJob()
