@@ -40,6 +40,8 @@ UTILIZATION = "stormgpu.io/utilization-percent"
 STARTUP = "stormgpu.io/startup-seconds"
 CRASH_AFTER = "stormgpu.io/crash-after-seconds"
 CRASHES = "stormgpu.io/crashes"
+# The Unix time before which none of its run time passes.
+NOT_BEFORE = "stormgpu.io/not-before"
 CHECKPOINT = "stormgpu.io/checkpoint-seconds"
 RESUME = "stormgpu.io/resume-seconds"
 # It goes on running once its work is done, and says so with the condition DONE. The value names a container that exits.

@@ -158,7 +158,11 @@ def on_real_nodes(profile: Profile) -> Profile:
 def _with_like_pods(profile: Profile) -> Profile:
     """On a user's cluster, a replayed job's pods all get the size of its largest, and go to any of the nodes."""
     loads = [
-        replace(load, recorded=[replace(job, kind=None, placement=None) for job in load.recorded], recorded_kinds=[])
+        replace(
+            load,
+            recorded=[replace(job, kind=None, placement=None, head_start_s=0) for job in load.recorded],
+            recorded_kinds=[],
+        )
         if load.recorded
         else load
         for load in profile.load

@@ -81,6 +81,7 @@ def _drawn(load: Load, seed: int, trace: Trace | None, classes: Mapping[str, Wor
             utilization=load.utilization,
             origin=job.origin,
             was_on=job.was_on,
+            head_start_s=0.0 if load.runtime_s or load.arrival else job.head_start_s,
             site_wait_s=job.waited_s if load.arrival is None else None,
             speedup=load.speedup,
         )

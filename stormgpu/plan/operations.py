@@ -73,7 +73,9 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     # In a replay: the recorded job, and the nodes that it was running on as the recording began.
     origin: str | None = None
     was_on: tuple[str, ...] = ()
-    # And the `affinity` and `tolerations` of its pods.
+    # Of its run time, what it has for getting onto those. It ends no later for taking some of that.
+    head_start_s: float = 0.0
+    # The `affinity` and `tolerations` of its pods.
     placement: dict[str, Any] | None = None
     # From a history: how long it really waited, in the trace's time, which passes this much faster here.
     site_wait_s: float | None = None

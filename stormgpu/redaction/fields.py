@@ -29,6 +29,7 @@ _ANNOTATIONS = of("""
     stormgpu.io/crash-after-seconds stormgpu.io/crashes stormgpu.io/exit-code stormgpu.io/gang-size
     stormgpu.io/runtime-seconds stormgpu.io/shutdown-seconds stormgpu.io/startup-seconds
     stormgpu.io/utilization-percent stormgpu.io/checkpoint-seconds stormgpu.io/resume-seconds stormgpu.io/stays
+    stormgpu.io/not-before
 """) | of(" ".join(name for each in schedulers() for name in each.kept_annotations))
 METADATA = of(
     """name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp

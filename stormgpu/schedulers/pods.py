@@ -1,5 +1,6 @@
 """The pod of a job, the same under every scheduler. It satisfies the `restricted` Pod Security level."""
 
+from stormgpu import clock
 from stormgpu.kube import labels
 from stormgpu.kube.api import Json
 from stormgpu.plan.build import Plan
@@ -16,7 +17,8 @@ _CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop
 
 def pod_template(job: Submit, run_id: str, gpu: GpuNames) -> Json:
     behaviour = {
-        labels.RUNTIME: job.runtime_s,
+        labels.RUNTIME: job.runtime_s and max(0.0, job.runtime_s - job.head_start_s),
+        labels.NOT_BEFORE: round(clock.unix() + job.head_start_s, 3) if job.head_start_s else None,
         labels.SHUTDOWN: job.shutdown_s or None,
         labels.EXIT_CODE: 1 if job.fails else None,
         labels.UTILIZATION: None if job.utilization is None else round(100 * job.utilization, 3),

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import trio
 
+from stormgpu import clock
 from stormgpu.kube import labels, objects
 
 SIGKILL_CODE, SIGTERM_CODE = 137, 143
@@ -19,14 +20,16 @@ def _number(pod: objects.Pod, annotation: str, default: float) -> float:
         value = float(pod.metadata.annotations[annotation])
     except (KeyError, ValueError):
         return default
-    return value if 0 <= value < 1e9 else default
+    return value if 0 <= value < 1e10 else default
 
 
 class SimulatedContainer:
     """Exits at the earlier of two instants: when its work is done, and when it is stopped."""
 
     def __init__(self, pod: objects.Pod) -> None:
-        self.runtime_s = _number(pod, labels.RUNTIME, math.inf)
+        self.runtime_s = _number(pod, labels.RUNTIME, math.inf) + max(
+            0, _number(pod, labels.NOT_BEFORE, 0) - clock.unix()
+        )
         self.checkpoint_s = _number(pod, labels.CHECKPOINT, 0)
         self.resume_s = _number(pod, labels.RESUME, 0)
         self.gang_size = int(_number(pod, labels.GANG_SIZE, 1))

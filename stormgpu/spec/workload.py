@@ -147,6 +147,7 @@ class Template(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     origin: str | None = None
     min_pods: int | None = None
     was_on: tuple[str, ...] = ()
+    head_start_s: float = 0.0
     gpu_share: float | None = None
     resources: tuple[tuple[str, int], ...] = ()
     # The `affinity` and `tolerations` of its pods.

@@ -16,6 +16,7 @@ POOLS = [
     {"pool": "new", "count": 2, "labels": {"example.com/chip": "new"}},
     {"pool": "old", "count": 2, "gpus": 4, "labels": {"example.com/chip": "old"}, "taints": ["old=yes"]},
 ]
+QUEUES = "/apis/kueue.x-k8s.io/v1beta2/clusterqueues"
 # By team: its GPUs of each flavor, and its cores.
 TEAMS = {"vision": (8, 4, 200), "speech": (8, 0, 200), "search": (0, 4, 12)}
 

@@ -176,3 +176,11 @@ def test_a_container_that_crashes_restarts_at_once_and_then_ever_later():
         (2, "ready"),
     ]
     assert "ready" not in dict(map(reversed, turns_of(startup_seconds=5, crash_after_seconds=2)))
+
+
+async def test_one_that_stays_goes_on_until_it_is_stopped(autojump_clock):
+    container = SimulatedContainer(pod("a"))
+    Gang(1, 5).join(container)
+    assert await ending(container) == (0, 5) and not container.stopped
+    container.expire(7, 30)
+    assert (await container.stay(), trio.current_time()) == (143, 12)

@@ -107,6 +107,7 @@ class Jobs:
                     was_on=tuple(
                         recording.node.given[each] for each in row["was_on"] or () if each in recording.node.given
                     ),
+                    head_start_s=head_s * row["was_running"],
                     waited_s=max(0, row["waited_s"]) if row["ran"] and not row["was_running"] else None,
                     **self._sizes(row),
                 )

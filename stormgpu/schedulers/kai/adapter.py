@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from stormgpu.errors import InputError
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.resources import NAMESPACES, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
@@ -21,6 +20,7 @@ from stormgpu.schedulers.pods import LEVELS
 from stormgpu.schedulers.twins import Copied, leaves
 from stormgpu.spec.policies import Tenant
 from stormgpu.workloads.job import JOB
+from stormgpu.workloads.paths import taken
 from stormgpu.workloads.rayjob import RAYJOB
 
 _UNLIMITED = -1
@@ -59,12 +59,6 @@ class Kai(Adapter):
         self._settings = plan.profile.settings(KaiSettings)
         # Without a class of its own, a job would rank 50.
         self.priorities.setdefault(None, 0)
-        for template in plan.templates.values():
-            if template.kind is RAYJOB and template.first_pods < template.pods:
-                raise InputError(
-                    f"{template.where}: KAI places no submitter that comes after its gang, so it would never start",
-                    "Give it `submissionMode: HTTPMode`, as KubeRay requires with KAI.",
-                )
 
     @classmethod
     def for_a_twin(cls, bodies: list[Json]) -> Copied:
@@ -131,6 +125,13 @@ class Kai(Adapter):
             if self._settings.preemptible == "all":
                 template["metadata"]["labels"]["kai.scheduler/preemptibility"] = "preemptible"
         return template
+
+    def from_template(self, job: Submit) -> Json:
+        """It would never place a RayJob's submitter, which is in none of the gang's subgroups."""
+        body = super().from_template(job)
+        if self.plan.kind_of(job) is RAYJOB:
+            taken(body, "spec.submitterPodTemplate.spec.schedulerName")
+        return body
 
     def manifest(self, job: Submit) -> Object:
         resource, body = super().manifest(job)

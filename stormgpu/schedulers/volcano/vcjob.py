@@ -31,6 +31,13 @@ class _VolcanoJob(JobKind):
             task["maxRetry"] = count(task, "maxRetry", 0) or 3
         spec = made(body, "spec")
         spec["minAvailable"] = count(spec, "minAvailable", 0) or sum(task["minAvailable"] for task in tasks)
+        if len({str(task["name"]) for task in tasks}) < len(tasks):
+            raise ValueError("two of its tasks have one name, which Volcano refuses; rename one")
+        if any(
+            each["minAvailable"] > pods
+            for each, pods in ((spec, sum(t["replicas"] for t in tasks)), *((t, t["replicas"]) for t in tasks))
+        ):
+            raise ValueError("a minAvailable is above its replicas, which Volcano refuses; lower it")
         spec["maxRetry"] = count(spec, "maxRetry", 0) or 3
         if {"tensorflow", "mpi", "pytorch", "ray"} & (plugins := made(spec, "plugins")).keys():
             plugins.setdefault("svc", [])

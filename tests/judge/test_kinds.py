@@ -1,0 +1,82 @@
+"""Jobs that operators run: in a recorded run, in recordings and in replays."""
+
+from pathlib import Path
+
+import pytest
+
+from stormgpu.judge.database import open_database
+from tests import kinds
+from tests.judge.history import Thing, asking, judged
+from tests.judge.night import Night
+from tests.judge.test_recordings import replayed
+
+RECORDED = Path(__file__).parents[1] / "data" / "kinds"
+
+
+def test_each_kind_came_through_a_preemption_and_a_node_loss():
+    results = judged(RECORDED)
+    assert results.not_passed() == {} and results["eviction_completes"].examined >= len(kinds.KINDS)
+    with open_database(RECORDED) as db:
+        stories = [tuple(each.values()) for each in db.rows(kinds.STORIES)]
+        sizes = db.rows("SELECT DISTINCT gpus, good_gpu_s / runtime_s AS good FROM jobs JOIN job_goodput USING (job)")
+        assert not db.rows("FROM jobs WHERE load IS NULL")
+    assert stories == [(kind, "succeeded", True, True) for kind in sorted(kinds.KINDS.values())]
+    assert sizes == [{"gpus": 8, "good": pytest.approx(8, rel=0.01)}]
+
+
+@pytest.fixture
+def h(tmp_path):
+    night = Night(tmp_path / "night")
+    night.groups = night.groups | {"PyTorchJob": "kubeflow.org"}
+    night.manifest["watched"] = ["Job", "Pod", "Node", "PyTorchJob"]
+    return night
+
+
+def pytorch(h):
+    sets = {"Master": (1, asking(cpu=2)), "Worker": (2, asking(4, **{"rdma/hca": 1}))}
+    specs = {role: {"replicas": pods, "template": {"spec": spec}} for role, (pods, spec) in sets.items()}
+    job = h.thing(1, "PyTorchJob", "bert", spec={"pytorchReplicaSpecs": specs})
+    roles = [spec for pods, spec in sets.values() for _ in range(pods)]
+    return job, [h.pod(5, f"bert-{n}", 0, "PyTorchJob/bert", **spec).run(10) for n, spec in enumerate(roles)]
+
+
+@pytest.mark.parametrize(("condition", "state"), [("Succeeded", "succeeded"), ("Failed", "failed")])
+def test_a_pytorchjob_tells_its_pod_sets_its_wait_and_its_end(h, condition, state):
+    job, [master, *workers] = pytorch(h)
+    master.exit(50)
+    job.patch(51, status={"conditions": [{"type": condition, "status": "True"}]})
+    for pod in workers:
+        pod.delete(52).exit(53, 143)
+    jobs, sets, waits = h.sql(
+        "SELECT job, kind, pods, gpus, state, finished_s FROM jobs",
+        "SELECT name, pods FROM pod_sets ORDER BY name",
+        "SELECT from_s, to_s FROM waits",
+    )
+    assert jobs == [("ml/bert", "PyTorchJob", 3, 8, state, 51)]
+    assert (sets, waits) == ([("master", 1), ("worker", 2)], [(1, 10)])
+
+
+@pytest.mark.parametrize(("scheduler", "kind"), [("kube", "JobSet"), ("volcano", "Job")])
+def test_a_replay_keeps_pod_sets_and_their_resources(h, scheduler, kind):
+    h.nodes["n0"].patch(0, status={"allocatable": {"rdma/hca": "2", "example.com/unused": "1"}})
+    pytorch(h)
+    plan = replayed(h, [f"scheduler={scheduler}"])
+    [job] = plan.jobs()
+    sets = [(each.pods, each.gpus, each.cpu_milli, each.resources) for each in job.pod_sets]
+    assert (job.kind, job.site_wait_s, sets) == (kind, 9, [(2, 4, 0, (("rdma/hca", 1),)), (1, 0, 2000, ())])
+    assert [node.resources for node in plan.nodes] == [(("rdma/hca", 2),), ()]
+
+
+def test_a_replay_keeps_selectors_taints_and_quotas_on_cpu(h):
+    taints = [{"key": "old", "effect": "NoSchedule"}, {"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}]
+    h.changes[1][2]["spec"] = {"taints": taints}
+    h.nodes["n1"].patch(0, metadata={"labels": {"chip": "old", "owner": "someone"}})
+    Thing(h, 0, "ResourceQuota", "ml", "q", spec={"hard": {"requests.cpu": "8", "limits.cpu": "9", "secrets": "1"}})
+    selector = {"chip": "old", "kubernetes.io/hostname": "n1"}
+    h.pod(1, "picky", nodeSelector=selector, tolerations=[{"key": "old", "operator": "Exists"}]).run(2, "n1").exit(9)
+    plan = replayed(h)
+    [job], node = plan.jobs(), plan.nodes[1]
+    assert (node.labels, [each.key for each in node.taints]) == ((("chip", "old"),), ["old"])
+    assert "chip" in str(job.placement) and "hostname" not in str(job.placement) and job.placement["tolerations"]
+    assert [each["spec"] for each in plan.profile.manifests] == [{"hard": {"requests.cpu": "8"}}]
+    assert next(replayed(h, ["nodes={count: 1}"]).jobs()).placement is None
