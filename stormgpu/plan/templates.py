@@ -168,6 +168,8 @@ class _Reading:
             None if load.priority or tenant.priority_class else self._class,
         )
         self._check(template)
+        # Any mistake in it is to show here.
+        template.sizes()
         if self._queue and self._queue not in (tenant.queue, "default"):
             self.notes.append(f"its jobs go to their tenant's queue, not to {self._queue}")
         self.notes += self._clear(ranked=bool(template.priority_class))

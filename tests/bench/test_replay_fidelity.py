@@ -48,7 +48,7 @@ def their_job(number, chance):
     team = chance.choice(list(TEAMS))
     gpus, pods = (1, 1) if team == "search" else chance.choice([(1, 1), (2, 1), (4, 1), (2, 2)])
     tags = {"kueue.x-k8s.io/priority-class": "urgent"} if chance.random() < 0.15 else {}
-    body = job(f"{team}-{number}", gpus, team, runtime_s=round(chance.uniform(12, 28), 1), pods=pods, **tags)
+    body = job(f"{team}-{number}", gpus, team, runtime_s=round(chance.uniform(6, 14), 1), pods=pods, **tags)
     pod = body["spec"]["template"]["spec"]
     pod["containers"][0]["resources"]["requests"] = {"cpu": 6}
     if team == "vision" and chance.random() < 0.3:
@@ -75,8 +75,8 @@ def test_each_tenants_waits_are_replayed_within_a_fifth(tmp_path):
             lab.create(their_job(number, chance))
         time.sleep(3)
         with recording(tmp_path, *lab.context(tmp_path)) as night:
-            for number in range(8, 48):
-                time.sleep(chance.expovariate(2))
+            for number in range(8, 108):
+                time.sleep(chance.expovariate(3))
                 lab.create(their_job(number, chance))
             while any(each["status"].get("reservingWorkloads") for each in lab.get(QUEUES)["items"]):
                 time.sleep(1)

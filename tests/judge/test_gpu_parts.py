@@ -49,7 +49,7 @@ def test_shares_and_mig_devices_count_against_a_queue(kai):
     share(kai, "half", 1, 0.5, "g")
     kai.ran("mig", 2, gpus=0, requests={"nvidia.com/mig-2g.20gb": 1})
     share(kai, "over", 3, 0.6, "h")
-    assert column(kai.only("quota_respected"), "job") == ["over"]
+    assert column(kai.only("quota_respected"), "charged", "total") == [("over-0", pytest.approx(3.1))]
 
 
 def counters(*numbers):
