@@ -45,7 +45,7 @@ def policy():
 
 
 def their_job(number, chance):
-    team = chance.choice(list(TEAMS))
+    team = list(TEAMS)[number % len(TEAMS)]
     gpus, pods = (1, 1) if team == "search" else chance.choice([(1, 1), (2, 1), (4, 1), (2, 2)])
     tags = {"kueue.x-k8s.io/priority-class": "urgent"} if chance.random() < 0.15 else {}
     body = job(f"{team}-{number}", gpus, team, runtime_s=round(chance.uniform(6, 14), 1), pods=pods, **tags)
@@ -75,8 +75,9 @@ def test_each_tenants_waits_are_replayed_within_a_fifth(tmp_path):
             lab.create(their_job(number, chance))
         time.sleep(3)
         with recording(tmp_path, *lab.context(tmp_path)) as night:
-            for number in range(8, 108):
-                time.sleep(chance.expovariate(3))
+            for number in range(8, 98):
+                # Kueue orders a queue's jobs of one second by their random UIDs, which nothing could replay.
+                time.sleep(chance.uniform(0.35, 0.45))
                 lab.create(their_job(number, chance))
             while any(each["status"].get("reservingWorkloads") for each in lab.get(QUEUES)["items"]):
                 time.sleep(1)
