@@ -10,8 +10,13 @@ WITH runs AS (
 ),
 by_pods AS (
     SELECT job, max(ended_s) AS ended_s,
-        list_sort(list(DISTINCT node) FILTER (bound_s <= start_s() AND coalesce(ended_s > start_s(), true))) AS was_on
-    FROM pods
+        list_sort(list(DISTINCT node) FILTER (bound_s <= start_s() AND coalesce(ended_s > start_s(), true))) AS was_on,
+        list_sort(list(DISTINCT node) FILTER (first_run AND (gpus > 0 OR NOT with_gpus))) AS went_to
+    FROM (
+        SELECT *, bool_or(gpus > 0) OVER (PARTITION BY job) AS with_gpus,
+            bound_s <= min(coalesce(stopped_s, 'inf')) FILTER (node IS NOT NULL) OVER (PARTITION BY job) AS first_run
+        FROM pods
+    )
     GROUP BY job
 ),
 asked AS (SELECT job, min(from_s) AS from_s FROM waits GROUP BY job),
@@ -25,7 +30,7 @@ classes AS (
 SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS rank,
     c.policy IS DISTINCT FROM 'Never' AS preempts, j.pods, j.gpus, s.needed,
     coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
-    r.job IS NOT NULL AS ran, r.first_s - greatest(start_s(), coalesce(a.from_s, j.due_s)) AS waited_s,
+    p.went_to, r.job IS NOT NULL AS ran, r.first_s - greatest(start_s(), coalesce(a.from_s, j.due_s)) AS waited_s,
     CASE WHEN finished_s IS NOT NULL AND r.job IS NOT NULL
         THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
         AS ran_s,

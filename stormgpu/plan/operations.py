@@ -70,10 +70,10 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     min_pods: int | None = None
     topology: Topology | None = None
     utilization: float | None = None
-    # In a replay: the recorded job, and the nodes that it was running on as the recording began.
+    # In a replay: the recorded job, and the nodes that it prefers for having had them.
     origin: str | None = None
     was_on: tuple[str, ...] = ()
-    # Of its run time, what it has for getting onto those. It ends no later for taking some of that.
+    # Of its run time, what one that was running has for getting onto those. It ends no later for taking some of that.
     head_start_s: float = 0.0
     # The `affinity` and `tolerations` of its pods.
     placement: dict[str, Any] | None = None

@@ -17,6 +17,8 @@ POOLS = [
     {"pool": "old", "count": 2, "gpus": 4, "labels": {"example.com/chip": "old"}, "taints": ["old=yes"]},
 ]
 QUEUES = "/apis/kueue.x-k8s.io/v1beta2/clusterqueues"
+# Which queue gets a GPU that several may borrow is a race within Kueue, so two runs of one load then differ.
+BORROW = 0
 # By team: its GPUs of each flavor, and its cores.
 TEAMS = {"vision": (8, 4, 200), "speech": (8, 0, 200), "search": (0, 4, 12)}
 
@@ -31,7 +33,7 @@ def policy():
             {
                 "name": flavor,
                 "resources": [
-                    {"name": labels.GPU, "nominalQuota": quota, "borrowingLimit": 2},
+                    {"name": labels.GPU, "nominalQuota": quota, "borrowingLimit": BORROW},
                     {"name": "cpu", "nominalQuota": cores, "borrowingLimit": 0},
                 ],
             }

@@ -204,9 +204,9 @@ def test_a_replay_restores_what_was_there_and_says_what_it_assumed(h):
     head = 3.1
     assert [(job.job, job.origin, job.at_s, job.gpus, job.runtime_s, job.was_on) for job in plan.jobs()] == [
         ("r-early", "ml/early", 0, 4, 15 + head, ("n1",)),
-        ("r-queued", "ml/queued", head, 8, 10, ()),
+        ("r-queued", "ml/queued", head, 8, 10, ("n0",)),
         ("r-never", "ml/never", 8.15, 2, 10, ()),
-        ("r-endless", "other/endless", 8.65, 1, None, ()),
+        ("r-endless", "other/endless", 8.65, 1, None, ("n0",)),
     ]
     assert plan.tenants == {"ml": Tenant(quota=12), "other": Tenant()}
     assert (plan.priorities["high"].value, [node.name for node in plan.nodes]) == (7, ["n0", "n1"])
@@ -216,6 +216,7 @@ def test_a_replay_restores_what_was_there_and_says_what_it_assumed(h):
     ]
     changed = replayed(h, ["tenants.ml.quota=3", "scheduler=volcano"])
     assert (changed.tenants["ml"].quota, changed.profile.scheduler) == (3, "volcano")
+    assert [job.was_on for job in changed.jobs()] == [("n1",), (), (), ()]
     with pytest.raises(InputError, match="no tenant mll; it has ml, other"):
         replayed(h, ["tenants.mll.quota=3"])
 

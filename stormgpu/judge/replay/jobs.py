@@ -104,9 +104,7 @@ class Jobs:
                     tenant=recording.tenant(row["tenant"]),
                     priority=self._ranked(row),
                     runtime_s=None if runtime_s is None else runtime_s / speedup + head_s * row["was_running"],
-                    was_on=tuple(
-                        recording.node.given[each] for each in row["was_on"] or () if each in recording.node.given
-                    ),
+                    was_on=self._nodes(row),
                     head_start_s=head_s * row["was_running"],
                     waited_s=max(0, row["waited_s"]) if row["ran"] and not row["was_running"] else None,
                     **self._sizes(row),
@@ -119,6 +117,18 @@ class Jobs:
         if self._rounded:
             recording.notes.append(f"{len(self._rounded):,} had a part of a GPU for each pod, and here get a whole one")
         return jobs
+
+    def _nodes(self, row: Row) -> tuple[str, ...]:
+        """A scheduler picks among equal nodes at random. A job prefers its old pick, unless picking is in question."""
+        recording, profile = self._recording, self._recording.profile
+        tuned = (
+            profile.scheduler != recording.scheduler.name
+            or profile.kube.config
+            or profile.sections
+            or profile.lab.flags
+        )
+        nodes = row["was_on"] or (None if tuned or not recording.same_nodes else row["went_to"])
+        return tuple(recording.node.given[each] for each in nodes or () if each in recording.node.given)
 
     def _sizes(self, row: Row) -> dict[str, Any]:
         """The largest pods come first. They stand for all wherever pods cannot differ."""
