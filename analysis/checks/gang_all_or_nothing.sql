@@ -10,7 +10,8 @@ options: {within: duration}
 CREATE VIEW summary AS
 SELECT count(*) AS examined, count(*) > 0 AS applies
 FROM jobs SEMI JOIN grants USING (job) LEFT JOIN job_objects USING (job)
-WHERE (jobs.pods > 1 OR enlarged_s IS NOT NULL) AND judged(job);
+WHERE (jobs.pods > 1 OR enlarged_s IS NOT NULL) AND judged(job)
+    AND job NOT IN (SELECT job FROM job_specs WHERE templated AND least(needed, min_pods) = 1);
 
 -- A scheduler that waits for pods to be ready gives a gang that long before it evicts it.
 -- Another gives one that was whole, and has lost a pod, some time from that pod's exit to replace it.

@@ -47,7 +47,6 @@ SELECT job, 'pods' AS stage, greatest(submitted_s, admitted_s, changed_s) AS ask
         WHEN full_s = 'inf' THEN 'its ResourceQuota has no room for it'
         WHEN job IN (FROM refused) THEN 'the API server refuses its pods'
         WHEN awaits_old_pods AND terminating THEN 'its old pods are not gone'
-        WHEN staged AND job IN (SELECT job FROM idle) THEN 'its earlier pods have not all started'
         -- It may have been put back in line.
         WHEN reuses_names AND NOT pods_first AND failures > 0 AND EXISTS (FROM idle)
             THEN 'it was restarted, and other jobs wait too'

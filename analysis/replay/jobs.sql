@@ -1,6 +1,6 @@
 -- Each job that held or wanted GPUs, or room in a queue, in the window:
 -- first those that were running, then the others as they came.
--- `ran_s` is how long it last ran at a stretch, from the window's start at the earliest, if it was seen to end.
+-- `ran_s` is how long it ran since it last lost a pod, from the window's start at the earliest, if it was seen to end.
 WITH runs AS (
     SELECT job, max(from_s) AS from_s, arg_max_null(to_s, from_s) AS to_s, min(from_s) <= start_s() AS was_running,
         min(from_s) AS first_s
@@ -19,6 +19,17 @@ by_pods AS (
     )
     GROUP BY job
 ),
+losses AS (
+    SELECT job, max(stopped_s) AS lost_s FROM pods JOIN runs USING (job)
+    WHERE NOT succeeded AND stopped_s <= from_s
+    GROUP BY job
+),
+-- Its pods may have run in waves.
+earlier AS (
+    SELECT job, sum(w.to_s - w.from_s) AS before_s FROM job_runs w JOIN runs r USING (job) LEFT JOIN losses USING (job)
+    WHERE w.from_s < r.from_s AND w.from_s >= coalesce(lost_s, w.from_s) AND w.to_s > start_s()
+    GROUP BY job
+),
 asked AS (SELECT job, min(from_s) AS from_s FROM waits GROUP BY job),
 classes AS (
     SELECT name, arg_max(object ->> '$.preemptionPolicy', t_s) AS policy,
@@ -32,12 +43,12 @@ SELECT job, j.tenant, j.priority, coalesce(nullif(s.rank, 0), c.value, 0) AS ran
     coalesce(a.from_s, j.due_s) AS due_s, coalesce(r.was_running, false) AS was_running, p.was_on,
     p.went_to, r.job IS NOT NULL AS ran, r.first_s - greatest(start_s(), coalesce(a.from_s, j.due_s)) AS waited_s,
     CASE WHEN finished_s IS NOT NULL AND r.job IS NOT NULL
-        THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) END
+        THEN greatest(0, least(r.to_s, p.ended_s, finished_s) - r.from_s) + coalesce(before_s, 0) END
         AS ran_s,
     count(*) OVER (PARTITION BY split_part(job, '/', 2)) = 1 AS alone
 FROM jobs j JOIN job_specs s USING (job)
 LEFT JOIN runs r USING (job) LEFT JOIN by_pods p USING (job) LEFT JOIN asked a USING (job)
-LEFT JOIN classes c ON c.name = j.priority
+LEFT JOIN earlier USING (job) LEFT JOIN classes c ON c.name = j.priority
 -- One that was suspended all along asked for nothing.
 WHERE (r.job IS NOT NULL OR a.job IS NOT NULL) AND coalesce(a.from_s, j.due_s) <= getvariable('until_s')
     AND (job IN (SELECT job FROM selected_jobs) OR (job IN (SELECT job FROM workloads) AND NOT accelerated

@@ -9,9 +9,12 @@ from stormgpu.workloads.paths import Json, at, mappings
 def _amounts(resources: object) -> dict[str, float]:
     """A limit stands for a request that is not given."""
     sides = [at(resources, side) or {} for side in ("limits", "requests")]
-    if not all(isinstance(side, dict) for side in sides):
-        raise ValueError("`requests` and `limits` must be mappings")
-    return {name: quantity(str(amount)) for side in sides for name, amount in side.items()}
+    if not all(isinstance(each, dict) for each in (resources or {}, *sides)):
+        raise ValueError("`resources`, `requests` and `limits` must be mappings")
+    amounts = {name: quantity(str(amount)) for side in sides for name, amount in side.items()}
+    if wrong := [name for name, amount in amounts.items() if not 0 <= amount < 2**63]:
+        raise ValueError(f"the amount of {wrong[0]} is below 0, or too large")
+    return amounts
 
 
 def requested(spec: Json) -> dict[str, float]:

@@ -19,7 +19,18 @@ _PLUGINS = """
     PodTopologySpread VolumeBinding
 """.split()  # noqa: SIM905
 # What lies under these is also looked for in logs and messages.
-_PRIVATE = ("env", "command", "args", "httpHeaders", "path", "annotations", "data", "binaryData", "stringData")
+_PRIVATE: tuple[str, ...] = (
+    "env",
+    "command",
+    "args",
+    "httpHeaders",
+    "path",
+    "annotations",
+    "data",
+    "binaryData",
+    "stringData",
+)
+_PRIVATE += ("rayStartParams", "entrypoint", "runtimeEnvYAML", "storageUri")
 
 
 def _built_in(value: Any) -> Any:

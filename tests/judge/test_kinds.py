@@ -6,10 +6,11 @@ import pytest
 
 from stormgpu.judge.database import open_database
 from tests import kinds
-from tests.judge.history import Thing, asking, judged
+from tests.judge.history import Thing, asking, judged, outcome
 from tests.judge.night import Night
 from tests.judge.test_recordings import replayed
 
+COMPLETE = {"conditions": [{"type": "Complete", "status": "True"}]}
 RECORDED = Path(__file__).parents[1] / "data" / "kinds"
 
 
@@ -77,6 +78,43 @@ def test_a_replay_keeps_selectors_taints_and_quotas_on_cpu(h):
     plan = replayed(h)
     [job], node = plan.jobs(), plan.nodes[1]
     assert (node.labels, [each.key for each in node.taints]) == ((("chip", "old"),), ["old"])
-    assert "chip" in str(job.placement) and "hostname" not in str(job.placement) and job.placement["tolerations"]
+    assert "chip" in str(job.placement) and "['n1']" in str(job.placement) and job.placement["tolerations"]
     assert [each["spec"] for each in plan.profile.manifests] == [{"hard": {"requests.cpu": "8"}}]
     assert next(replayed(h, ["nodes={count: 1}"]).jobs()).placement is None
+
+
+def test_a_replay_adds_up_waves_and_leaves_out_work_that_was_lost(h):
+    h.thing(1, "Job", "waves", spec={"parallelism": 1, "completions": 2}).patch(30, status=COMPLETE)
+    h.pod(1, "lost", 1, "Job/waves").run(2).preempt(5)
+    h.pod(6, "first", 1, "Job/waves").run(10).exit(14)
+    h.pod(15, "second", 1, "Job/waves").run(20).exit(25)
+    assert [job.runtime_s for job in replayed(h).jobs()] == [9]
+
+
+def mixed(history, name, head, workers, **plan):
+    """A template's job with a head and workers, whose pods wait."""
+    job = history.job(name, gpus=8, pods=1 + workers, template="work", **plan)
+    history.changes[-1][2]["spec"].pop("template")
+    for spec in (head, *[asking(8)] * workers):
+        job.plan["spec"] = spec
+        job.pod().unschedulable(0)
+    return job
+
+
+@pytest.mark.parametrize(("workers", "found"), [(1, "fail"), (2, "inconclusive"), (3, "excused")])
+def test_a_gang_of_unlike_pods_waits_rightly_if_its_largest_have_no_room(kai, workers, found):
+    kai.queue("a", 99)
+    mixed(kai, "ray", asking(cpu=1), workers)
+    assert outcome(kai.only("no_stuck_jobs")) == found
+
+
+def test_a_first_stage_that_fits_and_is_never_placed_is_stuck(kai):
+    kai.queue("a", 99)
+    kai.job("staged", pods=3, template="work", staged=True).pod().unschedulable(0)
+    assert outcome(kai.only("no_stuck_jobs")) == "fail"
+
+
+def test_a_template_that_asks_for_no_gang_is_no_evidence_of_gangs(kai):
+    kai.queue("a", 99)
+    kai.ran("apart", pods=2, min_pods=1, template="work")
+    assert "gang_all_or_nothing" not in kai.judge()

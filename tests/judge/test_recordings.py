@@ -216,7 +216,7 @@ def test_a_replay_restores_what_was_there_and_says_what_it_assumed(h):
     ]
     changed = replayed(h, ["tenants.ml.quota=3", "scheduler=volcano"])
     assert (changed.tenants["ml"].quota, changed.profile.scheduler) == (3, "volcano")
-    assert [job.was_on for job in changed.jobs()] == [("n1",), (), (), ()]
+    assert not any(job.was_on for job in changed.jobs())
     with pytest.raises(InputError, match="no tenant mll; it has ml, other"):
         replayed(h, ["tenants.mll.quota=3"])
 

@@ -146,5 +146,5 @@ class TestGangs:
                 job.pod()
         doubt = "its pods differ, and the largest would not fit in the place of each"
         why, ruled_out = v.sql(WHY, f"SELECT job FROM waiting_jobs WHERE hopeless OR obstacle IN {NEVER, FULL}")
-        assert dict(why) == {"small": "all its pods fit", "no-whole-node": doubt, "one-a-node": doubt}
-        assert not ruled_out
+        assert dict(why) == {"small": "all its pods fit", "no-whole-node": FULL, "one-a-node": doubt}
+        assert ruled_out == [("no-whole-node",)]

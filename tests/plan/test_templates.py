@@ -28,6 +28,12 @@ def planned(folder, bodies, load=(), **profile):
     return make_plan(load_profile(str(write_profile(folder, load=loads, **profile))))
 
 
+def with_resources(resources):
+    [body] = documents("job")
+    body["spec"]["template"]["spec"]["containers"][0]["resources"] = resources
+    return body
+
+
 def sent(plan):
     return adapter_for(plan).manifest(next(plan.jobs()))[1]
 
@@ -92,6 +98,20 @@ def test_a_trainjob_names_a_runtime_that_its_like_share(tmp_path):
     assert first["runtimeRef"] == second["runtimeRef"] and first["runtimePatches"] != second["runtimePatches"]
 
 
+def test_only_the_first_stage_is_a_gang(tmp_path):
+    [body] = documents("jobset")
+    body["spec"]["replicatedJobs"].reverse()
+    body["spec"]["replicatedJobs"][1]["dependsOn"] = [{"name": "workers", "status": "Ready"}]
+    jobs = sent(planned(tmp_path, [body], scheduler="kube-gang"))["spec"]["replicatedJobs"]
+    assert ["schedulingGroup" in str(each) for each in jobs] == [True, False]
+
+
+def test_what_it_gives_ray_is_taken_out_of_logs(tmp_path):
+    [body] = documents("rayjob")
+    body["spec"]["rayClusterSpec"]["headGroupSpec"]["rayStartParams"] = {"redis-password": "hunter2hunter2"}
+    assert "hunter2" not in Redactor(planned(tmp_path, [body]).profile)("ray start --redis-password=hunter2hunter2")
+
+
 def test_what_it_holds_is_masked_in_a_run_directory(tmp_path):
     [body] = documents("rayjob")
     body["spec"]["runtimeEnvYAML"] = "env_vars: {TOKEN: hunter2}"
@@ -112,6 +132,8 @@ def test_what_it_holds_is_masked_in_a_run_directory(tmp_path):
         ([documents("job")[0] | {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob"}], {}, "cannot run PyTorchJob"),
         ([documents("job")[0] | {"apiVersion": "batch.volcano.sh/v1alpha1"}], {}, "only Volcano runs this kind"),
         ([documents("job")[0] | {"spec": {"parallelism": "two"}}], {}, "must be a whole number"),
+        ([with_resources(True)], {}, "must be mappings"),
+        ([with_resources({"limits": {"cpu": "1e999"}})], {}, "too large"),
         ([documents("job")[0] | {"spec": None}], {}, "declares no pods"),
     ],
 )

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -39,8 +40,16 @@ def _given(fields: Row) -> Row:
     return {key: value for key, value in fields.items() if value}
 
 
-def _placement(row: Row) -> Row:
-    terms = [[_given(each) for each in term or () if each["key"] not in OF_ONE_NODE] for term in row["node_terms"]]
+def _placement(row: Row, nodes: Callable[[list[str]], list[str]]) -> Row:
+    """`nodes` gives the names that nodes have in the replay."""
+
+    def kept(requirement: Row) -> Row:
+        if requirement["key"] not in OF_ONE_NODE:
+            return _given(requirement)
+        named = nodes(requirement["values"] or []) if row["names_own_nodes"] else []
+        return requirement | {"key": OF_ONE_NODE[0], "values": named} if named else {}
+
+    terms = [list(filter(None, map(kept, term or ()))) for term in row["node_terms"]]
     lasting = [_given(each) for each in row["tolerations"] if not (each["key"] or "").startswith(PASSING_TAINTS)]
     placement: Row = _given({"tolerations": lasting})
     if terms and all(terms):
@@ -55,6 +64,7 @@ class Jobs:
         self.priorities: dict[str, Priority] = {}
         # By their pod sets, the manifests of the jobs whose pods differ.
         self.kinds: dict[tuple[tuple[_Asks, int], ...], tuple[int, Row]] = {}
+        self._known_nodes = {row["node"] for row in recording.db.rows("SELECT node FROM nodes")}
         self._rounded: set[str] = set()
         self._rows = recording.rows("jobs")[: self._load.limit]
         self._running = sum(row["was_running"] for row in self._rows)
@@ -74,6 +84,9 @@ class Jobs:
         every = {each for sets in self._sets.values() for each in sets}
         return "".join(msgspec.json.encode(each.resources).decode() + each.placement.decode() for each in every)
 
+    def _renamed(self, nodes: list[str]) -> list[str]:
+        return [self._recording.node(each) for each in nodes if each in self._known_nodes]
+
     def _asks(self, row: Row) -> _Asks:
         recording, gpus = self._recording, row["gpus"]
         if row["share"] and row["share"] < 1 and recording.profile.under_test.marks.gpu_share:
@@ -85,7 +98,7 @@ class Jobs:
         if not recording.same_nodes:
             offered = {name for pool in recording.profile.nodes for name in getattr(pool, "resources", ())}
             resources = tuple(each for each in resources if each[0] in offered or stand_for_gpus(each[:1]))
-        placement = _placement(row) if recording.same_nodes else {}
+        placement = _placement(row, self._renamed) if recording.same_nodes else {}
         return _Asks(gpus, row["cpu_milli"], row["memory_bytes"], resources, msgspec.json.encode(placement))
 
     def templates(self) -> list[Template]:

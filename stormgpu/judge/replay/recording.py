@@ -10,7 +10,7 @@ from stormgpu.spec.schedulers import scheduler_named
 from stormgpu.spec.workload import Load
 
 Row = dict[str, Any]
-# The labels that tell of one node or one run, and mean nothing in another.
+# The labels that tell of one node or one run, and have other values in a replay.
 OF_ONE_NODE = "kubernetes.io/hostname", "metadata.name", "stormgpu.io/run"
 
 

@@ -37,6 +37,16 @@ class KubeGang(Kube):
             super().gates() | {"GenericWorkload": True} | ({"TopologyAwareWorkloadScheduling": True} if spread else {})
         )
 
+    def from_template(self, job: Submit) -> Json:
+        """Pods that come later may be too few to make up its gang again."""
+        body, kind = super().from_template(job), self.plan.kind_of(job)
+        declared, late = kind.declared(body), kind.late(body)
+        first = [each.template for each in declared if each.name not in late]
+        for each in declared:
+            if not any(each.template is template for template in first):
+                each.template["spec"].pop("schedulingGroup", None)
+        return body
+
     def companions(self, job: Submit) -> list[Object]:
         if not self.asks_for_a_gang(job):
             return []
