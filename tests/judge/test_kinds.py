@@ -1,10 +1,12 @@
 """Jobs that operators run: in a recorded run, in recordings and in replays."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from stormgpu.judge.database import open_database
+from stormgpu.redaction.objects import allowed_part
 from tests import kinds
 from tests.judge.history import Thing, asking, judged, outcome
 from tests.judge.night import Night
@@ -36,7 +38,9 @@ def h(tmp_path):
 def pytorch(h):
     sets = {"Master": (1, asking(cpu=2)), "Worker": (2, asking(4, **{"rdma/hca": 1}))}
     specs = {role: {"replicas": pods, "template": {"spec": spec}} for role, (pods, spec) in sets.items()}
-    job = h.thing(1, "PyTorchJob", "bert", spec={"pytorchReplicaSpecs": specs})
+    kept = allowed_part("PyTorchJob", json.dumps({"spec": {"pytorchReplicaSpecs": specs, "secret": "hunter2"}}))
+    assert b"hunter2" not in kept
+    job = h.thing(1, "PyTorchJob", "bert", **json.loads(kept))
     roles = [spec for pods, spec in sets.values() for _ in range(pods)]
     return job, [h.pod(5, f"bert-{n}", 0, "PyTorchJob/bert", **spec).run(10) for n, spec in enumerate(roles)]
 

@@ -7,6 +7,7 @@ import pytest
 from stormgpu.kube import labels
 from stormgpu.plan.operations import Submit
 from stormgpu.schedulers.pods import pod_template
+from stormgpu.spec.gpus import GpuNames
 from tests.persistent_lab import PersistentLab
 from tests.program import gone, wait_for
 
@@ -16,7 +17,7 @@ PODS = "/api/v1/namespaces/default/pods"
 
 class Lab(PersistentLab):
     def add(self, name, node=None, **job):
-        pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test")
+        pod = pod_template(Submit(at_s=0, job=name, load="l", tenant="t", **job), "test", GpuNames())
         pod["metadata"] |= {"name": name, "finalizers": ["stormgpu.io/test"]}
         pod["spec"]["nodeName"] = node
         self.api.post(PODS, json=pod).raise_for_status()
@@ -70,7 +71,7 @@ def test_every_port_is_on_loopback_and_turns_strangers_away(lab):
 def test_nodes_look_like_gpu_nodes_and_renew_their_leases(lab):
     node = lab.api.get("/api/v1/nodes/h100-0").json()
     assert node["status"]["allocatable"][labels.GPU] == node["metadata"]["labels"]["nvidia.com/gpu.count"] == "8"
-    assert node["metadata"]["labels"][labels.GPU_MODEL] == "H100"
+    assert node["metadata"]["labels"][GpuNames().model_label] == "H100"
     assert not node["spec"].get("taints")
 
     def renewed():
