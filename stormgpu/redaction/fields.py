@@ -164,7 +164,8 @@ _KINDS = {
             pool=of("name generation resourceSliceCount"),
             sharedCounters=of("name counters"),
             devices=of(
-                "name capacity allowMultipleAllocations",
+                "name allowMultipleAllocations",
+                capacity=of(memory=of("value")),
                 attributes=of(_ATTRIBUTES),
                 taints=TAINTS,
                 consumesCounters=of("counterSet counters"),

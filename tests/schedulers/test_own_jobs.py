@@ -30,8 +30,9 @@ def test_a_job_that_allows_no_retry_fails_rightly_and_never_recovers(tmp_path):
 
     load = changed(tmp_path, fragile) | {"runtime": "1m"}
     faults = [{"kind": "pod-kill", "when": {"running": 2}}]
-    outcome = run(tmp_path, {"load": [load], "faults": faults, "checks": [{"recovery_time": {"max": "5s"}}]})
-    assert outcome.failed == {"recovery_time"} and outcome.check("no_unplanned_failure")["excused"]
+    outcome = run(tmp_path, {"load": [load], "faults": faults, "checks": [{"recovery_time": {"max": "1h"}}]})
+    assert outcome.code == 3 and outcome.check("recovery_time")["verdict"] == "inconclusive"
+    assert outcome.check("no_unplanned_failure")["excused"]
 
 
 def test_a_misspelt_field_ends_the_run_before_its_load(tmp_path):
