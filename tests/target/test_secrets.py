@@ -26,7 +26,7 @@ ALLOWED = set(
     qosClass whenUnsatisfiable managedBy holderIdentity component reportingComponent driver pool device shareID
     matchAttribute manager queue parent clusterQueue flavors onFlavors required preferred preference whenCanBorrow
     whenCanPreempt withinClusterQueue reclaimWithinCohort policy parentQueue preemptibility topology TopologyLevel
-    MinRuntime requested selectedNode
+    MinRuntime requested selectedNode counterSet consumedCapacity
     """.split()  # noqa: SIM905
 )
 
