@@ -74,7 +74,7 @@ partial AS (
 timed AS (
     SELECT *, undisturbed_s(p.job, [trait('decider'), trait('binder')] || creators, p.from_s,
         coalesce(p.to_s, end_s())) AS seconds
-    FROM partial p JOIN (SELECT job, creators, staged FROM job_specs) USING (job)
+    FROM partial p JOIN (SELECT job, creators FROM job_specs) USING (job)
     WHERE coalesce(to_s - allowed_s(exit_s), end_s() - skew_s()) > from_s
 )
 SELECT job, pods_bound, pods_needed, from_s, to_s,

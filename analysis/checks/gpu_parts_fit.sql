@@ -9,7 +9,7 @@ recorded: true
 */
 CREATE VIEW summary AS
 SELECT count(DISTINCT (node, gpu, from_rv)) AS examined,
-    examined > 0 AS applies
+    examined > 0 OR EXISTS (FROM job_specs WHERE gpu_share IS NOT NULL OR partition IS NOT NULL) AS applies
 FROM gpu_parts
 WHERE quantity > 0;
 

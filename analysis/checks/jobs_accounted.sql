@@ -22,8 +22,7 @@ WITH by_pods AS (
     GROUP BY job
 ),
 tallies AS (
-    -- A template may count as complete without some of its pods.
-    SELECT j.*, CASE WHEN s.templated THEN 1 ELSE s.needed END AS needed, p.* EXCLUDE (job), o.successes AS counted, o.made_s,
+    SELECT j.*, successes_needed AS needed, p.* EXCLUDE (job), o.successes AS counted, o.made_s,
         coalesce(o.copies, CASE j.kind WHEN 'Pod' THEN seen END) AS copies,
         greatest(j.pods, o.completions) AS completions, 1 + coalesce(o.restarts, 0) AS rounds
     FROM jobs j JOIN job_specs s USING (job) LEFT JOIN job_objects o USING (job) LEFT JOIN by_pods p USING (job)

@@ -1,6 +1,6 @@
 /*
 summary: Jobs that a fault displaced run again soon enough.
-violation: work resumed too late
+violation: work resumed too late, or never
 role: threshold
 timed: true
 reads: [Job, Pod, Node]
@@ -29,5 +29,6 @@ FROM durations('samples', 'it had not recovered');
 
 SELECT * EXCLUDE (seconds, open, stopped, stopped_s)
 FROM samples
-WHERE seconds > check_limit() AND (SELECT measured FROM summary) > check_limit()
+WHERE (seconds > check_limit() OR failed_s IS NOT NULL)
+    AND (SELECT statistic(list(CASE WHEN failed_s IS NULL THEN seconds ELSE 'inf' END)) FROM samples) > check_limit()
 ORDER BY seconds DESC, fault, job;

@@ -6,7 +6,7 @@
   jobs, wait_p50_s, wait_max_s: The jobs that asked for it, and how long they first waited.
 */
 CREATE VIEW accelerators AS
-WITH asked AS (SELECT * FROM _node_demands WHERE regexp_matches(resource, '\bv?gpu\b|/mig-')),
+WITH asked AS (SELECT * FROM _node_demands WHERE regexp_matches(resource, getvariable('gpu_sorts'))),
 holdings AS (
     SELECT job, resource, quantity, bound_s AS from_s, ended_s AS to_s FROM pods JOIN asked USING (shape)
     WHERE bound_s IS NOT NULL
@@ -24,7 +24,7 @@ levels AS (
         FROM (
             SELECT resource, false AS offer, quantity, from_s, to_s FROM holdings
             UNION ALL
-            SELECT resource, true, quantity, from_s, to_s FROM node_offers WHERE regexp_matches(resource, '\bv?gpu\b|/mig-')
+            SELECT resource, true, quantity, from_s, to_s FROM node_offers WHERE regexp_matches(resource, getvariable('gpu_sorts'))
         )
     )
     WHERE t_s IS NOT NULL

@@ -14,6 +14,7 @@
   gpu_share, partition: The share of a GPU, or the MIG profile, that each of its largest pods was planned to have.
   templated, staged: It is made from a load's `template`, and some of its pods are made only once others run.
   retries: How many pods it can lose and not fail.
+  successes_needed: How many of its pods must succeed for it to be complete.
   creators: The controllers that make its pods, its own first.
   pods_first: Its pods exist before it is admitted.
   root_uid: For one that is in no plan, the object at its top.
@@ -66,6 +67,7 @@ SELECT job, k.namespace, k.kind, load,
     fails, shutdown_s, time_limit_s, deadline_s, topology, bypass, k.gpu_share, k.partition,
     k.template IS NOT NULL AS templated,
     k.staged IS TRUE AS staged, least(o.retries, k.retries) AS retries,
+    CASE WHEN templated THEN least(coalesce(k.successes_needed, 1), o.completions) ELSE needed END AS successes_needed,
     CASE WHEN operators IS NOT NULL OR o.api_group = 'batch' THEN list_append(operators, 'controller-manager')
         ELSE [trait('creator')]
     END AS creators,

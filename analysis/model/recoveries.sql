@@ -4,6 +4,7 @@
   recovery_s: The time between; without `recovered_s`, a lower bound.
   detection_s, eviction_s, rescheduling_s: Its three parts.
   stopped_s: When an operator stopped the job, if it had not recovered by then. `recovery_s` ends there.
+  failed_s: When the job failed for good without having recovered, unless that was for its time limit.
 */
 CREATE TABLE recoveries AS
 WITH struck AS (
@@ -27,12 +28,18 @@ timed AS (
             (SELECT min(w.from_s) FROM job_runs w WHERE w.job = struck.job AND w.from_rv > struck.evicted_rv),
             (SELECT j.finished_s FROM jobs j WHERE j.job = struck.job AND j.state = 'succeeded')
         ) AS recovered_s,
-        (SELECT min(t_s) FROM stops s WHERE s.job = struck.job AND t_s >= injected_s) AS halted_s
+        (SELECT min(t_s) FROM stops s WHERE s.job = struck.job AND t_s >= injected_s) AS halted_s,
+        (
+            SELECT finished_s FROM jobs j JOIN job_specs USING (job)
+            WHERE job = struck.job AND state = 'failed'
+                AND (finished_s >= submitted_s + time_limit_s - 1 - skew_s()) IS NOT TRUE
+        ) AS lost_s
     FROM struck
 )
 SELECT fault, job, injected_s, recovered_s, coalesce(recovered_s, halted_s, end_s()) - injected_s AS recovery_s,
     detected_s - injected_s AS detection_s, evicted_s - detected_s AS eviction_s,
-    recovered_s - evicted_s AS rescheduling_s, CASE WHEN recovered_s IS NULL THEN halted_s END AS stopped_s
+    recovered_s - evicted_s AS rescheduling_s, CASE WHEN recovered_s IS NULL THEN halted_s END AS stopped_s,
+    CASE WHEN recovered_s IS NULL AND halted_s IS NULL THEN lost_s END AS failed_s
 FROM timed
 UNION ALL BY NAME
 SELECT fault, injected_s, decided_s AS recovered_s, failover_s AS recovery_s FROM failovers;

@@ -24,7 +24,7 @@ from stormgpu.rundir.formats import implied_effects, implied_groups
 from stormgpu.rundir.manifest import Manifest, Source
 from stormgpu.rundir.segments import bytes_on_disk
 from stormgpu.spec import quantities
-from stormgpu.spec.gpus import MODEL_LABELS
+from stormgpu.spec.gpus import GPU_SORTS, MODEL_LABELS
 from stormgpu.spec.names import prefix_of
 from stormgpu.spec.plugins import scheduler_plugins
 from stormgpu.spec.schedulers import at_work, programs, scheduler_named
@@ -142,6 +142,7 @@ def open_database(path: Path, window: Window | None = None, *, frugal: bool = Fa
             ],
             effects=_effects(sql),
             gpu=manifest.profile.gpu.resource,
+            gpu_sorts=GPU_SORTS,
             model_labels=[manifest.profile.gpu.model_label, *MODEL_LABELS],
             leases=[each.leases[-1] for each in programs().values()],
             job_kinds=msgspec.json.encode(OPERATED).decode(),

@@ -32,8 +32,9 @@ _PATH = """
     WHERE pipeline = (SELECT arg_max(pipeline, (end_to_end_s, pipeline)) FROM pipelines)
     ORDER BY step
 """
-_OTHER_GPUS = r"""
-    SELECT 1 FROM node_offers WHERE resource <> gpu() AND quantity > 0 AND regexp_matches(resource, '\bv?gpu\b|/mig-')
+_OTHER_GPUS = """
+    SELECT 1 FROM node_offers WHERE resource <> gpu() AND quantity > 0
+        AND regexp_matches(resource, getvariable('gpu_sorts'))
     UNION ALL SELECT 1 FROM gpu_parts WHERE NOT whole
     LIMIT 1
 """

@@ -1,4 +1,4 @@
-"""Laying one JSON object over another, and looking into one."""
+"""Laying one JSON object over another."""
 
 from typing import Any
 
@@ -13,10 +13,3 @@ def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
             both = isinstance(value, dict) and isinstance(result.get(key), dict)
             result[key] = merged(result[key], value) if both else value
     return result
-
-
-def part(value: Any, *keys: str) -> Any:
-    """None where it is not there. What a user wrote can have any shape until a server has seen it."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

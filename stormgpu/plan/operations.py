@@ -47,8 +47,9 @@ class Submit(msgspec.Struct, frozen=True, kw_only=True, tag_field="op", tag="sub
     pod_sets: tuple[PodSet, ...] = ()
     # Some of its pods are made only once others run.
     staged: bool = False
-    # How many pods its template lets it lose.
+    # How many pods its template lets it lose, and how many must succeed.
     retries: int | None = None
+    successes_needed: int | None = None
     # The GPU models it may run on; empty for any.
     models: tuple[str, ...] = ()
     # None runs for ever.

@@ -62,6 +62,7 @@ class JobTemplate(NamedTuple):
             "pod_sets": self.pod_sets,
             "staged": self.first_pods < self.pods,
             "retries": self.kind.retries(self.body),
+            "successes_needed": self.kind.successes_needed(self.body),
             "grace_s": max(count(spec, "terminationGracePeriodSeconds", 30) for spec in specs),
         }
 

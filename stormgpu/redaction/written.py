@@ -19,18 +19,12 @@ _PLUGINS = """
     PodTopologySpread VolumeBinding
 """.split()  # noqa: SIM905
 # What lies under these is also looked for in logs and messages.
-_PRIVATE: tuple[str, ...] = (
-    "env",
-    "command",
-    "args",
-    "httpHeaders",
-    "path",
-    "annotations",
-    "data",
-    "binaryData",
-    "stringData",
-)
-_PRIVATE += ("rayStartParams", "entrypoint", "runtimeEnvYAML", "storageUri")
+_PRIVATE = """
+    env command args httpHeaders path annotations data binaryData stringData rayStartParams entrypoint runtimeEnvYAML
+    storageUri
+""".split()  # noqa: SIM905
+# So is any other text that is withheld, if it is too long to be a common word or name.
+_UNCOMMON = 20
 
 
 def _built_in(value: Any) -> Any:
@@ -100,5 +94,5 @@ class Mask:
         url = self.url(value)
         if allowed == value:
             return url
-        self.secrets += [value] if private else []
+        self.secrets += [value] if private or len(value) >= _UNCOMMON else []
         return REDACTED

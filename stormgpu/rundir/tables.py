@@ -126,6 +126,7 @@ PLAN = {
         retries=_INT,
         gpu_share=_REAL,
         partition=_TEXT,
+        successes_needed=_INT,
     ),
     "faults": _schema(at_s=_TIME, id=_TEXT, kind=_TEXT, component=_TEXT, for_s=_TIME, spec=_TEXT),
 }

@@ -1,7 +1,6 @@
 """What every scheduler's adapter does: a tenant is a namespace, and a job is a Job, a bare Pod or a user's own."""
 
 import abc
-import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import ClassVar
@@ -11,8 +10,7 @@ import trio
 from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
-from stormgpu.kube.api import Api, ApiError, Json
-from stormgpu.kube.merge import part
+from stormgpu.kube.api import Api, Json
 from stormgpu.kube.objects import Node
 from stormgpu.kube.resources import (
     AUTOSCALERS,
@@ -52,7 +50,7 @@ from stormgpu.spec.scenario import FEATURES
 from stormgpu.spec.site import PodSettings
 from stormgpu.workloads.job import POD
 from stormgpu.workloads.kind import RETRIES
-from stormgpu.workloads.paths import put
+from stormgpu.workloads.paths import at, put
 
 Object = tuple[Resource, Json]
 # A resource, and the one namespace to watch it in, if not all.
@@ -128,6 +126,8 @@ class Adapter(abc.ABC):
             self.priorities = {name: FLOOR + order.index(value) for name, value in {**self.priorities, None: 0}.items()}
         self._pods = {load.name: load.pod.over(plan.profile.pod) for load in plan.profile.load}
         self._loads = {load.name: load for load in plan.profile.load}
+        # The name of what the jobs of one template, tenant and priority have in common.
+        self._shared = {key: self.named(f"shared-{nth}") for nth, key in enumerate(plan.survey.samples)}
         self._tainted = any(node.taints for node in plan.nodes_ever)
         self._pins = pinned(plan) if "bypass" in self.uses - self.scheduler.lacks.keys() else {}
 
@@ -306,29 +306,13 @@ class Adapter(abc.ABC):
             await trials.await_admission(
                 api, tenant, self.namespaces[tenant], pod, ToolError if self.fit else InputError
             )
-        for job in self.plan.survey.samples.values():
-            await self._prepare_template(api, job)
-
-    async def _prepare_template(self, api: Api, job: Submit) -> None:
-        template, namespace = self.plan.templates[str(job.template)], self.namespaces[job.tenant]
-        kind, body = template.kind, self.from_template(job)
-        pods = [copy.deepcopy(each.template) for each in kind.declared(body)]
-        try:
-            for named in templates.named_by(template, namespace):
-                await api.ensure(*named)
-            if shared := kind.parted(body, self._shared_name(job))[1]:
-                shared["metadata"]["namespace"] = namespace
-                await api.ensure((await manifests.locate(api, shared)).resource, shared)
-        except ApiError as error:
-            raise InputError(f"{template.where}: {str(error).partition(' failed: ')[2] or error}") from error
-        await trials.try_out(api, template.where, kind.resource, namespace, self.manifest(job)[1])
-        for pod in pods:
-            trial = {"metadata": {"name": self.named("probe")}, "spec": pod["spec"]}
-            await trials.try_out(api, template.where, PODS, namespace, trial)
+        for key, job in self.plan.survey.samples.items():
+            template, body = self.plan.templates[str(job.template)], self.from_template(job)
+            await trials.prepare_template(api, template, body, self._shared[key], self.named("probe"))
 
     async def await_applied(self, api: Api, applied: manifests.Applied) -> None:
         """Returns once one of the manifests is in force. Raises InputError if it never will be."""
-        if applied.place.resource == QUOTAS and part(applied.body, "spec", "hard"):
+        if applied.place.resource == QUOTAS and at(applied.body, "spec.hard"):
             await self.await_status(api, applied.place.path, lambda status: status.get("hard"))
 
     def name_of(self, job: Submit) -> str:
@@ -343,7 +327,9 @@ class Adapter(abc.ABC):
         """What to create for one job."""
         if job.template:
             kind = self.plan.kind_of(job)
-            return kind.resource, kind.parted(self.from_template(job), self._shared_name(job))[0]
+            return kind.resource, kind.parted(
+                self.from_template(job), self._shared[job.template, job.tenant, job.priority]
+            )[0]
         template = self.pod(job)
         name, namespace = self.name_of(job), self.namespaces[job.tenant]
         if job.kind == "Pod":
@@ -361,11 +347,6 @@ class Adapter(abc.ABC):
         if kind.deadline and (seconds := self.time_limit_s(job)):
             put(body, kind.deadline, seconds)
         return body
-
-    def _shared_name(self, job: Submit) -> str:
-        return self.named(
-            f"shared-{list(self.plan.survey.samples).index((str(job.template), job.tenant, job.priority))}"
-        )
 
     def asks_for_a_gang(self, job: Submit) -> bool:
         if job.template:

@@ -9,6 +9,7 @@ from stormgpu.kube.selectors import Requirement
 from stormgpu.plan.operations import Submit
 from stormgpu.spec.site import PodSettings
 from stormgpu.spec.workload import Load
+from stormgpu.workloads.paths import made, mappings
 
 IMAGE = "docker.io/library/busybox:1.37.0"
 # A shell that is process 1 ignores SIGTERM unless it traps it, and runs no trap while a command is in the foreground.
@@ -73,6 +74,8 @@ def place(template: Json, placement: Json) -> None:
 
 def confine(template: Json, requirements: list[Requirement]) -> None:
     if requirements:
-        affinity = template["spec"].setdefault("affinity", {}).setdefault("nodeAffinity", {})
-        for term in affinity.setdefault(_REQUIRED, {"nodeSelectorTerms": [{}]})["nodeSelectorTerms"]:
-            term["matchExpressions"] = [*term.get("matchExpressions", []), *requirements]
+        required = made(template, f"spec.affinity.nodeAffinity.{_REQUIRED}")
+        required["nodeSelectorTerms"] = [
+            term | {"matchExpressions": [*mappings(term, "matchExpressions"), *requirements]}
+            for term in mappings(required, "nodeSelectorTerms") or [{}]
+        ]

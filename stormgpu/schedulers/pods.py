@@ -6,11 +6,11 @@ from stormgpu.kube.api import Json
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
 from stormgpu.spec.gpus import GpuNames
+from stormgpu.workloads.kind import SIMULATED_IMAGE
 
 # The node label of each topology that spans a job's pods, widest first.
 LEVELS = {"rack": labels.RACK, "node": labels.HOSTNAME}
 # Simulated nodes pull nothing.
-_IMAGE = "stormgpu.invalid/simulated:1"
 _POD_SECURITY = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
 _CONTAINER_SECURITY = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
@@ -32,7 +32,7 @@ def pod_template(job: Submit, run_id: str, gpu: GpuNames) -> Json:
     limits = {gpu.resource: str(job.gpus_each)} if job.gpus else {}
     container = {
         "name": "work",
-        "image": _IMAGE,
+        "image": SIMULATED_IMAGE,
         "resources": {"requests": requests | limits, "limits": limits},
         "securityContext": _CONTAINER_SECURITY,
     }

@@ -10,6 +10,7 @@ from stormgpu.kube.api import Json
 from stormgpu.kube.resources import RUNTIME_CLASSES, SERVICE_ACCOUNTS, Resource
 from stormgpu.plan.operations import Submit
 from stormgpu.plan.templates import JobTemplate
+from stormgpu.schedulers.containers import confine
 from stormgpu.workloads.kind import Declared
 from stormgpu.workloads.paths import at, made, mappings, put
 
@@ -46,16 +47,7 @@ def _overlay(declared: Declared, ours: Json, *, ranked: bool) -> None:
     keys = "schedulerName", "schedulingGroup", *(() if ranked else ["priorityClassName"])
     spec |= {key: ours[key] for key in keys if key in ours}
     if terms := at(ours, f"affinity.nodeAffinity.{_REQUIRED}.nodeSelectorTerms"):
-        path = f"affinity.nodeAffinity.{_REQUIRED}.nodeSelectorTerms"
-        theirs = mappings(spec, path) or [{}]
-        put(
-            spec,
-            path,
-            [
-                each | {"matchExpressions": [*mappings(each, "matchExpressions"), *terms[0]["matchExpressions"]]}
-                for each in theirs
-            ],
-        )
+        confine(declared.template, terms[0]["matchExpressions"])
     for path in (
         f"affinity.podAffinity.{_REQUIRED}",
         f"affinity.nodeAffinity.{_REQUIRED.replace('required', 'preferred')}",

@@ -1,11 +1,14 @@
 """Dry runs at set-up, which show that the cluster will take a run's jobs."""
 
+import copy
+
 import trio
 
 from stormgpu.errors import InputError, StormError, ToolError
-from stormgpu.kube.api import Api, Json, explanation
+from stormgpu.kube.api import Api, ApiError, Json, explanation
 from stormgpu.kube.resources import PODS, Resource
-from stormgpu.schedulers import rights
+from stormgpu.plan.templates import JobTemplate
+from stormgpu.schedulers import manifests, rights, templates
 
 _READY_TIMEOUT_S = 60
 # What was made a moment ago counts only once the API server or a webhook has cached it.
@@ -34,7 +37,25 @@ async def await_admission(api: Api, tenant: str, namespace: str, pod: Json, refu
     raise ToolError(f"tenant {tenant} could not submit after {_READY_TIMEOUT_S} s: {problem}")
 
 
-async def try_out(api: Api, where: str, resource: Resource, namespace: str, body: Json) -> None:
+async def prepare_template(api: Api, template: JobTemplate, body: Json, shared_name: str, pod_name: str) -> None:
+    """Makes what its jobs need, and tries out one of them, `body`, and each of its pods."""
+    kind, namespace = template.kind, body["metadata"]["namespace"]
+    specs = [copy.deepcopy(each.template["spec"]) for each in kind.declared(body)]
+    job, shared = kind.parted(body, shared_name)
+    try:
+        for named in templates.named_by(template, namespace):
+            await api.ensure(*named)
+        if shared:
+            shared["metadata"]["namespace"] = namespace
+            await api.ensure((await manifests.locate(api, shared)).resource, shared)
+    except ApiError as error:
+        raise InputError(f"{template.where}: {str(error).partition(' failed: ')[2] or error}") from error
+    await _try_out(api, template.where, kind.resource, namespace, job)
+    for spec in specs:
+        await _try_out(api, template.where, PODS, namespace, {"metadata": {"name": pod_name}, "spec": spec})
+
+
+async def _try_out(api: Api, where: str, resource: Resource, namespace: str, body: Json) -> None:
     """Of what a user wrote at `where`."""
     give_up = trio.current_time() + _CACHED_S
     while (

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from stormgpu.kube.api import Json
-from stormgpu.kube.merge import part
 from stormgpu.kube.resources import QUOTAS, Resource
 from stormgpu.spec.gpus import stand_for_gpus
+from stormgpu.workloads.paths import at
 
 
 class Copied(NamedTuple):
@@ -20,12 +20,12 @@ class Copied(NamedTuple):
 def leaves(bodies: list[Json], queues: Resource, parent: str) -> dict[str, dict[str, str]]:
     """A tenant for each queue that is not in any other's `parent`."""
     own = [each for each in bodies if each["kind"] == queues.kind]
-    parents = {part(each, "spec", parent) for each in own}
+    parents = {at(each, f"spec.{parent}") for each in own}
     return {name: {"queue": name} for each in own if (name := each["metadata"]["name"]) not in parents}
 
 
 def with_gpu_quotas(bodies: list[Json]) -> dict[str, dict[str, str]]:
     """A tenant for each namespace that has a ResourceQuota on GPUs."""
     quotas = (each for each in bodies if each["kind"] == QUOTAS.kind)
-    spaces = [each["metadata"]["namespace"] for each in quotas if stand_for_gpus(part(each, "spec", "hard") or ())]
+    spaces = [each["metadata"]["namespace"] for each in quotas if stand_for_gpus(at(each, "spec.hard") or ())]
     return {name: {"namespace": name} for name in spaces}

@@ -16,6 +16,8 @@ MODEL_LABELS = (
     "karpenter.k8s.aws/instance-gpu-name",
     "k8s.amazonaws.com/accelerator",
 )
+# Finds the name of a resource that is GPUs of any make, or parts or shares of them.
+GPU_SORTS = r"\bv?gpu\b|/mig-"
 # Of a simulated GPU.
 MEMORY_MIB = 80 << 10
 # By MIG profile of such a GPU: how many of its eight slices of memory one takes, and at which it can start.
@@ -36,7 +38,7 @@ class GpuNames(msgspec.Struct, frozen=True, kw_only=True):
 
 def stand_for_gpus(resources: Iterable[str]) -> bool:
     """Whether they are another make of GPU, or parts or shares of one. `gpus` is then 0 unless it is given."""
-    return any(re.search(r"\bv?gpu\b|/mig-", name) for name in resources)
+    return any(re.search(GPU_SORTS, name) for name in resources)
 
 
 def names_on(nodes: Iterable[tuple[Mapping[str, str], Mapping[str, str]]]) -> GpuNames:

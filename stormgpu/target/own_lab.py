@@ -11,6 +11,7 @@ from stormgpu.lab.lab import Requirements, open_lab
 from stormgpu.lab.operators import OperatorRelease
 from stormgpu.lab.settings import autoscaler_timers, is_patient, timers
 from stormgpu.lab.skipping import Skipper
+from stormgpu.plan.build import Plan
 from stormgpu.rundir.directory import RunDir
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.spec.kubernetes import KUBERNETES
@@ -80,7 +81,7 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
         async with simulated_nodes(adapter, api, heartbeat_s, logs, say, silence_s) as nodes:
             env = {"KUBECONFIG": lab.kubeconfig}
             # Where programs differ in a timer, the checks allow for the longest.
-            every = needs.timers, needs.release_timers, *(each.timers() for each in needs.operators)
+            every = needs.timers, needs.release_timers, *(each.timers() for each in _deposable(needs, plan))
             longest = dict(sorted((pair for each in every for pair in each.items()), key=lambda t: t[1].seconds))
             cluster = Cluster(
                 lab, nodes, longest, api, observer, adapter.run_id, env, lab.describe(), why_real=why_real
@@ -89,6 +90,13 @@ async def open_cluster(adapter: Adapter, logs: Path, say: Callable[[str], None])
             if needs.skips:
                 cluster.skipper = Skipper(pacing.pace(plan, needs.timers), lab.awake, nodes.pid)
             yield cluster
+
+
+def _deposable(needs: Requirements, plan: Plan) -> list[OperatorRelease]:
+    """The operators that a fault could cost their lease."""
+    aimed = {inject.fault.target for inject in plan.faults if inject.fault.target}
+    everyone = aimed & {"apiserver", "etcd"} or any("anything" in inject.fault.disturbs for inject in plan.faults)
+    return [each for each in needs.operators if everyone or each.product.name in aimed]
 
 
 class OwnLab:

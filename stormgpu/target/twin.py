@@ -9,7 +9,6 @@ import yaml
 from stormgpu.kube import labels, leaders
 from stormgpu.kube import resources as r
 from stormgpu.kube.api import Api, ApiError, Json, open_api
-from stormgpu.kube.merge import part
 from stormgpu.schedulers.registry import adapter_class
 from stormgpu.spec import names
 from stormgpu.spec.gpus import GpuNames
@@ -18,6 +17,7 @@ from stormgpu.spec.site import Site
 from stormgpu.target import inventory, settings
 from stormgpu.target.contact import Contact, greet, login_for, serves
 from stormgpu.target.observation import SCHEDULERS
+from stormgpu.workloads.paths import at
 
 _LIMIT_RANGES = r.Resource("LimitRange", "v1", "limitranges")
 _SMALL = {"cpu": 1, "memory": "1Gi"}
@@ -106,8 +106,8 @@ async def _config_map(api: Api, scheduler: Scheduler, notes: list[str]) -> list[
 
 
 def _asks(bodies: list[Json], namespace: str | None) -> dict[str, Any]:
-    own = (each for each in bodies if (each["kind"], part(each, "metadata", "namespace")) == (r.QUOTAS.kind, namespace))
-    limited = {key for each in own for key in part(each, "spec", "hard") or ()}
+    own = (each for each in bodies if (each["kind"], at(each, "metadata.namespace")) == (r.QUOTAS.kind, namespace))
+    limited = {key for each in own for key in at(each, "spec.hard") or ()}
     limits = {name: amount for name, amount in _SMALL.items() if f"limits.{name}" in limited}
     requests = {
         name: amount for name, amount in _SMALL.items() if name in limits or {name, f"requests.{name}"} & limited

@@ -25,6 +25,10 @@ def retries_of(job: Json) -> int:
     return min(count(job, "spec.backoffLimit", 6), count(job, "spec.backoffLimitPerIndex", 2**31))
 
 
+def successes_of(job: Json) -> int:
+    return 1 if at(job, "spec.successPolicy") else count(job, "spec.completions", 1)
+
+
 class _Job(JobKind):
     resource = Resource("Job", "batch/v1", "jobs")
     pod_sets = (PodSets("spec", ("template",), "main", counts=("parallelism",)),)
@@ -45,6 +49,9 @@ class _Job(JobKind):
 
     def retries(self, body: Json) -> int:
         return retries_of(body)
+
+    def successes_needed(self, body: Json) -> int:
+        return successes_of(body)
 
 
 class _Pod(JobKind):

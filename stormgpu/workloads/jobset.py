@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from stormgpu.spec.programs import GoModule, Program
 from stormgpu.spec.resource import Resource
-from stormgpu.workloads.job import in_waves, retries_of, settle_job
+from stormgpu.workloads.job import in_waves, retries_of, settle_job, successes_of
 from stormgpu.workloads.kind import RETRIES, Declared, JobKind, PodSets
 from stormgpu.workloads.operator import Operator
 from stormgpu.workloads.paths import Json, at, count, made, mappings
@@ -70,6 +70,17 @@ class _JobSet(JobKind):
         final = any(rule.get("action") == "FailJobSet" for rule in rules)
         rounds = 1 if final else 1 + count(body, "spec.failurePolicy.maxRestarts", 0)
         return rounds * (1 + min(map(retries_of, _jobs(body)), default=0)) - 1
+
+    def successes_needed(self, body: Json) -> int:
+        targets = at(body, "spec.successPolicy.targetReplicatedJobs")
+        jobs = [
+            (count(each, "replicas", 1), successes_of(made(each, "template")))
+            for each in mappings(body, "spec.replicatedJobs")
+            if not isinstance(targets, list) or each.get("name") in targets or not targets
+        ]
+        if at(body, "spec.successPolicy.operator") == "Any":
+            return min((each for _, each in jobs), default=1)
+        return sum(replicas * each for replicas, each in jobs)
 
     def made_of(self, pod_sets: Sequence[tuple[int, Json]]) -> Json:
         jobs = (

@@ -13,6 +13,7 @@ Role = Literal["works", "stays", "prepares"]
 Ending = Literal["succeeded", "failed"]
 # Preemptions and lost nodes count against a job's retries, and are no reason to give it up.
 RETRIES = 1_000_000
+SIMULATED_IMAGE = "stormgpu.invalid/simulated:1"
 
 
 class PodSets(NamedTuple):
@@ -96,6 +97,10 @@ class JobKind:
     def retries(self, body: Json) -> int | None:
         """How many pods it can lose at the least, and not fail. None is any number."""
         return None
+
+    def successes_needed(self, body: Json) -> int:
+        """How many of its pods must succeed before it may count as complete."""
+        return 1
 
     def restarts_whole(self, body: Json) -> bool:
         """Whether it gives up all its pods once one is evicted."""

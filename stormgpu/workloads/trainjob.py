@@ -96,6 +96,9 @@ class _TrainJob(JobKind):
     def retries(self, body: Json) -> int:
         return JOBSET.retries(_jobset(body))
 
+    def successes_needed(self, body: Json) -> int:
+        return JOBSET.successes_needed(_jobset(body))
+
     def parted(self, body: Json, shared_name: str) -> tuple[Json, Json | None]:
         """What differs from job to job goes into a patch."""
         patches = []

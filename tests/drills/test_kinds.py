@@ -35,7 +35,10 @@ def test_each_operator_listens_only_on_loopback_and_is_killed_and_comes_back(tmp
 def test_kai_shares_gpus_within_a_quota(tmp_path):
     load = [{"name": "half", "tenant": "a", "jobs": 6, "gpus": 0.5, "runtime": "8s"}]
     outcome = run(tmp_path, {"scheduler": "kai", "nodes": {"count": 1}, "tenants": {"a": {"quota": 2}}, "load": load})
-    assert outcome.code == 0 and outcome.check("gpu_parts_fit")["examined"] >= 6
+    [pods] = outcome.sql(
+        "SELECT count(bound_s) AS bound, count_if(succeeded)::INT AS succeeded FROM pods WHERE job LIKE 'half-%'"
+    )
+    assert outcome.code == 0 and (outcome.check("gpu_parts_fit")["examined"], pods["succeeded"]) == (pods["bound"], 6)
     assert outcome.sql("SELECT most_held FROM accelerators WHERE resource LIKE 'shares%'") == [{"most_held": 2}]
 
 

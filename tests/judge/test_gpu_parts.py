@@ -89,3 +89,9 @@ def test_claims_share_no_more_than_a_devices_capacity(d, memory, found):
     claim(d, 2, "second", "gpu", shareID="2", consumedCapacity={"memory": memory})
     claim(d, 3, "watcher", "gpu", adminAccess=True)
     assert outcome(d.only("gpu_parts_fit")) == found
+
+
+def test_shares_that_were_planned_and_never_held_are_no_pass(kai):
+    kai.queue("a", 0, 0)
+    kai.job("half", gpus=0, gpu_share=0.5).pod().unschedulable(0)
+    assert kai.judge()["gpu_parts_fit"].verdict == "inconclusive"

@@ -8,8 +8,9 @@ import pytest
 from stormgpu.judge.database import open_database
 from stormgpu.redaction.objects import allowed_part
 from tests import kinds
-from tests.judge.history import Thing, asking, judged, outcome
+from tests.judge.history import History, Thing, asking, judged, outcome
 from tests.judge.night import Night
+from tests.judge.queues import Workload
 from tests.judge.test_recordings import replayed
 
 COMPLETE = {"conditions": [{"type": "Complete", "status": "True"}]}
@@ -122,3 +123,54 @@ def test_a_template_that_asks_for_no_gang_is_no_evidence_of_gangs(kai):
     kai.queue("a", 99)
     kai.ran("apart", pods=2, min_pods=1, template="work")
     assert "gang_all_or_nothing" not in kai.judge()
+
+
+def jobset(history, name="set", **plan):
+    history.groups = history.groups | {"JobSet": "jobset.x-k8s.io"}
+    history.manifest["watched"] = [*history.manifest.get("watched", ["Job", "Pod", "Node"]), "JobSet"]
+    job = history.job(name, kind="JobSet", template="work", **plan)
+    spec = {"parallelism": job.size, "template": {"spec": job.spec()}}
+    body = {"metadata": {"labels": job.labels}, "spec": {"replicatedJobs": [{"name": "w", "template": {"spec": spec}}]}}
+    job.object = Thing(history, 0, "JobSet", job.namespace, name, **body)
+    return job
+
+
+@pytest.mark.parametrize(("needed", "exits", "found"), [(3, 3, "kept"), (3, 2, "fail"), (2, 2, "kept"), (1, 0, "fail")])
+def test_a_template_is_complete_only_with_the_successes_that_it_needs(tmp_path, needed, exits, found):
+    history = History(tmp_path / "run")
+    job = jobset(history, pods=3, successes_needed=needed)
+    for pod in [job.pod().run(1) for _ in range(3)][:exits]:
+        pod.exit(9)
+    job.object.patch(10, status={"conditions": [{"type": "Completed", "status": "True"}]})
+    assert outcome(history.only("jobs_accounted")) == found
+
+
+@pytest.mark.parametrize(
+    ("index", "restarted", "found"), [(1, False, "kept"), (0, False, "fail"), (0, True, "excused")]
+)
+def test_an_operators_job_may_not_run_an_index_again(tmp_path, index, restarted, found):
+    history = History(tmp_path / "run")
+    job = jobset(history, pods=2)
+    job.pod(0, index=0).run(1).exit(9)
+    job.object.patch(10, status={"restarts": int(restarted)})
+    job.pod(11, index=index).run(12)
+    assert outcome(history.only("no_rerun")) == found
+
+
+@pytest.mark.parametrize(("released", "found"), [(49, "kept"), (51, "fail"), (None, "fail")])
+def test_an_operators_job_keeps_its_quota_no_longer_than_its_grace_period(k, released, found):
+    job = jobset(k)
+    workload = Workload(job, 0).reserve(1).admit(1).evict(10)
+    job.pod(1).run(1).delete(10).exit(11, 143).gone(11)
+    if released:
+        workload.release(released)
+    assert outcome(k.only("eviction_completes")) == found
+
+
+@pytest.mark.parametrize(("action", "found"), [("RestartJob", "fail"), ("RestartPod", "excused")])
+def test_volcano_answers_for_a_broken_gang_if_the_job_is_to_restart_whole(v, action, found):
+    job = v.job("gang", pods=2).enqueue()
+    v.changes[-3][2]["spec"]["policies"] = [{"event": "PodEvicted", "action": action}]
+    job.pod().run(1)
+    job.pod().run(1).evict(10).exit(11, 143).gone(11)
+    assert outcome(v.only("gang_all_or_nothing")) == found

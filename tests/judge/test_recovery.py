@@ -35,6 +35,18 @@ def test_a_lost_node_that_is_handled_well_passes_everything(h):
     assert "node grace 6 s (stock 50 s)" in results.result.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("limit", "plan", "found"),
+    [({"max": 3600}, {}, "fail"), ({"p50": 3600}, {}, "pass"), ({"max": 3600}, {"time_limit_s": 26}, "inconclusive")],
+)
+def test_a_displaced_job_that_fails_for_good_never_recovers(h, limit, plan, found):
+    lose_node(h)
+    displace(h, "back")
+    displace(h, "lost", None, **plan).fail(28)
+    result = h.only("recovery_time", **limit)
+    assert (result.verdict, column(result, "job", "failed_s")) == (found, [("lost", 28)] * (found == "fail"))
+
+
 def test_the_only_scheduler_killed_for_ever_fails_recovery(h):
     h.ran("before", 1, until=2)
     h.write(1, "kube-scheduler-0")

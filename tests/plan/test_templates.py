@@ -106,6 +106,29 @@ def test_only_the_first_stage_is_a_gang(tmp_path):
     assert ["schedulingGroup" in str(each) for each in jobs] == [True, False]
 
 
+@pytest.mark.parametrize("name", ["rayjob", "trainjob", "jobset"])
+def test_any_long_text_that_is_withheld_is_taken_out_of_logs(tmp_path, name):
+    bodies = documents(name)
+    bodies[-1]["spec"]["unheardOf"] = {"dsn": "user=me password=hunter2hunter2"}
+    assert "hunter2" not in Redactor(planned(tmp_path, bodies).profile)("could not use password=hunter2hunter2")
+
+
+@pytest.mark.parametrize(
+    ("policy", "needed"),
+    [(None, 5), ({"operator": "Any"}, 1), ({"operator": "All", "targetReplicatedJobs": ["workers"]}, 4)],
+)
+def test_a_jobset_needs_the_successes_that_its_policy_names(tmp_path, policy, needed):
+    [body] = documents("jobset")
+    job = body["spec"]["replicatedJobs"][0]["template"]["spec"]
+    sizes = ("head", 1, 1), ("workers", 2, 2)
+    body["spec"]["successPolicy"] = policy
+    body["spec"]["replicatedJobs"] = [
+        {"name": name, "replicas": jobs, "template": {"spec": job | {"parallelism": pods, "completions": pods}}}
+        for name, jobs, pods in sizes
+    ]
+    assert next(planned(tmp_path, [body]).jobs()).successes_needed == needed
+
+
 def test_what_it_gives_ray_is_taken_out_of_logs(tmp_path):
     [body] = documents("rayjob")
     body["spec"]["rayClusterSpec"]["headGroupSpec"]["rayStartParams"] = {"redis-password": "hunter2hunter2"}

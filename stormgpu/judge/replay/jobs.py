@@ -15,6 +15,7 @@ from stormgpu.spec.policies import Priority
 from stormgpu.spec.workload import PASSING_TAINTS, Template
 from stormgpu.workloads.job import JOB
 from stormgpu.workloads.jobset import JOBSET
+from stormgpu.workloads.kind import SIMULATED_IMAGE
 from stormgpu.workloads.paths import put
 
 # What ran as the window began is given this long to get its GPUs again, before anything else arrives.
@@ -180,7 +181,7 @@ class Jobs:
         requests = _given({"cpu": asks.cpu_milli and f"{asks.cpu_milli}m", "memory": asks.memory_bytes})
         container = {
             "name": "work",
-            "image": "stormgpu.invalid/simulated:1",
+            "image": SIMULATED_IMAGE,
             "resources": {"requests": requests | limits, "limits": limits},
         }
         return {"restartPolicy": "Never", "containers": [container], **msgspec.json.decode(asks.placement)}

@@ -8,7 +8,6 @@ from itertools import pairwise
 from stormgpu.errors import ToolError
 from stormgpu.kube.api import Json
 from stormgpu.kube.leaders import Leader
-from stormgpu.kube.merge import part
 from stormgpu.rundir.manifest import Timer
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.inspection import Held, Inspection, Setting, named
@@ -16,6 +15,7 @@ from stormgpu.schedulers.kai.resources import QUEUES
 from stormgpu.schedulers.kai.settings import STALENESS_FLAG, STOCK_STALENESS_S
 from stormgpu.spec import units
 from stormgpu.spec.policies import Tenant
+from stormgpu.workloads.paths import at
 
 ACTIONS = "allocate", "consolidation", "reclaim", "preempt", "stalegangeviction"
 _NEVER_S = 999_999.0
@@ -76,11 +76,11 @@ class KaiInspection(Inspection):
 
     def queue(self, held: Held, name: str, tenant: Tenant) -> Json | None:
         queues = held[QUEUES]
-        if any(part(each, "spec", "parentQueue") == tenant.queue for each in queues):
+        if any(at(each, "spec.parentQueue") == tenant.queue for each in queues):
             raise ToolError(f"tenant {name}: the Queue {tenant.queue} takes no jobs", "Name one of those under it.")
         queue = above = named(queues, name, "Queue", str(tenant.queue))
         # It ignores a queue whose ancestors are not all there.
         for _ in queues:
-            if parent := part(above, "spec", "parentQueue"):
+            if parent := at(above, "spec.parentQueue"):
                 above = named(queues, name, f"parentQueue of {above['metadata']['name']}:", str(parent))
         return queue

@@ -9,7 +9,7 @@ from stormgpu.capture.writer import CaptureWriter
 from stormgpu.errors import InputError, ToolError
 from stormgpu.kube import labels
 from stormgpu.kube.api import MERGE_PATCH, Api, Json
-from stormgpu.kube.merge import merged, part
+from stormgpu.kube.merge import merged
 from stormgpu.kube.objects import timestamp
 from stormgpu.kube.resources import JOBS, NAMESPACES, PODS, Resource
 from stormgpu.plan.build import Plan
@@ -40,7 +40,7 @@ from stormgpu.schedulers.pods import LEVELS, keep_together, pod_template
 from stormgpu.schedulers.twins import Copied
 from stormgpu.spec.policies import Tenant
 from stormgpu.workloads.job import JOB, POD
-from stormgpu.workloads.paths import put
+from stormgpu.workloads.paths import at, put
 from stormgpu.workloads.registry import KINDS
 
 _STOCK_BACKOFF_S = 60
@@ -79,7 +79,7 @@ class Kueue(Adapter):
     def promises(self) -> list[str]:
         promises = [*super().promises(), "admission", "preemption"]
         # Best effort retries those that did not fit in batches, and others can pass them in between.
-        orders = [part(queue, "spec", "queueingStrategy") for queue in self.written_queues.values()]
+        orders = [at(queue, "spec.queueingStrategy") for queue in self.written_queues.values()]
         promises += ["priority_order"] if "strict" in self.uses or "StrictFIFO" in orders else []
         return promises + (["gang"] if self.timers() else [])
 
@@ -101,7 +101,7 @@ class Kueue(Adapter):
         if self.fit or not (timeout_s := self._settings.evicts_unready_s):
             return {}
         short = self.profile.lab.timers == "short" and self._settings.pods_ready_timeout_s
-        given = part(self._settings.config, "waitForPodsReady", "requeuingStrategy", "backoffBaseSeconds")
+        given = at(self._settings.config, "waitForPodsReady.requeuingStrategy.backoffBaseSeconds")
         backoff_s = given if isinstance(given, int) else 1 if short else _STOCK_BACKOFF_S
         return {"pods_ready": Timer(timeout_s, timeout_s), "requeue_backoff": Timer(backoff_s, _STOCK_BACKOFF_S)}
 
@@ -164,7 +164,7 @@ class Kueue(Adapter):
         """A Kueue that does not manage bare pods would let ours straight through."""
         await super().prepare(api)
         config = self._settings.config
-        integrated = part(self.configs()["kueue"], "integrations", "frameworks") or ()
+        integrated = at(self.configs()["kueue"], "integrations.frameworks") or ()
         for template in self.plan.templates.values():
             if template.kind is not POD and framework(template.kind) not in integrated:
                 raise InputError(

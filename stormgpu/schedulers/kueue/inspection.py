@@ -8,7 +8,6 @@ from stormgpu.kube import labels
 from stormgpu.kube.access import Need, need
 from stormgpu.kube.api import Api, Json
 from stormgpu.kube.leaders import Leader
-from stormgpu.kube.merge import part
 from stormgpu.kube.resources import NAMESPACES, Resource
 from stormgpu.kube.selectors import requirement, selects
 from stormgpu.lab.wiring import LEASE_NAMESPACE
@@ -17,6 +16,7 @@ from stormgpu.schedulers.inspection import Held, Inspection, Setting, named
 from stormgpu.schedulers.kueue import resources as r
 from stormgpu.schedulers.kueue.settings import KueueSettings
 from stormgpu.spec.policies import Tenant
+from stormgpu.workloads.paths import at
 
 
 def _old(config: Json) -> bool:
@@ -77,7 +77,7 @@ class KueueInspection(Inspection):
         wanted = str(tenant.queue)
         if tenant.namespace:
             local = named(held[r.LOCAL_QUEUES], name, f"LocalQueue in {tenant.namespace}:", wanted)
-            wanted = str(part(local, "spec", "clusterQueue"))
+            wanted = str(at(local, "spec.clusterQueue"))
         return named(held[r.CLUSTER_QUEUES], name, "ClusterQueue", wanted)
 
     def preempts_for(self, queue: Json, *, ranked: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Json
-from stormgpu.kube.merge import merged, part
+from stormgpu.kube.merge import merged
 from stormgpu.kube.resources import CRDS, MUTATING_WEBHOOKS, NAMESPACES, SECRETS, Resource
 from stormgpu.lab import webhooks
 from stormgpu.lab.credentials import LOOPBACK, Authority
@@ -20,6 +20,7 @@ from stormgpu.spec.programs import GoModule
 from stormgpu.workloads.job import JOB, POD
 from stormgpu.workloads.kind import JobKind
 from stormgpu.workloads.leaderworkerset import LEADER_WORKER_SET
+from stormgpu.workloads.paths import at
 from stormgpu.workloads.registry import KINDS
 
 _NAMESPACE = "kueue-system"
@@ -92,7 +93,7 @@ class KueueRelease(Release):
         self, addon: Addon, ca: Authority, config: Json, webhook_port: int | None
     ) -> list[tuple[Resource, Json]]:
         assert webhook_port
-        frameworks = part(config, "integrations", "frameworks") or ()
+        frameworks = at(config, "integrations.frameworks") or ()
         kinds = (each.resource for each in KINDS if each in (JOB, POD) or framework(each) in frameworks)
         work = {(each.group, each.plural) for each in kinds}
 

@@ -6,13 +6,13 @@ import trio
 
 from stormgpu.errors import InputError
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.merge import part
 from stormgpu.schedulers.adapter import Adapter
 from stormgpu.schedulers.kueue.resources import CLUSTER_QUEUES, FLAVORS, LOCAL_QUEUES
 from stormgpu.schedulers.manifests import Applied
 from stormgpu.schedulers.twins import Copied
 from stormgpu.sim.status import node_labels
 from stormgpu.spec.gpus import stand_for_gpus
+from stormgpu.workloads.paths import at
 
 # Kueue hears of a queue and of what it names in any order.
 _SETTLING_S = 5
@@ -23,7 +23,7 @@ def copied(bodies: list[Json]) -> Copied:
     """A tenant for each LocalQueue that takes GPU jobs."""
 
     def open_to_jobs(queue: Json) -> bool:
-        return part(queue, "spec", "stopPolicy") in (None, "None")
+        return at(queue, "spec.stopPolicy") in (None, "None")
 
     notes, with_gpus = [], set()
     for queue in (each for each in bodies if each["kind"] == CLUSTER_QUEUES.kind):
@@ -35,7 +35,7 @@ def copied(bodies: list[Json]) -> Copied:
         ):
             with_gpus.add(name)
     local = [each for each in bodies if each["kind"] == LOCAL_QUEUES.kind]
-    idle = [each for each in local if not (open_to_jobs(each) and part(each, "spec", "clusterQueue") in with_gpus)]
+    idle = [each for each in local if not (open_to_jobs(each) and at(each, "spec.clusterQueue") in with_gpus)]
     places = [(each["metadata"]["namespace"], each["metadata"]["name"]) for each in local if each not in idle]
     counts = Counter(namespace for namespace, _ in places)
     tenants = {

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from stormgpu.kube import labels
 from stormgpu.kube.api import Api, Json
-from stormgpu.kube.merge import merged, part
+from stormgpu.kube.merge import merged
 from stormgpu.kube.resources import PRIORITY_CLASSES, Resource
 from stormgpu.plan.build import Plan
 from stormgpu.plan.operations import Submit
@@ -25,6 +25,7 @@ from stormgpu.schedulers.volcano.settings import VolcanoSettings
 from stormgpu.spec.policies import Tenant
 from stormgpu.workloads.jobset import JOBSET
 from stormgpu.workloads.kind import RETRIES
+from stormgpu.workloads.paths import at
 
 
 def _sla(seconds: float | None) -> Json:
@@ -53,7 +54,7 @@ class Volcano(Adapter):
         super().__init__(plan, run_id, fit)
         self._settings = settings = plan.profile.settings(VolcanoSettings)
         theirs = self.written_queues.values()
-        weighted = "weight" in self.uses or (theirs and not any(part(each, "spec", "deserved") for each in theirs))
+        weighted = "weight" in self.uses or (theirs and not any(at(each, "spec.deserved") for each in theirs))
         self._shares = settings.shares or ("proportion" if weighted else "capacity")
         self._on_real_nodes = bool(fit and not fit.simulated)
         self._racked = any(shape.topology == "rack" for shape in plan.survey.shapes)

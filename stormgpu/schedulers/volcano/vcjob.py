@@ -7,12 +7,12 @@ from stormgpu.workloads.kind import RETRIES, JobKind, PodSets
 from stormgpu.workloads.paths import Json, at, count, made, mappings
 
 
-def _restarts_on(body: Json) -> list[str]:
+def _events_that(action: str, body: Json) -> list[str]:
     policies = [
         each for owner in (made(body, "spec"), *mappings(body, "spec.tasks")) for each in mappings(owner, "policies")
     ]
-    restarts = (each for each in policies if each.get("action") == "RestartJob")
-    return [str(event) for each in restarts for event in (each.get("event"), *(each.get("events") or ()))]
+    chosen = (each for each in policies if each.get("action") == action)
+    return [str(event) for each in chosen for event in (each.get("event"), *(each.get("events") or ()))]
 
 
 class _VolcanoJob(JobKind):
@@ -53,10 +53,16 @@ class _VolcanoJob(JobKind):
         return [task["name"] for task in mappings(body, "spec.tasks") if task.get("dependsOn")]
 
     def retries(self, body: Json) -> int:
-        return count(body, "spec.maxRetry", 3) - 1 if {"*", "PodFailed"} & {*_restarts_on(body)} else 0
+        return count(body, "spec.maxRetry", 3) - 1 if {"*", "PodFailed"} & {*_events_that("RestartJob", body)} else 0
+
+    def successes_needed(self, body: Json) -> int:
+        if _events_that("CompleteJob", body):
+            return 1
+        least = count(body, "spec.minAvailable", 1)
+        return min(least, count(body, "spec.minSuccess", least))
 
     def restarts_whole(self, body: Json) -> bool:
-        return bool({"*", "PodEvicted"} & {*_restarts_on(body)})
+        return bool({"*", "PodEvicted"} & {*_events_that("RestartJob", body)})
 
     def queue(self, body: Json) -> str | None:
         return at(body, "spec.queue") or "default"
