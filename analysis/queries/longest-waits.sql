@@ -1,5 +1,5 @@
 /*
-question: Which jobs waited longest, and why?
+question: Which jobs waited longest, and what did the scheduler say?
 parameters: {top: 20}
 */
 WITH longest AS (FROM waits JOIN jobs USING (job) WHERE gpus > 0 ORDER BY wait_s DESC, job LIMIT getvariable('top')),

@@ -6,12 +6,15 @@ from collections import defaultdict
 from typing import Any
 
 from stormgpu.judge.database import Database
+from stormgpu.report.words import WORTH_EXPLAINING_S
 
 _BUCKETS = 300
 _TENANTS = 7
 _NODE_ROWS = 96
 _RECOVERIES = 25
 _SHADES = 200
+# Of each tenant, the jobs whose waits are explained. Each costs a look at every node.
+_EXPLAINED, _FEWEST_EXPLAINED, _NODE_LOOKS = 200, 20, 20_000
 
 
 class Series:
@@ -51,6 +54,7 @@ class Series:
             "nodes": self._nodes(),
             "utilization": self._utilization(),
             "waits": self._waits(tenant),
+            "causes": self._causes(tenant),
             "recoveries": db.rows(f"FROM recoveries ORDER BY recovery_s DESC, job LIMIT {_RECOVERIES}"),
             "faults": db.rows(f"""SELECT id AS name, injected_s AS from_s, least(restored_s, end_s()) AS to_s
                 FROM faults WHERE injected_s IS NOT NULL ORDER BY from_s LIMIT {_SHADES}"""),
@@ -179,6 +183,30 @@ class Series:
             GROUP BY ALL
             ORDER BY name
         """)
+
+    def _causes(self, tenant: str) -> list[dict[str, Any]]:
+        """Where a tenant has many jobs that waited, a sample of them stands for all."""
+        db = self._db
+        [(nodes,)] = db.sql.execute("SELECT count(*) FROM nodes").fetchall()
+        most = max(_FEWEST_EXPLAINED, min(_EXPLAINED, _NODE_LOOKS // (1 + nodes * len(self._tenants))))
+        groups = db.rows(f"""
+            SELECT {tenant} AS name, count(*) AS jobs, sum(seconds) AS seconds,
+                list(job ORDER BY hash(job))[:{most}] AS sample
+            FROM (
+                SELECT job, tenant, sum(to_s - from_s) AS seconds FROM tenant_waits
+                GROUP BY ALL
+                HAVING seconds >= {WORTH_EXPLAINING_S}
+            )
+            GROUP BY ALL
+            ORDER BY name
+        """)
+        db.set(explained=[job for each in groups for job in each["sample"]])
+        for each in groups:
+            query = "SELECT cause, sum(to_s - from_s) FROM _wait_findings WHERE list_contains(?, job) GROUP BY cause"
+            found = dict(db.sql.execute(query, [each["sample"]]).fetchall())
+            each["sample"] = len(each["sample"])
+            each["shares"] = {cause: round(100 * seconds / sum(found.values()), 1) for cause, seconds in found.items()}
+        return groups
 
     def _gaps(self) -> list[dict[str, Any]]:
         merged: list[dict[str, Any]] = []

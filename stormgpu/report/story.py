@@ -56,7 +56,7 @@ def explain(db: Database, name: str) -> Story:
         story = _Job(db, pod["job"] if pod else key, pod).story()
     story.moments.sort(key=lambda moment: moment[0])
     gaps = db.rows("SELECT min(from_s) AS from_s, reason FROM gaps GROUP BY reason ORDER BY from_s")
-    story.causes[:0] = [
+    story.causes += [
         f"Partial: the capture has a gap from {gap['from_s']:.1f} s, since {gap['reason']}." for gap in gaps
     ]
     if db.manifest.recording:
@@ -86,7 +86,12 @@ class _Job:
         title = f"{self._name} ({', '.join(about)}): {job['state']}"
         waits = self._own("FROM waits WHERE job = $job ORDER BY from_s")
         moments = [*self._milestones(waits), *self._pod_lives(), *self._blows(), *self._words()]
-        moments += [moment for wait in waits for moment in self._wait(wait)]
+        long = sorted(
+            (each for each in waits if each["wait_s"] >= WORTH_EXPLAINING_S), key=lambda each: -each["wait_s"]
+        )
+        moments += [(w["from_s"] + w["wait_s"], f"By now it had {waiting.how_long(self._db, job, w)}.") for w in long]
+        self._db.set(explained=[self._name])
+        self._causes[:0] = (line for wait in long for line in waiting.explained(self._db, job, wait, self._reasons))
         title = f"Pod {pod['pod']} ({pod['phase']}), of job {title}" if pod else f"Job {title}"
         if job["state"] == "failed":
             endings = (
@@ -94,7 +99,7 @@ class _Job:
             )
             self._causes.append(f"It failed: {some(endings) or 'it was turned down, or gave up, with no failed pod'}.")
         if job["due_s"] < self._db.start_s:
-            self._causes.insert(0, "It is older than the window, and what befell it before then is not known.")
+            self._causes.append("It is older than the window, and what happened to it before then is not known.")
         return Story(title, self._causes, moments, list(self._time(waits)))
 
     def _milestones(self, waits: list[Row]) -> Iterator[Moment]:
@@ -196,12 +201,6 @@ class _Job:
                     f"Waiting. {each['source']}, {each['reason']}: {each['message'] or 'no more is said'}",
                 )
             last[each["source"]] = said, max(each["to_s"], until_s)
-
-    def _wait(self, wait: Row) -> Iterator[Moment]:
-        if wait["wait_s"] >= WORTH_EXPLAINING_S:
-            how, reasons, rivals = waiting.explained(self._db, self._job, wait, self._reasons)
-            self._causes.append(" ".join([f"It {how}.", *reasons, *rivals]))
-            yield wait["from_s"] + wait["wait_s"], " ".join([f"By now it had {how}.", *rivals])
 
     def _unnoticed_s(self) -> float:
         losses = self._own("""

@@ -1,100 +1,103 @@
-"""Why one wait took as long as it did."""
+"""What one wait was for, and who held that."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from stormgpu.judge.database import Database
-from stormgpu.report.words import Row, count, gist, lasting, some
+from stormgpu.report.words import WORTH_EXPLAINING_S, Row, count, gist, lasting, some
+from stormgpu.spec.names import prefix_of
 
-Stretch = tuple[float, float]
+# A cause that stood for a smaller share of the wait is left to the view.
+_TELLING = 0.05
+_HOLDERS = 3
+_WAITED_FOR = {
+    "quota": "for quota",
+    "capacity": "for capacity",
+    "fragmentation": "because of fragmentation",
+    "job ahead": "behind a job ahead of it",
+    "admission check": "for an admission check",
+    "taint or selector": "because of a taint or selector",
+    "fault": "because of a fault",
+    "backoff": "in backoff",
+    "suspension": "in suspension",
+    "start-up": "for its pods to start",
+    "unknown": "for nothing that we can see",
+}
+_PARTS = """
+    SELECT cause, quota, resource, flavor, sum(to_s - from_s) AS seconds, arg_max(detail, to_s - from_s) AS detail
+    FROM wait_causes
+    WHERE job = $job AND wait_from_s = $since
+    GROUP BY cause, quota, resource, flavor
+    ORDER BY sum(seconds) OVER (PARTITION BY cause) DESC, cause, seconds DESC
+"""
+_KEY = "cause", "quota", "resource", "flavor"
 
-# A reason that stood for a smaller share of the wait is left to the timeline.
-_TELLING = 0.2
 
-
-def explained(db: Database, job: Row, wait: Row, reasons: list[Row]) -> tuple[str, list[str], list[str]]:
-    """How long it was, its reasons, and who had the GPUs. Shares are of the part that was observed."""
-    seen = max(wait["from_s"], db.start_s), wait["from_s"] + wait["wait_s"]
+def how_long(db: Database, job: Row, wait: Row) -> str:
     how = f"waited {lasting(wait['wait_s'])}{'' if wait['first'] else ' to run again'}"
-    if wait["to_s"] is None:
-        how += ", and never started" if wait["first"] and job["due_s"] >= db.start_s else ", and was still waiting"
-    if seen[0] >= seen[1]:
-        return how, [], []
-    why = list(_reasons(db, job, wait, reasons, seen))
-    full = _full_quota(db, job, seen)
-    own_first = bool(full) or any("quota" in each.lower() for each in why)
-    return how, [*why, *full] or ["For most of that, no reason was given."], list(_rivals(db, job, seen, own_first))
+    if wait["to_s"] is not None:
+        return how
+    return how + (" and never started" if wait["first"] and job["due_s"] >= db.start_s else " and was still waiting")
 
 
-def _share(stretches: Iterable[Stretch], seen: Stretch) -> float:
-    """A gang's pods say the same at the same time, which counts once."""
-    total_s, reached_s = 0.0, seen[0]
-    for from_s, to_s in sorted(stretches):
-        total_s += max(0.0, min(to_s, seen[1]) - max(from_s, reached_s))
-        reached_s = max(reached_s, to_s)
-    return total_s / (seen[1] - seen[0])
+def explained(db: Database, job: Row, wait: Row, reasons: list[Row]) -> list[str]:
+    """Its causes, the longest first, and then what the scheduler said and who went ahead."""
+    which = {"job": job["job"], "since": wait["from_s"]}
+    parts = db.rows(_PARTS, **which)
+    holders = db.rows("FROM wait_holders WHERE job = $job AND wait_from_s = $since ORDER BY nth", **which)
+    least_s = max(WORTH_EXPLAINING_S / 2, _TELLING * sum(each["seconds"] for each in parts))
+    lines: list[str] = []
+    for part in [*parts[:1], *(each for each in parts[1:] if each["seconds"] >= least_s)]:
+        own = [each for each in holders if all(each[key] == part[key] for key in _KEY)]
+        why = f"{_WAITED_FOR[part['cause']]}{_particulars(db, part, own)}"
+        if lines:
+            lines.append(f"Another {lasting(part['seconds'])} of that was {why}.")
+        else:
+            share = "" if part["seconds"] > 0.99 * wait["wait_s"] else f" {lasting(part['seconds'])} of it"
+            lines.append(f"It {how_long(db, job, wait)},{share} {why}.")
+    seen = max(wait["from_s"], db.start_s), wait["from_s"] + wait["wait_s"]
+    return [*(lines or [f"It {how_long(db, job, wait)}."]), *_said(reasons, *seen), *_overtakers(db, job, *seen)]
 
 
-def _reasons(db: Database, job: Row, wait: Row, reasons: list[Row], seen: Stretch) -> Iterator[str]:
-    alike: dict[str, list[Row]] = defaultdict(list)
+def _particulars(db: Database, part: Row, holders: list[Row]) -> str:
+    resource, prefix = part["resource"], f"{prefix_of(db.manifest.id)}-"
+    lacked = "GPUs" if resource == db.manifest.profile.gpu.resource else resource
+    names = ", ".join(_holder(each, lacked) for each in holders[:_HOLDERS]) + " and others" * (len(holders) > _HOLDERS)
+    held = f", held by {names}" * bool(names)
+    flavor = f" of the flavor {part['flavor']}" * bool(part["flavor"])
+    what = {
+        "quota": (f"{lacked}{flavor} in " * bool(resource) + f"{part['quota']}").replace(prefix, "") + held,
+        "capacity": resource and f"{lacked} on the nodes that it may use{held}",
+        "fragmentation": f"{lacked}, free only in pieces that were too small" + f", beside {names}" * bool(names),
+    }.get(part["cause"], names)
+    detail = (part["detail"] or "").replace(prefix, "")
+    said = f"{what}. {detail[0].upper()}{detail[1:]}" if what and detail else what or detail
+    return f": {said}" * bool(said)
+
+
+def _holder(holder: Row, lacked: str) -> str:
+    about = [f"tenant {holder['holder_tenant']}"] * bool(holder["holder_tenant"])
+    if (quantity := holder["quantity"]) is not None:
+        unit = {"GPUs": " GPU", "cpu": " core"}.get(lacked, "")
+        amount = f"{round(quantity, 2):,g}{unit}{'s' * (bool(unit) and round(quantity, 2) != 1)}"
+        amount = f"{quantity / 2**30:,.1f} GiB" if lacked == "memory" else amount
+        about.append(f"{amount} for {lasting(holder['seconds'])}")
+    return str(holder["holder"]) + f" ({', '.join(about)})" * bool(about)
+
+
+def _said(reasons: list[Row], from_s: float, to_s: float) -> Iterator[str]:
+    """The words that stood longest, whatever their numbers."""
+    stood: dict[str, float] = defaultdict(float)
+    last: dict[str, str] = {}
     for each in reasons:
-        if each["from_s"] < seen[1] and each["to_s"] > seen[0]:
-            alike[gist(each)].append(each)
-    shares = [
-        (_share(((each["from_s"], each["to_s"]) for each in rows), seen), rows[-1]["message"] or rows[-1]["reason"])
-        for rows in alike.values()
-    ]
-    if not wait["first"]:
-        query = "SELECT created_s, least(started_s, stopped_s, end_s()) FROM pods WHERE job = ?"
-        accounted = [*db.sql.execute(query, [job["job"]]).fetchall(), *((r["from_s"], r["to_s"]) for r in reasons)]
-        words = "it had no new pod, as its controller backs off or waits until the old one is gone"
-        shares.append((1 - _share(accounted, seen), words))
-    telling = [(share, words.rstrip(".")) for share, words in sorted(shares, reverse=True) if share >= _TELLING][:3]
-    for share, words in telling:
-        # A PodGroup quotes what its pods say.
-        if not any(words in other and words != other for _, other in telling):
-            yield f"For {share:.0%} of that: {words}."
+        if (seconds := min(each["to_s"], to_s) - max(each["from_s"], from_s)) > 0:
+            stood[gist(each)] += seconds
+            last[gist(each)] = each["message"] or each["reason"]
+    if stood:
+        yield f"The cluster's own words: {last[max(stood, key=stood.__getitem__)].rstrip('.')}."
 
 
-def _full_quota(db: Database, job: Row, seen: Stretch) -> list[str]:
-    """Not every scheduler says when that is the reason. What is charged may be the job's own, which is none."""
-    full = db.rows(
-        """
-        SELECT quota, from_s, coalesce(to_s, end_s()) AS to_s
-        FROM quotas q JOIN job_specs s ON s.account = q.namespace
-        WHERE job = $job AND used + gpus // pods * needed > quota AND getvariable('scheduler') <> 'dra' AND NOT EXISTS (
-            FROM charges c LEFT JOIN pods p ON p.pod = c.charged
-            WHERE coalesce(p.job, c.charged) = $job AND c.from_s <= q.from_s + skew_s()
-                AND coalesce(c.to_s > greatest(q.from_s, $since), true)
-        )
-        """,
-        job=job["job"],
-        since=seen[0],
-    )
-    if (share := _share(((each["from_s"], each["to_s"]) for each in full), seen)) < _TELLING:
-        return []
-    return [f"For {share:.0%} of that, its tenant's quota of {count(full[-1]['quota'], 'GPU')} had no room for it."]
-
-
-def _rivals(db: Database, job: Row, seen: Stretch, own_first: bool) -> Iterator[str]:
-    span = {"a": seen[0], "b": seen[1]}
-    holders = db.rows(
-        """
-        SELECT job, tenant, sum(gpus * (least(to_s, $b) - greatest(from_s, $a))) / ($b - $a) AS gpus
-        FROM _holdings
-        WHERE job <> $job AND from_s < $b AND to_s > $a
-        GROUP BY ALL
-        ORDER BY gpus DESC, job
-        """,
-        job=job["job"],
-        **span,
-    )
-    holders.sort(key=lambda each: own_first and each["tenant"] != job["tenant"])
-    if named := some(f"{h['job']} ({h['tenant']}, {h['gpus']:.1f})" for h in holders if h["gpus"] >= 0.05):
-        yield f"Others held {sum(each['gpus'] for each in holders):,.1f} GPUs on average meanwhile: {named}."
+def _overtakers(db: Database, job: Row, from_s: float, to_s: float) -> Iterator[str]:
     later = "FROM jobs WHERE gpus > 0 AND due_s > $due AND started_s >= $a AND started_s < $b ORDER BY started_s"
-    if ahead := [each["job"] for each in db.rows(later, due=job["due_s"], **span)]:
+    if ahead := [each["job"] for each in db.rows(later, due=job["due_s"], a=from_s, b=to_s)]:
         yield f"{count(len(ahead), 'job')} that came later went ahead: {some(ahead)}."
-    hits = "FROM faults WHERE injected_s < $b AND coalesce(restored_s, end_s()) > $a AND component IS NOT NULL"
-    for each in db.rows(f"{hits} AND confirmed_s IS NOT NULL", **span):
-        yield f"The fault {each['id']} hit {each['target']} at {each['injected_s']:.1f} s, while it waited."

@@ -1,7 +1,8 @@
 # kube-scheduler, with the Job controller and ResourceQuota. Every other scheduler builds on it.
 builds_on: []
 has_no: [_fractions, workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
-  needless_evictions, borrowings, _queued_sets, _queued_ranks, _unadmitted, _could_start, _duties]
+  needless_evictions, borrowings, _queued_sets, _queued_ranks, _unadmitted, _could_start, _duties,
+  _quota_tree, _holds]
 traits:
   binder: kube-scheduler
   creator: controller-manager

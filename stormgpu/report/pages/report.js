@@ -121,6 +121,40 @@ function waits(parent, state, change) {
   });
 }
 
+// A bar for each name. Each part has a value for each of them.
+function bars(parent, { names, parts, unit, about = () => [], ...more }) {
+  const before = (row, count) => parts.slice(0, count).reduce((sum, part) => sum + part.values[row], 0);
+  chart(parent, {
+    height: 22 * names.length, left: 200, legend: parts, ...more,
+    xAxis: { range: [0, Math.max(...names.map((_, row) => before(row))) || 1], ...more.xAxis },
+    yAxis: { names, range: [-0.5, names.length - 0.5] },
+    paint: (area, x, y) => parts.forEach((part, index) => part.values.forEach((value, row) =>
+      add(area, "rect", { class: "series", x: x(before(row, index)), y: y(row) - 8, width: x(value), height: 16, fill: part.colour }))),
+    tell: (_, down) => {
+      const row = Math.min(Math.max(Math.round(down), 0), names.length - 1);
+      return [names[row], ...about(row), ...parts.filter((part) => part.values[row]).map((part) => `${part.name}: ${part.values[row].toFixed(1)}${unit}`)];
+    },
+  });
+}
+
+const CAUSES = {
+  quota: COLOURS[0], capacity: COLOURS[1], fragmentation: COLOURS[2], "job ahead": COLOURS[3], "admission check": COLOURS[4],
+  fault: COLOURS[5], "taint or selector": COLOURS[6], backoff: "#6b4c9a", suspension: "#7a5230", "start-up": "#b7c4cf", unknown: COLOURS[7],
+};
+
+function causes(parent) {
+  const rows = data.causes, whole = (value) => Math.round(value).toLocaleString("en");
+  const parts = Object.entries(CAUSES).map(([name, colour]) => ({ name, colour, filled: true, values: rows.map((row) => row.shares[name] ?? 0) }))
+    .filter((part) => part.values.some(Boolean));
+  const sampled = rows.some((row) => row.sample < row.jobs) ? ", estimated from a sample" : "";
+  bars(parent, {
+    title: "Where each tenant's waiting went", parts, unit: "%", height: Math.max(22 * rows.length, 18 * parts.length),
+    names: rows.map((row) => `${row.name} (${whole(row.seconds)} s)`),
+    about: (row) => [`from ${whole(rows[row].sample)} of its ${whole(rows[row].jobs)} jobs that waited`],
+    xAxis: { text: (value) => `${value}%`, title: `share of the waiting of jobs that waited 2 s or more${sampled}` },
+  });
+}
+
 function recoveries(parent) {
   const rows = data.recoveries, names = rows.map((row) => row.job ? `${row.job} (${row.fault})` : row.fault);
   const rest = (row) => row.recovery_s - row.detection_s - row.eviction_s;
@@ -131,22 +165,12 @@ function recoveries(parent) {
     failover: (row) => !row.job && row.recovered_s !== null ? row.recovery_s : 0,
     "not recovered": (row) => row.recovered_s === null ? rest(row) : 0,
   }).map(([name, part], index) => ({
-    name, seconds: rows.map((row) => Math.max(part(row), 0)), colour: COLOURS[[0, 1, 2, 3, 5][index]], filled: true,
-  })).filter((part) => part.seconds.some(Boolean));
-  const before = (row, count) => parts.slice(0, count).reduce((sum, part) => sum + part.seconds[row], 0);
-  chart(parent, {
-    height: 22 * rows.length, left: 200, legend: parts,
-    xAxis: { range: [0, Math.max(...rows.map((_, row) => before(row))) || 1], title: "seconds from the fault, for the slowest to recover" },
-    yAxis: { names, range: [-0.5, rows.length - 0.5] },
-    paint: (area, x, y) => parts.forEach((part, index) => part.seconds.forEach((seconds, row) =>
-      add(area, "rect", { class: "series", x: x(before(row, index)), y: y(row) - 8, width: x(seconds), height: 16, fill: part.colour }))),
-    tell: (_, down) => {
-      const row = Math.min(Math.max(Math.round(down), 0), rows.length - 1);
-      return [names[row], ...parts.filter((part) => part.seconds[row]).map((part) => `${part.name}: ${part.seconds[row].toFixed(1)} s`)];
-    },
-  });
+    name, values: rows.map((row) => Math.max(part(row), 0)), colour: COLOURS[[0, 1, 2, 3, 5][index]], filled: true,
+  })).filter((part) => part.values.some(Boolean));
+  bars(parent, { names, parts, unit: " s", xAxis: { title: "seconds from the fault, for the slowest to recover" } });
 }
 
 drawn("timeline", timeline);
 drawn("waits", waits);
+if (data.causes.length) drawn("causes", causes);
 if (data.recoveries.length) drawn("recoveries", recoveries);
