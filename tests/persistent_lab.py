@@ -19,17 +19,20 @@ from tests.program import stormgpu, wait_for
 MERGE = {"content-type": "application/merge-patch+json"}
 
 
+def own_cache(folder):
+    """An environment that leaves a developer's lab alone, and has the programs of the real cache."""
+    (cache := folder / "cache").mkdir()
+    for entry in cache_dir().iterdir():
+        if entry.is_dir() and entry.name != "lab":
+            (cache / entry.name).symlink_to(entry)
+    return {**os.environ, "STORMGPU_CACHE": str(cache)}
+
+
 class PersistentLab:
     def __init__(self, folder, *arguments):
-        """It has a cache of its own, so that it leaves a developer's lab alone, with the programs of the real one."""
         installed = stormgpu("lab", "install", *arguments)
         assert installed.returncode == 0, installed.stderr
-        self.folder, cache = folder, folder / "cache"
-        cache.mkdir()
-        for entry in cache_dir().iterdir():
-            if entry.is_dir() and entry.name != "lab":
-                (cache / entry.name).symlink_to(entry)
-        self._env = {**os.environ, "STORMGPU_CACHE": str(cache)}
+        self.folder, cache, self._env = folder, folder / "cache", own_cache(folder)
         done = self.command("up", *arguments)
         assert done.returncode == 0, done.stderr
         self.printed = done.stdout

@@ -89,16 +89,16 @@ async def prepare(profile: Profile, site: Site | None, run_id: str) -> tuple[Pla
     decider = profile.under_test.decider.name
     if profile.lab.copies(decider) > 1 and not (decider in found.leaders and found.leaders[decider].followers):
         raise Obstacle(f"it needs a second replica of {decider}, and none is in sight")
-    for feature, why in found.adapter.inspection().unsafe.items():
+    for feature, danger in found.adapter.inspection().unsafe.items():
         if feature in found.adapter.uses:
-            raise Obstacle(why)
+            raise Obstacle(danger)
     preempting = any(rank.preempts for rank in found.plan.priorities.values()) and "preemption" in found.adapter.uses
     if found.external.fit.preempts == "nobody" and (preempting or "weight" in found.adapter.uses):
         raise Obstacle("its jobs must preempt, and here that could hit other people's: pass --allow-preemption")
     return found.plan, found
 
 
-def _why(check: CheckResult) -> str:
+def why(check: CheckResult) -> str:
     figures = (
         f" ({values.measured(check)}, limit {values.limit(check)})" if check.stat and check.measured is not None else ""
     )
@@ -113,7 +113,7 @@ def summarise(cell: Cell, result: Result, profile: Profile, unknown_settings: li
     # What was required comes first, since the rest is in doubt for its sake.
     culprits = [check for check in result.checks if check.verdict == result.verdict != "pass"]
     culprits = [check for check in culprits if check.premise] or culprits
-    verdict, reason = result.verdict, "; ".join(dict.fromkeys(map(_why, culprits[:2])))
+    verdict, reason = result.verdict, "; ".join(dict.fromkeys(map(why, culprits[:2])))
     if verdict == "fail" and unknown_settings:
         verdict = "inconclusive"
         reason = f"it needs {' and '.join(unknown_settings)}, which could not be read and may be off. {reason}"

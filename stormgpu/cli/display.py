@@ -13,6 +13,7 @@ from stormgpu.engine.progress import Progress
 from stormgpu.spec.printable import printable
 
 _LINE_EVERY_S = 5
+_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting")
 
 
 class TerminalDisplay:
@@ -50,6 +51,21 @@ class TerminalDisplay:
                 f"{t_s:5.1f} s{real and f' ({real})'}  sent {sent:,}/{planned:,}, waiting {jobs.waiting:,}, "
                 f"running {jobs.running:,}, finished {jobs.finished:,}, GPUs held {jobs.gpus_held:,}/{jobs.gpus:,}"
             )
+
+
+class Brief:
+    """Of what a run says, passes on only what is unusual."""
+
+    def __init__(self, display: TerminalDisplay) -> None:
+        self._display = display
+
+    def say(self, text: str) -> None:
+        if text.startswith(_SHOWN_ALWAYS):
+            self._display.say(text)
+
+    def progress(self, progress: Progress) -> None:
+        if self._display.redraws:
+            self._display.progress(progress)
 
 
 @contextlib.contextmanager

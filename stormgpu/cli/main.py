@@ -21,6 +21,7 @@ from stormgpu.cli.run import run
 from stormgpu.cli.shards import worker
 from stormgpu.cli.sql import export, sql
 from stormgpu.cli.suite import suite
+from stormgpu.cli.sweep import sweep
 from stormgpu.cli.watching import agent, record
 from stormgpu.errors import InputError, StormError, ToolError, first_cause
 
@@ -29,6 +30,7 @@ from stormgpu.errors import InputError, StormError, ToolError, first_cause
     commands=[
         init,
         run,
+        sweep,
         suite,
         rate,
         hunt,

@@ -11,30 +11,12 @@ from stormgpu.campaign import cells
 from stormgpu.campaign.suite import Suite, Task, words
 from stormgpu.cli import preflight
 from stormgpu.cli.cluster import ask, ask_about_commands
-from stormgpu.cli.display import TerminalDisplay, open_display
+from stormgpu.cli.display import Brief, open_display
 from stormgpu.cli.interrupts import Interrupts
 from stormgpu.cli.messages import complain, say
-from stormgpu.engine.progress import Progress
 from stormgpu.engine.run import new_id
 from stormgpu.errors import InputError
 from stormgpu.judge.matrix import Cell
-
-_SHOWN_ALWAYS = ("Warning", "Stopping", "Aborting", "Building", "Installing", "Healing", "Waiting")
-
-
-class _Brief:
-    """Of what a run says, passes on only what is unusual."""
-
-    def __init__(self, display: TerminalDisplay) -> None:
-        self._display = display
-
-    def say(self, text: str) -> None:
-        if text.startswith(_SHOWN_ALWAYS):
-            self._display.say(text)
-
-    def progress(self, progress: Progress) -> None:
-        if self._display.redraws:
-            self._display.progress(progress)
 
 
 async def _preflight(tasks: Sequence[Task]) -> None:
@@ -89,7 +71,7 @@ def conduct(suite: Suite, tasks: Sequence[Task], out: Path, *, yes: bool) -> boo
 
         if tasks:
             display.say(f"Running {len(tasks)} cell{'s' * (len(tasks) != 1)} into {out}")
-        failure = interrupts.run(functools.partial(suite.execute, tasks, _Brief(display), begun, done), stop)
+        failure = interrupts.run(functools.partial(suite.execute, tasks, Brief(display), begun, done), stop)
     if failure:
         complain(failure)
     return bool(failure)

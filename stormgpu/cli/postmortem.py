@@ -98,7 +98,17 @@ def report(path: Path, out: Path | None, thresholds: Path | None, since: str | N
 @click.option("--format", "style", type=click.Choice(["table", "markdown"]), default="table", show_default=True)
 @click.option("--html", "page", callback=_page, metavar="FILE.html", help="Also write a page.")
 @click.option(
-    "--fail-on-regression", is_flag=True, help="Exit with 1 if B is worse, and with 3 if that cannot be told."
+    "--fail-on-regression",
+    is_flag=True,
+    help="Exit with 1 if B is worse for anyone, and with 3 if that cannot be told.",
+)
+@click.option(
+    "--tolerance",
+    type=click.IntRange(10, 90),
+    default=25,
+    show_default=True,
+    metavar="PERCENT",
+    help="To pass, a worsening of this much must be ruled out.",
 )
 @window_options
 @click.option("--b-from", "b_since", metavar="TIME", help="Another --from, for B.")
@@ -109,12 +119,13 @@ def compare(
     style: str,
     page: Path | None,
     fail_on_regression: bool,
+    tolerance: int,
     since: str | None,
     until: str | None,
     b_since: str | None,
     b_until: str | None,
 ) -> int:
-    """Set B beside A. Each is a run, a folder of repeats or a recording."""
+    """Say who wins and who loses in B, against A. Each is a run, a folder of repeats or a recording."""
     from stormgpu.judge import comparison
     from stormgpu.judge.window import Window
     from stormgpu.report import comparison as compared
@@ -123,7 +134,7 @@ def compare(
 
     window = Window(since, until)
     found = comparison.compare(
-        (before, after), (window, Window(b_since, b_until) if b_since or b_until else window), shown
+        (before, after), (window, Window(b_since, b_until) if b_since or b_until else window), shown, tolerance / 100
     )
     if style == "markdown":
         click.echo(compared.markdown(found))

@@ -40,7 +40,8 @@ def sql(
     """Query the views of runs with DuckDB SQL.
 
     QUERY is SQL, a recipe's name or a .sql file. Without one, there is a prompt, or standard input is read.
-    With several runs, or a folder of repeats, every view has a column `run`.
+    With several runs, a folder of repeats or a sweep, every view has a column `run`.
+    A sweep also has the table `cells`.
     """
     from stormgpu.judge.session import open_session
     from stormgpu.judge.window import Window
@@ -101,16 +102,10 @@ def _print_table(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _print_csv(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    from stormgpu.spec.printable import printable
-
-    def inert(value: object) -> object:
-        """A spreadsheet would run some text as a formula, and a terminal would obey other."""
-        if not isinstance(value, str):
-            return value
-        return printable(f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value)
+    from stormgpu.report.values import for_csv
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(inert, row) for row in itertools.chain([columns], rows))
+    writer.writerows(map(for_csv, row) for row in itertools.chain([columns], rows))
 
 
 def _print_json(columns: list[str], rows: Iterable[Sequence[Any]]) -> None:

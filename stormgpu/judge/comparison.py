@@ -1,26 +1,24 @@
-"""Two runs, or two sets of repeats, side by side. With repeats, a change can be told from noise."""
+"""Two runs, or two sets of repeats, side by side: who wins and who loses."""
 
-import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple, get_args
 
-import mpmath
-
-from stormgpu.judge import measures
 from stormgpu.judge.database import Database
+from stormgpu.judge.measures import ALL, MEASURES, Samples, measure
 from stormgpu.judge.result import CheckResult, Result
+from stormgpu.judge.settings import Difference, differences, settings
+from stormgpu.judge.significance import LEAST_REPEATS, TOLERANCE, Contrast, Finding, Repeats, holm, matters, scaled
 from stormgpu.judge.verdict import judge
 from stormgpu.judge.window import Window
 
-ALPHA = 0.05
-# A smaller change is not worth failing a build for, however sure it is.
-LEAST_CHANGE = 0.1
-_LEAST_REPEATS = 3
+_GRAVEST_FIRST: tuple[Finding, ...] = get_args(Finding)
 
-Finding = Literal["regression", "improvement", "no change", "cannot tell"]
+
+def gravest(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=_GRAVEST_FIRST.index, default="cannot tell")
 
 
 @dataclass
@@ -30,16 +28,15 @@ class Side:
     name: Callable[[Path], str] = str
     result: Result = field(init=False)
     runs: list[Result] = field(default_factory=list)
-    samples: dict[str, list[float]] = field(default_factory=dict)
+    samples: Samples = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     # Why the figures of some run cannot be trusted.
     doubts: list[str] = field(default_factory=list)
 
     def add(self, db: Database, result: Result) -> None:
         self.runs.append(result)
-        self.settings = measures.settings(db)
-        for name, value in measures.measured(db).items():
-            self.samples.setdefault(name, []).append(value)
+        self.settings = settings(db)
+        measure(db, self.samples)
         premises = "capture_complete", "load_delivered", "lab_healthy", "faults_landed"
         self.doubts += [
             f"{self.name(db.path)}: {c.reason}" for c in result.checks if c.name in premises and c.verdict != "pass"
@@ -57,6 +54,31 @@ class Change(NamedTuple):
     # The chance of so large a difference from noise alone, allowing for the number of figures. None without repeats.
     p: float | None
     finding: Finding
+    # How many repeats on each side would tell, where that is what it takes.
+    repeats: Repeats | None = None
+
+    @property
+    def worsening(self) -> float:
+        """Of its mean, on a scale on which figures compare. 0 if it is too small to matter."""
+        kind, old, new = MEASURES[self.name], statistics.fmean(self.before), statistics.fmean(self.after)
+        return scaled(kind, new) - scaled(kind, old) if matters(kind, old, new) else 0
+
+
+class Group(NamedTuple):
+    # Such as "tenant a" and "load x", if those are the same jobs.
+    names: list[str]
+    changes: list[Change]
+
+    @property
+    def finding(self) -> Finding:
+        return gravest(each.finding for each in self.changes)
+
+    @property
+    def telling(self) -> Change:
+        """The figure that its finding rests on most."""
+        behind = (each for each in self.changes if each.finding == self.finding)
+        worse = self.finding in ("regression", "cannot tell")
+        return max(behind, key=lambda each: (worse and each.worsening > 0, abs(each.worsening)))
 
 
 class CheckChange(NamedTuple):
@@ -70,60 +92,62 @@ class CheckChange(NamedTuple):
 class Comparison(NamedTuple):
     before: Side
     after: Side
-    changes: list[Change]
+    # All jobs come first, and then those who lose most.
+    groups: list[Group]
     checks: list[CheckChange]
-    # By key, the two values.
-    settings: dict[str, tuple[str | None, str | None]]
+    settings: dict[str, Difference]
+    tolerance: float
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The tenants, loads and priorities of A that B does not have."""
+        return [who for who in self.before.samples if who not in self.after.samples]
 
     @property
     def finding(self) -> Finding:
-        found = {each.finding for each in self.changes} | {each.finding for each in self.checks}
-        order: list[Finding] = ["regression", "cannot tell", "improvement", "no change"]
-        return next((each for each in order if each in found), "cannot tell")
+        found = [each.finding for each in self.groups] + [each.finding for each in self.checks]
+        # Whoever is missing may have lost everything.
+        if not self.groups or any(who.startswith("tenant ") for who in self.unmatched):
+            found.append("cannot tell")
+        return gravest(found)
+
+    @property
+    def repeats(self) -> int | None:
+        """Enough to clear every figure, or to prove one worse."""
+        needs = [each.repeats for group in self.groups for each in group.changes if each.repeats]
+        return min(max(each.to_clear for each in needs), *(each.to_prove_worse for each in needs)) if needs else None
 
 
-def welch(before: list[float], after: list[float]) -> float:
-    """The two-sided p of Welch's t-test."""
-    errors = [statistics.variance(each) / len(each) for each in (before, after)]
-    difference = statistics.fmean(after) - statistics.fmean(before)
-    if not sum(errors):
-        return float(difference == 0)
-    freedom = sum(errors) ** 2 / sum(e**2 / (len(each) - 1) for e, each in zip(errors, (before, after), strict=True))
-    return float(
-        mpmath.betainc(freedom / 2, 0.5, 0, freedom / (freedom + difference**2 / sum(errors)), regularized=True)
-    )
-
-
-def holm(chances: dict[str, float]) -> dict[str, float]:
-    """Of many figures, one will differ by chance."""
-    adjusted, worst = {}, 0.0
-    for rank, (name, p) in enumerate(sorted(chances.items(), key=lambda each: each[1])):
-        adjusted[name] = worst = max(worst, min(1, p * (len(chances) - rank)))
-    return adjusted
-
-
-def changes(before: dict[str, list[float]], after: dict[str, list[float]], *, trusted: bool) -> list[Change]:
-    names = [name for name in measures.MEASURES if name in before and name in after]
-    repeated = [name for name in names if min(len(before[name]), len(after[name])) >= _LEAST_REPEATS]
+def grouped(before: Samples, after: Samples, *, trusted: bool, tolerance: float = TOLERANCE) -> list[Group]:
+    names: dict[str, list[str]] = {}
+    for who in (each for each in before if each in after):
+        alike = (
+            first
+            for first in names
+            if all(side[first].get(name) == values for side in (before, after) for name, values in side[who].items())
+        )
+        names.setdefault(next(alike, who), []).append(who)
+    contrasts = {
+        (who, name): Contrast(kind, before[who][name], after[who][name], tolerance)
+        for who in names
+        for name, kind in MEASURES.items()
+        if name in before[who] and name in after[who]
+    }
+    repeated = {key: c for key, c in contrasts.items() if min(len(c.before), len(c.after)) >= LEAST_REPEATS}
     # One that never varies was not tested at all.
-    chances = holm(
-        {name: welch(before[name], after[name]) for name in repeated if len({*before[name], *after[name]}) > 1}
+    chances = holm({key: c.p() for key, c in repeated.items() if len({*c.before, *c.after}) > 1})
+    groups = {who: Group(alike, []) for who, alike in names.items()}
+    for key, each in contrasts.items():
+        p = chances.get(key, 1.0) if key in repeated else None
+        finding = each.finding(p) if trusted and p is not None else "cannot tell"
+        repeats = None
+        if trusted and finding == "cannot tell":
+            repeats = Repeats(LEAST_REPEATS, LEAST_REPEATS) if p is None else each.repeats_to_tell(len(chances))
+        groups[key[0]].changes.append(Change(key[1], each.before, each.after, p, finding, repeats))
+    return sorted(
+        (each for each in groups.values() if each.changes),
+        key=lambda each: (each.names[0] != ALL, _GRAVEST_FIRST.index(each.finding), -each.telling.worsening),
     )
-    found = []
-    for name in names:
-        measure, old, new = measures.MEASURES[name], statistics.fmean(before[name]), statistics.fmean(after[name])
-        p = chances.get(name, 1.0) if name in repeated else None
-        large = abs(new - old) > max(measure.floor, LEAST_CHANGE * abs(old))
-        finding: Finding = "no change"
-        if not trusted or p is None:
-            finding = "cannot tell"
-        elif large and p < ALPHA:
-            finding = "improvement" if (new > old) == measure.higher_is_better else "regression"
-        elif large and not math.isclose(old, new, rel_tol=0.33):
-            # Too few repeats for the test, and too far apart to be waved through.
-            finding = "cannot tell"
-        found.append(Change(name, before[name], after[name], p, finding))
-    return found
 
 
 def _check_changes(before: Side, after: Side) -> list[CheckChange]:
@@ -148,17 +172,15 @@ def _check_changes(before: Side, after: Side) -> list[CheckChange]:
     return found
 
 
-def compare(paths: tuple[Path, Path], windows: tuple[Window, Window], name: Callable[[Path], str] = str) -> Comparison:
+def compare(
+    paths: tuple[Path, Path],
+    windows: tuple[Window, Window],
+    name: Callable[[Path], str] = str,
+    tolerance: float = TOLERANCE,
+) -> Comparison:
     before, after = sides = [Side(path, name) for path in paths]
     for side, window in zip(sides, windows, strict=True):
         side.result = judge(side.path, (), window, side.add)[side.path]
-    keys = sorted(
-        key for key in before.settings | after.settings if before.settings.get(key) != after.settings.get(key)
-    )
-    return Comparison(
-        before,
-        after,
-        changes(before.samples, after.samples, trusted=not (before.doubts or after.doubts)),
-        _check_changes(before, after),
-        {key: (before.settings.get(key), after.settings.get(key)) for key in keys},
-    )
+    groups = grouped(before.samples, after.samples, trusted=not (before.doubts or after.doubts), tolerance=tolerance)
+    changed = differences(before.settings, after.settings)
+    return Comparison(before, after, groups, _check_changes(before, after), changed, tolerance)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database, open_database, sandbox
 from stormgpu.judge.query import Row, select
+from stormgpu.judge.sweep import Sweep, read_sweep
 from stormgpu.judge.window import Window
 from stormgpu.rundir.directory import repeats_in
 from stormgpu.spec.problems import unknown
@@ -73,8 +75,33 @@ class Session:
 def open_session(
     paths: Sequence[Path], window: Window | None = None, name: Callable[[Path], str] = str
 ) -> Iterator[Session]:
-    """A folder of repeats stands for all of them."""
-    folders = [folder for path in paths for folder in repeats_in(path) or [path]]
+    """A folder of repeats stands for all of them, and a sweep for its cells that have run."""
+    folders: list[Path] = []
+    cells = []
+    for path in paths:
+        if sweep := read_sweep(path):
+            found = _cells(path, sweep)
+            folders += found
+            cells += [{"run": name(folder), **values} for folder, values in found.items()]
+        else:
+            folders += repeats_in(path) or [path]
     with contextlib.ExitStack() as stack:
         runs = {name(folder): stack.enter_context(open_database(folder, window)) for folder in dict.fromkeys(folders)}
-        yield Session(runs, stack.enter_context(sandbox()) if folders != list(paths[:1]) else None)
+        joint = stack.enter_context(sandbox()) if folders != list(paths[:1]) else None
+        if joint and cells:
+            keys = dict.fromkeys(key for each in cells for key in each)
+            joint.from_arrow(pa.table({key: [each.get(key) for each in cells] for key in keys})).create("cells")
+        yield Session(runs, joint)
+
+
+def _cells(path: Path, sweep: Sweep) -> dict[Path, dict[str, object]]:
+    unbeaten = sweep.unbeaten()
+    found: dict[Path, dict[str, object]] = {
+        folder: {"cell": cell.folder, "verdict": outcome.verdict, "unbeaten": cell.folder in unbeaten, **cell.values}
+        for cell in sweep.cells
+        if (outcome := sweep.outcomes.get(cell.folder)) and not outcome.error
+        for folder in repeats_in(path / cell.folder) or [path / cell.folder]
+    }
+    if not found:
+        raise InputError(f"no cell of the sweep in {path} has finished", "Give its command again to go on.")
+    return found

@@ -21,7 +21,7 @@ from stormgpu.spec.names import shown
 from stormgpu.spec.profile import Check
 
 _PAGES = Path(__file__).with_name("pages")
-_FAULTS_SHOWN = 100
+_FAULTS_SHOWN, _GROUPS_DRAWN = 100, 12
 _PROFILE_CHARACTERS = 200_000
 
 
@@ -78,7 +78,15 @@ def report(result: Result, db: Database | None, extra: list[Check], page: str = 
 
 
 def comparison(found: Comparison) -> bytes:
-    data = [{"name": each.name, "A": each.before, "B": each.after} for each in found.changes]
+    data = [
+        {"name": f"{group.names[0]}: {group.telling.name}", "A": group.telling.before, "B": group.telling.after}
+        for group in found.groups[:_GROUPS_DRAWN]
+    ]
     return render(
-        "comparison.html", data, found=found, preamble=compared.preamble(found), sections=compared.sections(found)
+        "comparison.html",
+        data,
+        found=found,
+        whom=compared.headline(found),
+        preamble=[*compared.preamble(found), *compared.advice(found)],
+        sections=compared.sections(found, whole=True),
     )

@@ -10,12 +10,17 @@ from stormgpu.judge.verdict import judge
 from stormgpu.report import files, html
 
 
-def judge_and_report(path: Path, complain: Callable[[ToolError], None]) -> Result:
-    """A verdict that cannot be written is still a verdict."""
+def judge_and_report(
+    path: Path,
+    complain: Callable[[ToolError], None],
+    each: Callable[[Database, Result], None] = lambda db, result: None,
+) -> Result:
+    """A verdict that cannot be written is still a verdict. `each` sees every run, still open."""
     pages: dict[Path, bytes] = {}
 
     def draw(db: Database, result: Result) -> None:
         pages[db.path] = html.report(result, db, [])
+        each(db, result)
 
     results = judge(path, each=draw)
     try:

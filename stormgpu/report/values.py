@@ -24,6 +24,13 @@ def inert(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~#!$]", r"\\\g<0>", plain).replace("@", "@&#8203;").replace("://", ":&#8203;//")
 
 
+def for_csv(value: object) -> object:
+    """A spreadsheet would run some text as a formula, and a terminal would obey other."""
+    if not isinstance(value, str):
+        return value
+    return printable(f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value)
+
+
 def options(name: str, given: dict[str, str | float]) -> list[str]:
     types = catalog()[name].options if name in catalog() else {}
     return [

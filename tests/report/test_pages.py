@@ -7,7 +7,9 @@ from playwright.sync_api import sync_playwright
 
 from stormgpu.judge.database import open_database
 from stormgpu.report.series import Series
+from stormgpu.report.sweep import write
 from stormgpu.spec.names import NODE
+from tests.campaign.test_sweep import swept
 from tests.judge.history import History, Node, check
 from tests.program import stormgpu
 from tests.report.test_compare import repeats
@@ -77,6 +79,8 @@ def test_a_failure_comes_first_the_charts_are_drawn_and_markup_is_text(visit, tm
     )
     assert page.locator("#timeline image").count() == page.locator("#recoveries .chart").count() == 1
 
+    assert "unknown" in page.text_content("#causes") and "Where each tenant" in page.text_content("#causes")
+
     ink = "getComputedStyle(document.querySelector('#timeline text')).fill"
     light = page.evaluate(ink)
     page.emulate_media(color_scheme="dark")
@@ -109,7 +113,14 @@ def test_a_comparison_draws_each_run(visit, tmp_path):
     sides = repeats(tmp_path / "a", 1, 2), repeats(tmp_path / "b", 5, 6)
     assert stormgpu("compare", *sides, "--html", tmp_path / "page.html").returncode == 0
     page = visit(tmp_path / "page.html")
-    assert page.locator("#runs circle").count() == 4 * 8 and "wait p95" in page.inner_text("table")
+    assert page.locator("#runs circle").count() == 4 and "wait p95" in page.inner_text("main")
+
+
+def test_a_sweep_has_a_bar_for_each_cell_and_its_values_are_text(visit, tmp_path):
+    write(tmp_path, swept({MARKUP: {"a": 10}, "2": {"a": 20}}))
+    page = visit(tmp_path / "sweep.html")
+    assert page.inner_text(".unbeaten").count(MARKUP) == 1 and page.evaluate("window.pwned") is None
+    assert page.locator("#figures .chart").first.locator("rect.series:not([width='0'])").count() == 2
 
 
 def test_a_bucket_holds_the_mean_over_its_time(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -61,14 +62,17 @@ def told(path, name):
 
 
 def test_each_job_gets_its_true_cause(story):
-    assert (
-        told(story, "victim").causes[0] == "At 40.0 s: Preempted by urgent (tenant b, priority high), reason preempt."
+    assert "At 40.0 s: Preempted by urgent (tenant b, priority high), reason preempt." in told(story, "victim").causes
+    first, *rest = told(story, "big").causes
+    assert re.fullmatch(
+        r"It waited 90.0 s and never started, .* for capacity: GPUs .*, held by hog \(tenant a.*", first
     )
-    [starved] = told(story, "big").causes
-    assert "90.0 s, and never started. For 100% of that: 2 Insufficient gpu." in starved
-    assert "hog (a, 6.0)" in starved and "went ahead: small, urgent." in starved
+    assert rest[-2:] == [
+        "The cluster's own words: 2 Insufficient gpu.",
+        "2 jobs that came later went ahead: small, urgent.",
+    ]
     lost = told(story, "urgent")
-    assert "The fault node-loss-1 took 1 pod on n1" in lost.causes[0]
+    assert "The fault node-loss-1 took 1 pod on n1" in lost.causes[-1]
     assert "19.5 s running" in lost.closing[0] and "10.0 s dead before that was noticed" in lost.closing[0]
     assert told(story, "small").causes == []
 
@@ -82,8 +86,11 @@ def test_a_reason_counts_for_all_its_time_whatever_its_numbers_and_a_failure_is_
         )
     h.ran("crash", 1, kind="Pod").pods[0].exit(5, 137)
     h.missed_fault("controller-kill", "kube-scheduler-0", 5, 7)
-    [cause] = told(h.save(), "x").causes
-    assert "For 70% of that: 80 Insufficient gpu. For 30% of that: a taint." in cause and "fault" not in cause
+    assert told(h.save(), "x").causes == [
+        "It waited 100.0 s and never started, for nothing that we can see: nodes had room.",
+        "The cluster's own words: 80 Insufficient gpu.",
+        "1 job that came later went ahead: crash.",
+    ]
     assert told(h.path, "crash").causes == ["It failed: exit code 137."]
 
 
@@ -102,7 +109,7 @@ def assert_true_causes(outcome, scheduler):
         return done.stdout.partition("\n\n")[0]
 
     starved = causes("starved-0")
-    assert "quota" in starved and "meanwhile: hog-0" in starved and "went ahead: small-" in starved
+    assert re.search("for quota: .*, held by hog-0", starved.splitlines()[1]) and "went ahead: small-" in starved
     # Nothing is preempted for a device, so there the victim keeps its node until the fault.
     assert "The fault node-loss-1 took 1 pod" in causes("victim-0" if scheduler == "dra" else "urgent-0")
     if scheduler != "dra":

@@ -121,22 +121,6 @@ function waits(parent, state, change) {
   });
 }
 
-// A bar for each name. Each part has a value for each of them.
-function bars(parent, { names, parts, unit, about = () => [], ...more }) {
-  const before = (row, count) => parts.slice(0, count).reduce((sum, part) => sum + part.values[row], 0);
-  chart(parent, {
-    height: 22 * names.length, left: 200, legend: parts, ...more,
-    xAxis: { range: [0, Math.max(...names.map((_, row) => before(row))) || 1], ...more.xAxis },
-    yAxis: { names, range: [-0.5, names.length - 0.5] },
-    paint: (area, x, y) => parts.forEach((part, index) => part.values.forEach((value, row) =>
-      add(area, "rect", { class: "series", x: x(before(row, index)), y: y(row) - 8, width: x(value), height: 16, fill: part.colour }))),
-    tell: (_, down) => {
-      const row = Math.min(Math.max(Math.round(down), 0), names.length - 1);
-      return [names[row], ...about(row), ...parts.filter((part) => part.values[row]).map((part) => `${part.name}: ${part.values[row].toFixed(1)}${unit}`)];
-    },
-  });
-}
-
 const CAUSES = {
   quota: COLOURS[0], capacity: COLOURS[1], fragmentation: COLOURS[2], "job ahead": COLOURS[3], "admission check": COLOURS[4],
   fault: COLOURS[5], "taint or selector": COLOURS[6], backoff: "#6b4c9a", suspension: "#7a5230", "start-up": "#b7c4cf", unknown: COLOURS[7],
