@@ -61,7 +61,7 @@ found AS (
             WHEN unbound IS NOT NULL THEN ['unknown', 'nodes had room']
             WHEN bound >= needed THEN ['start-up', NULL]
             WHEN gate IS NOT NULL THEN ['suspension', 'its pod had the scheduling gate ' || gate]
-            WHEN present >= needed THEN ['unknown', 'its pods could not be scheduled yet']
+            WHEN present >= needed THEN ['unknown', 'its pods had no claims yet']
             WHEN suspended_s IS NOT NULL AND s.t_s >= changed_s AND NOT queued THEN ['suspension', 'it was suspended']
             WHEN denied THEN ['admission check', 'the API server refused its pods']
             WHEN lost_pods THEN ['backoff', 'its controller had not yet replaced the pods that it lost']
