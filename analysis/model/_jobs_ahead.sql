@@ -2,7 +2,7 @@
 CREATE VIEW _jobs_ahead AS
 WITH open AS MATERIALIZED (
     FROM _wait_slices ANTI JOIN _full_quotas USING (id) ANTI JOIN _full_nodes USING (id)
-    WHERE NOT brief AND (kept_out OR unbound IS NOT NULL)
+    WHERE NOT passed_over AND (kept_out OR unbound IS NOT NULL)
 ),
 -- A queue that reserves in order tries only its first job. Of those that came in one second, any may be that.
 heads AS (

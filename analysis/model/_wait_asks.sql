@@ -5,7 +5,7 @@ WITH asked AS (
     GROUP BY ALL
     UNION ALL
     SELECT id, p.shape, sum(p.pods) FROM _wait_slices JOIN pod_sets p USING (job)
-    WHERE kept_out AND NOT brief
+    WHERE kept_out AND NOT passed_over
     GROUP BY ALL
 )
 SELECT id, a.shape, least(wanted, greatest(1, needed - bound))::BIGINT AS pods,

@@ -1,6 +1,6 @@
 -- The cause of each slice of a wait. What would have held the job back anyway comes before an outage.
 CREATE TABLE _wait_findings AS
-WITH slices AS (FROM _wait_slices WHERE NOT brief),
+WITH slices AS (FROM _wait_slices WHERE NOT passed_over),
 quotas AS (
     SELECT id, 1 AS nth, cause, quota, resource, NULL AS flavor, holder, detail, holder IS NULL AND cause = 'quota' AS shut
     FROM slices s JOIN _holds h USING (job)
@@ -55,7 +55,7 @@ found AS (
     SELECT id, 9 AS nth, words[1] AS cause, words[2] AS detail
     FROM (
         SELECT id, CASE
-            WHEN brief THEN ['start-up', NULL]
+            WHEN passed_over THEN [CASE WHEN to_s - from_s < 1 THEN 'start-up' ELSE 'not examined' END, NULL]
             WHEN coalesce(submitted_s > s.t_s, true) THEN ['unknown', 'the API server had not accepted it']
             WHEN kept_out THEN ['unknown', 'its queue had room' || coalesce(' in the flavor ' || roomy, '')]
             WHEN unbound IS NOT NULL THEN ['unknown', 'nodes had room']

@@ -2,16 +2,15 @@
 -- further, and between those at multiples of a power of two, so that many jobs share an instant.
 -- The variable `explained`, if it is set, lists the only jobs that are wanted.
 CREATE TABLE _wait_slices AS
+-- Each instant costs a look at every node. So a wait is `passed_over` if it is brief, or not among a large run's longest.
 WITH seen AS MATERIALIZED (
-    SELECT job, w.from_s AS wait_from_s, greatest(w.from_s, start_s()) AS a, w.from_s + wait_s AS b
-    FROM waits w
+    SELECT job, w.from_s AS wait_from_s, greatest(w.from_s, start_s()) AS a, w.from_s + wait_s AS b,
+        b - a < 1 OR (getvariable('explained') IS NULL AND nodes * row_number() OVER (ORDER BY wait_s DESC, job) > 250000)
+            AS passed_over, nodes
+    FROM waits w, (SELECT count(*) AS nodes FROM nodes)
     WHERE a < b AND (getvariable('explained') IS NULL OR job IN (SELECT unnest(getvariable('explained')::VARCHAR[])))
 ),
--- Each instant costs a look at every node.
-grain AS (
-    SELECT least(64, greatest(4, 1e6 / (1 + count(*) FILTER (b - a >= 1) * (SELECT count(*) FROM nodes)))) AS slices
-    FROM seen
-),
+grain AS (SELECT least(64, greatest(4, 1e6 / (1 + sum(nodes) FILTER (NOT passed_over)))) AS slices FROM seen),
 steps AS (
     SELECT job, unnest([from_s, to_s]) AS t_s FROM in_line
     UNION SELECT job, unnest([from_s, to_s]) FROM _holds
@@ -20,21 +19,21 @@ steps AS (
         FROM seen JOIN pods USING (job) WHERE created_s < b AND coalesce(ended_s, 'inf') > a GROUP BY job, a
 ),
 stages AS (
-    SELECT job, wait_from_s, t_s AS from_s, lead(t_s, 1, b) OVER (PARTITION BY job, a ORDER BY t_s) AS to_s, b - a < 1 AS brief,
+    SELECT job, wait_from_s, t_s AS from_s, lead(t_s, 1, b) OVER (PARTITION BY job, a ORDER BY t_s) AS to_s, passed_over,
         greatest(0.25, 2 ** ceil(log2((b - a) / slices))) AS step
-    FROM (SELECT *, a AS t_s FROM seen UNION ALL FROM seen JOIN steps USING (job) WHERE t_s > a AND t_s < b AND b - a >= 1), grain
+    FROM (SELECT *, a AS t_s FROM seen UNION ALL FROM seen JOIN steps USING (job) WHERE t_s > a AND t_s < b AND NOT passed_over), grain
 ),
 instants AS (
     SELECT *, unnest(coalesce(
-        nullif([n * step FOR n IN range(floor(from_s / step)::BIGINT + 1, ceil(to_s / step)::BIGINT) IF NOT brief], []),
+        nullif([n * step FOR n IN range(floor(from_s / step)::BIGINT + 1, ceil(to_s / step)::BIGINT) IF NOT passed_over], []),
         [(from_s + to_s) / 2]
     )) AS t_s
     FROM stages
 ),
 slices AS MATERIALIZED (
-    SELECT row_number() OVER (ORDER BY job, t_s) AS id, job, wait_from_s, brief, t_s,
-        CASE WHEN t_s - step > i.from_s AND NOT brief THEN t_s - step / 2 ELSE i.from_s END AS from_s,
-        CASE WHEN t_s + step < i.to_s AND NOT brief THEN t_s + step / 2 ELSE i.to_s END AS to_s
+    SELECT row_number() OVER (ORDER BY job, t_s) AS id, job, wait_from_s, passed_over, t_s,
+        CASE WHEN t_s - step > i.from_s AND NOT passed_over THEN t_s - step / 2 ELSE i.from_s END AS from_s,
+        CASE WHEN t_s + step < i.to_s AND NOT passed_over THEN t_s + step / 2 ELSE i.to_s END AS to_s
     FROM instants i
 ),
 by_pods AS (
@@ -48,7 +47,7 @@ by_pods AS (
     FROM (
         SELECT *, coalesce(stopped_s > t_s, true) AS live, coalesce(bound_s <= t_s, false) AS placed
         FROM slices JOIN (SELECT * REPLACE (succeeded AND stopped_s IS NOT NULL AS succeeded) FROM pods) USING (job)
-        WHERE created_s <= t_s AND NOT brief
+        WHERE created_s <= t_s AND NOT passed_over
     )
     GROUP BY id
 )

@@ -4,7 +4,7 @@
   wait_from_s: The `from_s` of its row in `waits`.
   from_s, to_s: The part.
   cause: `quota`, `capacity`, `fragmentation`, `job ahead`, `admission check`, `taint or selector`, `fault`, `backoff`,
-    `suspension`, `start-up` or `unknown`.
+    `suspension`, `start-up` or `unknown`. In a large run, all but the longest waits are `not examined`.
   quota: The queue, cohort or ResourceQuota that had no room, as kind and name.
   resource, flavor: What it lacked.
   holder: The job that held most of that or was ahead, the admission check, or the fault. A node that was down with no

@@ -38,6 +38,10 @@ def test_volcano_does_not_replace_a_deleted_podgroup(tmp_path):
     assert outcome.failed == {"no_stuck_jobs"}, outcome
 
 
+def test_kai_binds_an_nvidia_pod_to_an_amd_node(tmp_path):
+    assert run(tmp_path, "two-makes").failed == {"gpu_overcommit"}
+
+
 def test_kai_never_places_the_last_pod_of_a_job(tmp_path):
     outcome = run(tmp_path, "stranded-pod")
     assert outcome.failed == {"no_stuck_jobs"} and outcome.manifest["ended"] == "settled", outcome
