@@ -17,8 +17,12 @@ WHERE fault IN (SELECT id FROM selected_faults) AND CASE
     ELSE job IN (SELECT job FROM selected_jobs)
 END;
 
+-- One that failed for good never recovers, so a statistic that falls on it has no value.
+CREATE TABLE endless AS
+SELECT statistic(list(CASE WHEN failed_s IS NULL THEN seconds ELSE 'inf' END)) AS statistic_s FROM samples;
+
 CREATE TABLE summary AS
-SELECT *, (
+SELECT * REPLACE (CASE WHEN (FROM endless) < 'inf' THEN measured END AS measured), (
     SELECT format('slowest: {}, {:.1f} s to detect, {:.1f} s to evict, {:.1f} s to reschedule',
         job, detection_s, eviction_s, rescheduling_s)
     FROM samples
@@ -29,6 +33,5 @@ FROM durations('samples', 'it had not recovered');
 
 SELECT * EXCLUDE (seconds, open, stopped, stopped_s)
 FROM samples
-WHERE (seconds > check_limit() OR failed_s IS NOT NULL)
-    AND (SELECT statistic(list(CASE WHEN failed_s IS NULL THEN seconds ELSE 'inf' END)) FROM samples) > check_limit()
+WHERE (seconds > check_limit() OR failed_s IS NOT NULL) AND (FROM endless) > check_limit()
 ORDER BY seconds DESC, fault, job;

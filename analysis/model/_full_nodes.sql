@@ -37,7 +37,8 @@ SELECT id, ask, cause, coalesce(empty, 0) < gang AS hopeless,
     CASE WHEN cause = 'fault' OR mended >= pods THEN hit END AS hit, (mended - free) // pods AS lost_places,
     CASE
         WHEN cause = 'fault' THEN 'the nodes that were left could not hold it'
-        WHEN cause = 'taint or selector' THEN barred.bar || ' kept it off nodes that could hold it, such as ' || barred.node
+        WHEN cause = 'taint or selector'
+            THEN barred.bar || ' kept it off nodes that could hold it, such as ' || barred.node
         WHEN hopeless THEN 'the nodes could not hold it even if they were empty'
         WHEN unbarred >= pods THEN barred.node || ' had room, but ' || barred.bar || ' kept it off'
     END AS detail

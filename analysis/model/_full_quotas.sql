@@ -19,11 +19,13 @@ found AS (
     FROM groups
     UNION ALL BY NAME
     -- A ResourceQuota refuses pods and claims one by one, by the usage that it reports.
-    SELECT id, resource = gpu() AS of_gpus, 'quota' AS cause, quota, resource, flavor, quantity * needed AS wanted, maximum
+    SELECT id, resource = gpu() AS of_gpus, 'quota' AS cause, quota, resource, flavor,
+        quantity * needed AS wanted, maximum
     FROM (
         SELECT id, t_s, quota, resource, flavor, quantity, needed
         FROM _wait_slices s JOIN _quota_demands d ON d.account = s.namespace AND d.shape = coalesce(unclaimed, s.shape)
-        WHERE NOT passed_over AND NOT kept_out AND CASE flavor WHEN '' THEN present < needed ELSE unclaimed IS NOT NULL END
+        WHERE NOT passed_over AND NOT kept_out
+            AND CASE flavor WHEN '' THEN present < needed ELSE unclaimed IS NOT NULL END
     ) s
     ASOF JOIN (SELECT *, from_s AS t_s FROM _resource_quotas WHERE to_s IS DISTINCT FROM from_s)
         USING (quota, resource, flavor, t_s)

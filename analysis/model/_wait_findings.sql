@@ -2,7 +2,8 @@
 CREATE TABLE _wait_findings AS
 WITH slices AS (FROM _wait_slices WHERE NOT passed_over),
 quotas AS (
-    SELECT id, 1 AS nth, cause, quota, resource, NULL AS flavor, holder, detail, holder IS NULL AND cause = 'quota' AS shut
+    SELECT id, 1 AS nth, cause, quota, resource, NULL AS flavor, holder, detail,
+        holder IS NULL AND cause = 'quota' AS shut
     FROM slices s JOIN _holds h USING (job)
     WHERE h.from_s <= t_s AND h.to_s > t_s AND cause <> 'backoff'
     UNION ALL
@@ -46,7 +47,9 @@ found AS (
         END AS needs
         FROM slices
     ) JOIN outages o ON t_s BETWEEN o.from_s AND o.to_s
-    WHERE list_has_any(components, needs) AND fault IN (SELECT id FROM faults WHERE confirmed_s IS NOT NULL)
+    LEFT JOIN (SELECT fault, decided_s FROM failovers) USING (fault)
+    WHERE list_has_any(components, needs) AND coalesce(t_s <= decided_s, true)
+        AND fault IN (SELECT id FROM faults WHERE confirmed_s IS NOT NULL)
     UNION ALL BY NAME
     SELECT *, 7 AS nth, 'job ahead' AS cause FROM _jobs_ahead
     UNION ALL BY NAME
@@ -61,7 +64,7 @@ found AS (
             WHEN unbound IS NOT NULL THEN ['unknown', 'nodes had room']
             WHEN bound >= needed THEN ['start-up', NULL]
             WHEN gate IS NOT NULL THEN ['suspension', 'its pod had the scheduling gate ' || gate]
-            WHEN present >= needed THEN ['unknown', 'its pods had no claims yet']
+            WHEN present >= needed THEN ['unknown', 'its pods were still gated, or had no claims']
             WHEN suspended_s IS NOT NULL AND s.t_s >= changed_s AND NOT queued THEN ['suspension', 'it was suspended']
             WHEN denied THEN ['admission check', 'the API server refused its pods']
             WHEN lost_pods THEN ['backoff', 'its controller had not yet replaced the pods that it lost']

@@ -25,7 +25,8 @@ climb AS (
     WHERE exceeds(c.used + mine, c.kept) AND l.depth < c.depth
 ),
 shortages AS (
-    SELECT id, resource, flavor, arg_max({quota: quota, resource: resource, wanted: wanted, maximum: maximum}, depth) AS short
+    SELECT id, resource, flavor,
+        arg_max({quota: quota, resource: resource, wanted: wanted, maximum: maximum}, depth) AS short
     FROM climb
     WHERE exceeds(used + mine, maximum)
     GROUP BY ALL
@@ -33,7 +34,8 @@ shortages AS (
 -- Only the labels that the queue's flavors have are held against a pod's selector.
 misfits AS (
     SELECT account, flavor, shape
-    FROM (SELECT DISTINCT account, flavor, node_labels, taints, tolerations AS added, unnest(shapes) AS shape FROM options)
+    FROM (SELECT DISTINCT account, flavor, node_labels, taints, tolerations AS added, unnest(shapes) AS shape
+        FROM options)
     JOIN shapes USING (shape)
     JOIN (SELECT account, list_distinct(flatten(list(DISTINCT map_keys(node_labels)))) AS keys FROM _quota_tree
         WHERE node_labels IS NOT NULL GROUP BY account) USING (account)
@@ -41,8 +43,8 @@ misfits AS (
         OR NOT selects_node([[r FOR r IN term IF list_contains(keys, r.key)] FOR term IN node_terms], '', node_labels)
 )
 SELECT id, resource_group, flavor, bool_or(resource = gpu()) AS of_gpus,
-    NOT bool_or(EXISTS (FROM misfits m WHERE m.account = o.account AND m.flavor = o.flavor AND list_contains(shapes, m.shape)))
-        AS suits,
+    NOT bool_or(EXISTS (FROM misfits m WHERE m.account = o.account AND m.flavor = o.flavor
+        AND list_contains(shapes, m.shape))) AS suits,
     arg_max(short, (resource = gpu(), resource)) AS short, any_value(quota) AS queue,
     max(nominal) FILTER (resource = gpu()) AS own_gpus,
     any_value(node_labels) AS node_labels, any_value(tolerations) AS tolerations, bool_or(picks_nodes) AS picks_nodes

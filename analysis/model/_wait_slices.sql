@@ -19,13 +19,18 @@ steps AS (
         FROM seen JOIN pods USING (job) WHERE created_s < b AND coalesce(ended_s, 'inf') > a GROUP BY job, a
 ),
 stages AS (
-    SELECT job, wait_from_s, t_s AS from_s, lead(t_s, 1, b) OVER (PARTITION BY job, a ORDER BY t_s) AS to_s, passed_over,
-        greatest(0.25, 2 ** ceil(log2((b - a) / slices))) AS step
-    FROM (SELECT *, a AS t_s FROM seen UNION ALL FROM seen JOIN steps USING (job) WHERE t_s > a AND t_s < b AND NOT passed_over), grain
+    SELECT job, wait_from_s, t_s AS from_s, lead(t_s, 1, b) OVER (PARTITION BY job, a ORDER BY t_s) AS to_s,
+        passed_over, greatest(0.25, 2 ** ceil(log2((b - a) / slices))) AS step
+    FROM (
+        SELECT *, a AS t_s FROM seen
+        UNION ALL
+        FROM seen JOIN steps USING (job) WHERE t_s > a AND t_s < b AND NOT passed_over
+    ), grain
 ),
 instants AS (
     SELECT *, unnest(coalesce(
-        nullif([n * step FOR n IN range(floor(from_s / step)::BIGINT + 1, ceil(to_s / step)::BIGINT) IF NOT passed_over], []),
+        nullif([n * step FOR n IN range(floor(from_s / step)::BIGINT + 1, ceil(to_s / step)::BIGINT)
+            IF NOT passed_over], []),
         [(from_s + to_s) / 2]
     )) AS t_s
     FROM stages
@@ -39,7 +44,8 @@ slices AS MATERIALIZED (
 by_pods AS (
     SELECT id, count_if(live OR succeeded) AS present, count_if(live AND placed OR NOT live AND succeeded) AS bound,
         list(shape) FILTER (live AND NOT placed AND schedulable_s <= t_s) AS unbound,
-        any_value(shape) FILTER (live AND NOT placed AND gate IS NULL AND coalesce(schedulable_s > t_s, true)) AS unclaimed,
+        any_value(shape) FILTER (live AND NOT placed AND gate IS NULL AND coalesce(schedulable_s > t_s, true))
+            AS unclaimed,
         any_value(gate) FILTER (live AND coalesce(schedulable_s > t_s, true)) AS gate,
         bool_or(NOT live AND NOT succeeded) AS lost_pods,
         list(node) FILTER (placed AND coalesce(ended_s > t_s, true) AND (NOT live OR coalesce(started_s > t_s, true)))

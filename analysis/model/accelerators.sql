@@ -24,7 +24,8 @@ levels AS (
         FROM (
             SELECT resource, false AS offer, quantity, from_s, to_s FROM holdings
             UNION ALL
-            SELECT resource, true, quantity, from_s, to_s FROM node_offers WHERE regexp_matches(resource, getvariable('gpu_sorts'))
+            SELECT resource, true, quantity, from_s, to_s FROM node_offers
+            WHERE regexp_matches(resource, getvariable('gpu_sorts'))
         )
     )
     WHERE t_s IS NOT NULL

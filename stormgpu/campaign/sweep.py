@@ -28,7 +28,11 @@ from stormgpu.spec.profile import Profile
 from stormgpu.target.own_lab import OwnLab
 
 # Where a profile can hold a short secret.
-_PRIVATE = re.compile(r"\b(?:pod|patch|probes|env|data|command|args|annotations|run|undo)\b")
+_PRIVATE = re.compile(
+    r"""^(pod|probes|(load|services)\.[^.]+\.pod|faults\.[^.]+\.(patch|manifest|inject|heal|confirm)|manifests\.\d+\.)\b
+    |\b(pod|patch|probes|env|data|command|args|annotations|headers|body|inject|heal|confirm)["']?:""",
+    re.VERBOSE,
+)
 
 
 class Trial(NamedTuple):
@@ -96,7 +100,9 @@ class Sweeper:
         if self.interrupted:
             return None
         if failure:
-            return Outcome(verdict="inconclusive", reason=words(failure), error=True)
+            return Outcome(
+                verdict="inconclusive", reason=words(failure), error=True, bad_input=isinstance(failure, InputError)
+            )
         side = Side(path, lambda folder: folder.name)
 
         def each(db: Database, result: Result) -> None:

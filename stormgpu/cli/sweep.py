@@ -75,10 +75,13 @@ def sweep(
     for part in ("", *for_terminal(found)):
         terminal.print(part)
     click.echo(f"Results: {out / 'sweep.html'}")
-    if interrupted:
-        say(f"To go on, give the same command with --out {shlex.quote(str(out))}")
     outcomes = [found.outcomes[cell.folder] for cell in found.cells if cell.folder in found.outcomes]
-    verdicts = {each.verdict for each in outcomes}
+    if interrupted or not all(each.settled for each in outcomes):
+        what = "go on" if interrupted else "run the cells that met an error or are in doubt again"
+        say(f"To {what}, give the same command with --out {shlex.quote(str(out))}")
+    if any(each.bad_input for each in outcomes) and not interrupted:
+        return exits.BAD_INPUT
+    verdicts = {"inconclusive" if each.doubts and each.verdict == "pass" else each.verdict for each in outcomes}
     verdict = "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "inconclusive"
     return exits.code_for(verdict, error=any(each.error for each in outcomes), interrupted=interrupted)
 
@@ -113,7 +116,7 @@ def _conduct(found: "Sweep", every: Sequence["Trial"], out: Path) -> bool:
     from stormgpu.report.sweep import label
     from stormgpu.report.words import count, lasting
 
-    known = {folder: each for folder, each in found.outcomes.items() if not each.error and (out / folder).is_dir()}
+    known = {folder: each for folder, each in found.outcomes.items() if each.settled and (out / folder).is_dir()}
     todo = [each for each in every if each.cell.folder not in known]
     took = [known[each.cell.folder].real_s for each in every if each.cell.folder in known]
     interrupts, sweeper = Interrupts(), Sweeper(out, found)

@@ -100,14 +100,14 @@ class Comparison(NamedTuple):
 
     @property
     def unmatched(self) -> list[str]:
-        """The tenants, loads and priorities of A that B does not have."""
+        """The groups of A that B does not have."""
         return [who for who in self.before.samples if who not in self.after.samples]
 
     @property
     def finding(self) -> Finding:
         found = [each.finding for each in self.groups] + [each.finding for each in self.checks]
         # Whoever is missing may have lost everything.
-        if not self.groups or any(who.startswith("tenant ") for who in self.unmatched):
+        if not self.groups or any(who.startswith(("tenant ", "service ", "probe ")) for who in self.unmatched):
             found.append("cannot tell")
         return gravest(found)
 
@@ -124,7 +124,9 @@ def grouped(before: Samples, after: Samples, *, trusted: bool, tolerance: float 
         alike = (
             first
             for first in names
-            if all(side[first].get(name) == values for side in (before, after) for name, values in side[who].items())
+            if before[who]
+            and all(side[first].get(name) == values for side in (before, after) for name, values in side[who].items())
+            and not who.startswith(("service ", "probe "))
         )
         names.setdefault(next(alike, who), []).append(who)
     contrasts = {

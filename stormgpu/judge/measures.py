@@ -1,4 +1,4 @@
-"""The figures by which runs are compared, for all jobs and for each tenant, load and priority."""
+"""The figures by which runs are compared, for all jobs and for each tenant, load, priority, service and probe."""
 
 from typing import NamedTuple
 
@@ -15,30 +15,44 @@ class Measure(NamedTuple):
     higher_is_better: bool
     # A difference below this is too small to matter, whatever share it is.
     floor: float
-    # Over `_JOBS`, or a query of its own for a figure that only a whole run has.
+    # Over `_JOBS`, or a query of its own that gives whose figure it is, and the value.
     sql: str
 
 
+_FOR = "(coalesce(to_s, end_s()) - from_s)"
+_ANSWERED = "FROM probes WHERE outcome <> 'unfinished' GROUP BY probe"
 MEASURES = {
     "wait p50": Measure("duration", False, 0.25, "quantile_disc(first_s, 0.5)"),
     "wait p95": Measure("duration", False, 0.5, "quantile_disc(first_s, 0.95)"),
     "mean wait": Measure("duration", False, 0.25, "avg(total_s)"),
     "longest wait": Measure("duration", False, 1, "max(longest_s)"),
-    "jobs started a second": Measure(
-        "rate",
-        True,
-        0,
-        """SELECT count(*) FILTER (started_s > start_s())
-            / greatest(1, max(coalesce(started_s, finished_s, end_s())) - greatest(start_s(), min(due_s)))
-        FROM selected_jobs HAVING count(*) > 0""",
-    ),
     "jobs never started": Measure("count", False, 0.5, "count(*) - count(started_s)"),
     "jobs failed": Measure("count", False, 0.5, "count_if(state = 'failed')"),
     # Their waits and recoveries are only lower bounds.
     "jobs never resumed": Measure("count", False, 0.5, "count(*) FILTER (stranded)"),
-    "preemptions": Measure("count", False, 1, "sum(preemptions)"),
+    "preemptions": Measure("count", False, 0.5, "sum(preemptions)"),
     "goodput": Measure("share", True, 0.02, "sum(good_gpu_s) / sum(held_gpu_s) FILTER (good_gpu_s IS NOT NULL)"),
-    "slowest recovery": Measure("duration", False, 1, "SELECT max(recovery_s) FROM recoveries"),
+    "slowest recovery": Measure("duration", False, 1, f"SELECT '{ALL}', max(recovery_s) FROM recoveries"),
+    "replicas running": Measure(
+        "count",
+        True,
+        0.25,
+        f"""SELECT 'service ' || service, sum(running * {_FOR}) / sum({_FOR})
+        FROM replicas GROUP BY service""",
+    ),
+    "demand met": Measure(
+        "share",
+        True,
+        0.02,
+        f"""SELECT 'service ' || service,
+        sum(least(running, needed) * {_FOR}) / nullif(sum(needed * {_FOR}), 0) FROM replicas GROUP BY service""",
+    ),
+    "latency p95": Measure(
+        "duration", False, 0.05, f"SELECT 'probe ' || probe, quantile_disc(latency_s, 0.95) {_ANSWERED}"
+    ),
+    "requests failed": Measure(
+        "share", False, 0.005, f"SELECT 'probe ' || probe, avg((outcome <> 'ok')::INT) {_ANSWERED}"
+    ),
 }
 _JOBS = f"""
     SELECT *, unnest([
@@ -57,10 +71,10 @@ _JOBS = f"""
 
 def measure(db: Database, samples: Samples) -> None:
     """Adds this run's values."""
-    whole = {name: each.sql for name, each in MEASURES.items() if each.sql.startswith("SELECT")}
-    columns = ", ".join(f'{each.sql} AS "{name}"' for name, each in MEASURES.items() if name not in whole)
+    apart = {name: each.sql for name, each in MEASURES.items() if each.sql.startswith("SELECT")}
+    columns = ", ".join(f'{each.sql} AS "{name}"' for name, each in MEASURES.items() if name not in apart)
     rows = db.rows(f"SELECT who, {columns} FROM ({_JOBS}) WHERE who IS NOT NULL GROUP BY who ORDER BY min(nth), who")
-    rows.append({"who": ALL} | {name: (db.sql.execute(sql).fetchone() or [None])[0] for name, sql in whole.items()})
+    rows += [{"who": who, name: value} for name, sql in apart.items() for who, value in db.sql.execute(sql).fetchall()]
     for row in rows:
         figures = samples.setdefault(row.pop("who"), {})
         for name, value in row.items():

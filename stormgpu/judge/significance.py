@@ -10,10 +10,12 @@ import mpmath
 from stormgpu.judge.measures import Measure
 
 ALPHA = 0.05
-# A smaller change is not worth failing a build for, however sure it is.
-LEAST_CHANGE = 0.1
 # A figure has not changed if a change of this share can be ruled out.
 TOLERANCE = 0.25
+# A change below this part of the tolerance is not worth failing a build for, however sure it is.
+_LEAST_CHANGE = 0.4
+# A share is usually near its whole, where a few points are a lot.
+_OF_A_SHARE = 0.25
 LEAST_REPEATS, MOST_REPEATS = 3, 50
 # A few repeats can agree better than the next will.
 _LEAST_NOISE = 0.01
@@ -40,11 +42,15 @@ def holm(chances: Mapping[Key, float]) -> dict[Key, float]:
 
 def scaled(measure: Measure, value: float) -> float:
     """Higher is worse. Noise grows with a figure, so this is a logarithm, which flattens out near zero."""
-    return math.log(value + (4 * measure.floor or 1e-6)) * (-1 if measure.higher_is_better else 1)
+    return math.log(value + 4 * measure.floor) * (-1 if measure.higher_is_better else 1)
 
 
-def matters(measure: Measure, old: float, new: float) -> bool:
-    return abs(new - old) > max(measure.floor, LEAST_CHANGE * abs(old))
+def _tolerated(measure: Measure, old: float, tolerance: float) -> float:
+    return tolerance * old * (_OF_A_SHARE if measure.unit == "share" and measure.higher_is_better else 1)
+
+
+def matters(measure: Measure, old: float, new: float, tolerance: float = TOLERANCE) -> bool:
+    return abs(new - old) > max(measure.floor, _LEAST_CHANGE * _tolerated(measure, old, tolerance))
 
 
 class Repeats(NamedTuple):
@@ -79,9 +85,8 @@ class Contrast(NamedTuple):
 
     def _margin(self) -> float:
         old = statistics.fmean(self.before)
-        allowed = max(
-            self.tolerance * old, 4 * self.measure.floor if self.measure.unit == "duration" else self.measure.floor
-        )
+        least = self.measure.floor * (4 if self.measure.unit == "duration" else 1.5)
+        allowed = max(least, _tolerated(self.measure, old, self.tolerance))
         worse = max(0, old - allowed) if self.measure.higher_is_better else old + allowed
         return scaled(self.measure, worse) - scaled(self.measure, old)
 
@@ -89,7 +94,7 @@ class Contrast(NamedTuple):
         return min(1, 2 * self._chance(abs(self._worsening()), repeats))
 
     def _is_large(self) -> bool:
-        return matters(self.measure, statistics.fmean(self.before), statistics.fmean(self.after))
+        return matters(self.measure, statistics.fmean(self.before), statistics.fmean(self.after), self.tolerance)
 
     def finding(self, adjusted_p: float) -> Finding:
         worsening, margin = self._worsening(), self._margin()

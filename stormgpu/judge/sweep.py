@@ -17,13 +17,16 @@ ALLOCATION = "allocation"
 # From when the first job was due until the last had ended.
 _ALLOCATION = """
     WITH span AS (SELECT min(due_s) AS a, max(coalesce(finished_s, end_s())) AS b FROM selected_jobs)
-    SELECT (SELECT sum(gpus * greatest(0, least(to_s, b) - greatest(from_s, a))) FROM allocation)
-        / nullif((SELECT sum(gpus * greatest(0, least(to_s, b) - greatest(from_s, a))) FROM node_states WHERE ready), 0)
+    SELECT (
+        SELECT coalesce(sum(h.gpus * greatest(0, least(h.to_s, n.to_s, b) - greatest(h.from_s, n.from_s, a))), 0)
+        FROM _holdings h JOIN node_states n USING (node) WHERE ready
+    ) / nullif((
+        SELECT sum(quantity * greatest(0, least(to_s, b) - greatest(from_s, a))) FROM node_offers WHERE resource = gpu()
+    ), 0)
     FROM span
 """
 FIGURES = MEASURES | {ALLOCATION: Measure("share", True, 0.02, _ALLOCATION)}
-_OF_ALL = ALLOCATION, "goodput", "preemptions"
-_OF_EACH_TENANT = "wait p50", "wait p95", "jobs never started", "jobs never resumed", "jobs failed"
+_OF_ALL = ALLOCATION, "goodput", "preemptions", "slowest recovery"
 
 Folder = Annotated[str, msgspec.Meta(pattern=r"\Acell-[0-9a-f]{8}\Z")]
 
@@ -36,21 +39,29 @@ class Outcome(msgspec.Struct, kw_only=True):
     doubts: list[str] = []
     real_s: float = 0.0
     duration_s: float = 0.0
-    # An error ended it, so it is run again on resuming.
+    # An error ended it, and whether that was the user's.
     error: bool = False
+    bad_input: bool = False
 
     @property
     def tenants(self) -> list[str]:
         return [who for who in self.samples if who.startswith("tenant ")]
 
     @property
-    def counts(self) -> bool:
-        return self.verdict == "pass" and not self.doubts
+    def settled(self) -> bool:
+        """If not, it is run again on resuming."""
+        return not (self.error or self.doubts)
 
     def means(self) -> dict[tuple[str, str], float]:
         """The figures by which it can beat another."""
-        keys = [*((ALL, name) for name in _OF_ALL), *((who, name) for who in self.tenants for name in _OF_EACH_TENANT)]
-        return {(who, name): statistics.fmean(found) for who, name in keys if (found := self.samples[who].get(name))}
+        return {
+            (who, name): statistics.fmean(found)
+            for who, figures in self.samples.items()
+            for name, found in figures.items()
+            if name in FIGURES
+            and found
+            and (name in _OF_ALL if who == ALL else who.startswith(("tenant ", "service ", "probe ")))
+        }
 
 
 class SweepCell(msgspec.Struct):
@@ -66,17 +77,24 @@ class Sweep(msgspec.Struct, kw_only=True):
     outcomes: dict[Folder, Outcome] = {}
 
     def unbeaten(self) -> set[str]:
-        """The folders of those that passed, and that no other which passed beats."""
+        """The folders of those that passed, and that no other which passed beats, or seems to."""
         done = ((cell.folder, self.outcomes.get(cell.folder)) for cell in self.cells)
-        means = {folder: outcome.means() for folder, outcome in done if outcome and outcome.counts}
-        return {folder for folder, own in means.items() if not any(_beats(other, own) for other in means.values())}
+        means = {folder: outcome.means() for folder, outcome in done if outcome and outcome.verdict == "pass"}
+        return {
+            folder
+            for folder, own in means.items()
+            if self.outcomes[folder].settled and not any(_beats(other, own) for other in means.values())
+        }
 
 
 def _beats(one: dict[tuple[str, str], float], other: dict[tuple[str, str], float]) -> bool:
     """It is better in some figure and worse in none, by what matters. Its small losses do not add up to its gain."""
-    if other.keys() - one.keys():
+    if {who for who, _ in other} - {who for who, _ in one}:
         return False
-    gains = {key: scaled(FIGURES[key[1]], other[key]) - scaled(FIGURES[key[1]], one[key]) for key in other}
+    gains = {
+        key: scaled(FIGURES[key[1]], other[key]) - scaled(FIGURES[key[1]], one[key])
+        for key in other.keys() & one.keys()
+    }
     large = [gain for key, gain in gains.items() if matters(FIGURES[key[1]], other[key], one[key])]
     return bool(large) and min(large) > 0 and sum(gains.values()) > 0
 
@@ -84,7 +102,7 @@ def _beats(one: dict[tuple[str, str], float], other: dict[tuple[str, str], float
 def measure_allocation(db: Database, samples: Samples) -> None:
     [(share,)] = db.sql.execute(_ALLOCATION).fetchall()
     if share is not None:
-        samples[ALL].setdefault(ALLOCATION, []).append(float(share))
+        samples.setdefault(ALL, {}).setdefault(ALLOCATION, []).append(float(share))
 
 
 def read_sweep(folder: Path) -> Sweep | None:

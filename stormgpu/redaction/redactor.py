@@ -31,7 +31,7 @@ _URLS = frozenset({"url", "urls", "dcgm", "flags", "server", "out"})
 _TEXTS = frozenset({"error", "aborted", "notes", "unsupported", "settings", "why_real"})
 # By table, the places in a row of the columns that hold free text.
 _FREE_TEXT = {"requests": 9, "fault_steps": 4, "probes": 7, "gpu_events": 6}
-_PLAIN_SETTING = re.compile(r"(?!.*\b(?:pod|patch|manifests?|probes|faults|config)\b)[\w.-]+=[\w.+%/-]*")
+_PLAIN_SETTING = re.compile(r"(?!.*\b(?:pod|patch|manifests?|probes|faults|config)\b)[\w.+-]+=[\w.,+%/-]*")
 
 
 class Redactor:
@@ -66,8 +66,8 @@ class Redactor:
         return kept  # type: ignore[no-any-return]
 
     def word(self, word: str) -> str:
-        """Of a command line, on which --set can give any part of a profile."""
-        option, key, value = re.fullmatch(r"(--set[= ])?([^=]*)(.*)", word, re.DOTALL).groups("")  # type: ignore[union-attr]
+        """Of a command line, on which --set and --vary can give any part of a profile."""
+        option, key, value = re.fullmatch(r"(--(?:set|vary)[= ])?([^=]*)(.*)", word, re.DOTALL).groups("")  # type: ignore[union-attr]
         if value and not key.startswith("-") and "://" not in key and not _PLAIN_SETTING.fullmatch(key + value):
             return f"{option}{key}={REDACTED}"
         return self(word)

@@ -42,8 +42,10 @@ def _side(side: Side) -> str:
 def preamble(comparison: Comparison) -> list[str]:
     before, after = comparison.before, comparison.after
     lines = [f"A is {_side(before)}", f"B is {_side(after)}"]
-    lines += [f"Partial, so no figure is trusted: {doubt}" for doubt in (*before.doubts, *after.doubts)[:_ROWS]]
-    lines += [f"B has no jobs of {some(comparison.unmatched)}."] * bool(comparison.unmatched)
+    lines += [
+        f"Partial or in doubt, so no figure is trusted: {doubt}" for doubt in (*before.doubts, *after.doubts)[:_ROWS]
+    ]
+    lines += [f"B has no figures for {some(comparison.unmatched)}."] * bool(comparison.unmatched)
     lines += ["Their set-ups do not differ."] * (not comparison.settings)
     return [printable(line) for line in lines]
 
@@ -77,7 +79,9 @@ def advice(comparison: Comparison) -> list[str]:
         lines.append(f"It looks worse for {some(map(_who, suspects))}, but that is not proved.")
     if comparison.finding == "regression":
         return [printable(each) for each in lines]
-    if comparison.before.result.window or comparison.after.result.window:
+    if comparison.before.doubts or comparison.after.doubts:
+        lines.append("Run what is not trusted again: whole, and on a machine with nothing else to do.")
+    elif comparison.before.result.window or comparison.after.result.window:
         lines.append("A recording has no repeats, so a change in its figures cannot be told from noise.")
     elif (repeats := comparison.repeats) and repeats > MOST_REPEATS:
         lines.append(f"Over {MOST_REPEATS} repeats would be needed. Run more jobs, or raise --tolerance.")
@@ -91,7 +95,7 @@ def figure(samples: list[float], unit: str) -> str:
     """Its mean and deviation."""
     digits, scale = (3, 100) if unit == "share" else (2, 1)
     mean = statistics.fmean(samples)
-    digits = 4 if unit == "rate" and mean < 0.1 else 0 if mean >= 100 else digits
+    digits = 0 if mean >= 100 else digits
     spread = f" ± {values.cell(scale * round(statistics.stdev(samples), digits))}" if len(samples) > 1 else ""
     return values.amount(round(mean, digits), unit) + spread
 
@@ -121,7 +125,8 @@ def sections(comparison: Comparison, *, whole: bool = False) -> list[ComparisonT
     settings = [[key, old or "-", new or "-"] for key, (old, new) in comparison.settings.items()]
     others = [
         [_who(group), *_row(each)]
-        for group in groups[1:]
+        for group in groups
+        if group.names[0] != ALL
         for each in group.changes
         if whole or (each.worsening and each is not group.telling)
     ]
@@ -134,7 +139,10 @@ def sections(comparison: Comparison, *, whole: bool = False) -> list[ComparisonT
         ),
         ComparisonTable("Checks that differ or fail", ["check", "A", "B", "finding"], checks),
         ComparisonTable(
-            "All jobs", columns, [_row(each) for group in groups[:1] for each in group.changes], folded=True
+            "All jobs",
+            columns,
+            [_row(each) for group in groups if group.names[0] == ALL for each in group.changes],
+            folded=True,
         ),
         ComparisonTable(
             "Figures by group" if whole else "Other figures that moved", ["who", *columns], others, folded=True

@@ -81,7 +81,10 @@ class _Job:
         if not job:
             assert pod
             return Story(f"Pod {pod['pod']}: {pod['phase']}", moments=list(self._pod_lives()))
-        about = [f"{count(job['gpus'], 'GPU')} in {count(job['pods'], 'pod')}"]
+        [spec] = self._own("SELECT gpu_share, accelerated FROM job_specs WHERE job = $job")
+        held = count(job["gpus"], "GPU") if job["gpus"] or not spec["accelerated"] else "other devices"
+        held = f"{spec['gpu_share']:g} of a GPU each" if spec["gpu_share"] else held
+        about = [f"{held} in {count(job['pods'], 'pod')}"]
         about += [f"{key} {job[key]}" for key in ("tenant", "priority", "origin") if job[key]]
         title = f"{self._name} ({', '.join(about)}): {job['state']}"
         waits = self._own("FROM waits WHERE job = $job ORDER BY from_s")

@@ -20,8 +20,8 @@ from stormgpu.spec.printable import printable
 
 MARK = "★"
 LEGEND = (
-    f"{MARK} marks a cell that passed, and that no other beats. To beat it, a cell must be over 10% better in some "
-    "figure and not that much worse in any: each tenant's waits and lost jobs, allocation, goodput and preemptions."
+    f"{MARK} marks a cell that passed, and that no other beats. To beat it, a cell must be clearly better in some "
+    "figure and clearly worse in none: each tenant's waits and lost jobs, allocation, goodput and preemptions."
 )
 _NOT_RUN = Outcome(verdict="not run")
 
@@ -60,7 +60,12 @@ def _table(sweep: Sweep) -> tuple[list[str], list[FigureColumn], list[Row]]:
         for name in ("wait p50", "wait p95")
     ]
     columns += [FigureColumn(name, ALL, name) for name in (ALLOCATION, "goodput", "preemptions")]
-    lost = (FigureColumn(name, ALL, name) for name in ("jobs never started", "jobs never resumed", "jobs failed"))
+    lost = (
+        FigureColumn(name, ALL, name)
+        for name in ("jobs never started", "jobs never resumed", "jobs failed", "slowest recovery")
+    )
+    served = sorted({who for row in rows for who in row.outcome.samples if who.startswith("service ")})
+    columns += [FigureColumn(f"{who} demand met", who, "demand met") for who in served]
     return (
         list(sweep.cells[0].values),
         [*columns, *(each for each in lost if any(row.mean(each) for row in rows))],
@@ -72,9 +77,15 @@ def for_terminal(sweep: Sweep) -> Iterator[RenderableType]:
     keys, columns, rows = _table(sweep)
     yield Text(printable(f"{sweep.profile}, simulated nodes and GPUs"), "bold")
     yield terminal.table(
-        ["", *keys, "verdict", *(each.title for each in columns)],
+        ["", *keys, "verdict", *(each.title for each in columns), "folder"],
         (
-            [MARK * row.unbeaten, *row.cell.values.values(), row.outcome.verdict, *map(row.text, columns)]
+            [
+                MARK * row.unbeaten,
+                *row.cell.values.values(),
+                row.outcome.verdict,
+                *map(row.text, columns),
+                row.cell.folder,
+            ]
             for row in rows
         ),
     )

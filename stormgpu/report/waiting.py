@@ -71,7 +71,7 @@ def _particulars(db: Database, part: Row, holders: list[Row]) -> str:
         "fragmentation": f"{lacked}, free only in pieces that were too small" + f", beside {names}" * bool(names),
     }.get(part["cause"], names)
     detail = (part["detail"] or "").replace(prefix, "")
-    said = f"{what}. {detail[0].upper()}{detail[1:]}" if what and detail else what or detail
+    said = "; ".join(filter(None, [what, detail]))
     return f": {said}" * bool(said)
 
 
@@ -98,6 +98,7 @@ def _said(reasons: list[Row], from_s: float, to_s: float) -> Iterator[str]:
 
 
 def _overtakers(db: Database, job: Row, from_s: float, to_s: float) -> Iterator[str]:
-    later = "FROM jobs WHERE gpus > 0 AND due_s > $due AND started_s >= $a AND started_s < $b ORDER BY started_s"
+    later = """FROM selected_jobs WHERE gpus > 0 AND due_s > $due AND started_s >= $a AND started_s < $b
+        ORDER BY started_s"""
     if ahead := [each["job"] for each in db.rows(later, due=job["due_s"], a=from_s, b=to_s)]:
         yield f"{count(len(ahead), 'job')} that came later went ahead: {some(ahead)}."

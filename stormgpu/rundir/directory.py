@@ -114,7 +114,7 @@ class RunDir:
         except OSError as error:
             raise InputError(
                 f"{self.path} is not a run directory: cannot read manifest.json ({error.strerror})",
-                "Give the folder that `stormgpu run` printed.",
+                "Give the folder that `stormgpu run` printed, or of a sweep, that of one cell.",
             ) from error
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"{self._manifest} is damaged, or not stormgpu's: {error}") from error

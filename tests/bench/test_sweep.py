@@ -17,7 +17,11 @@ DAY = {
         {"name": "tune", "tenant": "speech", "jobs": 49, "arrival": {"constant": "6/h"}, "gpus": 2, "runtime": LONG},
     ],
 }
-GRID = "tenants.vision.quota+tenants.speech.quota=[12,20],[16,16],[20,12]", "tenants.vision.borrow=0,8", "scheduler=kueue,kai"
+GRID = (
+    "tenants.vision.quota+tenants.speech.quota=[12,20],[16,16],[20,12]",
+    "tenants.vision.borrow=0,8",
+    "scheduler=kueue,kai",
+)
 
 
 @pytest.mark.timeout(7200)
@@ -26,8 +30,12 @@ def test_twelve_cells_of_eight_hours_take_under_an_hour(tmp_path, monkeypatch):
     for scheduler in ("kueue", "kai"):
         assert stormgpu("lab", "install", "smoke", "--scheduler", scheduler).returncode == 0
     began = time.monotonic()
-    done = stormgpu("sweep", write_profile(tmp_path, **DAY), *(f"--vary={each}" for each in GRID), "--out", tmp_path / "out")
+    done = stormgpu(
+        "sweep", write_profile(tmp_path, **DAY), *(f"--vary={each}" for each in GRID), "--out", tmp_path / "out"
+    )
     took_s, outcomes = time.monotonic() - began, read_sweep(tmp_path / "out").outcomes.values()
-    print(done.stderr, done.stdout, f"{sum(each.duration_s for each in outcomes) / 3600:.0f} h in {took_s / 60:.1f} min")
+    print(
+        done.stderr, done.stdout, f"{sum(each.duration_s for each in outcomes) / 3600:.0f} h in {took_s / 60:.1f} min"
+    )
     assert done.returncode == 0 and len(outcomes) == 12 and min(each.duration_s for each in outcomes) >= 8 * 3600
     assert took_s < 3600

@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 
 from stormgpu.campaign.sweep import trials
 from stormgpu.errors import InputError
+from stormgpu.judge.database import open_database
 from stormgpu.judge.measures import ALL
-from stormgpu.judge.sweep import Outcome, Sweep, SweepCell
+from stormgpu.judge.sweep import Outcome, Sweep, SweepCell, measure_allocation
+from stormgpu.redaction.redactor import Redactor
 from stormgpu.report.sweep import write
 from stormgpu.spec.grid import grid
 from stormgpu.spec.load import load_profile
+from tests.judge.history import History
 from tests.program import PATIENCE_S, PROGRAM, stormgpu, write_profile
 
 
@@ -71,6 +74,34 @@ def test_a_trade_off_is_unbeaten_and_so_are_equals_but_not_a_cell_that_failed():
     cells = {"even": {"a": 50, "b": 50}, "alike": {"a": 52, "b": 52}, "for-a": {"a": 10, "b": 90}}
     cells |= {"worse": {"a": 51, "b": 70}, "broken": {"a": 1, "b": 1}}
     assert unbeaten(cells, failed=["broken"]) == ["even", "alike", "for-a"]
+
+
+def test_a_cell_in_doubt_gets_no_star_and_hands_none_to_a_worse_one():
+    sweep = swept({"best": {"a": 1}, "worse": {"a": 60}})
+    sweep.outcomes["cell-00000000"].doubts = ["the machine was busy"]
+    assert sweep.unbeaten() == set()
+
+
+def test_gpus_that_are_held_on_a_dead_node_are_not_allocated(tmp_path):
+    h, samples = History(tmp_path / "run", {"n0": 8}), {}
+    h.ran("x", gpus=8)
+    h.nodes["n0"].down(25)
+    with open_database(h.save()) as db:
+        measure_allocation(db, samples)
+    assert samples == {ALL: {"allocation": [0.25]}}
+
+
+@pytest.mark.parametrize(
+    "word", ["--vary=pod.command=[hunter2],[x]", "seed+pod.image=[1,hunter2]", "--vary=load.a.pod.image=hunter2,b"]
+)
+def test_no_cell_keeps_another_cells_secret_in_its_command(word):
+    assert "hunter2" not in Redactor().word(word)
+
+
+def test_a_name_that_only_sounds_private_is_shown():
+    cells = grid(["tenants.data.quota=2,8"])
+    profiles = [load_profile("smoke", overrides=[f"seed={each['tenants.data.quota']}"]) for each in cells]
+    assert [each.cell.values for each in trials(cells, profiles)] == cells
 
 
 def test_a_cell_does_not_win_by_lacking_a_tenant():

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.judge.history import GPU, History, Node, Thing
+from tests.judge.history import GPU, History, Node, Thing, asking
+from tests.judge.test_gpu_parts import share
 
 MAIN = """
     SELECT cause, quota, resource, arg_max(holder, to_s - from_s) FROM wait_causes WHERE job = '{}'
@@ -112,7 +113,60 @@ def test_a_resource_quota_and_then_the_job_controllers_backoff(h):
     assert split(h) == [("quota", 8, 40, "hog"), ("backoff", 40, 60, None)]
 
 
+def test_a_node_that_a_fault_deleted_stays_its_doing(h):
+    h.fault("node-loss", "n1", 5, 5.1)
+    h.nodes["n1"].patch(0, metadata={"labels": {"nvidia.com/gpu.product": "A100"}}).gone(5)
+    h.waiting("x", 10, models=["A100"])
+    assert main(h) == ("fault", "node-loss-1")
+
+
+def test_a_victim_that_is_slow_to_stop_comes_before_a_bystander(h):
+    h.ran("bystander", gpus=8)
+    h.ran("victim", 1, gpus=8, node="n1").pods[0].disrupt(10, "PreemptionByScheduler").delete(10).exit(40, 143)
+    h.ran("x", 10, gpus=8, start=40, node="n1")
+    assert main(h) == ("capacity", GPU, "victim")
+
+
+def test_a_new_leader_that_is_at_work_ends_the_faults_part(h):
+    h.fault("controller-kill", "kube-scheduler-0", 5)
+    h.job("x", 10).pod()
+    h.write(30, "kube-scheduler-1", "pods")
+    assert [each[:3] for each in split(h)] == [("fault", 10, 30), ("unknown", 30, 100)]
+
+
+@pytest.mark.parametrize(("held", "found"), [(8, ("capacity", GPU, "hog")), (4, ("unknown",))])
+def test_a_leader_and_its_workers_need_room_together(kai, held, found):
+    kai.queue("a", 99)
+    kai.ran("hog", gpus=held)
+    job = kai.job("x", 10, gpus=4, pods=3, template="work")
+    kai.changes[-1][2]["spec"].pop("template")
+    for gpus in (6, 4, 4):
+        job.plan["spec"] = asking(gpus)
+        job.pod().unschedulable(10)
+    assert main(kai) == found
+
+
+@pytest.mark.parametrize(("wanted", "found"), [(0.6, "fragmentation"), (0.4, "unknown")])
+def test_a_share_must_fit_into_one_gpu(kai, wanted, found):
+    kai.queue("a", 99)
+    kai.ran("whole", gpus=8, node="n1")
+    kai.ran("most", gpus=6)
+    for index in range(2):
+        share(kai, f"s{index}", 1, 0.6, f"g{index}")
+    share(kai, "x", 2, wanted).unschedulable(2)
+    assert main(kai)[0] == found
+
+
 class TestKueue:
+    def test_what_a_queue_does_not_lend_is_in_nobodys_way(self, k):
+        k.queue("a", 4)
+        k.queue("b", 8, lend=0)
+        k.queue("c", 4)
+        k.job("private", gpus=8, tenant="b").start(0)
+        k.job("lender", gpus=4, tenant="c").start(0, "n1")
+        k.job("x", 10, gpus=6)
+        assert main(k) == ("quota", "Cohort all", GPU, "lender")
+
     def test_its_own_queue_is_full(self, k):
         k.queue("a", 4, cohort=None)
         k.queue("b", 12, cohort=None)

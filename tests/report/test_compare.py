@@ -60,7 +60,10 @@ def test_a_change_must_be_large_and_sure_and_no_change_must_be_shown(after, find
         ("jobs failed", [0, 0, 0], [0, 0, 1], "cannot tell"),
         ("jobs failed", [0, 0, 0], [0, 0, 0], "no change"),
         ("wait p50", [0.02, 0.03, 0.02], [0.06, 0.1, 0.08], "no change"),
-        ("jobs started a second", [10, 10.2, 9.9], [5.5, 5.6, 5.4], "regression"),
+        ("preemptions", [0, 0, 0], [1, 1, 1], "regression"),
+        ("preemptions", [2, 2, 2], [3, 3, 3], "regression"),
+        ("goodput", [0.99, 0.991, 0.99], [0.895, 0.9, 0.897], "regression"),
+        ("requests failed", [0, 0, 0], [0.04, 0.05, 0.04], "regression"),
         ("goodput", [0.9, 0.91, 0.9], [0, 0, 0], "regression"),
     ],
 )
@@ -69,7 +72,7 @@ def test_counts_trivial_times_and_figures_that_should_be_high(name, before, afte
 
 
 def test_noise_alone_is_seldom_a_regression_and_a_slowdown_of_45_percent_hardly_ever_passes():
-    draws, names = random.Random(1), ["wait p50", "wait p95", "longest wait", "jobs started a second"]
+    draws, names = random.Random(1), ["wait p50", "wait p95", "longest wait", "mean wait"]
 
     def found(factor):
         sides = [
@@ -105,7 +108,12 @@ def test_one_tenants_loss_fails_the_gate_though_the_whole_is_unchanged(tmp_path)
     assert re.search("all jobs .* no change", done.stdout)
     assert stormgpu("compare", after, before, "--fail-on-regression").returncode == 0
     renamed = stormgpu("compare", before, tenants(tmp_path / "c", 2, "other"), "--fail-on-regression")
-    assert renamed.returncode == 3 and "B has no jobs of tenant small" in renamed.stdout
+    assert renamed.returncode == 3 and "B has no figures for tenant small" in renamed.stdout
+
+
+def test_a_wider_tolerance_lets_a_small_sure_change_pass():
+    sides = ({ALL: {"wait p95": each}} for each in ([10, 9.9, 10.1], [11.4, 11.2, 11.3]))
+    assert grouped(*sides, trusted=True, tolerance=0.5)[0].finding == "no change"
 
 
 def test_settings_go_by_name_and_another_scheduler_is_one_line():
@@ -129,7 +137,10 @@ def test_the_command_gates_names_what_differs_and_writes_inert_markdown(tmp_path
 
 def test_single_or_partial_runs_cannot_tell(tmp_path):
     before, cut = repeats(tmp_path / "a", 10, 11, 10.5), repeats(tmp_path / "cut", 10, 11, 10.5, ended="interrupted")
-    for sides, words in (((before / "repeat-1", before / "repeat-2"), "3 repeats"), ((before, cut), "Partial")):
+    for sides, words in (
+        ((before / "repeat-1", before / "repeat-2"), "3 repeats"),
+        ((before, cut), "Partial"),
+    ):
         done = stormgpu("compare", *sides, "--fail-on-regression")
         assert done.returncode == 3 and words in done.stdout
 
