@@ -60,6 +60,7 @@ def metrics(node, gpus):
         tags = f'gpu="{index}",UUID="GPU-{node}-{index}",modelName="NVIDIA H100",Hostname="{node}"'
         tags += f',container="main",namespace="default",pod="{pod}"' if pod else ""
         values = {"GPU_UTIL": utilization, "FB_USED": 1024, "FB_FREE": 3072, "POWER_USAGE": 71.5, "XID_ERRORS": xid}
+        values["UNCORRECTABLE_REMAPPED_ROWS"] = 0
         lines += [f"DCGM_FI_DEV_{name}{{{tags}}} {value}" for name, value in values.items()]
     return "\n".join(lines) + "\n"
 

@@ -56,6 +56,16 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, Gpu **gpu) { *gpu = &gpus[inde
 int nvmlDeviceGetUUID(Gpu *gpu, char *out, unsigned size) { return text(gpu, "uuid", out, size); }
 int nvmlDeviceGetUtilizationRates(Gpu *gpu, unsigned *out) { out[1] = 7; return small(gpu, "utilization", out); }
 int nvmlDeviceGetMemoryInfo(Gpu *gpu, u64 *out) { out[0] = 80ULL << 30; return number(gpu, "memory", out + 2); }
+int nvmlDeviceGetMemoryInfo_v2(Gpu *gpu, u64 *out) {
+    out[1] = 80ULL << 30;
+    int result = number(gpu, "reserved", out + 2);
+    if (result || (result = number(gpu, "memory", out + 4))) return result;
+    out[4] -= out[2];
+    return OK;
+}
+int nvmlDeviceGetRemappedRows(Gpu *gpu, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+    return small(gpu, "remapped", uncorrected);
+}
 int nvmlDeviceGetPowerUsage(Gpu *gpu, unsigned *out) { return small(gpu, "milliwatts", out); }
 /* Like an older driver, it lacks the newer names of these two. */
 int nvmlDeviceGetTemperature(Gpu *gpu, unsigned sensor, unsigned *out) { return small(gpu, "temperature", out); }

@@ -8,6 +8,8 @@
   power_w, temperature_c, sm_clock_mhz, memory_clock_mhz: Its readings.
   throttle_reasons: A list of what holds its clocks down.
   ecc_corrected, ecc_uncorrected: Memory errors since the driver was loaded.
+  remapped_rows, remap_failed: Rows of memory that were replaced after an uncorrected error, and whether one could not be.
+  last_xid: What an exporter gave as the last XID. 0 is none.
   steady_s: For a simulated GPU, how long before this it had read the same, in skipped time that has no samples.
   processes: How many compute processes it has.
   pod_uid, namespace, pod, job: From NVML, those of the process whose pod holds the most GPUs. From dcgm-exporter,

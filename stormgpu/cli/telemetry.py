@@ -11,7 +11,9 @@ from stormgpu.cli.plan import Command
 if TYPE_CHECKING:
     from stormgpu.spec.site import Pods, Telemetry
 
-_AGENTS, _EXPORTERS = "app.kubernetes.io/name=stormgpu-agent", "app=nvidia-dcgm-exporter"
+_AGENTS = "app.kubernetes.io/name=stormgpu-agent"
+# The GPU Operator uses the second where DRA serves the GPUs.
+_EXPORTERS = "app in (nvidia-dcgm-exporter,nvidia-dcgm-exporter-dra)"
 
 
 def telemetry_options(command: Command) -> Command:

@@ -80,6 +80,9 @@ CAPTURE = {
         namespace=_TEXT,
         pod=_TEXT,
         steady=_REAL,
+        remapped_rows=_INT,
+        remap_failed=_BOOL,
+        last_xid=_INT,
     ),
     "gpu_events": _schema(t_s=_TIME, node=_TEXT, gpu_uuid=_TEXT, source=_TEXT, kind=_TEXT, code=_INT, detail=_TEXT),
     # `held` is the seconds for which all of the probe's own connections were taken.

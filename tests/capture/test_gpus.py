@@ -165,6 +165,39 @@ def test_dcgms_units_are_converted_and_only_a_new_xid_is_an_event():
     assert [each["code"] for each in exporter.read(both)[1]] == [43, 74]
 
 
+def test_the_names_and_units_of_4_9_give_the_same_sample():
+    old = {
+        "GPU_UTIL": 97,
+        "MEM_COPY_UTIL": 50,
+        "FB_USED": 40960,
+        "FB_FREE": 40448,
+        "FB_RESERVED": 512,
+        "SM_CLOCK": 1980,
+    }
+    old |= {"MEM_CLOCK": 2619, "GPU_TEMP": 61, "POWER_USAGE": 512.5, "XID_ERRORS": 0}
+    old |= {"UNCORRECTABLE_REMAPPED_ROWS": 2, "ROW_REMAP_FAILURE": 1}
+    new = {"GPU_UTIL_RATIO": 0.97, "MEMORY_UTIL_RATIO": 0.5, "FB_USED_BYTES": 40 << 30, "FB_CAPACITY_BYTES": 80 << 30}
+    new |= {"SM_CLOCK_HERTZ": 1.98e9, "MEMORY_CLOCK_HERTZ": 2.619e9, "GPU_TEMP_CELSIUS": 61, "BOARD_POWER_WATTS": 512.5}
+    new |= {"XID_ERROR": 0, "ROW_REMAP_UNCORRECTABLE_TOTAL": 2, "ROW_REMAP_FAILED": 1}
+    pages = ("".join(f'DCGM_FI_DEV_{name}{{UUID="G"}} {n}\n' for name, n in each.items()) for each in (old, new))
+    [[before], [after]] = (Exporter("n").read(page)[0] for page in pages)
+    assert before == after and (after["memory_clock_mhz"], after["remap_failed"], after["last_xid"]) == (2619, True, 0)
+    frames.encode("gpu_samples", [after])
+
+
+def test_a_gpu_that_pods_share_is_as_busy_as_its_busiest_line():
+    lines = (f'DCGM_FI_DEV_GPU_UTIL_RATIO{{UUID="G",pod="{pod}"}} {n}\n' for pod, n in (("a", 1.3), ("b", 0)))
+    assert [row["utilization"] for row in Exporter("n").read("".join(lines))[0]] == [100]
+
+
+@needs_compiler
+async def test_the_drivers_reserve_is_not_used_memory(machine, tmp_path):
+    machine.set(0, memory=3 << 30, reserved=1 << 30, remapped=2)
+    async with collecting(tmp_path, nvml=True) as collected:
+        sample = await collected.wait_for("gpu_samples", gpu_index=0)
+    assert (sample["memory_used_bytes"], sample["remapped_rows"], sample["remap_failed"]) == (2 << 30, 2, False)
+
+
 def test_dcgms_mig_instances_and_renamed_labels():
     text = (
         'DCGM_FI_PROF_GR_ENGINE_ACTIVE{UUID="G",GPU_I_ID="2",hostname="n",pod="exporter",exported_pod="train"} 0.25\n'

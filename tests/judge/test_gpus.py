@@ -126,6 +126,39 @@ def test_only_new_ecc_errors_count(h, later, verdict):
     assert h.judge()["gpu_errors"].verdict == verdict
 
 
+HEALTHY = {"last_xid": 0, "remapped_rows": 1, "remap_failed": False}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ({}, {}, "pass"),
+        ({}, {"last_xid": 31}, "pass"),
+        ({}, {"last_xid": 45, "remapped_rows": 2}, "fail"),
+        ({"last_xid": 48}, {"last_xid": 48, "remapped_rows": 2}, "fail"),
+        ({}, {"remap_failed": True}, "fail"),
+        ({}, {"last_xid": 45}, "inconclusive"),
+        ({"last_xid": 48}, {"last_xid": 48}, "inconclusive"),
+        ({}, {"utilization": None}, "inconclusive"),
+        ({"last_xid": None}, {"last_xid": None}, "inconclusive"),
+        ({"remapped_rows": None}, {"remapped_rows": None}, "inconclusive"),
+        ({"remapped_rows": None, "ecc_uncorrected": 0}, {"remapped_rows": None, "ecc_uncorrected": 0}, "pass"),
+    ],
+)
+def test_an_exporter_passes_only_a_gpu_whose_health_it_showed(h, before, after, verdict):
+    h.samples(0, (0, 10, 50), source="dcgm", **HEALTHY | before)
+    h.samples(0, (10, 20, 50), source="dcgm", **HEALTHY | after)
+    assert h.only("gpu_errors").verdict == verdict
+
+
+@pytest.mark.parametrize(("agent", "verdict"), [(False, "inconclusive"), (True, "pass")])
+def test_a_gpu_that_drops_out_of_its_exporter_is_in_doubt_unless_an_agent_has_it(h, agent, verdict):
+    h.samples(0, (0, 20, 50), source="dcgm", **HEALTHY)
+    h.samples(1, (0, 10, 50), source="dcgm", **HEALTHY)
+    h.samples(1, *[(0, 20, 50)] * agent)
+    assert h.only("gpu_errors").verdict == verdict
+
+
 def test_a_gap_in_the_samples_touches_only_these_checks(h):
     h.ran("x", 1)
     h.samples(0, (0, 5, 0))

@@ -8,26 +8,40 @@ from prometheus_client.parser import text_string_to_metric_families
 Row = dict[str, Any]
 
 _MIB = 1 << 20
-# Each metric's column, and what to multiply it by.
-_COLUMNS = {
-    "DCGM_FI_DEV_GPU_UTIL": ("utilization", 1.0),
-    "DCGM_FI_PROF_GR_ENGINE_ACTIVE": ("engine", 100.0),
-    "DCGM_FI_DEV_MEM_COPY_UTIL": ("memory_utilization", 1.0),
-    "DCGM_FI_DEV_FB_USED": ("memory_used_bytes", _MIB),
-    "DCGM_FI_DEV_FB_FREE": ("free", _MIB),
-    "DCGM_FI_DEV_FB_RESERVED": ("reserved", _MIB),
-    "DCGM_FI_DEV_POWER_USAGE": ("power_w", 1.0),
-    "DCGM_FI_DEV_GPU_TEMP": ("temperature_c", 1),
-    "DCGM_FI_DEV_SM_CLOCK": ("sm_clock_mhz", 1),
-    "DCGM_FI_DEV_MEM_CLOCK": ("memory_clock_mhz", 1),
-    "DCGM_FI_DEV_CLOCK_THROTTLE_REASONS": ("throttle_mask", 1),
-    "DCGM_FI_DEV_CLOCKS_EVENT_REASONS": ("throttle_mask", 1),
-    "DCGM_FI_DEV_ECC_SBE_VOL_TOTAL": ("ecc_corrected", 1),
-    "DCGM_FI_DEV_ECC_DBE_VOL_TOTAL": ("ecc_uncorrected", 1),
-    "DCGM_FI_DEV_XID_ERRORS": ("xid", 1),
+# By column, its metrics after DCGM_FI_ and what to multiply each by. The second names are those from 4.9.0 on.
+_METRICS: dict[str, dict[str, float]] = {
+    "utilization": {"DEV_GPU_UTIL": 1, "DEV_GPU_UTIL_RATIO": 100},
+    "engine": {"PROF_GR_ENGINE_ACTIVE": 100, "PROF_GR_ENGINE_UTIL_RATIO": 100},
+    "memory_utilization": {"DEV_MEM_COPY_UTIL": 1, "DEV_MEMORY_UTIL_RATIO": 100},
+    "memory_used_bytes": {"DEV_FB_USED": _MIB, "DEV_FB_USED_BYTES": 1},
+    "memory_total_bytes": {"DEV_FB_TOTAL": _MIB, "DEV_FB_CAPACITY_BYTES": 1},
+    "free": {"DEV_FB_FREE": _MIB, "DEV_FB_FREE_BYTES": 1},
+    "reserved": {"DEV_FB_RESERVED": _MIB, "DEV_FB_RESERVED_BYTES": 1},
+    "power_w": {"DEV_POWER_USAGE": 1, "DEV_BOARD_POWER_WATTS": 1},
+    "temperature_c": {"DEV_GPU_TEMP": 1, "DEV_GPU_TEMP_CELSIUS": 1},
+    "sm_clock_mhz": {"DEV_SM_CLOCK": 1, "DEV_SM_CLOCK_HERTZ": 1e-6},
+    "memory_clock_mhz": {"DEV_MEM_CLOCK": 1, "DEV_MEMORY_CLOCK_HERTZ": 1e-6},
+    "throttle_mask": {"DEV_CLOCK_THROTTLE_REASONS": 1, "DEV_CLOCKS_EVENT_REASONS": 1},
+    "ecc_corrected": {"DEV_ECC_SBE_VOL_TOTAL": 1},
+    "ecc_uncorrected": {"DEV_ECC_DBE_VOL_TOTAL": 1},
+    "remapped_rows": {"DEV_UNCORRECTABLE_REMAPPED_ROWS": 1, "DEV_ROW_REMAP_UNCORRECTABLE_TOTAL": 1},
+    "remap_failed": {"DEV_ROW_REMAP_FAILURE": 1, "DEV_ROW_REMAP_FAILED": 1},
+    "last_xid": {"DEV_XID_ERRORS": 1, "DEV_XID_ERROR": 1},
 }
-# DCGM's own words for "not available" are numbers from here up.
-_BLANK = 0x7FFFFFF0
+_COLUMNS = {f"DCGM_FI_{name}": (column, factor) for column, names in _METRICS.items() for name, factor in names.items()}
+_PERCENTS = "utilization", "engine", "memory_utilization"
+# DCGM's own words for "not available" are numbers from these up: one for small quantities, and one for large.
+_BLANK, _LARGE_BLANK = 0x7FFFFFF0, 2.0**47
+
+
+def _value(name: str, number: float) -> float | None:
+    column, factor = _COLUMNS[name]
+    if not 0 <= number < (_LARGE_BLANK if name.endswith(("_BYTES", "_HERTZ")) else _BLANK):
+        return None
+    if column in _PERCENTS:
+        # The exporter adds up the shares of a pod's processes.
+        return min(100.0, number * factor)
+    return number if column == "power_w" else bool(number) if column == "remap_failed" else round(number * factor)
 
 
 def _number(text: str | None) -> int | None:
@@ -49,18 +63,20 @@ class Exporter:
         for family in text_string_to_metric_families(wanted):
             for sample in family.samples:
                 if (row := self._identity(sample.labels)) and math.isfinite(sample.value):
-                    column, factor = _COLUMNS[sample.name]
-                    value = type(factor)(sample.value * factor) if 0 <= sample.value < _BLANK else None
+                    column, value = _COLUMNS[sample.name][0], _value(sample.name, sample.value)
                     row = gpus.setdefault(row["gpu_uuid"], row)
-                    row[column] = {value, *row.get(column, ())} if column == "xid" else value
+                    # A GPU that several pods share has a line for each.
+                    row[column] = max((each for each in (value, row.get(column)) if each is not None), default=None)
+                    if column == "last_xid":
+                        row.setdefault("xids", set()).add(value)
         if not gpus:
             raise ValueError("it gives no DCGM_FI_DEV metric of any GPU")
-        events = [event for row in gpus.values() for event in self._events(row, row.pop("xid", None))]
+        events = [event for row in gpus.values() for event in self._events(row, row.pop("xids", None))]
         for row in gpus.values():
             engine, free, reserved = (row.pop(key, None) for key in ("engine", "free", "reserved"))
             row["utilization"] = engine if row.get("utilization") is None else row["utilization"]
             if free is not None and row.get("memory_used_bytes") is not None:
-                row["memory_total_bytes"] = row["memory_used_bytes"] + free + (reserved or 0)
+                row.setdefault("memory_total_bytes", row["memory_used_bytes"] + free + (reserved or 0))
         return list(gpus.values()), events
 
     def _identity(self, labels: dict[str, str]) -> Row | None:

@@ -45,7 +45,9 @@ class Gpu:
 
     def read(self) -> Row:
         ask, n = self._ask, pynvml
-        use, memory = ask(n.nvmlDeviceGetUtilizationRates), ask(n.nvmlDeviceGetMemoryInfo)
+        use = ask(n.nvmlDeviceGetUtilizationRates)
+        # Only the second version tells the driver's reserve from what is used, as nvidia-smi and DCGM do.
+        memory = ask(n.nvmlDeviceGetMemoryInfo, n.nvmlMemory_v2) or ask(n.nvmlDeviceGetMemoryInfo)
         processes = ask(n.nvmlDeviceGetComputeRunningProcesses)
         row = {
             "gpu_uuid": self.uuid,
@@ -63,6 +65,7 @@ class Gpu:
         milliwatts = ask(n.nvmlDeviceGetPowerUsage)
         errors = n.NVML_MEMORY_ERROR_TYPE_CORRECTED, n.NVML_MEMORY_ERROR_TYPE_UNCORRECTED
         corrected, uncorrected = (ask(n.nvmlDeviceGetTotalEccErrors, kind, n.NVML_VOLATILE_ECC) for kind in errors)
+        _, remapped, _, failed = ask(n.nvmlDeviceGetRemappedRows) or [None] * 4
         return row | {
             "power_w": None if milliwatts is None else milliwatts / 1000,
             "temperature_c": self._either(
@@ -75,6 +78,8 @@ class Gpu:
             ),
             "ecc_corrected": corrected,
             "ecc_uncorrected": uncorrected,
+            "remapped_rows": remapped,
+            "remap_failed": None if failed is None else bool(failed),
         }
 
     def _process(self, process: Any) -> Row:
