@@ -225,3 +225,14 @@ def test_a_job_that_cannot_be_preempted_may_preempt_within_its_quota(kai):
     lender(kai, 8, 8, 8, priority="low")
     kai.waiting("build", 10, gpus=8, priority="build")
     assert entitled(kai) == {"build": None}
+
+
+@pytest.mark.parametrize("deleted", [20, 37])
+def test_a_pod_that_takes_a_victims_name_does_not_inherit_its_preemption(kai, deleted):
+    job = kai.ran("victim", gpus=8)
+    job.evict(12, "preempt", kai.ran("winner", 10, start=13, until=15, gpus=8))
+    again = job.pod(13)
+    again.name = job.pods[0].name
+    kai.changes[[thing for _, thing, _ in kai.changes].index(again)][2]["metadata"]["name"] = again.name
+    again.run(16).evict(deleted).exit(deleted + 1, 143).gone(deleted + 1)
+    assert kai.sql("SELECT t_s FROM evictions") == [(12,)]

@@ -10,18 +10,23 @@ WITH events AS (
     FROM _capture_events
     WHERE kind = 'Event' AND type <> 'DELETED' AND regexp_matches(object, '"reason": ?"(Evict|Pipelined)"')
 ),
+-- A pod that replaces another may have its name. The Event is about the one that was deleted nearest to it.
+named AS (
+    SELECT *, (SELECT arg_min(p.uid, abs(deleting_s - t_s)) FROM _pods p WHERE p.namespace || '/' || pod = about) AS victim
+    FROM events
+),
 victims AS (
     SELECT p.*, e.action, other.job AS preemptor,
         EXISTS (FROM events m WHERE m.reason = 'Pipelined' AND m.uid = p.uid AND abs(m.t_s - deleting_s) <= skew_s())
             AS moved
     FROM (FROM _kai_pods WHERE removed AND bound_s IS NOT NULL) p
     -- Of many Events about one group only the first few are kept, so one stands for all that were taken with it.
-    LEFT JOIN events e ON e.action IS NOT NULL AND e.namespace = p.namespace AND e.pod_group = p.pod_group
-        AND abs(e.t_s - deleting_s) <= CASE WHEN about = p.namespace || '/' || pod THEN 30 ELSE skew_s() END
+    LEFT JOIN named e ON e.action IS NOT NULL AND e.namespace = p.namespace AND e.pod_group = p.pod_group
+        AND abs(e.t_s - deleting_s) <= CASE WHEN victim = p.uid THEN 30 ELSE skew_s() END
     LEFT JOIN _kai_groups other ON other.namespace = its_namespace AND other.workload = its_group
     WHERE preempted OR e.action IS NOT NULL
     QUALIFY row_number() OVER (PARTITION BY p.uid
-        ORDER BY about = p.namespace || '/' || pod DESC, abs(e.t_s - deleting_s)) = 1
+        ORDER BY victim = p.uid DESC, abs(e.t_s - deleting_s)) = 1
 )
 SELECT job, deleting_s AS t_s, uid AS pod_uid, preemptor, action AS reason, deleting_s AS released_s,
     CASE
