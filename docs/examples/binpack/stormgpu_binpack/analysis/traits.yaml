@@ -2,7 +2,8 @@
 builds_on: [kube]
 has_no: [_fractions, workloads, queues, reservations, admission_checks, answers, decisions, in_line, admissions, assignments,
   evictions, needless_evictions, borrowings, limits, charges, new_charges, gauges, _job_events, _queued_sets,
-  _queued_ranks, _unadmitted, _could_start, _evictable, _duties]
+  _queued_ranks, _unadmitted, _could_start, _evictable, _duties,
+  _quota_tree, _holds]
 traits:
   binder: kube-scheduler
   creator: controller-manager
