@@ -53,6 +53,7 @@ def sweep(
 ) -> int:
     """Run PROFILE in the lab with each combination of some values, and mark the settings that no other beats."""
     from stormgpu.campaign.sweep import trials
+    from stormgpu.judge.result import overall
     from stormgpu.judge.sweep import FILE, Sweep, read_sweep
     from stormgpu.report.sweep import for_terminal
     from stormgpu.rundir.directory import claim, locked
@@ -81,8 +82,7 @@ def sweep(
         say(f"To {what}, give the same command with --out {shlex.quote(str(out))}")
     if any(each.bad_input for each in outcomes) and not interrupted:
         return exits.BAD_INPUT
-    verdicts = {"inconclusive" if each.doubts and each.verdict == "pass" else each.verdict for each in outcomes}
-    verdict = "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "inconclusive"
+    verdict = overall("inconclusive" if each.doubts and each.verdict == "pass" else each.verdict for each in outcomes)
     return exits.code_for(verdict, error=any(each.error for each in outcomes), interrupted=interrupted)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from stormgpu.judge.database import Database
-from stormgpu.judge.measures import ALL, MEASURES, Samples, measure
+from stormgpu.judge.measures import ALL, MEASURES, PARTIES, Samples, measure
 from stormgpu.judge.result import CheckResult, Result
 from stormgpu.judge.settings import Difference, differences, settings
 from stormgpu.judge.significance import LEAST_REPEATS, TOLERANCE, Contrast, Finding, Repeats, holm, matters, scaled
@@ -107,7 +107,7 @@ class Comparison(NamedTuple):
     def finding(self) -> Finding:
         found = [each.finding for each in self.groups] + [each.finding for each in self.checks]
         # Whoever is missing may have lost everything.
-        if not self.groups or any(who.startswith(("tenant ", "service ", "probe ")) for who in self.unmatched):
+        if not self.groups or any(who.startswith(PARTIES) for who in self.unmatched):
             found.append("cannot tell")
         return gravest(found)
 

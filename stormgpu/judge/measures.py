@@ -6,6 +6,8 @@ from stormgpu.judge.database import Database
 from stormgpu.spec.catalog import Unit
 
 ALL = "all jobs"
+# How the name begins of a group that must not lose unnoticed. A load or a priority only cuts the same jobs anew.
+PARTIES = "tenant ", "service ", "probe "
 # By group of jobs and then by figure, a value for each run.
 Samples = dict[str, dict[str, list[float]]]
 

@@ -8,7 +8,8 @@ import msgspec
 
 from stormgpu.errors import InputError
 from stormgpu.judge.database import Database
-from stormgpu.judge.measures import ALL, MEASURES, Measure, Samples
+from stormgpu.judge.measures import ALL, MEASURES, PARTIES, Measure, Samples
+from stormgpu.judge.result import Verdict
 from stormgpu.judge.significance import matters, scaled
 from stormgpu.rundir.records import read_record
 
@@ -32,7 +33,7 @@ Folder = Annotated[str, msgspec.Meta(pattern=r"\Acell-[0-9a-f]{8}\Z")]
 
 
 class Outcome(msgspec.Struct, kw_only=True):
-    verdict: str
+    verdict: Verdict
     reason: str = ""
     samples: Samples = {}
     # Why its figures cannot be trusted.
@@ -58,9 +59,7 @@ class Outcome(msgspec.Struct, kw_only=True):
             (who, name): statistics.fmean(found)
             for who, figures in self.samples.items()
             for name, found in figures.items()
-            if name in FIGURES
-            and found
-            and (name in _OF_ALL if who == ALL else who.startswith(("tenant ", "service ", "probe ")))
+            if name in FIGURES and found and (name in _OF_ALL if who == ALL else who.startswith(PARTIES))
         }
 
 

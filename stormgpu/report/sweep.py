@@ -23,7 +23,7 @@ LEGEND = (
     f"{MARK} marks a cell that passed, and that no other beats. To beat it, a cell must be clearly better in some "
     "figure and clearly worse in none: each tenant's waits and lost jobs, allocation, goodput and preemptions."
 )
-_NOT_RUN = Outcome(verdict="not run")
+_NOT_RUN = Outcome(verdict="inconclusive")
 
 
 class FigureColumn(NamedTuple):
@@ -36,6 +36,10 @@ class Row(NamedTuple):
     cell: SweepCell
     outcome: Outcome
     unbeaten: bool
+
+    @property
+    def verdict(self) -> str:
+        return "not run" if self.outcome is _NOT_RUN else self.outcome.verdict
 
     def samples(self, column: FigureColumn) -> list[float]:
         return self.outcome.samples.get(column.who, {}).get(column.name, [])
@@ -82,7 +86,7 @@ def for_terminal(sweep: Sweep) -> Iterator[RenderableType]:
             [
                 MARK * row.unbeaten,
                 *row.cell.values.values(),
-                row.outcome.verdict,
+                row.verdict,
                 *map(row.text, columns),
                 row.cell.folder,
             ]
@@ -98,7 +102,7 @@ def write(folder: Path, sweep: Sweep) -> None:
     keys, columns, rows = _table(sweep)
     lines: list[list[object]] = [["cell", *keys, "verdict", "unbeaten", *(each.title for each in columns)]]
     for row in rows:
-        lines.append([row.cell.folder, *row.cell.values.values(), row.outcome.verdict, row.unbeaten])
+        lines.append([row.cell.folder, *row.cell.values.values(), row.verdict, row.unbeaten])
         lines[-1] += map(row.mean, columns)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(values.for_csv, line) for line in lines)
