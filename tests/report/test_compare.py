@@ -1,14 +1,15 @@
 """Telling a regression from noise."""
 
+import math
 import random
 import re
 
 import pytest
 
 from stormgpu.judge.comparison import compare, grouped
-from stormgpu.judge.measures import ALL
+from stormgpu.judge.measures import ALL, MEASURES
 from stormgpu.judge.settings import differences
-from stormgpu.judge.significance import beyond, holm
+from stormgpu.judge.significance import Contrast, beyond, holm
 from stormgpu.judge.window import Window
 from stormgpu.rundir.directory import repeat_folder
 from tests.judge.history import History, check
@@ -32,6 +33,9 @@ def judged(before, after, name="wait p95"):
 
 def test_student_and_holm_give_the_textbooks_values():
     assert (beyond(2.132, 4), beyond(-2.920, 2), beyond(0, 9)) == pytest.approx((0.05, 0.95, 0.5), abs=1e-4)
+    # Their logarithms are 1, 2, 3 and 4, 5, 6.
+    sides = ([math.exp(each) - 1 for each in side] for side in ((1, 2, 3), (4, 5, 6)))
+    assert Contrast(MEASURES["wait p50"], *sides, 0.25).p() == pytest.approx(0.021312, abs=1e-6)
     assert holm({"a": 0.01, "b": 0.04, "c": 0.03}) == pytest.approx({"a": 0.03, "c": 0.06, "b": 0.06})
 
 
@@ -80,7 +84,7 @@ def test_noise_alone_is_seldom_a_regression_and_a_slowdown_of_45_percent_hardly_
         ]
         return grouped(*sides, trusted=True)[0].finding
 
-    assert sum(found(1) == "regression" for _ in range(100)) <= 5
+    assert sum(found(1) == "regression" for _ in range(200)) <= 10
     assert {found(1.45) for _ in range(100)} == {"regression", "cannot tell"}
 
 
@@ -128,9 +132,10 @@ def test_the_command_gates_names_what_differs_and_writes_inert_markdown(tmp_path
     assert stormgpu("compare", before, same, "--fail-on-regression").returncode == 0
     done = stormgpu("compare", before, worse, "--fail-on-regression", "--format", "markdown")
     assert done.returncode == 1
-    assert "| wait p95 | 10.5 s ± 0.5 | 20.5 s ± 0.5 | +95% |" in done.stdout and done.stdout.index(
-        "What differs"
-    ) < done.stdout.index("Who wins")
+    assert (
+        "| wait p95 | 10.5 s ± 0.5 | 20.5 s ± 0.5 | +95% | \\< 0.001 | regression |" in done.stdout
+        and done.stdout.index("What differs") < done.stdout.index("Who wins")
+    )
     assert "| queue\\_wait | 3 pass | 3 fail | cannot tell |" in done.stdout
     assert "| checks.queue\\_wait.limit | 90.0 | 15.0 |" in done.stdout and "@&#8203;b\\|\\<i\\>" in done.stdout
 

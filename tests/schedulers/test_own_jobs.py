@@ -31,7 +31,7 @@ def test_a_job_that_allows_no_retry_fails_rightly_and_never_recovers(tmp_path):
     load = changed(tmp_path, fragile) | {"runtime": "1m"}
     faults = [{"kind": "pod-kill", "when": {"running": 2}}]
     outcome = run(tmp_path, {"load": [load], "faults": faults, "checks": [{"recovery_time": {"max": "1h"}}]})
-    assert outcome.code == 1 and outcome.check("recovery_time")["verdict"] == "fail"
+    assert outcome.code == 1 and outcome.failed == {"recovery_time"}
     assert outcome.check("no_unplanned_failure")["excused"]
 
 
